@@ -1,0 +1,3 @@
+from rocfold.cli.main import run
+
+run()

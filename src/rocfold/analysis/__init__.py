@@ -1,0 +1,1 @@
+"""The calls that Python users and the command both make."""

@@ -1,0 +1,87 @@
+"""Signs that a result is right for the input, but that the input is not what the user meant."""
+
+import numpy as np
+
+from rocfold.core.arrays import divide
+from rocfold.core.confusion import Confusion
+from rocfold.core.errors import listing
+from rocfold.core.events import Events
+from rocfold.core.labels import is_number
+from rocfold.core.systems import CLASS_SCORES, System, are_probabilities
+
+_ABANDONED_BELOW = 0.05
+_FAR_BETTER = 0.2
+
+
+def column_order_note(events: Events, system: System) -> str | None:
+    """Whether another order of the score columns, or the other direction, fits far better."""
+    source, axes = system.source, events.axes
+    if source.form != CLASS_SCORES:
+        return None
+    library, present = len(axes.library), events.totals[axes.in_library] > 0
+    largest, smallest = (
+        np.nan_to_num(divide(events.count(said), events.totals[:, None]))[axes.in_library, :library]
+        for said in (system.values.argmax(axis=1), system.values.argmin(axis=1))
+    )
+    fit = largest.trace() / present.sum()
+    # With few events, some order will fit better by chance.
+    wanted = fit + max(_FAR_BETTER, 1.5 * np.sqrt(np.log(library + 1) / len(events)))
+    if (
+        library > 2
+        and smallest.trace() / present.sum() >= wanted
+        and not are_probabilities(system.values)
+    ):
+        return (
+            f"{source.name}: the truth goes with the smallest score more often than with the "
+            "largest. If the scores run that way, say so with `lower=`."
+        )
+    if largest.max(axis=1).sum() / present.sum() < wanted:
+        return None
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = linear_sum_assignment(largest, maximize=True)
+    other = largest[rows, columns].sum() / present.sum()
+    if other < wanted:
+        return None
+    reordered = [source.classes[row] for row in np.argsort(columns)]
+    return (
+        f"{source.name}: read as {listing(source.classes)}, the score columns get {fit:.0%} of "
+        f"each class right on average; read as {listing(reordered)} "
+        f"they would get {other:.0%}. Check their order and names."
+    )
+
+
+def numbered_columns_note(system: System) -> str | None:
+    """Columns such as m1 and m2 may be two systems whose numbers only happen to be the classes."""
+    source = system.source
+    if source.form != CLASS_SCORES or not source.columns or len(source.classes) != 2:
+        return None
+    if not all(map(is_number, source.classes)) or are_probabilities(system.values):
+        return None
+    return (
+        f"{source.name}: {listing(source.columns)} were read as one system with a score per "
+        "class. If they are two systems, name each in `system=`."
+    )
+
+
+def direction_note(name: str, auc: float | None, lower: bool) -> str | None:
+    if auc is None or auc >= 0.5:
+        return None
+    way_out = "take it out of `lower=`" if lower else "name it in `lower=`"
+    return (
+        f"{name}: the AUC is {auc:.3f}, below guessing. The direction is never guessed: "
+        f"if its scores run the other way, {way_out}."
+    )
+
+
+def abandoned_note(name: str, confusion: Confusion) -> str | None:
+    axes = confusion._axes
+    right = confusion.rates[np.arange(len(axes.labels)), axes.right]
+    lost = np.flatnonzero(right < _ABANDONED_BELOW)
+    if not len(lost):
+        return None
+    return (
+        f"{name}: the best policy all but abandons {listing(axes.labels[code] for code in lost)}, "
+        f"with at most {right[lost].max():.1%} decided rightly. If that matters, raise the cost of "
+        "those errors in `costs=`, or use `priors=` equal."
+    )

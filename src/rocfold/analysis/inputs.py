@@ -1,0 +1,159 @@
+"""From whatever a user passes as truth and systems to checked events and systems."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.class_columns import UNNAMED_SYSTEM, class_columns
+from rocfold.core.column import ArrayColumn, Column, as_cells
+from rocfold.core.errors import InputError, listing
+from rocfold.core.events import DROP_ADVICE, Events
+from rocfold.core.labels import NameIndex
+from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
+from rocfold.core.table import Table, as_table, is_frame
+from rocfold.io.file_table import read_table
+from rocfold.io.score_tables import Reading, find_systems, form_of, pick_systems, source_of
+
+MAX_SYSTEMS = 1000
+
+
+@dataclass(frozen=True)
+class Data:
+    """A user's systems: a score table, or else each system's own scores by name."""
+
+    table: Table | None
+    by_name: dict[str, Any]
+
+    @staticmethod
+    def of(systems: Any, truth: Any) -> "Data":
+        if isinstance(systems, str | os.PathLike):
+            if not isinstance(truth, str):
+                raise InputError("With a file of scores, give the truth as its column's name.")
+            return Data(read_table(systems, [truth]), {})
+        if is_frame(systems) or (isinstance(systems, Mapping) and isinstance(truth, str)):
+            return Data(as_table(systems, "the table"), {})
+        if not isinstance(systems, Mapping):
+            return Data(None, {UNNAMED_SYSTEM: systems})
+        if not systems:
+            raise InputError("The dict of systems is empty.")
+        return Data(None, {str(name): scores for name, scores in systems.items()})
+
+    def column(self, given: Any, option: str) -> tuple[Any, list[str]]:
+        """A column given by name or by value, and the table's columns that it uses up."""
+        if not isinstance(given, str):
+            if self.table is None or given is None:
+                return given, []
+            # A column passed by value may still be in the frame, and must not become a system.
+            found = [
+                self.table.find(name) for name in (option, getattr(given, "name", None)) if name
+            ]
+            return given, [name for name in found if name is not None]
+        if self.table is None:
+            raise InputError(f"`{option}=` is a column's name, but the systems are not a table.")
+        name = self.table.require(given, f"Name the right one in `{option}=`.")
+        return self.table[name], [name]
+
+
+def read_systems(
+    data: Data,
+    events: Events,
+    reading: Reading,
+    *,
+    taken: list[str],
+    wanted: Any,
+    lower: Any,
+    drop_missing: bool,
+) -> tuple[list[System], dict[str, str]]:
+    """The systems, and why each other column was left."""
+    located: list[tuple[Source, list[Column]]]
+    if (table := data.table) is not None:
+        selection = (
+            pick_systems(table, _as_list(wanted), taken, reading)
+            if _as_list(wanted)
+            else find_systems(table, taken, reading)
+        )
+        located = [(own, [table[name] for name in own.columns]) for own in selection.sources]
+        left = selection.left
+    else:
+        known = NameIndex(list(data.by_name))
+        names = [
+            str(known.names[known.require(name, "`system=`", "systems")])
+            for name in _as_list(wanted)
+        ]
+        located = [
+            locate_system(name, data.by_name[name], reading) for name in names or data.by_name
+        ]
+        left = {name: "not named" for name in data.by_name if names and name not in names}
+    sources = _with_directions([source for source, _ in located], lower)
+    return [
+        load_system(source, columns, events, drop_missing)
+        for source, (_, columns) in zip(sources, located)
+    ], left
+
+
+def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, list[Column]]:
+    """One system's scores: a column, an array with a column per class, or named columns."""
+    where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
+    if (table := as_table(scores, where)) is not None:
+        if len(table.names) == 1:
+            form = form_of(table[table.names[0]], reading) or SCORE
+            source = source_of(name, form, table.names, reading)
+        else:
+            unnamed = source_of(UNNAMED_SYSTEM, CLASS_SCORES, (), reading)
+            groups = class_columns(table.names, unnamed.classes)
+            own = name if any(group.name == name for group in groups) else UNNAMED_SYSTEM
+            columns = replace(unnamed, name=own)._names_in(table)
+            source = replace(unnamed, name=name, columns=tuple(columns))
+        return source, [table[column] for column in source.columns]
+    cells = as_cells(scores, where)
+    if cells.ndim == 2 and cells.shape[1] > 1:
+        source = source_of(name, CLASS_SCORES, (), reading)
+        return source, source.locate(cells, where)[0]
+    column = ArrayColumn(cells, where)
+    form = SCORE if cells.dtype.kind == "f" else form_of(column, reading) or SCORE
+    return source_of(name, form, (), reading), [column]
+
+
+def load_system(
+    source: Source, columns: list[Column], events: Events, drop_missing: bool
+) -> System:
+    system = source.load(columns)
+    events.require_length(len(system), columns[0].where)
+    if not drop_missing:
+        system.refuse_missing(columns, DROP_ADVICE)
+    return system
+
+
+def _with_directions(sources: list[Source], lower: Any) -> list[Source]:
+    names = [source.name for source in sources]
+    if len(names) > MAX_SYSTEMS:
+        raise InputError(
+            f"There are {len(names):,} systems; the limit is {MAX_SYSTEMS:,}. "
+            "Name the ones you want in `system=`."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(
+            f"Two systems have one name: {listing(names)}. Name each once in `system=`, "
+            "as NAME=column or NAME=class:column,class:column."
+        )
+    if isinstance(lower, bool | np.bool_):
+        lower = names if lower else []
+    flipped = {NameIndex(names).require(name, "`lower=`", "systems") for name in _as_list(lower)}
+    return [reversed_source(own) if index in flipped else own for index, own in enumerate(sources)]
+
+
+def reversed_source(source: Source) -> Source:
+    if source.form not in (SCORE, CLASS_SCORES):
+        raise InputError(f"{source.name!r} gives labels, which have no direction. Drop `lower=`.")
+    return replace(source, lower=True)
+
+
+def _as_list(names: Any) -> list[Any]:
+    if isinstance(names, Mapping):
+        return list(names.items())
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [] if names is None else [names]
+    return list(names)

@@ -1,0 +1,88 @@
+"""Calls on one system's scores: its family, its ROC curve and its AUC."""
+
+from typing import Any
+
+from rocfold.analysis.checks import column_order_note
+from rocfold.analysis.inputs import load_system, locate_system, reversed_source
+from rocfold.core.class_columns import UNNAMED_SYSTEM
+from rocfold.core.errors import warn
+from rocfold.core.events import Events, read_events
+from rocfold.core.systems import System
+from rocfold.families.base import Family
+from rocfold.families.registry import build_family, read_kind
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.io.score_tables import Reading
+from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
+
+
+def family(
+    truth: Any,
+    scores: Any,
+    *,
+    kind: str = "auto",
+    labels: Any = None,
+    positive: object = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> Family[Any]:
+    """All policies of one kind for these scores. `family.best(functional)` picks among them.
+
+    "auto" goes by the form of the scores alone: `labels` for hard decisions, `threshold` for two
+    classes, `multipliers` for probabilities and `offsets` for other per-class scores.
+    `lower` says that the scores fall as their class becomes more likely.
+    """
+    kind = read_kind(kind)
+    events = read_events(truth, labels=labels, positive=positive, weights=weights)
+    events, system = _usable(events, scores, lower, kind == "threshold")
+    built = build_family(kind, events, system)
+    if note := column_order_note(events, system):
+        warn(note)
+    return built
+
+
+def roc(
+    truth: Any,
+    scores: Any,
+    *,
+    labels: Any = None,
+    positive: object = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> RocCurve:
+    """The ROC curve of one score, or of two per-class scores."""
+    return threshold_curve(_thresholds(truth, scores, labels, positive, weights, lower))
+
+
+def auc(
+    truth: Any,
+    scores: Any,
+    *,
+    labels: Any = None,
+    positive: object = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> float:
+    """The chance that a positive event outscores a negative one, with a tie as half."""
+    return threshold_auc(_thresholds(truth, scores, labels, positive, weights, lower))
+
+
+def _thresholds(
+    truth: Any, scores: Any, labels: Any, positive: object, weights: Any, lower: bool
+) -> ThresholdFamily:
+    events = read_events(truth, labels=labels, positive=positive, weights=weights)
+    events.axes.sides_or_order("A ROC curve")
+    events, system = _usable(events, scores, lower, True)
+    ThresholdFamily._check(events, system)
+    return ThresholdFamily(events, system)
+
+
+def _usable(
+    events: Events, scores: Any, lower: bool, numbers_are_scores: bool
+) -> tuple[Events, System]:
+    reading = Reading(events.axes, numbers_are_scores=numbers_are_scores or lower)
+    source, columns = locate_system(UNNAMED_SYSTEM, scores, reading)
+    system = load_system(reversed_source(source) if lower else source, columns, events, False)
+    if events.weights is not None and not (rows := events.usable()).all():
+        events, system = events.take(rows), system.take(rows)
+    events.require_two_classes("truth")
+    return events, system

@@ -1,0 +1,141 @@
+"""What `evaluate` and `fuse` return."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocfold.core.confusion import Confusion
+from rocfold.core.document import finite_or_none
+from rocfold.core.functionals.base import Functional
+from rocfold.core.labels import Label
+from rocfold.families.point import Estimate, OperatingPoint
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A policy that needs no tuning, to show what tuning bought."""
+
+    name: str
+    value: float
+    confusion: Confusion
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "value": finite_or_none(self.value),
+            "confusion": self.confusion.to_dict(),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemResult(OperatingPoint):
+    """One system's best operating point, and its summaries.
+
+    `dropped` counts the rows lost to missing values, by class; its key None is a missing truth.
+    """
+
+    family: str
+    columns: tuple[str, ...]
+    events: int
+    dropped: dict[Label | None, int]
+    untuned: Baseline | None
+    auc: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        document = super().to_dict() | {
+            "family": self.family,
+            "columns": list(self.columns),
+            "events": self.events,
+            "dropped": {"" if key is None else str(key): n for key, n in self.dropped.items()},
+            "untuned": None if self.untuned is None else self.untuned.to_dict(),
+        }
+        return document if self.auc is None else document | {"auc": self.auc}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation:
+    """Each system alone. `print(result)` gives the command's summary.
+
+    `ranking` lists the systems from best to worst by their value, `constant` is the best single
+    decision for every event, and `left` says why each unused column was left.
+    """
+
+    events: int
+    labels: tuple[Label, ...]
+    functional: Functional
+    systems: dict[str, SystemResult]
+    ranking: tuple[str, ...]
+    constant: Baseline
+    costliest_error: str | None
+    left: dict[str, str]
+    folds: int
+    warnings: tuple[str, ...]
+
+    @property
+    def best(self) -> OperatingPoint:
+        """The operating point to deploy."""
+        return self.systems[self.ranking[0]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "format": 1,
+            "events": self.events,
+            "labels": list(self.labels),
+            "functional": self.functional.name,
+            "direction": self.functional.direction,
+            "systems": {name: system.to_dict() for name, system in self.systems.items()},
+            "ranking": list(self.ranking),
+            "constant": self.constant.to_dict(),
+            "costliest_error": self.costliest_error,
+            "left": self.left,
+            "warnings": list(self.warnings),
+        }
+
+    def __repr__(self) -> str:
+        from rocfold.report.summary import summary_text
+
+        return summary_text(self)
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """The best that one rule reaches."""
+
+    rule: str
+    value: float
+    optimal: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rule": self.rule, "value": finite_or_none(self.value), "optimal": self.optimal}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Fusion(Evaluation):
+    """Each system alone, the best fusion, and whether it helps.
+
+    `gain` is the held-out improvement on the best single system, and the `verdict` ("better",
+    "not-shown" or "worse") rests on it. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it
+    holds by construction whenever the rules can reproduce each system.
+    """
+
+    _fused: OperatingPoint = field(repr=False)
+    rule: str
+    rules: tuple[RuleResult, ...]
+    gain: Estimate | None
+    in_sample_gain: float
+    verdict: str
+
+    @property
+    def best(self) -> OperatingPoint:
+        """The best fusion."""
+        return self._fused
+
+    def to_dict(self) -> dict[str, Any]:
+        fusion = self.best.to_dict() | {
+            "rule": self.rule,
+            "rules": [rule.to_dict() for rule in self.rules],
+            "gain": None if self.gain is None else self.gain.to_dict(),
+            "in_sample_gain": finite_or_none(self.in_sample_gain),
+            "verdict": self.verdict,
+        }
+        return super().to_dict() | {"fusion": fusion}

@@ -1,0 +1,124 @@
+"""The question that `evaluate` and `fuse` are asked, checked once."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+
+from rocfold.analysis.inputs import Data, read_systems
+from rocfold.core.arrays import Mask
+from rocfold.core.errors import InputError
+from rocfold.core.events import Events, read_events
+from rocfold.core.folds import read_folds, read_seed
+from rocfold.core.functionals.base import Functional
+from rocfold.core.functionals.costs import BayesCost
+from rocfold.core.functionals.registry import as_functional
+from rocfold.core.labels import Label, plain_label
+from rocfold.core.systems import System
+from rocfold.families.base import SystemFamily
+from rocfold.families.registry import build_family, read_kind
+from rocfold.io.cost_files import read_cost_file
+from rocfold.io.score_tables import Reading
+
+
+class Options(TypedDict, total=False):
+    """The keywords that `evaluate` and `fuse` share. `evaluate` documents them."""
+
+    costs: Any
+    priors: Any
+    labels: Any
+    positive: object
+    weights: Any
+    system: Any
+    lower: Any
+    family: str
+    drop_missing: bool
+    missing_value: Label | None
+    folds: int
+    rng: Any
+
+
+@dataclass(frozen=True)
+class Study:
+    """`events` and `systems` still hold every row, missing or not."""
+
+    events: Events
+    systems: list[System]
+    left: dict[str, str]
+    functional: Functional
+    kind: str
+    folds: int
+    seed: int
+
+    def rows_for(self, systems: list[System]) -> Mask:
+        """The rows on which all these systems can be judged."""
+        return np.asarray(self.events.usable() & ~np.any([own.missing for own in systems], axis=0))
+
+    def families(self, systems: list[System]) -> list[SystemFamily[Any]]:
+        rows, events = self.rows_for(systems), self.events
+        if not rows.all():
+            events, systems = events.take(rows), [own.take(rows) for own in systems]
+        names = " with ".join(repr(own.source.name) for own in systems)
+        events.require_two_classes(f"In the rows that can be used for {names}, the truth")
+        return [build_family(self.kind, events, own) for own in systems]
+
+    def dropped(self, systems: list[System]) -> dict[Label | None, int]:
+        """How many rows of each class were lost to missing values; None is a missing truth."""
+        lost = ~self.rows_for(systems)
+        if self.events.weights is not None:
+            lost &= self.events.weights > 0
+        labels = (None, *self.events.axes.labels)
+        counts = np.bincount(self.events.codes[lost] + 1, minlength=len(labels)).tolist()
+        return {label: count for label, count in zip(labels, counts) if count}
+
+
+def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller: str) -> Study:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
+    kind = read_kind(options.get("family", "auto"))
+    folds, seed = read_folds(options.get("folds", 5)), read_seed(options.get("rng", 0))
+    chosen = as_functional(functional)
+    marker = options.get("missing_value")
+    marker = None if marker is None else plain_label(marker)
+    drop_missing = options.get("drop_missing", False) or marker is not None
+
+    data = Data.of(systems, truth)
+    truth, truth_columns = data.column(truth, "truth")
+    weights, weight_columns = data.column(options.get("weights"), "weights")
+    events = read_events(
+        truth,
+        labels=options.get("labels"),
+        positive=options.get("positive"),
+        weights=weights,
+        drop_missing=drop_missing,
+        missing_value=marker,
+    )
+    chosen = _with_costs(chosen, options.get("costs"), events)
+    if options.get("priors") is not None:
+        chosen = chosen._with_priors(options["priors"])
+    chosen._bind(events.axes)
+    found, left = read_systems(
+        data,
+        events,
+        Reading(events.axes, marker, kind == "threshold"),
+        taken=truth_columns + weight_columns,
+        wanted=options.get("system"),
+        lower=options.get("lower"),
+        drop_missing=drop_missing,
+    )
+    return Study(events, found, left, chosen, kind, folds, seed)
+
+
+def _with_costs(functional: Functional, costs: Any, events: Events) -> Functional:
+    if costs is None:
+        return functional
+    if not isinstance(functional, BayesCost):
+        raise InputError(
+            f"`costs=` applies to bayes-cost, not to {functional.name}. Leave out one of the two."
+        )
+    if functional._costs is not None:
+        raise InputError("The functional already has costs. Give `costs=` in one place.")
+    if isinstance(costs, str | os.PathLike):
+        costs = read_cost_file(costs, events.axes.labels)
+    return BayesCost(costs, functional._priors)

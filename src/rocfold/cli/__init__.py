@@ -1,0 +1,1 @@
+"""The rocfold command: parse, call, print."""

@@ -1,0 +1,149 @@
+"""The commands."""
+
+import inspect
+import json
+import signal
+import sys
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rocfold.analysis.apply import write_decisions
+from rocfold.analysis.evaluate import evaluate
+from rocfold.analysis.fuse import fuse
+from rocfold.analysis.results import Evaluation
+from rocfold.cli import options as opt
+from rocfold.cli.terminal import talking, tell
+from rocfold.core.errors import InputError
+from rocfold.io.atomic import check_output, replacing
+from rocfold.io.policy_files import load_policy
+from rocfold.report.words import with_flags
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"rocfold {metadata.version('rocfold')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Where to operate a classifier, which errors to expect, and whether fusion helps."""
+
+
+def _analyse(
+    analysis: Callable[..., Evaluation],
+    file: opt.ScoreFile,
+    truth: opt.Truth = "truth",
+    system: opt.Systems = None,
+    positive: opt.Positive = None,
+    labels: opt.Labels = None,
+    lower: opt.Lower = None,
+    weights: opt.Weights = None,
+    drop_missing: opt.DropMissing = False,
+    missing_value: opt.MissingValue = None,
+    functional: opt.FunctionalName = None,
+    costs: opt.Costs = None,
+    priors: opt.Priors = None,
+    family: opt.FamilyKind = "auto",
+    folds: opt.Folds = 5,
+    seed: opt.Seed = 0,
+    as_json: opt.Json = False,
+    save: opt.Save = None,
+    **own: Any,
+) -> None:
+    if save is not None:
+        check_output(save, [path for path in (file, costs) if path is not None])
+    with talking():
+        result = analysis(
+            truth,
+            file,
+            functional,
+            system=system,
+            positive=positive,
+            labels=opt.split_list(labels),
+            lower=lower,
+            weights=weights,
+            drop_missing=drop_missing,
+            missing_value=missing_value,
+            costs=costs,
+            priors=opt.parse_priors(priors),
+            family=family,
+            folds=folds,
+            rng=seed,
+            **own,
+        )
+    if save is not None:
+        result.best.policy.save(save)
+        tell(f"Saved the policy to {save}.")
+    as_text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
+    print(with_flags(as_text))
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `_analyse`, which it receives as keywords, beside its own."""
+    shared = list(inspect.signature(_analyse).parameters.values())[1:-1]
+    own = list(inspect.signature(command).parameters.values())[:-1]
+    command.__signature__ = inspect.Signature(shared + own)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in shared + own}
+    return command
+
+
+@app.command("evaluate")
+@_with_shared_options
+def _evaluate(**shared: Any) -> None:
+    """Each system alone: its best operating point and summaries."""
+    _analyse(evaluate, **shared)
+
+
+@app.command("fuse")
+@_with_shared_options
+def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
+    """Each system alone, then the best fusion and whether it helps."""
+    _analyse(fuse, rules=rules, **shared)
+
+
+@app.command("apply")
+def _apply(policy: opt.PolicyFile, file: opt.ScoreFile, output: opt.Output = None) -> None:
+    """The rows of FILE with the policy's decision added, as CSV."""
+    loaded = load_policy(policy)
+    if output is None:
+        write_decisions(loaded, file, sys.stdout)
+        return
+    check_output(output, [policy, file])
+    with replacing(output) as draft, Path(draft).open("w", encoding="utf-8", newline="") as stream:
+        write_decisions(loaded, file, stream)
+
+
+def run() -> None:
+    if hasattr(signal, "SIGPIPE"):
+        # A reader that has seen enough, such as head, is no error.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.exit(main(sys.argv[1:]))
+
+
+def main(arguments: list[str]) -> int:
+    """Run a command and return its exit status."""
+    try:
+        app(arguments, prog_name="rocfold")
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    except InputError as error:
+        tell(f"Error: {error}")
+        return 2
+    return 0

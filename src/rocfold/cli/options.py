@@ -1,0 +1,88 @@
+"""The options that the commands share, and their translation into keywords."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rocfold.core.errors import InputError
+from rocfold.core.functionals.registry import FUNCTIONALS
+from rocfold.families.registry import FAMILIES
+
+_TABLE, _GOAL, _CHECK, _OUTPUT = "Reading the table", "What best means", "Held-out check", "Output"
+
+
+def _option(flag: str, metavar: str | None, panel: str, text: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+ScoreFile = Annotated[Path, typer.Argument(metavar="FILE", help="A table with one row per event.")]
+PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
+
+Truth = Annotated[str, _option("--truth", "COLUMN", _TABLE, "The column of true classes.")]
+Systems = Annotated[
+    list[str] | None,
+    _option(
+        "--system",
+        "NAME",
+        _TABLE,
+        "A system to use; repeatable. A column, a prefix, or NAME=class:column,class:column.",
+    ),
+]
+Positive = Annotated[
+    str | None, _option("--positive", "LABEL", _TABLE, "The class that high scores point to.")
+]
+Labels = Annotated[
+    str | None, _option("--labels", "A,B,C", _TABLE, "Every class, if some have no events.")
+]
+Lower = Annotated[
+    list[str] | None,
+    _option("--lower", "NAME", _TABLE, "This system's scores run the other way; repeatable."),
+]
+Weights = Annotated[str | None, _option("--weights", "COLUMN", _TABLE, "Each event's weight.")]
+DropMissing = Annotated[
+    bool, _option("--drop-missing", None, _TABLE, "Leave out rows with a missing value.")
+]
+MissingValue = Annotated[
+    str | None, _option("--missing-value", "X", _TABLE, "Leave out rows that hold this marker.")
+]
+
+FunctionalName = Annotated[
+    str | None,
+    _option("--functional", "NAME", _GOAL, f"{', '.join(FUNCTIONALS)}. The first is the default."),
+]
+Costs = Annotated[
+    Path | None, _option("--costs", "FILE", _GOAL, "A cost matrix: truth down, decisions across.")
+]
+Priors = Annotated[
+    str | None, _option("--priors", "A=0.9,B=0.1", _GOAL, "Each class's share in use, or equal.")
+]
+FamilyKind = Annotated[str, _option("--family", "KIND", _GOAL, f"{', '.join(FAMILIES)} or auto.")]
+Rules = Annotated[
+    str | None, _option("--rules", "AND,OR", _GOAL, "The fusion rules to search, or all.")
+]
+
+Folds = Annotated[int, _option("--folds", "K", _CHECK, "Stratified folds; 0 for none.")]
+Seed = Annotated[int, _option("--seed", "N", _CHECK, "The seed that deals the folds.")]
+
+Json = Annotated[bool, _option("--json", None, _OUTPUT, "Print JSON in place of the summary.")]
+Save = Annotated[Path | None, _option("--save", "POLICY.json", _OUTPUT, "Save the best policy.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to stdout.")
+]
+
+
+def split_list(text: str | None) -> list[str] | None:
+    return None if text is None else [item.strip() for item in text.split(",")]
+
+
+def parse_priors(text: str | None) -> str | dict[str, str] | None:
+    if text is None or text.strip().lower() == "equal":
+        return text
+    pairs = [item.rpartition("=") for item in text.split(",")]
+    priors = {label.strip(): share.strip() for label, _, share in pairs}
+    if "" in priors or len(priors) < len(pairs):
+        raise InputError(
+            f"`priors=` must be equal, or name each class once, as a=0.9,b=0.1; got {text!r}."
+        )
+    return priors

@@ -1,0 +1,1 @@
+"""Labels, events, confusions and functionals: what every other layer is written in."""

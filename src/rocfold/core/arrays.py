@@ -1,0 +1,23 @@
+"""Names for the array types that the layers pass to each other."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Cells = NDArray[Any]
+
+
+def frozen(array: Cells) -> Cells:
+    """The array, made read-only, so that a result cannot drift from what was computed."""
+    array.setflags(write=False)
+    return array
+
+
+def divide(numerator: Any, denominator: Any) -> Floats:
+    """A quotient in which 0/0 is quietly undefined (NaN)."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.true_divide(numerator, denominator), dtype=np.float64)

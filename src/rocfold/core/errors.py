@@ -1,0 +1,48 @@
+"""What rocfold raises and warns. Messages write an option as `name=`; the command shows --name."""
+
+import numbers
+import os
+import warnings
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used. The message says where, why, and the way out."""
+
+
+class RocfoldWarning(UserWarning):
+    """The result stands, but something about it deserves a look."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's code that called rocfold."""
+    import inspect
+
+    frame, depth = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, RocfoldWarning, stacklevel=depth)
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Quote items for a message, cutting a long list short."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def one_of(option: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names, whatever its letter case and with _ or - between words."""
+    name = value.strip().lower().replace("_", "-") if isinstance(value, str) else None
+    if name is None or name not in choices:
+        raise InputError(f"{option} must be one of {listing(choices, 40)}; got {value!r}.")
+    return name
+
+
+def whole_number(option: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)

@@ -1,0 +1,135 @@
+"""Truthed events: each one's class and weight."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.axes import Axes
+from rocfold.core.column import ArrayColumn, Column, marks_missing
+from rocfold.core.errors import InputError, listing
+from rocfold.core.labels import Label, as_labels, is_number, refuse_lookalikes, sort_labels
+
+MAX_CLASSES = 2000
+DROP_ADVICE = "Fill it in, or leave such rows out with `drop_missing=`."
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """`codes` index `axes.labels`, with −1 for a missing truth until `usable` rows are taken."""
+
+    axes: Axes
+    codes: Ints
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.bincount(self.codes, self.weights, len(self.axes.labels)).astype(np.float64)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of events in each class, whatever they weigh."""
+        return np.bincount(self.codes, minlength=len(self.axes.labels))
+
+    @cached_property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def usable(self) -> Mask:
+        """Rows that count: with a truth, and a weight above zero."""
+        return self.codes >= 0 if self.weights is None else (self.codes >= 0) & (self.weights > 0)
+
+    def take(self, rows: Ints | Mask) -> "Events":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, codes=self.codes[rows], weights=weights)
+
+    def count(self, decisions: Ints) -> Floats:
+        """The weighted confusion counts of decision codes."""
+        classes, width = self.axes.shape
+        cells = self.codes.astype(np.intp) * width + decisions
+        counts = np.bincount(cells, self.weights, classes * width)
+        return counts.astype(np.float64).reshape(classes, width)
+
+    def require_two_classes(self, where: str) -> None:
+        present = [label for label, total in zip(self.axes.labels, self.totals) if total > 0]
+        if len(present) < 2:
+            found = f"only one class, {present[0]!r}" if present else "no events"
+            weighed = "" if self.weights is None else " of weight above zero"
+            raise InputError(f"{where} has {found}{weighed}. Give events of at least two classes.")
+
+    def require_length(self, length: int, where: str) -> None:
+        if length != len(self):
+            raise InputError(
+                f"{where} has {length} rows, but the truth has {len(self)}. "
+                "Give one row per event, in the same order."
+            )
+
+
+def as_column(data: Any, where: str) -> Column:
+    return data if isinstance(data, Column) else ArrayColumn(data, where)
+
+
+def read_events(
+    truth: Any,
+    *,
+    labels: Any = None,
+    positive: object = None,
+    weights: Any = None,
+    drop_missing: bool = False,
+    missing_value: Label | None = None,
+) -> Events:
+    """Check the truth and weights that a user gave, and code them."""
+    column = as_column(truth, "truth")
+    if not len(column.coded.codes):
+        raise InputError(f"{column.where} has no events.")
+    if labels is None:
+        classes = _classes_in(column, missing_value)
+    else:
+        classes = as_labels(labels, "`labels=`")
+    codes = column.codes_among(classes, missing_value)
+    if not drop_missing:
+        column.refuse_missing(codes < 0, DROP_ADVICE)
+    if len(classes) < 2:
+        found = f"only one class, {classes[0]!r}" if classes else "no class"
+        raise InputError(f"{column.where} has {found}. Give events of at least two classes.")
+    events = Events(Axes.build(classes, positive), codes)
+    if weights is None:
+        return events
+    return replace(events, weights=_read_weights(as_column(weights, "weights"), events))
+
+
+def _classes_in(column: Column, missing_value: Label | None) -> tuple[Label, ...]:
+    found = [label for label in column.coded.labels if not marks_missing(label, missing_value)]
+    fractions = sum(is_number(label) and not float(label).is_integer() for label in found)
+    if fractions > 20 or fractions > max(4, len(column.coded.codes) // 2):
+        raise InputError(
+            f"{column.where} holds measurements ({listing(found, 3)}), not classes. "
+            "The truth must name each event's class."
+        )
+    if len(found) > MAX_CLASSES:
+        raise InputError(
+            f"{column.where} holds {len(found):,} distinct labels; the limit is "
+            f"{MAX_CLASSES:,} classes. Check that it is the truth, not an id or a measurement."
+        )
+    refuse_lookalikes(found, column.where)
+    return sort_labels(found)
+
+
+def _read_weights(column: Column, events: Events) -> Floats:
+    weights = column.numbers()
+    events.require_length(len(weights), column.where)
+    column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
+    # Products of two totals, as in an AUC, must stay within a float's range.
+    bad = (weights < 0) | (weights > 1e100) | ((weights > 0) & (weights < 1e-100))
+    if bad.any():
+        row = int(bad.argmax())
+        raise InputError(
+            f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative or "
+            "infinite: give 0, or a number from 1e-100 to 1e100."
+        )
+    return np.ascontiguousarray(weights)

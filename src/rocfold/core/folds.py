@@ -1,0 +1,46 @@
+"""Splitting events into stratified folds."""
+
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Ints
+from rocfold.core.errors import InputError, whole_number
+from rocfold.core.events import Events
+
+
+def read_folds(folds: object) -> int:
+    count = whole_number("`folds=`", folds, 0)
+    if count == 1:
+        raise InputError("`folds=` must be 2 or more, or 0 for no held-out figures; got 1.")
+    return count
+
+
+def read_seed(rng: Any) -> int:
+    """One integer from which every random choice of a call follows."""
+    if rng is None or isinstance(rng, np.random.Generator):
+        return int(np.random.default_rng(rng).integers(2**63))
+    return whole_number("`rng=`", rng, 0)
+
+
+def fold_shortfall(events: Events, folds: int) -> str | None:
+    """Why the events cannot fill the folds, or None if they can."""
+    sizes = np.where(events.sizes > 0, events.sizes, folds)
+    fewest = int(sizes.min())
+    if fewest >= folds:
+        return None
+    label = events.axes.labels[int(sizes.argmin())]
+    advice = f"Set `folds=` to {fewest}, or add events." if fewest > 1 else "Add events of it."
+    return (
+        f"class {label!r} has {fewest} event{'s' * (fewest > 1)}, too few for {folds} folds, so "
+        f"there are no held-out figures. {advice}"
+    )
+
+
+def assign_folds(events: Events, folds: int, seed: int) -> Ints:
+    """Each event's fold. Every class is dealt round the folds in a random order."""
+    shuffled = np.random.default_rng(seed).permutation(len(events))
+    dealt = shuffled[np.argsort(events.codes[shuffled].astype(np.int16), kind="stable")]
+    fold_of = np.empty(len(events), dtype=np.int32)
+    fold_of[dealt] = np.arange(len(events)) % folds
+    return fold_of

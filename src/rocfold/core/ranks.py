@@ -1,0 +1,120 @@
+"""Events put in order of one score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocfold import kernels
+from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.cuts import cuts_between
+
+# Values computed from scores are one tie when they differ by less than this, relative to the
+# scores' size. After a logarithm, .1/.2 and .2/.4 differ in the last place.
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The distinct scores, descending, and the weight of each class at or above each.
+
+    The counts have one more entry than `levels`: they start from no alarms at all.
+    """
+
+    levels: Floats
+    false_alarms: Floats
+    hits: Floats
+
+
+def split_sorted(scores: Floats, is_positive: Mask) -> tuple[Floats, Floats]:
+    """The negatives' scores and the positives', each ascending."""
+    negatives, positives = kernels.curves.split(scores, is_positive)
+    negatives.sort()
+    positives.sort()
+    return negatives, positives
+
+
+def sweep(scores: Floats, is_positive: Mask, weights: Floats | None) -> Sweep:
+    scores = np.ascontiguousarray(scores)
+    if weights is None:
+        return Sweep(*kernels.curves.merge(*split_sorted(scores, is_positive)))
+    order = np.argsort(scores)
+    return Sweep(*kernels.curves.accumulate(scores[order], is_positive[order], weights[order]))
+
+
+class Line:
+    """One score per event, and the cuts that can be made between them.
+
+    `slack` is each score's rounding error, for scores that were computed from others. Scores
+    within it of each other are merged into one level, which no cut splits.
+    """
+
+    def __init__(self, scores: Floats, slack: Floats | None = None) -> None:
+        self.scores = scores
+        self._tops: Floats | None = None
+        if slack is not None:
+            order = np.argsort(scores)
+            ordered, reach = scores[order], slack[order]
+            with np.errstate(invalid="ignore", over="ignore"):
+                starts = np.r_[True, np.diff(ordered) > reach[1:] + reach[:-1]]
+            self.scores = np.empty_like(scores)
+            self.scores[order] = ordered[starts][np.cumsum(starts) - 1]
+            self._tops = ordered[np.r_[starts[1:], True]]
+
+    @cached_property
+    def order(self) -> Ints:
+        return np.argsort(self.scores)
+
+    @cached_property
+    def _starts(self) -> Mask:
+        ordered = self.scores[self.order]
+        return np.asarray(np.r_[True, ordered[1:] != ordered[:-1]])
+
+    @cached_property
+    def levels(self) -> Floats:
+        """The distinct scores, ascending."""
+        return self.scores[self.order[self._starts]]
+
+    @cached_property
+    def edges(self) -> Ints:
+        """Where each level starts in `order`, and where the last one ends."""
+        return np.append(np.flatnonzero(self._starts), len(self.scores))
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """Each event's index in `levels`."""
+        ranks = np.empty(len(self.scores), dtype=np.int64)
+        ranks[self.order] = np.cumsum(self._starts) - 1
+        return ranks
+
+    def cuts(self, below: Ints | list[int], levels: Floats | None = None) -> Floats:
+        """The cuts that have this many levels under them; a score passes a cut if it is ≥ it.
+
+        A caller that has the ascending levels already passes them, to save a second sort.
+        """
+        levels = self.levels if levels is None else levels
+        counts = np.asarray(below)
+        tops = levels if self._tops is None else self._tops
+        inner = (counts > 0) & (counts < len(levels))
+        # No number is above an infinite score, and nothing is ≥ NaN.
+        cuts = np.where(counts == 0, -np.inf, np.inf if levels[-1] < np.inf else np.nan)
+        cuts[inner] = cuts_between(tops[counts[inner] - 1], levels[counts[inner]])
+        return cuts
+
+
+def group_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """Number the distinct rows of a matrix of codes ≥ 0: each row's number, and a row of each."""
+    keys, size = np.zeros(len(rows), dtype=np.int64), 1
+    for column in rows.T:
+        radix = int(column.max(initial=0)) + 1
+        if size * radix >= 2**62:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            size = len(distinct)
+        keys, size = keys * radix + column, size * radix
+    if size <= 16 * len(rows):
+        groups = (np.cumsum(np.bincount(keys, minlength=size) > 0) - 1)[keys]
+    else:
+        groups = np.unique(keys, return_inverse=True)[1]
+    examples = np.empty(int(groups.max(initial=-1)) + 1, dtype=np.intp)
+    examples[groups] = np.arange(len(rows))
+    return groups, examples

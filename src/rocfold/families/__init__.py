@@ -1,0 +1,1 @@
+"""Families of policies, and the search for the best policy in each."""

@@ -1,0 +1,117 @@
+"""A score per class: the decision is argmax(score + offset)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.cuts import cuts_between
+from rocfold.core.document import Fields
+from rocfold.core.labels import Label
+from rocfold.core.objective import Losses, Objective, Outcomes, improves
+from rocfold.core.systems import CLASS_SCORES, Source
+from rocfold.families.base import Found, SystemFamily
+from rocfold.families.offset_space import OffsetSpace
+from rocfold.families.policy import SystemPolicy, show_number
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OffsetsPolicy(SystemPolicy):
+    """Ties go to the first label."""
+
+    _terms: Floats
+
+    kind = "offsets"
+    _forms = (CLASS_SCORES,)
+    _floor: ClassVar[float] = 0.0
+
+    @property
+    def offsets(self) -> dict[Label, float]:
+        """What is added to each class's score; for multipliers, to its logarithm."""
+        return dict(zip(self.decisions, self._as_offsets().tolist()))
+
+    def __str__(self) -> str:
+        name = ("−" if self._source.lower else "") + self._source.name
+        terms = ", ".join(
+            f"{decision} {self._show(term)}" for decision, term in zip(self.decisions, self._terms)
+        )
+        return f"the largest of {name}: {terms}"
+
+    def _show(self, term: float) -> str:
+        return f"{'−' if term < 0 else '+'} {show_number(abs(term))}"
+
+    def _decide(self, values: Floats) -> Ints:
+        with np.errstate(over="ignore"):
+            return np.asarray((values + self._terms).argmax(axis=1))
+
+    def _parameters(self) -> dict[str, Any]:
+        return {self.kind: dict(zip(map(str, self.decisions), self._terms.tolist()))}
+
+    @classmethod
+    def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        if source.classes != decisions:
+            raise fields.wrong("decisions", "the system's classes")
+        return cls(decisions, source, fields.by_label(cls.kind, decisions))
+
+    def _as_offsets(self) -> Floats:
+        return self._terms
+
+    @staticmethod
+    def _additive(values: Floats) -> Floats:
+        """The scores on the scale where this kind's terms are offsets."""
+        return values
+
+    @staticmethod
+    def _short_terms(offsets: Floats, room: Floats) -> Floats:
+        """Short decimals for the terms, each within `room` of its offset."""
+        return cuts_between(offsets - room, offsets + room)
+
+
+class OffsetsFamily(SystemFamily[OffsetsPolicy]):
+    """Offsets are finite.
+
+    Plain argmax is kept unless something beats it. Otherwise the first best region found is
+    taken, and the offsets are short decimals near its middle.
+    """
+
+    kind = "offsets"
+    _policy_type: ClassVar[type[OffsetsPolicy]] = OffsetsPolicy
+
+    @cached_property
+    def _space(self) -> OffsetSpace:
+        return OffsetSpace(self._policy_type._additive(self._values), self._policy_type._floor)
+
+    def _untuned(self) -> OffsetsPolicy:
+        zeros = np.zeros(len(self.decisions))
+        terms = self._policy_type._short_terms(zeros, zeros)
+        return self._policy_type(self.decisions, self._source, terms)
+
+    def _at(self, offsets: Floats) -> OffsetsPolicy:
+        offsets, room, top = self._space.centred(offsets)
+        anchor = int(np.bincount(top).argmax())
+        room[anchor] = 0
+        # Half the room each, because the offsets are rounded all at once.
+        terms = self._policy_type._short_terms(offsets - offsets[anchor], room / 2)
+        return self._policy_type(self.decisions, self._source, terms)
+
+    def _minimise(self, losses: Losses, start: OffsetsPolicy | None = None) -> Found[OffsetsPolicy]:
+        space = self._space
+        if start is None:
+            start, offsets = self._untuned(), space.search(losses)
+        else:
+            offsets, _ = space.descend(losses, start._as_offsets(), [space.singles])
+        policy = self._at(offsets)
+        gained = improves(losses.total(self._decide(policy)), losses.total(self._decide(start)))
+        return Found(policy if gained else start)
+
+    def _climb(
+        self, start: OffsetsPolicy, outcomes: Outcomes, objective: Objective
+    ) -> OffsetsPolicy:
+        policy = self._at(self._space.climb(start._as_offsets(), outcomes, objective))
+        after, before = (
+            objective.merit(outcomes.counts(self._decide(each), objective.axes.shape))
+            for each in (policy, start)
+        )
+        return policy if improves(after, before) else start

@@ -1,0 +1,164 @@
+"""One cut on one score: positive if score ≥ t."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.document import Fields, write_cut
+from rocfold.core.events import Events
+from rocfold.core.labels import Label
+from rocfold.core.objective import Losses, Objective, Outcomes, improves, near_best
+from rocfold.core.ranks import Line, Sweep, sweep
+from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
+from rocfold.core.work import checkpoint
+from rocfold.families.base import Found, SystemFamily
+from rocfold.families.contrast import Contrast
+from rocfold.families.paths import Path
+from rocfold.families.policy import SystemPolicy
+
+_POINTS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ThresholdPolicy(SystemPolicy):
+    _contrast: Contrast
+    _positive: int
+    _cut: float
+
+    kind = "threshold"
+    _forms = (SCORE, CLASS_SCORES)
+
+    @property
+    def threshold(self) -> float:
+        """Positive if score ≥ this, or ≤ it for scores that run the other way. NaN is never."""
+        return float(self._contrast.shown(self._cut))
+
+    def __str__(self) -> str:
+        positive, negative = self.decisions[self._positive], self.decisions[1 - self._positive]
+        condition = self._contrast.condition(self._cut)
+        if condition in ("always", "never"):
+            return f"always {positive if condition == 'always' else negative}"
+        return f"{positive} if {condition}, otherwise {negative}"
+
+    def _says(self, code: int) -> str:
+        return self._contrast.condition(self._cut, code == self._positive)
+
+    def _decide(self, values: Floats) -> Ints:
+        passes = self._contrast.scores(values) >= self._cut
+        return (passes if self._positive else ~passes).view(np.int8)
+
+    def _parameters(self) -> dict[str, Any]:
+        return {
+            "positive": self.decisions[self._positive],
+            "threshold": write_cut(self.threshold),
+            **self._contrast.to_dict(),
+        }
+
+    @classmethod
+    def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        if len(decisions) != 2:
+            raise fields.wrong("decisions", "two labels")
+        contrast = Contrast.from_fields(fields, source)
+        cut = contrast.shown(fields.cut("threshold"))
+        return cls(decisions, source, contrast, fields.code("positive", decisions), cut)
+
+
+class ThresholdFamily(SystemFamily[ThresholdPolicy]):
+    """Exact for every functional.
+
+    Among equally good cuts it takes the one of least FPR + FNR, then the one with fewest alarms.
+    """
+
+    kind = "threshold"
+    _policy_type = ThresholdPolicy
+
+    @classmethod
+    def _check(cls, events: Events, system: System) -> None:
+        super()._check(events, system)
+        sides = events.axes.sides if system.source.form == SCORE else events.axes.sides_or_order
+        sides(f"A threshold on {system.source.name!r}")
+
+    @cached_property
+    def _positive(self) -> int:
+        return self.decisions.index(self._events.axes.sides_or_order("A threshold")[1])
+
+    @cached_property
+    def _contrast(self) -> Contrast:
+        return Contrast.of(self._system, self._events.axes)
+
+    @cached_property
+    def _line(self) -> Line:
+        return self._contrast.line(self._values)
+
+    @cached_property
+    def _sweep(self) -> Sweep:
+        events = self._events
+        return sweep(self._line.scores, events.codes == self._positive, events.weights)
+
+    def _at(self, cut: float) -> ThresholdPolicy:
+        return ThresholdPolicy(
+            self.decisions, self._source, self._contrast, self._positive, float(cut)
+        )
+
+    def _above(self, levels_below: int) -> ThresholdPolicy:
+        return self._at(self._line.cuts([levels_below])[0])
+
+    def _sweep_cuts(self, points: Ints) -> Floats:
+        levels = self._sweep.levels
+        return self._line.cuts(len(levels) - points, levels[::-1])
+
+    def _sweep_counts(self, points: Ints | slice) -> Floats:
+        false_alarms, hits, positive = self._sweep.false_alarms, self._sweep.hits, self._positive
+        counts = np.empty((len(hits[points]), 2, 2))
+        for truth, alarms in ((1 - positive, false_alarms), (positive, hits)):
+            counts[:, truth, positive] = alarms[points]
+            counts[:, truth, 1 - positive] = alarms[-1] - alarms[points]
+        return counts
+
+    def _untuned(self) -> ThresholdPolicy | None:
+        if self._source.form == SCORE:
+            return None
+        # Plain argmax gives a tie to the first label.
+        return self._at(np.nextafter(0, 1) if self._positive else 0.0)
+
+    def _search(self, objective: Objective) -> Found[ThresholdPolicy]:
+        false_alarms, hits = self._sweep.false_alarms, self._sweep.hits
+        merits = np.empty(len(hits))
+        for start in range(0, len(hits), _POINTS_AT_ONCE):
+            checkpoint()
+            chunk = slice(start, start + _POINTS_AT_ONCE)
+            merits[chunk] = objective.merits(self._sweep_counts(chunk))
+        tied = near_best(merits)
+        errors = false_alarms[tied] * hits[-1] + (hits[-1] - hits[tied]) * false_alarms[-1]
+        point = tied[near_best(errors)[:1]]
+        return Found(self._at(self._sweep_cuts(point)[0]), float(merits.min()))
+
+    def _minimise(
+        self, losses: Losses, start: ThresholdPolicy | None = None
+    ) -> Found[ThresholdPolicy]:
+        by_level = losses.summed_by(self._line.ranks, len(self._line.levels))
+        totals = np.zeros(len(by_level) + 1)
+        totals[1:] = np.cumsum(by_level[:, 1 - self._positive])
+        totals[:-1] += np.cumsum(by_level[::-1, self._positive])[::-1]
+        tied = near_best(totals)
+        # In a fusion many cuts may tie, and the middle one is the safest on new events.
+        return Found(self._above(int(tied[len(tied) // 2])), float(totals.min()))
+
+    def _climb(
+        self, start: ThresholdPolicy, outcomes: Outcomes, objective: Objective
+    ) -> ThresholdPolicy:
+        order = self._line.order
+        cells = outcomes.cells[outcomes.rows[order]]
+        path = Path(
+            np.zeros(objective.axes.shape),
+            cells[:, self._positive],
+            cells[:, 1 - self._positive],
+            outcomes.weights[order],
+            self._line.edges,
+        )
+        levels_below, merit = path.best_stop(objective)
+        before = objective.merit(outcomes.counts(self._decide(start), objective.axes.shape))
+        return self._above(levels_below) if improves(merit, before) else start

@@ -1,0 +1,1 @@
+"""Label fusion: rules that combine several systems, and their searches."""

@@ -1,0 +1,1 @@
+"""How sure the results are: held-out validation, intervals and the verdict."""

@@ -1,0 +1,96 @@
+"""Held-out values and gains, with intervals, from the decisions made on each fold's own events."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.confusion import Confusion
+from rocfold.core.events import Events
+from rocfold.core.functionals.base import Measure
+from rocfold.core.ranks import group_rows
+from rocfold.core.work import checkpoint
+from rocfold.families.point import Estimate, HeldOut
+
+# The folds share their training events, so their errors vary more than independent ones would.
+WIDENING = 1.15
+_DRAWS, _FEWEST_DRAWS = 4000, 200
+_CELLS_IN_ALL, _CELLS_AT_ONCE = 40_000_000, 2_000_000
+_UNSEEN_EVENTS = 2
+
+
+def held_out(events: Events, decided: Ints, measure: Measure, seed: int) -> HeldOut:
+    """The value of the pooled confusion."""
+    counts = events.count(decided)
+    value = float(measure.values(counts))
+    draws = _plausible_values(events, [decided], measure, seed)[0]
+    return HeldOut(value, _interval(draws, value), Confusion(counts, events.axes))
+
+
+def gain(events: Events, decided: Ints, rival: Ints, measure: Measure, seed: int) -> Estimate:
+    """The improvement on a rival that decided the same events; positive is better."""
+    ours, theirs = (float(measure.values(events.count(each))) for each in (decided, rival))
+    draws = _plausible_values(events, [decided, rival], measure, seed)
+    with np.errstate(invalid="ignore"):
+        value = measure.sign * (theirs - ours) + 0.0
+        return Estimate(value, _interval(measure.sign * (draws[1] - draws[0]), value))
+
+
+def verdict(gain: Estimate | None) -> str:
+    if gain is not None and gain.interval[0] > 0:
+        return "better"
+    return "worse" if gain is not None and gain.interval[1] < 0 else "not-shown"
+
+
+def _interval(draws: Floats, value: float) -> tuple[float, float]:
+    draws = draws[np.isfinite(draws)]
+    if not len(draws) or not np.isfinite(value):
+        return np.nan, np.nan
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return min(low, value) + 0.0, max(high, value) + 0.0
+
+
+def _plausible_values(
+    events: Events, decided: Sequence[Ints], measure: Measure, seed: int
+) -> Floats:
+    """A Bayesian bootstrap of each policy's value, with the same weights for all the policies.
+
+    Events that share a truth and decisions form a group, whose total weight is drawn at once from
+    the gamma law with its mean and its variance. So the cost does not grow with the events.
+    """
+    rng = np.random.default_rng([seed, 1])
+    classes, width = events.axes.shape
+    groups, examples = group_rows(np.column_stack([events.codes, *decided]).astype(np.int64))
+    sums = np.bincount(groups, events.weights).astype(np.float64)
+    squares = sums if events.weights is None else np.bincount(groups, events.weights**2)
+    scales = squares / sums * WIDENING**2
+    truth = events.codes[examples].astype(np.int64)
+    typical = np.bincount(truth, squares, classes) / np.where(events.totals > 0, events.totals, 1)
+
+    size = max(classes * width, len(sums))
+    draws = min(_DRAWS, max(_FEWEST_DRAWS, _CELLS_IN_ALL // size))
+    at_once = max(1, _CELLS_AT_ONCE // size)
+    values = np.empty((len(decided), draws))
+    for first in range(0, draws, at_once):
+        checkpoint()
+        count = min(at_once, draws - first)
+        weights = rng.gamma(sums / scales, scales, (count, len(sums)))
+        for policy, own in enumerate(decided):
+            cells = np.arange(count)[:, None] * (classes * width) + truth * width + own[examples]
+            counts = np.bincount(cells.ravel(), weights.ravel(), count * classes * width)
+            stacked = counts.astype(np.float64).reshape(count, classes, width)
+            _add_unseen_events(stacked, events, typical, rng)
+            values[policy, first : first + count] = measure.values(stacked)
+    return values
+
+
+def _add_unseen_events(
+    counts: Floats, events: Events, typical: Floats, rng: np.random.Generator
+) -> None:
+    """Events that are as likely wrong as right, so that "no errors seen" is never "none"."""
+    draws, width = len(counts), counts.shape[-1]
+    for _ in range(_UNSEEN_EVENTS):
+        truth = rng.choice(np.flatnonzero(events.totals), draws)
+        miss_by = rng.integers(1, width, draws) * rng.integers(0, 2, draws)
+        decision = (events.axes.right[truth] + miss_by) % width
+        counts[np.arange(draws), truth, decision] += rng.exponential(typical[truth])

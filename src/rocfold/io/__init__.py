@@ -1,0 +1,1 @@
+"""Score tables, cost files and policy files."""

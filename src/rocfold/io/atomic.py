@@ -1,0 +1,44 @@
+"""Writing a file whole or not at all, and never over an input."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rocfold.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any long work, a path that cannot or must not be written."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {target}: it is not an ordinary file.")
+    if target.exists() and any(Path(own).exists() and target.samefile(own) for own in inputs):
+        raise InputError(f"{target} is an input, and would be overwritten. Choose another name.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A temporary path, which takes the place of `path` only if the block completes."""
+    check_output(path)
+    target = Path(path).resolve()
+    draft = target.with_name(f".rocfold-{uuid.uuid4().hex}.tmp")
+    try:
+        draft.touch()
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()

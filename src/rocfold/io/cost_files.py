@@ -1,0 +1,35 @@
+"""Cost files: truth classes down the first column, decisions across the header."""
+
+from collections.abc import Sequence
+
+from rocfold.core.errors import InputError
+from rocfold.core.functionals.costs import CostMatrix
+from rocfold.core.labels import Label, NameIndex
+from rocfold.io.atomic import PathLike
+from rocfold.io.file_table import FileTable
+
+
+def read_cost_file(path: PathLike, labels: Sequence[Label]) -> CostMatrix:
+    classes = NameIndex(labels)
+    table = FileTable(path, lambda names: any(classes.find(name) is not None for name in names[1:]))
+    rows = list(table.rows())
+    used = [
+        index for index, name in enumerate(table.names) if name or any(row[index] for row in rows)
+    ]
+    if not rows or len(used) < 2 or classes.find(table.names[used[0]]) is not None:
+        raise InputError(
+            f"{path} is not laid out as a cost file. Its header is 'truth' and then the decisions; "
+            "each row is a true class and then the cost of each decision."
+        )
+    truths = [(row[used[0]] or "").strip() for row in rows]
+    decisions = [table.names[index] for index in used[1:]]
+    columns = []
+    for name in decisions:
+        column = table[name]
+        parsed = column.parse()
+        if parsed.first_text is not None:
+            row, text = parsed.first_text
+            raise InputError(f"{column.at(row)}: {text!r} is not a number. Write the cost alone.")
+        column.refuse_missing(parsed.values != parsed.values, "Give every cost; 0 if it is free.")
+        columns.append(parsed.values.tolist())
+    return CostMatrix.named(list(zip(*columns)), truths, decisions, str(path))

@@ -1,0 +1,1 @@
+"""Curves and summaries: everything that a family can reach, not only its best point."""

@@ -1,0 +1,175 @@
+"""The two-class ROC curve."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rocfold import kernels
+from rocfold.core.arrays import Floats, Ints, frozen
+from rocfold.core.errors import InputError, one_of
+from rocfold.core.labels import Label
+from rocfold.core.priors import read_priors
+from rocfold.core.ranks import split_sorted
+from rocfold.families.policy import Policy
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
+
+
+class RocCurve:
+    """Every operating point of a two-class family, from no alarms to all alarms."""
+
+    def __init__(
+        self,
+        false_alarms: Floats,
+        hits: Floats,
+        sides: tuple[Label, Label],
+        labels: tuple[Label, ...],
+        thresholds_at: Callable[[Ints], Floats],
+        policy_at: Callable[[int], Policy],
+    ) -> None:
+        self._false_alarms, self._hits = false_alarms, hits
+        self._sides, self._labels = sides, labels
+        self._thresholds_at, self._policy_at = thresholds_at, policy_at
+
+    @cached_property
+    def fpr(self) -> Floats:
+        return frozen(self._false_alarms / self._false_alarms[-1])
+
+    @cached_property
+    def tpr(self) -> Floats:
+        return frozen(self._hits / self._hits[-1])
+
+    @cached_property
+    def thresholds(self) -> Floats:
+        """Each point's cut: a score ≥ it is positive. NaN is a cut that not even inf passes."""
+        return frozen(self._thresholds_at(np.arange(len(self))))
+
+    def policy(self, index: int) -> Policy:
+        """The policy that operates at one of the points."""
+        return self._policy_at(range(len(self))[index])
+
+    def __len__(self) -> int:
+        return len(self._hits)
+
+    def __repr__(self) -> str:
+        return f"<ROC curve: {len(self):,} points, AUC {self.auc():.4f}>"
+
+    def __call__(self, p: Any) -> Any:
+        """Oxley's Definition 1: the highest TPR of any policy whose FPR is at most p."""
+        limits = _fractions(p, "The false positive rate")
+        # A rate that equals p but for rounding, as 3/30 might with weights, counts as within it.
+        heights = self.tpr[np.searchsorted(self.fpr, limits * (1 + 1e-14), side="right") - 1]
+        return heights if limits.ndim else float(heights)
+
+    def auc(self, method: str = "trapezoid") -> float:
+        """The area under the curve.
+
+        "trapezoid" counts a tie as half; "staircase" is the area under Definition 1; "hull" is
+        the area under the convex hull.
+        """
+        method = one_of("`method=`", method, ("trapezoid", "staircase", "hull"))
+        if method == "hull":
+            return self.hull().auc()
+        hits, widths = self._hits, np.diff(self._false_alarms)
+        heights = hits[:-1] if method == "staircase" else (hits[:-1] + hits[1:]) / 2
+        return min(1.0, float((widths * heights).sum() / (self._false_alarms[-1] * hits[-1])))
+
+    def partial_auc(self, *, fpr: Any = None, tpr: Any = None, standardised: bool = False) -> float:
+        """The area over a range (low, high) of FPR, or the area beside a range of TPR.
+
+        `standardised` is McClish's scale, on which guessing has ½ and perfection 1. A curve
+        below the diagonal has less than ½.
+        """
+        if (fpr is None) == (tpr is None):
+            raise InputError("Give one range, as `fpr=`(low, high) or as `tpr=`(low, high).")
+        ends = _fractions(fpr if tpr is None else tpr, "The range")
+        if ends.shape != (2,) or ends[0] >= ends[1]:
+            raise InputError(f"The range must be (low, high) with low < high; got {ends.tolist()}.")
+        low, high = ends.tolist()
+        guessing = (high - low) * (high + low) / 2
+        if tpr is None:
+            area = _area_between(self.fpr, self.tpr, low, high)
+        else:
+            area, guessing = _area_between(self.tpr, 1 - self.fpr, low, high), high - low - guessing
+        return (1 + (area - guessing) / (high - low - guessing)) / 2 if standardised else area
+
+    def hull(self) -> "RocCurve":
+        """The corners of the convex hull. Choosing at random between two reaches its edges."""
+        corners = kernels.curves.upper_hull(self._false_alarms, self._hits)
+        return RocCurve(
+            self._false_alarms[corners],
+            self._hits[corners],
+            self._sides,
+            self._labels,
+            lambda points: self._thresholds_at(corners[points]),
+            lambda point: self._policy_at(int(corners[point])),
+        )
+
+    def equal_error_rate(self) -> float:
+        """The rate at which FPR = FNR, on the straight lines between the points."""
+        excess = self.fpr + self.tpr - 1
+        after = int(np.searchsorted(excess, 0.0))
+        return float(np.interp(0.0, excess[after - 1 : after + 1], self.fpr[after - 1 : after + 1]))
+
+    def precision_recall(self, *, priors: Any = None) -> PrecisionRecallCurve:
+        """The points with at least one alarm. `priors` replace the sample's prevalence."""
+        false_alarms, hits, stated = self._false_alarms[1:], self._hits[1:], read_priors(priors)
+        if stated is not None:
+            shares = dict(zip(self._labels, stated.resolve(self._labels)))
+            negative, positive = (shares[side] for side in self._sides)
+            if min(negative, positive) == 0:
+                raise InputError("Precision needs `priors=` above zero for both classes.")
+            false_alarms, hits = negative * self.fpr[1:], positive * self.tpr[1:]
+        return PrecisionRecallCurve(
+            frozen(hits / (hits + false_alarms)), self.tpr[1:], lambda: self.thresholds[1:]
+        )
+
+    def average_precision(self, *, priors: Any = None) -> float:
+        return self.precision_recall(priors=priors).average_precision()
+
+    def det(self) -> DetCurve:
+        """The detection error trade-off: misses against false alarms."""
+        misses = (self._hits[-1] - self._hits) / self._hits[-1]
+        return DetCurve(self.fpr, frozen(misses), lambda: self.thresholds)
+
+
+def threshold_curve(family: ThresholdFamily) -> RocCurve:
+    axes = family._events.axes
+    return RocCurve(
+        family._sweep.false_alarms,
+        family._sweep.hits,
+        axes.sides_or_order("A ROC curve"),
+        axes.labels,
+        lambda points: family._contrast.shown(family._sweep_cuts(points)),
+        lambda point: family._at(family._sweep_cuts(np.array([point]))[0]),
+    )
+
+
+def threshold_auc(family: ThresholdFamily) -> float:
+    """The AUC, without building the curve where that can be avoided."""
+    events = family._events
+    if events.weights is not None or "_sweep" in vars(family):
+        return threshold_curve(family).auc()
+    scores = np.ascontiguousarray(family._line.scores)
+    negatives, positives = split_sorted(scores, events.codes == family._positive)
+    return kernels.curves.ordered_pairs(negatives, positives) / (len(negatives) * len(positives))
+
+
+def _fractions(values: Any, what: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        array = np.array(np.nan)
+    if not ((array >= 0) & (array <= 1)).all():
+        raise InputError(f"{what} must lie from 0 to 1; got {values!r}.")
+    return array
+
+
+def _area_between(x: Floats, y: Floats, low: float, high: float) -> float:
+    left, right = np.clip(x[:-1], low, high), np.clip(x[1:], low, high)
+    inside = np.flatnonzero(right > left)
+    along = ((left + right)[inside] / 2 - x[inside]) / (x[inside + 1] - x[inside])
+    heights = y[inside] + along * (y[inside + 1] - y[inside])
+    return float(((right - left)[inside] * heights).sum())

@@ -1,0 +1,160 @@
+"""The text summary of an evaluation or a fusion."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rocfold.analysis.results import Evaluation, Fusion, SystemResult
+from rocfold.core.confusion import Confusion
+from rocfold.families.point import OperatingPoint
+from rocfold.report.words import Wording
+
+_WIDTH = 100
+_MOST_CLASSES_IN_A_GRID = 12
+
+
+def summary_text(result: Evaluation) -> str:
+    words = Wording(result)
+    sections = [_setting(result, words), _comparison(result, words)]
+    if isinstance(result, Fusion) and len(result.rules) > 1:
+        rows = [
+            [rule.rule, words.value(rule.value), "proven best" if rule.optimal else "best found"]
+            for rule in result.rules
+        ]
+        sections.append(grid(["rule", "tuned", "search"], rows, text_columns=(0, 2)))
+    name = "Best fusion" if isinstance(result, Fusion) else f"Best system, {result.ranking[0]}"
+    sections += [f"{name}: {result.best.policy}", _errors_to_expect(result.best)]
+    if isinstance(result, Fusion):
+        sections.append(_wrap(f"Verdict: {result.verdict} — {words.verdict(result)}"))
+    # Control characters in a user's names must not act on the terminal.
+    return "".join(
+        each if each.isprintable() or each == "\n" else repr(each)[1:-1]
+        for each in "\n\n".join(sections)
+    )
+
+
+def grid(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: Sequence[int]) -> str:
+    """A plain table that is never cut short. Columns with nothing in them are left out."""
+    from rich.cells import cell_len
+
+    lines = [""] * (len(rows) + 2)
+    for index, cells in enumerate(zip(header, *rows)):
+        if any(cells[1:]):
+            width = max(map(cell_len, cells))
+            for line, cell in enumerate([cells[0], "─" * width, *cells[1:]]):
+                padding = " " * (width - cell_len(cell))
+                lines[line] += (cell + padding if index in text_columns else padding + cell) + "  "
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _few(names: Sequence[object], most: int = 12) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def _setting(result: Evaluation, words: Wording) -> str:
+    positive = result.best.confusion.positive
+    lines = [
+        f"{result.events:,} events of {len(result.labels)} classes: {_few(result.labels)}"
+        + ("" if positive is None else f" (positive: {positive})"),
+        f"Goal: {words.goal}",
+    ]
+    if result.costliest_error:
+        lines.append(f"Costliest error: {result.costliest_error}")
+    if used := [_columns(name, own) for name, own in result.systems.items() if own.columns]:
+        lines.append(f"Columns used: {_few(used, 40)}")
+    if result.left:
+        left = [f"{name or '(unnamed)'} ({why})" for name, why in result.left.items()]
+        lines.append(f"Columns left: {_few(left)}")
+    lines += _dropped_rows(result)
+    return "\n".join(map(_wrap, lines))
+
+
+def _columns(name: str, system: SystemResult) -> str:
+    if system.columns == (name,):
+        return name
+    if len(system.columns) > 2 and all(name in column for column in system.columns):
+        return f"{name} ({len(system.columns)} columns)"
+    return f"{name} ({_few(system.columns, 6)})"
+
+
+def _dropped_rows(result: Evaluation) -> Iterator[str]:
+    systems = result.systems
+    if isinstance(result, Fusion):
+        systems = {"all systems": systems[result.ranking[0]]}
+    for name, system in systems.items():
+        if system.dropped:
+            lost = [
+                f"{count} {'without a truth' if label is None else f'of {label}'}"
+                for label, count in system.dropped.items()
+            ]
+            yield f"Rows dropped for {name}: {_few(lost)}"
+
+
+def _comparison(result: Evaluation, words: Wording) -> str:
+    def figures(point: OperatingPoint) -> list[str]:
+        unseen = point.held_out
+        held = ["", ""] if unseen is None else [words.value(unseen.value), words.interval(unseen)]
+        return [words.value(point.value), *held, words.search(point)]
+
+    rows = []
+    if isinstance(result, Fusion):
+        rows.append(["fusion", result.rule, "", "", *figures(result.best)])
+    for name in result.ranking:
+        own = result.systems[name]
+        auc = "" if own.auc is None else f"{own.auc:.4f}"
+        untuned = "" if own.untuned is None else words.value(own.untuned.value)
+        rows.append([name, own.family, auc, untuned, *figures(own)])
+    header = ["system", "policy", "AUC", "untuned", "tuned", "held out", "95% interval", "search"]
+    notes = [
+        f"Best constant decision: {result.constant.name}, {words.value(result.constant.value)}."
+    ]
+    if names := {own.untuned.name for own in result.systems.values() if own.untuned}:
+        notes.append(f"Untuned is the plain {' or '.join(sorted(names))}.")
+    if result.folds:
+        notes.append(
+            f"Held out repeats the tuning in {result.folds} folds: expect this on new events."
+        )
+    else:
+        notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
+    return grid(header, rows, text_columns=(0, 1, 7)) + "\n" + _wrap(" ".join(notes))
+
+
+def _errors_to_expect(point: OperatingPoint) -> str:
+    confusion = point.confusion if point.held_out is None else point.held_out.confusion
+    title = "Confusion on these events" if point.held_out is None else "Held-out confusion"
+    return f"{title}:\n{confusion_grid(confusion)}"
+
+
+def confusion_grid(confusion: Confusion) -> str:
+    def cell(truth: int, decision: int) -> str:
+        count, rate = confusion.counts[truth, decision], rates[truth, decision]
+        figure = f"{count:,.0f}" if count.is_integer() else f"{count:.5g}"
+        return figure if np.isnan(rate) or len(confusion.labels) > 6 else f"{figure} ({rate:.1%})"
+
+    rates = confusion.rates
+    if len(confusion.labels) <= _MOST_CLASSES_IN_A_GRID:
+        rows = [
+            [str(label), *(cell(truth, decision) for decision in range(len(confusion.decisions)))]
+            for truth, label in enumerate(confusion.labels)
+        ]
+        return grid(["truth \\ decision", *map(str, confusion.decisions)], rows, text_columns=(0,))
+    errors = confusion.counts * confusion._axes.wrong
+    worst = np.unravel_index(np.argsort(-errors, axis=None, kind="stable")[:10], errors.shape)
+    rows = [
+        [
+            str(confusion.labels[truth]),
+            str(confusion.decisions[decision]),
+            cell(truth, decision),
+            f"{rates[truth, decision]:.1%}",
+        ]
+        for truth, decision in zip(*worst)
+        if errors[truth, decision] > 0
+    ]
+    header = ["truth", "decision", "commonest errors", "of the class"]
+    return grid(header, rows, text_columns=(0, 1)) if rows else "no errors"

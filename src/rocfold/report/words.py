@@ -1,0 +1,78 @@
+"""Figures and findings in plain words."""
+
+import math
+import re
+
+from rocfold.analysis.results import Evaluation, Fusion
+from rocfold.core.functionals.costs import BayesCost
+from rocfold.families.point import Estimate, OperatingPoint
+
+_FLAGS = {"rng": "seed"}
+
+
+def with_flags(message: str) -> str:
+    """A message with its Python keywords written as the command's options."""
+    return re.sub(
+        r"`(\w+)=`", lambda found: "--" + _FLAGS.get(found[1], found[1]).replace("_", "-"), message
+    )
+
+
+class Wording:
+    """How one result's values are named and written."""
+
+    def __init__(self, result: Evaluation) -> None:
+        functional = result.functional
+        plain_cost = isinstance(functional, BayesCost) and functional._costs is None
+        self._is_error_rate = plain_cost or functional.name == "risk"
+        self.measure = "error" if self._is_error_rate else functional.name
+        way = "lower" if functional.direction == "min" else "higher"
+        meaning = ", the share of events decided wrongly" if self._is_error_rate else ""
+        priors = "" if functional._priors is None else f", at {_priors(result)}"
+        self.goal = f"{functional.name}{meaning}{priors}; {way} is better"
+
+    def value(self, value: float) -> str:
+        if math.isnan(value):
+            return "undefined"
+        if self._is_error_rate:
+            return (
+                f"{100 * value:.2f}%" if abs(value) >= 1e-3 or not value else f"{100 * value:.2g}%"
+            )
+        return f"{value:.4g}"
+
+    def interval(self, estimate: Estimate) -> str:
+        return " to ".join(map(self.value, estimate.interval))
+
+    def search(self, point: OperatingPoint) -> str:
+        if point.optimal:
+            return "proven best"
+        if point.bound is None:
+            return "best found"
+        return f"within {self.value(abs(point.value - point.bound))}"
+
+    def verdict(self, result: Fusion) -> str:
+        if result.gain is None:
+            return "whether fusion helps is not shown, because there are no held-out figures."
+        gain, name = result.gain, self.measure
+        if math.isnan(gain.value):
+            return f"whether fusion helps is not shown, because the held-out {name} is undefined."
+        span = f"(95% interval {self.interval(gain)})"
+        if result.verdict == "better":
+            return (
+                f"fusion helps, improving on the best single system's held-out {name} by "
+                f"{self.value(gain.value)} {span}."
+            )
+        finding = "fusion hurts" if result.verdict == "worse" else "fusion is not shown to help"
+        return (
+            f"{finding}, with a held-out gain in {name} of {self.value(gain.value)} {span}, "
+            f"so keep {result.ranking[0]} alone."
+        )
+
+
+def _priors(result: Evaluation) -> str:
+    priors = result.functional._priors
+    if priors is None or priors.shares is None:
+        return "equal priors"
+    shares = priors.resolve(result.labels)
+    return "priors " + ", ".join(
+        f"{label} {share:g}" for label, share in zip(result.labels, shares)
+    )
