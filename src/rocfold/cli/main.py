@@ -5,6 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
@@ -90,8 +91,8 @@ def _analyse(
     if save is not None:
         result.best.policy.save(save)
         tell(f"Saved the policy to {save}.")
-    as_text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
-    print(with_flags(as_text))
+    result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
+    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
 
 
 def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

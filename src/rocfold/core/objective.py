@@ -24,7 +24,7 @@ class Losses:
     weights: Floats
 
     def total(self, said: Ints) -> float:
-        return float((self.table[self.rows, said] * self.weights).sum())
+        return float((self.table.take(self.rows * self.table.shape[1] + said) * self.weights).sum())
 
     def summed_by(self, groups: Ints, count: int) -> Floats:
         """Each group's loss for each thing that the policy may say."""

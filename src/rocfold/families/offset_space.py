@@ -14,7 +14,7 @@ from rocfold.families.paths import Path
 # Work is counted in events visited, so that results never depend on the clock.
 _WORK_PER_CALL = 4_000_000
 _RESTART_WORK = 20_000_000
-_MOST_RESTARTS = 24
+_MOST_RESTARTS = 12
 _MOST_SWEEPS = 50
 _ALL_GROUPS_UP_TO = 6
 
@@ -120,7 +120,7 @@ class OffsetSpace:
             )
         return gain
 
-    def search(self, losses: Losses) -> Floats:
+    def search(self, losses: Losses) -> tuple[Floats, float]:
         """Descend from no offsets, then again from seeded kicks to the best so far."""
         moves = [self.singles, self.groups]
         best, least = self.descend(losses, np.zeros(self.width), moves)
@@ -132,7 +132,7 @@ class OffsetSpace:
             offsets, total = self.descend(losses, best + kick, moves)
             if improves(total, least):
                 best, least = offsets, total
-        return best
+        return best, least
 
     def climb(self, start: Floats, outcomes: Outcomes, objective: Objective) -> Floats:
         """`descend` for any objective."""

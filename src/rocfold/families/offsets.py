@@ -99,12 +99,14 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
     def _minimise(self, losses: Losses, start: OffsetsPolicy | None = None) -> Found[OffsetsPolicy]:
         space = self._space
         if start is None:
-            start, offsets = self._untuned(), space.search(losses)
+            start, (offsets, total) = self._untuned(), space.search(losses)
         else:
-            offsets, _ = space.descend(losses, start._as_offsets(), [space.singles])
+            offsets, total = space.descend(losses, start._as_offsets(), [space.singles])
+        before = losses.total(self._decide(start))
+        if not improves(total, before):
+            return Found(start)
         policy = self._at(offsets)
-        gained = improves(losses.total(self._decide(policy)), losses.total(self._decide(start)))
-        return Found(policy if gained else start)
+        return Found(policy if improves(losses.total(self._decide(policy)), before) else start)
 
     def _climb(
         self, start: OffsetsPolicy, outcomes: Outcomes, objective: Objective

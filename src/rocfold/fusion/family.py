@@ -16,7 +16,8 @@ from rocfold.families.base import Family, Found, SystemFamily
 from rocfold.fusion.policy import FusedPolicy, Parts, Rule
 
 _MOST_ROUNDS = 30
-_MOST_RANDOM_STARTS = 10
+_MOST_RANDOM_STARTS = 6
+_FINISHED_STARTS = 2
 # In scores visited, so that results never depend on the clock.
 _RANDOM_START_WORK = 3_000_000
 
@@ -92,21 +93,26 @@ class FusedFamily(Family[FusedPolicy]):
         if start is not None:
             first = self._fused(start._parts, losses, self._best_single(start))
             return Found(self._alternate(first, losses)[0])
-        singles, best, least = self._singles_for(losses), None, np.inf
-        for parts in self._starting_parts(losses, singles):
-            policy, total = self._alternate(self._fused(parts, losses, singles.best), losses)
-            if best is None or improves(total, least):
-                best, least = policy, total
-        assert best is not None
+        singles = self._singles_for(losses)
+        # One round shows which starts are worth finishing.
+        begun = [
+            self._alternate(self._fused(parts, losses, singles.best), losses, rounds=1)
+            for parts in self._starting_parts(losses, singles)
+        ]
+        begun.sort(key=lambda run: run[1])
+        finished = [self._alternate(policy, losses) for policy, _ in begun[:_FINISHED_STARTS]]
+        best, least = min(finished, key=lambda run: run[1])
         return Found(best, least if self._alternation_is_exact(best) else None)
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         return all(part.kind == "labels" for part in self._parts)
 
-    def _alternate(self, policy: FusedPolicy, losses: Losses) -> tuple[FusedPolicy, float]:
+    def _alternate(
+        self, policy: FusedPolicy, losses: Losses, rounds: int = _MOST_ROUNDS
+    ) -> tuple[FusedPolicy, float]:
         said = policy._said(self._values)
         least = losses.total(policy._rule.apply(said))
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(rounds):
             before = least
             for index in self._tunable(policy):
                 checkpoint()
@@ -114,6 +120,8 @@ class FusedFamily(Family[FusedPolicy]):
                 table = losses.table[rows[:, None], decided]
                 own = Losses(groups, table, losses.weights)
                 part = self._parts[index]._minimise(own, policy._parts[index]).policy
+                if part is policy._parts[index]:
+                    continue
                 policy = self._with_part(policy, said, index, part)
                 rule = self._rule_for(said, losses, self._best_single(policy))
                 policy = replace(policy, _rule=rule)

@@ -75,10 +75,10 @@ class _FileColumn(Column):
     def coded(self) -> Coded:
         query = f"SELECT cell FROM {self._cells} WHERE cell NOT NULL GROUP BY cell ORDER BY cell"
         labels = tuple(label for (label,) in self._database.execute(query).fetchall())
+        numbered = f"SELECT cell, row_number() OVER (ORDER BY cell) - 1 AS code FROM ({query})"
         codes = self._database.execute(
             f"""SELECT coalesce(code, -1)::INTEGER AS code FROM {self._cells}
-                LEFT JOIN (SELECT cell, row_number() OVER (ORDER BY cell) - 1 AS code FROM ({query}))
-                USING (cell) ORDER BY place"""
+                LEFT JOIN ({numbered}) USING (cell) ORDER BY place"""
         ).fetchnumpy()["code"]
         return Coded(labels, np.asarray(codes))
 

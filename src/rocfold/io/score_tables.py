@@ -17,7 +17,7 @@ from rocfold.core.table import Table
 _BOOKKEEPING = (
     (r"|unnamed: ?\d+|row ?(names?|no|num|number)?|index|idx|#|no\.?|\.\.\.\d+", "row numbers"),
     (r"id|.*[ _.-]id|id[ _.-].*|uuid", "an id"),
-    (r"((sample|case|event)[ _.-]?)?weights?", "weights; use them with `weights=`"),
+    (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
     (r"groups?|folds?|split|resample", "a grouping"),
 )
 _NAME_THEM = "Name the systems in `system=`."

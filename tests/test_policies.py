@@ -1,0 +1,160 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import rocfold as rf
+from samples import EXAMPLES, ROOT, frame, quiet
+
+pytestmark = quiet
+FIXTURES = ROOT / "tests" / "policies"
+SONAR = ["--positive", "mine"]
+
+# For each kind of policy: a command that makes one.
+KINDS = {
+    "threshold": ["evaluate", "sonar", *SONAR],
+    "threshold-lower": [
+        "evaluate",
+        "sonar",
+        "--positive",
+        "rock",
+        "--system",
+        "low",
+        "--lower",
+        "low",
+    ],
+    "threshold-log-ratio": ["evaluate", "pairs", "--system", "p"],
+    "threshold-difference": ["evaluate", "pairs", "--system", "d=mine:low,rock:mid"],
+    "labels": ["evaluate", "pairs", "--system", "said"],
+    "offsets": ["evaluate", "vehicle", "--family", "offsets", "--functional", "mcc"],
+    "multipliers": ["evaluate", "vehicle", "--family", "multipliers"],
+    "fusion-boolean": ["fuse", "sonar", *SONAR, "--system", "low", "--system", "high"],
+    "fusion-table": ["fuse", "vehicle", "--family", "multipliers", "--rules", "table"],
+    "fusion-table-mixed": ["fuse", "pairs", *SONAR, "--rules", "table"],
+}
+
+
+def scores_for(kind, folder):
+    name = KINDS[kind][1]
+    if name != "pairs":
+        return EXAMPLES / f"{name}.csv"
+    table = frame("sonar.csv")
+    table["p.rock"], table["p.mine"] = 1 - table.high, table.high
+    table["said"] = np.where(table.mid > 0.5, "mine", "rock")
+    table.to_csv(folder / "pairs.csv", index=False)
+    return folder / "pairs.csv"
+
+
+def applied_confusion(run, policy, scores, folder):
+    assert run("apply", policy, scores, "-o", folder / "out.csv").status == 0
+    decided = pd.read_csv(folder / "out.csv", dtype=str)
+    assert decided.drop(columns="decision").equals(pd.read_csv(scores, dtype=str))
+    return rf.confusion(decided.truth, decided.decision)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_apply_reproduces_the_reported_confusion(kind, run, tmp_path):
+    command, _, *options = KINDS[kind]
+    scores, saved = scores_for(kind, tmp_path), tmp_path / "policy.json"
+    result = run(command, scores, *options, "--json", "--save", saved, "--folds", 2).json
+    point = result.get("fusion") or result["systems"][result["ranking"][0]]
+    applied = applied_confusion(run, saved, scores, tmp_path).to_dict()
+    for truth, row in point["confusion"].items():
+        assert {name: applied[truth].get(name, 0) for name in row} == row
+    assert rf.load_policy(saved).to_dict() == point["policy"] == json.loads(saved.read_text())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_saved_files_of_every_kind_still_open(kind, run, tmp_path):
+    saved = FIXTURES / f"{kind}.json"
+    document = json.loads(saved.read_text())
+    assert rf.load_policy(saved).to_dict() == document
+    applied = applied_confusion(run, saved, scores_for(kind, tmp_path), tmp_path)
+    for truth, rates in zip(applied.labels, applied.rates):
+        expected = document["tuned_for"]["expected"]["rates"][truth]
+        assert rates.tolist() == [expected[decision] for decision in applied.decisions]
+
+
+def test_predicting_loads_neither_numba_nor_scipy():
+    script = f"""
+import csv, sys, rocfold as rf
+row = next(csv.DictReader(open({str(EXAMPLES / "vehicle.csv")!r})))
+assert rf.load_policy({str(FIXTURES / "fusion-table.json")!r}).predict(row) == "van"
+assert not {{"numba", "scipy", "duckdb"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_one_event_or_many_in_any_container():
+    table = frame("vehicle.csv").head(5)
+    policy = rf.load_policy(FIXTURES / "multipliers.json")
+    name, classes = policy.to_dict()["system"]["name"], list(policy.decisions)
+    bare = table[[f"{name}.{label}" for label in classes]].to_numpy()
+    expected = policy.predict(bare).tolist()
+    by_class = dict(zip(classes[::-1], bare.T[::-1]))
+    for many in (table, pl.DataFrame(table.to_dict("list")), bare.tolist(), by_class, {name: bare}):
+        assert policy.predict(many).tolist() == expected
+    for one in (bare[0], dict(zip(classes, bare[0])), table.iloc[0], {name: bare[0]}):
+        assert policy.predict(one) == expected[0] and isinstance(policy.predict(one), str)
+    assert policy.predict(bare[:0]).tolist() == []
+
+
+def test_predict_refuses_what_it_cannot_read():
+    policy, table = rf.load_policy(FIXTURES / "multipliers.json"), frame("vehicle.csv")
+    name = policy.to_dict()["system"]["name"]
+    with pytest.raises(rf.InputError, match=f"no column '{name}.bus'"):
+        policy.predict(table.drop(columns=table.filter(like=name).columns))
+    with pytest.raises(rf.InputError, match="needs a column for each"):
+        policy.predict([[0.5, 0.5]])
+    with pytest.raises(rf.InputError, match=r"'opel', row 0.*NaN"):
+        policy.predict([0.5, np.nan, 0.2, 0.3])
+
+
+def test_a_policy_records_what_it_was_tuned_for():
+    cost = rf.BayesCost([[0, 1], [4, 0]], priors=[0.9, 0.1])
+    record = rf.family([0, 0, 1], [1.0, 2.0, 3.0]).best(cost).policy.tuned_for
+    assert record["costs"] == {"0": {"0": 0, "1": 1}, "1": {"0": 4, "1": 0}}
+    assert record["priors"] == pytest.approx({"0": 0.9, "1": 0.1})
+    assert record["expected"]["rates"]["1"] == {"0": 0, "1": 1}
+
+
+def _damaged(document):
+    """The document with each field in turn removed or replaced."""
+    items = document.items() if isinstance(document, dict) else list(enumerate(document))[:2]
+    for key, value in items:
+        deeper = _damaged(value) if isinstance(value, dict | list) and key != "tuned_for" else []
+        for replacement in [None, "?", -1, [], {}, [[]], *deeper]:
+            copy = document.copy()
+            copy[key] = replacement
+            yield copy
+        copy = document.copy()
+        del copy[key]
+        yield copy
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_damaged_policy_gives_a_clear_error_or_still_works(kind, tmp_path):
+    path, refused = tmp_path / "damaged.json", 0
+    table = pd.read_csv(scores_for(kind, tmp_path)).head(3)
+    for document in _damaged(json.loads((FIXTURES / f"{kind}.json").read_text())):
+        path.write_text(json.dumps(document))
+        try:
+            policy = rf.load_policy(path)
+            assert set(policy.predict(table)) <= set(policy.decisions) and str(policy)
+        except rf.InputError:
+            refused += 1
+    assert refused > 50
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('{"format": 2}', "Upgrade"), ("truth,a", "not a rocfold policy"), ("[" * 10**5, "damaged")],
+    ids=["newer", "other", "deep"],
+)
+def test_files_that_are_no_policy(text, message, write):
+    with pytest.raises(rf.InputError, match=message):
+        rf.load_policy(write(text))
