@@ -2,8 +2,11 @@
 
 import itertools
 import math
+from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
+from scipy.optimize import linprog
 
 BOOLEAN = {
     "never": lambda a, b: a & ~a,
@@ -97,3 +100,94 @@ def best(name, tables):
     direction, formula = TWO_CLASS[name]
     values = [formula(*table.ravel()) for table in tables]
     return np.nanmin(values) if direction == "min" else np.nanmax(values)
+
+
+def cut_decisions(scores, classes):
+    """The decisions of every choice of classes − 1 ordered cuts."""
+    passes = alarms(scores)
+    for cuts in itertools.combinations_with_replacement(passes, classes - 1):
+        yield np.sum(cuts, axis=0)
+
+
+def offset_decisions(scores):
+    """Every labelling that offsets give, in exact arithmetic. None stands for −inf.
+
+    Scores are integers or fractions, or `Log`s of them. A labelling is possible unless its strict
+    constraints on the differences of the offsets close a cycle of sum ≤ 0.
+    """
+    width = len(scores[0])
+
+    def possible(labelling):
+        lead = {}
+        for row, k in zip(scores, labelling):
+            if all(score is None for score in row):
+                if k != 0:
+                    return False
+            elif row[k] is None:
+                return False
+            else:
+                for j in range(width):
+                    if j != k and row[j] is not None:
+                        lead[k, j] = min(lead.get((k, j), row[k] - row[j]), row[k] - row[j])
+        for length in range(2, width + 1):
+            for cycle in itertools.permutations(range(width), length):
+                steps = [lead.get(step) for step in zip(cycle, cycle[1:] + cycle[:1])]
+                if None not in steps and not steps[0] - steps[0] < sum(steps[1:], steps[0]):
+                    return False
+        return True
+
+    labellings = [()]
+    for _ in scores:
+        labellings = [(*own, k) for own in labellings for k in range(width) if possible((*own, k))]
+    return labellings
+
+
+@dataclass(frozen=True, order=True)
+class Log:
+    """The exact logarithm of a fraction."""
+
+    of: Fraction
+
+    def __add__(self, other):
+        return Log(self.of * other.of)
+
+    def __sub__(self, other):
+        return Log(self.of / other.of)
+
+
+def logs_of_tenths(scores):
+    return [[Log(Fraction(round(10 * p))) if p else None for p in row] for row in scores]
+
+
+def errors(table):
+    return table / table.sum(axis=1, keepdims=True) * (1 - np.eye(*table.shape))
+
+
+def frontier(matrices):
+    distinct = {tuple(matrix.round(10).ravel()) for matrix in matrices}
+    points = np.array(sorted(distinct))
+    return {tuple(point) for point in points if (points <= point).all(axis=1).sum() == 1}
+
+
+def least_mixture(matrices, base, direction):
+    """The least α for which a mixture of the matrices is at most base + α × direction."""
+    points = np.array([matrix.ravel() for matrix in matrices])
+    answer = linprog(
+        [0] * len(points) + [1],
+        A_ub=np.column_stack([points.T, -np.ravel(direction)]),
+        b_ub=np.ravel(base),
+        A_eq=[[1] * len(points) + [0]],
+        b_eq=[1],
+    )
+    return answer.fun if answer.success else np.inf
+
+
+def vus(truth, scores, classes, weights=None):
+    weights = np.ones(len(truth)) if weights is None else weights
+    total = ordered = 0
+    for events in itertools.product(*(np.flatnonzero(truth == k) for k in range(classes))):
+        own, weight = [scores[event] for event in events], math.prod(weights[list(events)])
+        total += weight
+        if own == sorted(own):
+            ordered += weight / math.prod(math.factorial(own.count(score)) for score in set(own))
+    return ordered / total

@@ -61,6 +61,12 @@ def test_warnings_go_to_stderr(run, write):
         assert expected in result.err
 
 
+def test_gains_given_as_costs_draw_a_warning():
+    with pytest.warns(rf.RocfoldWarning, match="costs, not gains|abandons") as caught:
+        rf.evaluate([0, 1], [0.1, 0.9], costs=[[1, 0], [0, 1]], folds=0)
+    assert "gains" in str(caught[0].message) and caught[0].filename == __file__
+
+
 def test_users_text_is_printed_as_it_is(run, write):
     result = run("evaluate", write("truth,s\n[red]`a=`,1\n\x1b[2J,2\n"), "--positive", "\x1b[2J")
     assert "[red]`a=`" in result.out and "\x1b" not in result.out + result.err
@@ -110,6 +116,9 @@ def test_apply_loses_nothing(run, write):
     assert "is an input" in run("apply", policy, scores, "-o", scores).err
     assert "already has" in run("apply", policy, write("low,decision\n1,x\n")).err
     assert "row 3" in run("apply", policy, write("id,low\n1,.5\n2,\n"), "-o", kept).err
+    gappy = run("apply", policy, write('id,low\n"1\n,\n",1\n,\n2,\n3,0\n'), "--drop-missing")
+    assert gappy.out == 'id,low,decision\n"1\n,\n",1,mine\n3,0,rock\n'
+    assert "1 of the rows are blank" in gappy.err and "1 of the rows lack a score" in gappy.err
     with pytest.raises(KeyboardInterrupt), replacing(kept) as draft:
         draft.write_text("half")
         raise KeyboardInterrupt

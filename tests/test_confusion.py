@@ -58,6 +58,7 @@ def test_a_class_without_events_is_undefined_and_outside_any_mean():
         (["a", None, "b"], ["a"] * 3, {}, "row 1.*missing"),
         (["a", np.nan, "b"], ["a"] * 3, {}, "row 1.*missing"),
         ([0, 1], [0, np.nan], {}, "row 1.*missing"),
+        ([0, 1], [0.2, 0.9], {}, "None of the decisions"),
         ([0, 1], [0], {}, "1 rows, but the truth has 2"),
         ([0, 1], [0, 1], {"weights": [1, -1]}, "row 1.*negative"),
         ([0, 1], [0, 1], {"labels": [0, 2]}, "1 is not one of"),

@@ -29,3 +29,9 @@ def test_the_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_papers_map_names_real_tests():
+    tests = "".join(path.read_text() for path in (ROOT / "tests").glob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "papers.md").read_text())
+    assert named and [name for name in named if f"def {name}(" not in tests] == []

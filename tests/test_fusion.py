@@ -47,6 +47,18 @@ def test_the_boolean_search_equals_brute_force(seed):
         assert table.optimal and table.value == approx(min(least.values()))
 
 
+def test_a_huge_cost_does_not_swamp_the_others():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        truth, costs = small_truth(rng, 2), [[0, 1], [1e18, 0]]
+        systems = {name: rng.permutation(len(truth)) * 1.0 for name in "ab"}
+        least = min(
+            oracles.bayes_cost(oracles.counts(truth, a | b, (2, 2)), costs)
+            for a, b in itertools.product(*map(oracles.alarms, systems.values()))
+        )
+        assert rf.fuse(truth, systems, costs=costs, rules="or", folds=0).best.value == approx(least)
+
+
 def test_a_score_fuses_exactly_with_hard_labels():
     rng = np.random.default_rng(0)
     for _ in range(30):

@@ -29,6 +29,7 @@ KINDS = {
     ],
     "threshold-log-ratio": ["evaluate", "pairs", "--system", "p"],
     "threshold-difference": ["evaluate", "pairs", "--system", "d=mine:low,rock:mid"],
+    "cutpoints": ["evaluate", "vehicle", "--system", "s=shape.van", "--order", "bus,opel,saab,van"],
     "labels": ["evaluate", "pairs", "--system", "said"],
     "offsets": ["evaluate", "vehicle", "--family", "offsets", "--functional", "mcc"],
     "multipliers": ["evaluate", "vehicle", "--family", "multipliers"],
@@ -101,6 +102,9 @@ def test_one_event_or_many_in_any_container():
     for one in (bare[0], dict(zip(classes, bare[0])), table.iloc[0], {name: bare[0]}):
         assert policy.predict(one) == expected[0] and isinstance(policy.predict(one), str)
     assert policy.predict(bare[:0]).tolist() == []
+    assert (
+        rf.load_policy(FIXTURES / "threshold.json").predict(pd.Series({"low": 1, "x": 0})) == "mine"
+    )
 
 
 def test_predict_refuses_what_it_cannot_read():
@@ -108,6 +112,9 @@ def test_predict_refuses_what_it_cannot_read():
     name = policy.to_dict()["system"]["name"]
     with pytest.raises(rf.InputError, match=f"no column '{name}.bus'"):
         policy.predict(table.drop(columns=table.filter(like=name).columns))
+    tuned = rf.family(table.truth, table.filter(like="shape")).best("risk").policy
+    with pytest.raises(rf.InputError, match=r"no column 'shape\.bus'"):
+        tuned.predict(table.filter(like="moments"))
     with pytest.raises(rf.InputError, match="needs a column for each"):
         policy.predict([[0.5, 0.5]])
     with pytest.raises(rf.InputError, match=r"'opel', row 0.*NaN"):
@@ -158,3 +165,10 @@ def test_a_damaged_policy_gives_a_clear_error_or_still_works(kind, tmp_path):
 def test_files_that_are_no_policy(text, message, write):
     with pytest.raises(rf.InputError, match=message):
         rf.load_policy(write(text))
+
+
+def test_saved_mixtures_and_settings_still_open():
+    for kind, data, expected in [("mixture", [-9, 9], [0, 2]), ("setting", {"up": [1]}, [1])]:
+        policy = rf.load_policy(FIXTURES / f"{kind}.json")
+        assert policy.to_dict() == json.loads((FIXTURES / f"{kind}.json").read_text())
+        assert policy.predict(data).tolist() == expected

@@ -41,6 +41,9 @@ def test_files_as_people_save_them(text, run, write):
         (CLEAN.replace("0.5", ""), "--drop-missing"),
         ("Title\n" + CLEAN.replace("hit,0.5", "\nhit,high"), "row 6: 'high' is not a number"),
         (CLEAN.replace("miss,0.25", ",0.25"), "column 'truth', row 3"),
+        (CLEAN.replace("miss,0.25", "NA,0.25"), "row 3: 'NA' may be a missing truth or a class"),
+        (CLEAN + "Total,2.4\n", "the rarest, 'Total', has 1"),
+        (CLEAN.replace("0.5", "9007199254740993.0"), "more digits"),
         (CLEAN.replace("miss", "hit"), "only one class"),
         (CLEAN.replace("miss,0.75", "Miss,0.75"), "both 'Miss' and 'miss'"),
         (CLEAN.replace("0.5", "0,5"), "row 4: the row does not have the 2 cells"),
@@ -107,7 +110,22 @@ def test_columns_with_other_names_and_the_columns_left(run, write):
 def test_the_truth_and_weights_in_a_frame_are_never_systems():
     table = pd.DataFrame({"y": [0, 1, 0, 1], "w": [1.0, 2, 3, 4], "s": [0.1, 0.9, 0.3, 0.2]})
     assert list(rf.evaluate(table.y, table, weights=table.w, folds=0).systems) == ["s"]
+    assert list(rf.evaluate(table.y, table[["y", "s"]], weights=1 / table.s, folds=0).systems) == [
+        "s"
+    ]
+    with pytest.warns(rf.RocfoldWarning, match="column '[yw]' equals the"):
+        by_value = rf.evaluate(list(table.y), table, weights=table.w.to_numpy(), folds=0)
+    assert list(by_value.systems) == ["s"]
     assert list(rf.evaluate("y", table, weights="w", folds=0).systems) == ["s"]
+
+
+@quiet
+def test_labels_stored_as_floats_and_na_as_a_class(run, write):
+    path = write("truth,said\n0,0.0\n1,1.0\n2,1.0\nNA,2.0\n2,\n")
+    system = run("evaluate", path, "--drop-missing", "--json").json["systems"]["said"]
+    assert (system["family"], system["dropped"]) == ("labels", {"": 1, "2": 1})
+    assert rf.family([0, 1], [0.0, 1.0], kind="labels").best().value == 0
+    assert rf.confusion(["NA", "EU"], ["NA", "NA"], labels=["EU", "NA"]).counts[1, 1] == 1
 
 
 def test_missing_rows_are_dropped_per_system_and_jointly_in_fuse(run, write):

@@ -7,6 +7,7 @@ from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
 from rocfold.analysis.one_system import auc, family, roc
 from rocfold.analysis.results import Evaluation, Fusion
+from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
 from rocfold.core.confusion import Confusion, confusion
 from rocfold.core.errors import InputError, RocfoldWarning
 from rocfold.core.functionals.base import Functional
@@ -17,6 +18,10 @@ from rocfold.families.base import Family
 from rocfold.families.point import OperatingPoint
 from rocfold.families.policy import Policy
 from rocfold.io.policy_files import load_policy
+from rocfold.manifold.approximation import events_needed
+from rocfold.manifold.functionals import rank, roc_functional
+from rocfold.manifold.gaussian import GaussianModel
+from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import RocCurve
 
 __all__ = [
@@ -26,18 +31,28 @@ __all__ = [
     "Family",
     "Functional",
     "Fusion",
+    "GaussianModel",
     "InputError",
+    "Manifold",
     "OperatingPoint",
     "Policy",
     "RocCurve",
     "RocfoldWarning",
     "auc",
+    "auc_mu",
+    "auc_one_vs_rest",
     "confusion",
     "empirical_risk",
     "evaluate",
+    "events_needed",
     "family",
     "functional",
     "fuse",
+    "hand_till",
     "load_policy",
+    "pairwise_roc",
+    "rank",
     "roc",
+    "roc_functional",
+    "vus",
 ]

@@ -6,8 +6,11 @@ from rocfold.core.arrays import divide
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import listing
 from rocfold.core.events import Events
+from rocfold.core.functionals.base import Functional
+from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.labels import is_number
 from rocfold.core.systems import CLASS_SCORES, System, are_probabilities
+from rocfold.manifold.summaries import Summary
 
 _ABANDONED_BELOW = 0.05
 _FAR_BETTER = 0.2
@@ -56,7 +59,8 @@ def numbered_columns_note(system: System) -> str | None:
     source = system.source
     if source.form != CLASS_SCORES or not source.columns or len(source.classes) != 2:
         return None
-    if not all(map(is_number, source.classes)) or are_probabilities(system.values):
+    terse = all(is_number(label) or len(str(label)) == 1 for label in source.classes)
+    if not terse or are_probabilities(system.values):
         return None
     return (
         f"{source.name}: {listing(source.columns)} were read as one system with a score per "
@@ -64,12 +68,28 @@ def numbered_columns_note(system: System) -> str | None:
     )
 
 
-def direction_note(name: str, auc: float | None, lower: bool) -> str | None:
-    if auc is None or auc >= 0.5:
+def cost_note(functional: Functional, events: Events) -> str | None:
+    """A matrix of gains, or one with its columns out of place, makes errors look cheap."""
+    if not isinstance(functional, BayesCost):
+        return None
+    axes, costs = events.axes, functional._matrix(events.axes)
+    cheaper = np.argwhere(costs < costs[np.arange(len(costs)), axes.right][:, None])
+    if not len(cheaper):
+        return None
+    truth, decision = cheaper[0]
+    return (
+        f"for class {axes.labels[truth]!r}, deciding {axes.decisions[decision]!r} costs less than "
+        "deciding rightly. Check that `costs=` holds costs, not gains."
+    )
+
+
+def direction_note(name: str, area: Summary | None, lower: bool) -> str | None:
+    if area is None or area >= area.chance - 1e-9:
         return None
     way_out = "take it out of `lower=`" if lower else "name it in `lower=`"
     return (
-        f"{name}: the AUC is {auc:.3f}, below guessing. The direction is never guessed: "
+        f"{name}: the {'AUC' if area.chance == 0.5 else 'VUS'} is {area:.3f}, below guessing. "
+        f"The direction is never guessed: "
         f"if its scores run the other way, {way_out}."
     )
 
@@ -82,6 +102,6 @@ def abandoned_note(name: str, confusion: Confusion) -> str | None:
         return None
     return (
         f"{name}: the best policy all but abandons {listing(axes.labels[code] for code in lost)}, "
-        f"with at most {right[lost].max():.1%} decided rightly. If that matters, raise the cost of "
-        "those errors in `costs=`, or use `priors=` equal."
+        f"with under {_ABANDONED_BELOW:.0%} decided rightly. If that matters, give those errors "
+        "more weight in `costs=` or `priors=`."
     )

@@ -1,6 +1,6 @@
 """Each system alone: its best operating point, and how that does on held-out events."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -16,14 +16,21 @@ from rocfold.core.events import Events
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.labels import Label
-from rocfold.core.objective import Objective, near_best
+from rocfold.core.objective import Objective, near_best, ranked
+from rocfold.core.systems import LABELS
 from rocfold.core.work import run_each
 from rocfold.families.base import Family, Found, SystemFamily
+from rocfold.families.contrast import Contrast, LineFamily
 from rocfold.families.point import OperatingPoint
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.inference.held_out import held_out
 from rocfold.inference.splits import Splits
+from rocfold.io.manifold_files import save_manifolds
 from rocfold.manifold.roc import threshold_auc
+from rocfold.manifold.summaries import PairAreas, Summary, auc_mu, volume
+
+# AUC-μ sorts every pair of classes.
+_MOST_CLASSES_FOR_AUC_MU = 50
 
 
 def evaluate(
@@ -31,8 +38,8 @@ def evaluate(
 ) -> Evaluation:
     """Find each system's best operating point, and check it on held-out events.
 
-    `systems` is a dict of scores by name, one system's scores, or a score table: a frame or the
-    path of a file. With a table, `truth` and `weights` may be names of its columns.
+    `systems` is a dict of scores or families by name, one system's scores, or a score table: a
+    frame or the path of a file. With a table, `truth` and `weights` may be column names.
     `functional` is what "best" means; by default, Bayes cost with every error costing 1.
 
     Options:
@@ -40,14 +47,18 @@ def evaluate(
         priors: "equal", or a share for each class. By default the sample's weighted shares.
         labels: the classes, in the order that bare arrays follow. By default, sorted.
         positive: the class that high scores point to, where there are two.
+        order: the classes from low score to high, for one score and more classes.
         weights: each event's weight.
         system: the systems to use: names, or {name: {class: column}}.
         lower: the systems whose scores run the other way; True for all.
         family: the kind of policy, or "auto".
         drop_missing: leave out rows with a missing value, for each system separately.
         missing_value: a value that marks a missing cell; its rows are left out.
+        rank_by: a ROC functional, such as "auc", to rank the systems by in place of their values.
         folds: stratified folds for the held-out figures (default 5); 0 for none.
         rng: the seed (default 0), or a NumPy generator.
+        save: a path for the best policy.
+        manifold: a path for a CSV table of each system's manifold.
     """
     study = prepare(truth, systems, functional, options, "evaluate")
     families = [study.families([system])[0] for system in study.systems]
@@ -79,7 +90,18 @@ def evaluate(
         for index, family in enumerate(families)
     ]
     events = study.events.take(study.events.usable())
-    return Evaluation(**shared_fields(study, events, families, results, splits))
+    result = Evaluation(**shared_fields(study, events, families, results, splits))
+    write_outputs(result, {own._source.name: own for own in families}, options, study.seed)
+    return result
+
+
+def write_outputs(
+    result: Evaluation, families: Mapping[str, Family[Any]], options: Options, seed: int
+) -> None:
+    if (path := options.get("manifold")) is not None:
+        save_manifolds({name: own.manifold(rng=seed) for name, own in families.items()}, path)
+    if (path := options.get("save")) is not None:
+        result.best.policy.save(path)
 
 
 @dataclass(frozen=True)
@@ -137,8 +159,29 @@ def system_result(
         events=len(events),
         dropped=dropped,
         untuned=untuned,
-        auc=threshold_auc(family) if isinstance(family, ThresholdFamily) else None,
+        rank_value=None if study.rank_by is None else study.rank_by(family),
+        _family=family,
+        **_summaries(family),
     )
+
+
+def _summaries(family: SystemFamily[Any]) -> dict[str, Any]:
+    events, system = family._events, family._system
+    library = events.axes.library
+    if isinstance(family, ThresholdFamily):
+        return {"auc": Summary(threshold_auc(family), chance=0.5, parts={})}
+    if system.source.form == LABELS:
+        return {}
+    if len(library) == 2:
+        line = Contrast.of(system, events.axes).line(system.values)
+        return {"auc": volume(events, line, events.axes.sides_or_order("The AUC"))}
+    if isinstance(family, LineFamily):
+        return {"vus": volume(events, family._line, events.axes.ordered("The VUS"))}
+    areas = PairAreas(events, system.values)
+    found = {"hand_till": areas.hand_till(), "auc_one_vs_rest": areas.one_vs_rest()}
+    if len(library) <= _MOST_CLASSES_FOR_AUC_MU:
+        found["auc_mu"] = auc_mu(events, system.values)
+    return found
 
 
 def shared_fields(
@@ -151,18 +194,16 @@ def shared_fields(
 ) -> dict[str, Any]:
     """The fields of an `Evaluation`. Its warnings are also raised here."""
     names = [family._source.name for family in families]
-    sign = 1 if study.functional.direction == "min" else -1
-    fits = {name: sign * result.value for name, result in zip(names, results)}
-    ranking = []
-    while fits:
-        ranking.append(list(fits)[near_best(np.array(list(fits.values())))[0]])
-        del fits[ranking[-1]]
-    notes = [split.shortfall for split in splits]
+    judge = study.rank_by or study.functional
+    values = [own.value if own.rank_value is None else own.rank_value for own in results]
+    notes = [checks.cost_note(study.functional, events), *(split.shortfall for split in splits)]
     for name, family, result in zip(names, families, results):
         notes += [
             checks.numbered_columns_note(family._system),
             checks.column_order_note(family._events, family._system),
-            checks.direction_note(name, result.auc, family._source.lower),
+            checks.direction_note(
+                name, result.vus if result.auc is None else result.auc, family._source.lower
+            ),
             checks.abandoned_note(name, result.confusion),
         ]
     warnings = tuple(dict.fromkeys(note for note in (*notes, *more_notes) if note))
@@ -173,7 +214,8 @@ def shared_fields(
         "labels": events.axes.labels,
         "functional": study.functional,
         "systems": dict(zip(names, results)),
-        "ranking": tuple(ranking),
+        "ranking": tuple(ranked(dict(zip(names, values)), judge.direction)),
+        "ranked_by": judge.name,
         "constant": _best_constant(study.functional, events),
         "costliest_error": _costliest_error(study.functional, events),
         "left": study.left,

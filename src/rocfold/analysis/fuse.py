@@ -13,6 +13,7 @@ from rocfold.analysis.evaluate import (
     pooled,
     shared_fields,
     system_result,
+    write_outputs,
 )
 from rocfold.analysis.results import Fusion, RuleResult
 from rocfold.analysis.study import Options, prepare
@@ -99,7 +100,7 @@ def fuse(
         gained = gain(events, pooled(fused, splits), rival, measure, study.seed)
     ranked = sorted(zip(names, whole.rules), key=lambda pair: (pair[0] != rule, pair[1].merit))
     notes = [checks.abandoned_note("fusion", best.confusion)]
-    return Fusion(
+    result = Fusion(
         **shared_fields(study, events, families, results, [splits], notes),
         _fused=best,
         rule=rule,
@@ -108,6 +109,8 @@ def fuse(
         in_sample_gain=whole.rival.merit - whole.fused.merit,
         verdict=verdict(gained),
     )
+    write_outputs(result, {own._source.name: own for own in families}, options, study.seed)
+    return result
 
 
 def _choose(families: list[SystemFamily[Any]], rules: list[str], functional: Functional) -> _Choice:
@@ -122,4 +125,6 @@ def _rule_result(name: str, fit: Fit, sign: float) -> RuleResult:
     if fit.merit == np.inf:
         return RuleResult(name, np.nan, False)
     bound = fit.found.bound
-    return RuleResult(name, sign * fit.merit + 0.0, bound is not None and reaches(fit.merit, bound))
+    return RuleResult(
+        name, sign * fit.merit + 0.0, bound is not None and reaches(fit.merit, bound, sign)
+    )

@@ -9,11 +9,12 @@ import numpy as np
 
 from rocfold.core.class_columns import UNNAMED_SYSTEM, class_columns
 from rocfold.core.column import ArrayColumn, Column, as_cells
-from rocfold.core.errors import InputError, listing
+from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import DROP_ADVICE, Events
 from rocfold.core.labels import NameIndex
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.table import Table, as_table, is_frame
+from rocfold.families.base import SystemFamily
 from rocfold.io.file_table import read_table
 from rocfold.io.score_tables import Reading, find_systems, form_of, pick_systems, source_of
 
@@ -44,17 +45,24 @@ class Data:
     def column(self, given: Any, option: str) -> tuple[Any, list[str]]:
         """A column given by name or by value, and the table's columns that it uses up."""
         if not isinstance(given, str):
-            if self.table is None or given is None:
-                return given, []
-            # A column passed by value may still be in the frame, and must not become a system.
-            found = [
-                self.table.find(name) for name in (option, getattr(given, "name", None)) if name
-            ]
-            return given, [name for name in found if name is not None]
+            return given, [] if given is None else self._copies_of(given, option)
         if self.table is None:
             raise InputError(f"`{option}=` is a column's name, but the systems are not a table.")
         name = self.table.require(given, f"Name the right one in `{option}=`.")
         return self.table[name], [name]
+
+    def _copies_of(self, given: Any, option: str) -> list[str]:
+        """A column passed by value may still be in the frame, and must not become a system."""
+        if (table := self.table) is None:
+            return []
+        if (named := table.find(option)) is not None:
+            return [named]
+        column, own_name = ArrayColumn(given, option), table.find(getattr(given, "name", ""))
+        names = sorted(table.names, key=lambda name: name != own_name)
+        copy = next((name for name in names if column.same_as(table[name])), None)
+        if copy is not None and copy != own_name:
+            warn(f"column {copy!r} equals the {option}, so it is not taken for a system.")
+        return [] if copy is None else [copy]
 
 
 def read_systems(
@@ -90,13 +98,32 @@ def read_systems(
     sources = _with_directions([source for source, _ in located], lower)
     return [
         load_system(source, columns, events, drop_missing)
+        if columns
+        else _system_of(data.by_name[source.name], source, events)
         for source, (_, columns) in zip(sources, located)
     ], left
+
+
+def _system_of(family: Any, source: Source, events: Events) -> System:
+    """A family that was passed in place of scores brings its own."""
+    if (
+        not np.array_equal(family._events.codes, events.codes)
+        or family.labels != events.axes.labels
+    ):
+        raise InputError(
+            f"The family {source.name!r} was built on other events or labels. Build it on this "
+            "truth, and give any weights here only."
+        )
+    if source.lower != family._source.lower:
+        raise InputError(f"Give `lower=` for {source.name!r} where its family is built.")
+    return System(source, family._values)
 
 
 def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, list[Column]]:
     """One system's scores: a column, an array with a column per class, or named columns."""
     where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
+    if isinstance(scores, SystemFamily):
+        return replace(scores._source, name=name), []
     if (table := as_table(scores, where)) is not None:
         if len(table.names) == 1:
             form = form_of(table[table.names[0]], reading) or SCORE
@@ -113,7 +140,7 @@ def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, lis
         source = source_of(name, CLASS_SCORES, (), reading)
         return source, source.locate(cells, where)[0]
     column = ArrayColumn(cells, where)
-    form = SCORE if cells.dtype.kind == "f" else form_of(column, reading) or SCORE
+    form = form_of(column, reading) or SCORE
     return source_of(name, form, (), reading), [column]
 
 
@@ -149,6 +176,11 @@ def reversed_source(source: Source) -> Source:
     if source.form not in (SCORE, CLASS_SCORES):
         raise InputError(f"{source.name!r} gives labels, which have no direction. Drop `lower=`.")
     return replace(source, lower=True)
+
+
+def refuse_idle_order(order: Any, systems: list[System]) -> None:
+    if order is not None and all(system.source.form != SCORE for system in systems):
+        raise InputError("`order=` applies to systems with one score, and there are none.")
 
 
 def _as_list(names: Any) -> list[Any]:

@@ -1,15 +1,17 @@
 """Calls on one system's scores: its family, its ROC curve and its AUC."""
 
+from dataclasses import replace
 from typing import Any
 
 from rocfold.analysis.checks import column_order_note
-from rocfold.analysis.inputs import load_system, locate_system, reversed_source
+from rocfold.analysis.inputs import load_system, locate_system, refuse_idle_order, reversed_source
 from rocfold.core.class_columns import UNNAMED_SYSTEM
-from rocfold.core.errors import warn
+from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events, read_events
+from rocfold.core.labels import is_number
 from rocfold.core.systems import System
 from rocfold.families.base import Family
-from rocfold.families.registry import build_family, read_kind
+from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.io.score_tables import Reading
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
@@ -22,18 +24,25 @@ def family(
     kind: str = "auto",
     labels: Any = None,
     positive: object = None,
+    order: Any = None,
     weights: Any = None,
     lower: bool = False,
 ) -> Family[Any]:
     """All policies of one kind for these scores. `family.best(functional)` picks among them.
 
     "auto" goes by the form of the scores alone: `labels` for hard decisions, `threshold` for two
-    classes, `multipliers` for probabilities and `offsets` for other per-class scores.
+    classes, `cutpoints` for one score and more classes, `multipliers` for probabilities and
+    `offsets` for other per-class scores. `order` lists the classes from low score to high; it
+    defaults to `labels` if those are given or are numbers.
     `lower` says that the scores fall as their class becomes more likely.
     """
     kind = read_kind(kind)
-    events = read_events(truth, labels=labels, positive=positive, weights=weights)
-    events, system = _usable(events, scores, lower, kind == "threshold")
+    events = read_events(truth, labels=labels, positive=positive, order=order, weights=weights)
+    one_score = kind in ONE_SCORE_KINDS or order is not None
+    events, system = read_one(
+        with_default_order(events, labels), scores, lower, one_score, kind == "labels"
+    )
+    refuse_idle_order(order, [system])
     built = build_family(kind, events, system)
     if note := column_order_note(events, system):
         warn(note)
@@ -71,16 +80,30 @@ def _thresholds(
 ) -> ThresholdFamily:
     events = read_events(truth, labels=labels, positive=positive, weights=weights)
     events.axes.sides_or_order("A ROC curve")
-    events, system = _usable(events, scores, lower, True)
+    events, system = read_one(events, scores, lower, True)
     ThresholdFamily._check(events, system)
     return ThresholdFamily(events, system)
 
 
-def _usable(
-    events: Events, scores: Any, lower: bool, numbers_are_scores: bool
+def with_default_order(events: Events, labels: Any) -> Events:
+    """Classes that the user listed, or that are numbers, are in order. Sorted text is not."""
+    axes = events.axes
+    if (
+        axes.order
+        or len(axes.library) == 2
+        or (labels is None and not all(map(is_number, axes.library)))
+    ):
+        return events
+    return replace(events, axes=replace(axes, order=axes.library))
+
+
+def read_one(
+    events: Events, scores: Any, lower: bool, numbers_are_scores: bool, wants_labels: bool = False
 ) -> tuple[Events, System]:
-    reading = Reading(events.axes, numbers_are_scores=numbers_are_scores or lower)
+    reading = Reading(events.axes, None, numbers_are_scores or lower, wants_labels)
     source, columns = locate_system(UNNAMED_SYSTEM, scores, reading)
+    if not columns:
+        raise InputError("This call takes scores, not a family.")
     system = load_system(reversed_source(source) if lower else source, columns, events, False)
     if events.weights is not None and not (rows := events.usable()).all():
         events, system = events.take(rows), system.take(rows)

@@ -7,7 +7,10 @@ from rocfold.core.confusion import Confusion
 from rocfold.core.document import finite_or_none
 from rocfold.core.functionals.base import Functional
 from rocfold.core.labels import Label
+from rocfold.families.base import Family
 from rocfold.families.point import Estimate, OperatingPoint
+from rocfold.manifold.manifold import Manifold
+from rocfold.manifold.summaries import Summary
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,21 @@ class SystemResult(OperatingPoint):
     events: int
     dropped: dict[Label | None, int]
     untuned: Baseline | None
-    auc: float | None = None
+    auc: Summary | None = None
+    vus: Summary | None = None
+    hand_till: Summary | None = None
+    auc_one_vs_rest: Summary | None = None
+    auc_mu: Summary | None = None
+    rank_value: float | None = None
+    _family: Family[Any] = field(repr=False, compare=False)
+
+    def manifold(self, size: int = 2000, *, exact: bool | None = None, rng: Any = 0) -> Manifold:
+        """The manifold of this system's family."""
+        return self._family.manifold(size, exact=exact, rng=rng)
+
+    @property
+    def _summaries(self) -> dict[str, Summary]:
+        return {name: own for name, own in vars(self).items() if isinstance(own, Summary)}
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict() | {
@@ -48,14 +65,18 @@ class SystemResult(OperatingPoint):
             "dropped": {"" if key is None else str(key): n for key, n in self.dropped.items()},
             "untuned": None if self.untuned is None else self.untuned.to_dict(),
         }
-        return document if self.auc is None else document | {"auc": self.auc}
+        document |= {name: finite_or_none(own) for name, own in self._summaries.items()}
+        document["chance"] = {name: own.chance for name, own in self._summaries.items()}
+        if self.rank_value is not None:
+            document["rank_value"] = finite_or_none(self.rank_value)
+        return document
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation:
     """Each system alone. `print(result)` gives the command's summary.
 
-    `ranking` lists the systems from best to worst by their value, `constant` is the best single
+    `ranking` lists the systems from best to worst by `ranked_by`, `constant` is the best single
     decision for every event, and `left` says why each unused column was left.
     """
 
@@ -64,6 +85,7 @@ class Evaluation:
     functional: Functional
     systems: dict[str, SystemResult]
     ranking: tuple[str, ...]
+    ranked_by: str
     constant: Baseline
     costliest_error: str | None
     left: dict[str, str]
@@ -85,6 +107,7 @@ class Evaluation:
             "direction": self.functional.direction,
             "systems": {name: system.to_dict() for name, system in self.systems.items()},
             "ranking": list(self.ranking),
+            "ranked_by": self.ranked_by,
             "constant": self.constant.to_dict(),
             "costliest_error": self.costliest_error,
             "left": self.left,

@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
 
-from rocfold.analysis.inputs import Data, read_systems
+from rocfold.analysis.inputs import Data, read_systems, refuse_idle_order
+from rocfold.analysis.one_system import with_default_order
 from rocfold.core.arrays import Mask
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events, read_events
@@ -17,9 +19,11 @@ from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import Label, plain_label
 from rocfold.core.systems import System
 from rocfold.families.base import SystemFamily
-from rocfold.families.registry import build_family, read_kind
+from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
+from rocfold.io.atomic import PathLike, check_output
 from rocfold.io.cost_files import read_cost_file
 from rocfold.io.score_tables import Reading
+from rocfold.manifold.functionals import RocFunctional, is_roc_functional, roc_functional
 
 
 class Options(TypedDict, total=False):
@@ -29,14 +33,18 @@ class Options(TypedDict, total=False):
     priors: Any
     labels: Any
     positive: object
+    order: Any
     weights: Any
     system: Any
     lower: Any
     family: str
     drop_missing: bool
     missing_value: Label | None
+    rank_by: Any
     folds: int
     rng: Any
+    save: PathLike | None
+    manifold: PathLike | None
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,10 @@ class Study:
     systems: list[System]
     left: dict[str, str]
     functional: Functional
+    rank_by: RocFunctional | None
     kind: str
+    # The families that were passed in place of scores, by name.
+    prototypes: dict[str, SystemFamily[Any]]
     folds: int
     seed: int
 
@@ -61,7 +72,12 @@ class Study:
             events, systems = events.take(rows), [own.take(rows) for own in systems]
         names = " with ".join(repr(own.source.name) for own in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
-        return [build_family(self.kind, events, own) for own in systems]
+        return [
+            self.prototypes[own.source.name]._on(events, own)
+            if own.source.name in self.prototypes
+            else build_family(self.kind, events, own)
+            for own in systems
+        ]
 
     def dropped(self, systems: list[System]) -> dict[Label | None, int]:
         """How many rows of each class were lost to missing values; None is a missing truth."""
@@ -78,7 +94,13 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
     kind = read_kind(options.get("family", "auto"))
     folds, seed = read_folds(options.get("folds", 5)), read_seed(options.get("rng", 0))
+    if is_roc_functional(functional):
+        raise InputError(
+            "A functional of a whole curve picks no operating point. Give it in `rank_by=`."
+        )
     chosen = as_functional(functional)
+    rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
+    _check_outputs(options, [systems, options.get("costs")])
     marker = options.get("missing_value")
     marker = None if marker is None else plain_label(marker)
     drop_missing = options.get("drop_missing", False) or marker is not None
@@ -90,10 +112,13 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         truth,
         labels=options.get("labels"),
         positive=options.get("positive"),
+        order=options.get("order"),
         weights=weights,
         drop_missing=drop_missing,
         missing_value=marker,
     )
+    if kind == "cutpoints":
+        events = with_default_order(events, options.get("labels"))
     chosen = _with_costs(chosen, options.get("costs"), events)
     if options.get("priors") is not None:
         chosen = chosen._with_priors(options["priors"])
@@ -101,13 +126,28 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     found, left = read_systems(
         data,
         events,
-        Reading(events.axes, marker, kind == "threshold"),
+        Reading(
+            events.axes,
+            marker,
+            kind in ONE_SCORE_KINDS or options.get("order") is not None,
+            kind == "labels",
+        ),
         taken=truth_columns + weight_columns,
         wanted=options.get("system"),
         lower=options.get("lower"),
         drop_missing=drop_missing,
     )
-    return Study(events, found, left, chosen, kind, folds, seed)
+    refuse_idle_order(options.get("order"), found)
+    prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
+    return Study(events, found, left, chosen, rank_by, kind, prototypes, folds, seed)
+
+
+def _check_outputs(options: Options, inputs: list[Any]) -> None:
+    paths = [path for path in (options.get("save"), options.get("manifold")) if path is not None]
+    for path in paths:
+        check_output(path, [own for own in inputs if isinstance(own, str | os.PathLike)])
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError("`save=` and `manifold=` name the same file. Give each its own.")
 
 
 def _with_costs(functional: Functional, costs: Any, events: Events) -> Functional:

@@ -5,9 +5,9 @@ import json
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib import metadata
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +15,7 @@ import typer
 from rocfold.analysis.apply import write_decisions
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
-from rocfold.analysis.results import Evaluation
+from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import talking, tell
 from rocfold.core.errors import InputError
@@ -52,6 +52,7 @@ def _analyse(
     truth: opt.Truth = "truth",
     system: opt.Systems = None,
     positive: opt.Positive = None,
+    order: opt.Order = None,
     labels: opt.Labels = None,
     lower: opt.Lower = None,
     weights: opt.Weights = None,
@@ -61,14 +62,14 @@ def _analyse(
     costs: opt.Costs = None,
     priors: opt.Priors = None,
     family: opt.FamilyKind = "auto",
+    rank_by: opt.RankBy = None,
     folds: opt.Folds = 5,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,
     save: opt.Save = None,
+    manifold: opt.ManifoldFile = None,
     **own: Any,
 ) -> None:
-    if save is not None:
-        check_output(save, [path for path in (file, costs) if path is not None])
     with talking():
         result = analysis(
             truth,
@@ -86,11 +87,17 @@ def _analyse(
             family=family,
             folds=folds,
             rng=seed,
+            order=opt.split_list(order),
+            rank_by=rank_by,
+            save=save,
+            manifold=manifold,
             **own,
         )
-    if save is not None:
-        result.best.policy.save(save)
-        tell(f"Saved the policy to {save}.")
+    for what, path in (("policy", save), ("manifolds", manifold)):
+        if path is not None:
+            tell(f"Saved the {what} to {path}.")
+    if save is not None and isinstance(result, Fusion) and result.verdict != "better":
+        tell("That is the fused policy. For the best single system's, use evaluate --save.")
     result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
 
@@ -119,15 +126,23 @@ def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
 
 
 @app.command("apply")
-def _apply(policy: opt.PolicyFile, file: opt.ScoreFile, output: opt.Output = None) -> None:
+def _apply(
+    policy: opt.PolicyFile,
+    file: opt.ScoreFile,
+    output: opt.Output = None,
+    drop_missing: opt.DropMissing = False,
+    seed: opt.Draws = None,
+) -> None:
     """The rows of FILE with the policy's decision added, as CSV."""
     loaded = load_policy(policy)
-    if output is None:
-        write_decisions(loaded, file, sys.stdout)
-        return
-    check_output(output, [policy, file])
-    with replacing(output) as draft, Path(draft).open("w", encoding="utf-8", newline="") as stream:
-        write_decisions(loaded, file, stream)
+    with talking(), ExitStack() as stack:
+        stream = sys.stdout
+        if output is not None and str(output) != "-":
+            check_output(output, [policy, file])
+            draft = stack.enter_context(replacing(output))
+            stream = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
+        write_decisions(loaded, file, stream, seed, drop_missing)
+        stream.flush()
 
 
 def run() -> None:
@@ -144,7 +159,7 @@ def main(arguments: list[str]) -> int:
         app(arguments, prog_name="rocfold")
     except SystemExit as leaving:
         return int(leaving.code or 0)
-    except InputError as error:
+    except (InputError, OSError) as error:
         tell(f"Error: {error}")
         return 2
     return 0

@@ -8,6 +8,7 @@ import typer
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.families.registry import FAMILIES
+from rocfold.manifold.functionals import ROC_FUNCTIONALS
 
 _TABLE, _GOAL, _CHECK, _OUTPUT = "Reading the table", "What best means", "Held-out check", "Output"
 
@@ -31,6 +32,9 @@ Systems = Annotated[
 ]
 Positive = Annotated[
     str | None, _option("--positive", "LABEL", _TABLE, "The class that high scores point to.")
+]
+Order = Annotated[
+    str | None, _option("--order", "A,B,C", _TABLE, "Ordered classes, from low score to high.")
 ]
 Labels = Annotated[
     str | None, _option("--labels", "A,B,C", _TABLE, "Every class, if some have no events.")
@@ -58,6 +62,12 @@ Priors = Annotated[
     str | None, _option("--priors", "A=0.9,B=0.1", _GOAL, "Each class's share in use, or equal.")
 ]
 FamilyKind = Annotated[str, _option("--family", "KIND", _GOAL, f"{', '.join(FAMILIES)} or auto.")]
+RankBy = Annotated[
+    str | None,
+    _option(
+        "--rank-by", "NAME", _GOAL, f"Rank by {', '.join(ROC_FUNCTIONALS)} or partial-auc=0.1."
+    ),
+]
 Rules = Annotated[
     str | None, _option("--rules", "AND,OR", _GOAL, "The fusion rules to search, or all.")
 ]
@@ -65,8 +75,15 @@ Rules = Annotated[
 Folds = Annotated[int, _option("--folds", "K", _CHECK, "Stratified folds; 0 for none.")]
 Seed = Annotated[int, _option("--seed", "N", _CHECK, "The seed that deals the folds.")]
 
+Draws = Annotated[
+    int | None, typer.Option("--seed", metavar="N", help="For a random mixture; by default 0.")
+]
+
 Json = Annotated[bool, _option("--json", None, _OUTPUT, "Print JSON in place of the summary.")]
 Save = Annotated[Path | None, _option("--save", "POLICY.json", _OUTPUT, "Save the best policy.")]
+ManifoldFile = Annotated[
+    Path | None, _option("--manifold", "FILE.csv", _OUTPUT, "Save the trade-offs among all errors.")
+]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to stdout.")
 ]

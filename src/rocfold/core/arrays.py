@@ -21,3 +21,9 @@ def divide(numerator: Any, denominator: Any) -> Floats:
     """A quotient in which 0/0 is quietly undefined (NaN)."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.true_divide(numerator, denominator), dtype=np.float64)
+
+
+def rates_of(counts: Floats) -> Floats:
+    """Each row of each confusion over its sum, for sums over cells: an empty row stays zero."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.asarray(counts / np.where(totals > 0, totals, 1.0))

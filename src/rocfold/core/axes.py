@@ -24,6 +24,8 @@ class Axes:
     labels: tuple[Label, ...]
     decisions: tuple[Label, ...]
     positive: Label | None = None
+    # The library from low score to high, where that is known.
+    order: tuple[Label, ...] | None = None
 
     @staticmethod
     def build(
@@ -31,8 +33,14 @@ class Axes:
         positive: object = None,
         extra: tuple[Label, ...] = (),
         confusers: tuple[Label, ...] = (),
+        order: tuple[Label, ...] | None = None,
     ) -> "Axes":
         library = tuple(label for label in labels if label not in confusers)
+        if order is not None:
+            NameIndex(library).arrange(order, "`order=`")
+            order = tuple(library[NameIndex(library).require(name, "`order=`")] for name in order)
+            if positive is None and len(order) == 2:
+                positive = order[1]
         if positive is None:
             index = conventional_positive(library)
         elif len(library) == 2:
@@ -42,7 +50,11 @@ class Axes:
                 f"`positive=` applies to two classes, but there are {len(library)}: "
                 f"{listing(library)}. Leave it out."
             )
-        return Axes(labels, library + extra, None if index is None else library[index])
+        if index is None:
+            return Axes(labels, library + extra, None, order)
+        if order is not None and order[1] != library[index]:
+            raise InputError("`positive=` must be the class that `order=` puts last.")
+        return Axes(labels, library + extra, library[index])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -92,6 +104,17 @@ class Axes:
                 f"Name {first!r} or {second!r} in `positive=`."
             )
         return (second, first) if self.positive == first else (first, second)
+
+    def ordered(self, needed_by: str) -> tuple[Label, ...]:
+        """The library from low score to high."""
+        if len(self.library) == 2:
+            return self.sides(needed_by)
+        if self.order is None:
+            raise InputError(
+                f"{needed_by} needs the order of the {len(self.library)} classes. List "
+                f"{listing(self.library)} in `order=`, from low score to high."
+            )
+        return self.order
 
     def sides_or_order(self, needed_by: str) -> tuple[Label, Label]:
         """`sides`, for uses where the answer is the same whichever class is positive."""

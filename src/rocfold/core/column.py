@@ -1,5 +1,6 @@
 """One column of a user's data, read as numbers or as labels, with faults traced to their row."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key, plain_label
 
 MISSING_SPELLINGS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
+# Of those, the ones that are unlikely names for a class.
+UNLIKELY_CLASSES = ("na", "n/a", "#n/a", "nan", "null")
 EXACT_INTEGERS = 2**53
 _DENSE_INTEGER_RANGE = 1 << 16
 
@@ -58,6 +61,9 @@ class Column(ABC):
     def at(self, row: int) -> str:
         return f"{self.where}, {self._row_name(int(row))}"
 
+    def first_with(self, label: Label) -> str:
+        return self.at(int(np.argmax(self.coded.codes == self.coded.labels.index(label))))
+
     def numbers(self, missing_value: Label | None = None) -> Floats:
         """The cells as floats, NaN where missing. Text is an error."""
         parsed = self.parse(missing_value)
@@ -79,14 +85,13 @@ class Column(ABC):
     ) -> Ints:
         """Each cell's index in `labels`, −1 where missing. Any other label is an error."""
         index, new_codes = NameIndex(labels), []
-        for code, label in enumerate(self.coded.labels):
+        for label in self.coded.labels:
             found = index.find(label)
             if marks_missing(label, missing_value) or (found is None and looks_missing(label)):
                 found = -1
             if found is None:
-                row = int(np.argmax(self.coded.codes == code))
                 raise InputError(
-                    f"{self.at(row)}: {label!r} is not one of {listing(labels)}. "
+                    f"{self.first_with(label)}: {label!r} is not one of {listing(labels)}. "
                     + (advice or "Correct the cell, or list every class in `labels=`.")
                 )
             new_codes.append(found)
@@ -146,6 +151,14 @@ class ArrayColumn(Column):
             raise InputError(f"{where} must be one value per event; got {got}.")
         self._cells = cells
 
+    def same_as(self, other: Column) -> bool:
+        if not isinstance(other, ArrayColumn) or len(other._cells) != len(self._cells):
+            return False
+        return all(
+            _is_null(ours) == _is_null(theirs) and (_is_null(ours) or ours == theirs)
+            for ours, theirs in zip(self._cells, other._cells)
+        )
+
     def parse(self, missing_value: Label | None = None) -> Numbers:
         cells = self._cells
         if cells.dtype.kind not in "biuf":
@@ -170,7 +183,7 @@ class ArrayColumn(Column):
             if number is not None:
                 values[row] = number
                 whole &= not isinstance(cell, float) and "." not in str(cell)
-                if inexact is None and isinstance(cell, int) and abs(cell) > EXACT_INTEGERS:
+                if inexact is None and abs(number) >= EXACT_INTEGERS and _loses_digits(cell):
                     inexact = row
             elif not looks_missing(cell):
                 texts.append((row, str(cell)))
@@ -206,6 +219,13 @@ def _code_integers(cells: Cells, low: int, high: int) -> Coded:
     present = np.bincount(shifted) > 0
     labels = tuple(as_label(low + step) for step in np.flatnonzero(present))
     return Coded(labels, (np.cumsum(present, dtype=np.int32) - 1)[shifted])
+
+
+def _loses_digits(cell: Any) -> bool:
+    digits = re.fullmatch(
+        r"\s*[+-]?(\d{1,300})(\.0*)?\s*", "" if isinstance(cell, float) else str(cell)
+    )
+    return digits is not None and int(digits[1]) != float(digits[1])
 
 
 def _first(mask: Mask) -> int | None:

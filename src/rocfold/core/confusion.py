@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, divide, frozen
-from rocfold.core.axes import Axes
+from rocfold.core.axes import REJECT, Axes
 from rocfold.core.column import looks_missing
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InputError, listing
 from rocfold.core.events import Events, as_column, read_events
 from rocfold.core.labels import Label, NameIndex, as_labels, refuse_lookalikes, sort_labels
 
@@ -134,6 +134,11 @@ def _joined(classes: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[L
     known = NameIndex(classes)
     extra = [name for name in decisions if known.find(name) is None and not looks_missing(name)]
     refuse_lookalikes(extra, "decisions")
+    if len(classes) > 1 and len(extra) == len(decisions) and extra != [REJECT]:
+        raise InputError(
+            f"None of the decisions ({listing(extra, 4)}) is one of the classes "
+            f"({listing(classes)}). Pass labels that are spelled as the truth's are."
+        )
     if len(extra) > max(20, len(classes)):
         raise InputError(
             f"decisions holds {len(extra):,} labels that are no class. Pass labels, not scores."

@@ -46,3 +46,9 @@ def whole_number(option: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{option} must be a whole number, {least} or more; got {value!r}.")
     return int(value)
+
+
+def point_index(index: object, size: int) -> int:
+    if not isinstance(index, numbers.Integral) or not -size <= int(index) < size:
+        raise InputError(f"The index must be a whole number from 0 to {size - 1}; got {index!r}.")
+    return int(index) % size

@@ -8,9 +8,16 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
-from rocfold.core.column import ArrayColumn, Column, marks_missing
+from rocfold.core.column import UNLIKELY_CLASSES, ArrayColumn, Column, marks_missing
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import Label, as_labels, is_number, refuse_lookalikes, sort_labels
+from rocfold.core.labels import (
+    Label,
+    as_labels,
+    is_number,
+    match_key,
+    refuse_lookalikes,
+    sort_labels,
+)
 
 MAX_CLASSES = 2000
 DROP_ADVICE = "Fill it in, or leave such rows out with `drop_missing=`."
@@ -79,6 +86,7 @@ def read_events(
     *,
     labels: Any = None,
     positive: object = None,
+    order: Any = None,
     weights: Any = None,
     drop_missing: bool = False,
     missing_value: Label | None = None,
@@ -88,7 +96,7 @@ def read_events(
     if not len(column.coded.codes):
         raise InputError(f"{column.where} has no events.")
     if labels is None:
-        classes = _classes_in(column, missing_value)
+        classes = _classes_in(column, missing_value, drop_missing)
     else:
         classes = as_labels(labels, "`labels=`")
     codes = column.codes_among(classes, missing_value)
@@ -97,14 +105,32 @@ def read_events(
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no class"
         raise InputError(f"{column.where} has {found}. Give events of at least two classes.")
-    events = Events(Axes.build(classes, positive), codes)
+    if positive is not None and len(classes) > 2 and labels is None:
+        sizes = np.bincount(codes[codes >= 0])
+        rarest = classes[sizes.argmin()]
+        raise InputError(
+            f"`positive=` applies to two classes, but there are {len(classes)}: "
+            f"{listing(classes)}. Leave it out, or correct a stray label: the rarest, {rarest!r}, "
+            f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
+        )
+    order = None if order is None else as_labels(order, "`order=`")
+    events = Events(Axes.build(classes, positive, order=order), codes)
     if weights is None:
         return events
     return replace(events, weights=_read_weights(as_column(weights, "weights"), events))
 
 
-def _classes_in(column: Column, missing_value: Label | None) -> tuple[Label, ...]:
+def _classes_in(
+    column: Column, missing_value: Label | None, drop_missing: bool
+) -> tuple[Label, ...]:
     found = [label for label in column.coded.labels if not marks_missing(label, missing_value)]
+    for label in [label for label in found if match_key(label) in UNLIKELY_CLASSES]:
+        if not drop_missing:
+            raise InputError(
+                f"{column.first_with(label)}: {label!r} may be a missing truth or a class. Leave "
+                "such rows out with `drop_missing=`, or list every class in `labels=`."
+            )
+        found.remove(label)
     fractions = sum(is_number(label) and not float(label).is_integer() for label in found)
     if fractions > 20 or fractions > max(4, len(column.coded.codes) // 2):
         raise InputError(

@@ -80,10 +80,6 @@ class Objective:
     def merit(self, counts: Floats) -> float:
         return float(self.merits(counts))
 
-    def unavoidable(self, matrix: Floats) -> float:
-        """What `Outcomes.direct(...).losses(matrix)` leaves out of Σ matrix × counts."""
-        return float(matrix.min(axis=1) @ self.totals)
-
     def error_losses(self) -> list[Floats]:
         """Plain starting points for any search: fewest errors, and the best mean class rate."""
         per_class = 1 / np.where(self.totals > 0, self.totals, 1.0)
@@ -117,3 +113,14 @@ def near_best(merits: Floats) -> Ints:
     """The indices of the least merits, allowing for rounding."""
     best = float(merits.min())
     return np.flatnonzero(merits <= best + (TIE * abs(best) if np.isfinite(best) else 0))
+
+
+def ranked(values: dict[str, float], direction: str) -> dict[str, float]:
+    """The values from best to worst. Equals keep their order, and the undefined come last."""
+    sign = 1 if direction == "min" else -1
+    merits = {name: np.inf if np.isnan(value) else sign * value for name, value in values.items()}
+    order = []
+    while merits:
+        order.append(list(merits)[near_best(np.array(list(merits.values())))[0]])
+        del merits[order[-1]]
+    return {name: values[name] for name in order}

@@ -60,5 +60,8 @@ def read_priors(priors: Any) -> Priors | None:
         raise InputError(f"Each of `priors=` must be a number from 0 to 1; got {listing(given)}.")
     total = sum(shares)
     if abs(total - 1) > _SUM_TOLERANCE:
-        raise InputError(f"`priors=` must add up to 1; they add up to {total:g}.")
+        raise InputError(
+            f"`priors=` must add up to 1, but they add up to {total:g}. "
+            "Give a share for every class."
+        )
     return Priors(tuple(share / total for share in shares), None if named is None else tuple(named))

@@ -12,6 +12,7 @@ from rocfold.core.cuts import cuts_between
 # Values computed from scores are one tie when they differ by less than this, relative to the
 # scores' size. After a logarithm, .1/.2 and .2/.4 differ in the last place.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
+_SMALL = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,21 @@ class Sweep:
     hits: Floats
 
 
+def sort_order(scores: Floats) -> tuple[Ints, Floats]:
+    """The stable ascending order of scores without NaN, and the scores in that order."""
+    scores, index_bits = np.ascontiguousarray(scores), len(scores).bit_length()
+    if len(scores) > _SMALL:
+        order, ordered = (
+            kernels.sorting.pack(scores.view(np.int64), index_bits),
+            np.empty(len(scores)),
+        )
+        order.sort()
+        if kernels.sorting.unpack(order, scores, index_bits, ordered):
+            return order, ordered
+    order = np.argsort(scores, kind="stable")
+    return order, scores[order]
+
+
 def split_sorted(scores: Floats, is_positive: Mask) -> tuple[Floats, Floats]:
     """The negatives' scores and the positives', each ascending."""
     negatives, positives = kernels.curves.split(scores, is_positive)
@@ -38,8 +54,8 @@ def sweep(scores: Floats, is_positive: Mask, weights: Floats | None) -> Sweep:
     scores = np.ascontiguousarray(scores)
     if weights is None:
         return Sweep(*kernels.curves.merge(*split_sorted(scores, is_positive)))
-    order = np.argsort(scores)
-    return Sweep(*kernels.curves.accumulate(scores[order], is_positive[order], weights[order]))
+    order, ordered = sort_order(scores)
+    return Sweep(*kernels.curves.accumulate(ordered, is_positive[order], weights[order]))
 
 
 class Line:
@@ -53,8 +69,8 @@ class Line:
         self.scores = scores
         self._tops: Floats | None = None
         if slack is not None:
-            order = np.argsort(scores)
-            ordered, reach = scores[order], slack[order]
+            order, ordered = sort_order(scores)
+            reach = slack[order]
             with np.errstate(invalid="ignore", over="ignore"):
                 starts = np.r_[True, np.diff(ordered) > reach[1:] + reach[:-1]]
             self.scores = np.empty_like(scores)
@@ -62,29 +78,34 @@ class Line:
             self._tops = ordered[np.r_[starts[1:], True]]
 
     @cached_property
+    def _sorted(self) -> tuple[Ints, Floats]:
+        return sort_order(self.scores)
+
+    @property
     def order(self) -> Ints:
-        return np.argsort(self.scores)
+        return self._sorted[0]
 
     @cached_property
-    def _starts(self) -> Mask:
-        ordered = self.scores[self.order]
+    def starts(self) -> Mask:
+        """Which places in `order` begin a level."""
+        ordered = self._sorted[1]
         return np.asarray(np.r_[True, ordered[1:] != ordered[:-1]])
 
     @cached_property
     def levels(self) -> Floats:
         """The distinct scores, ascending."""
-        return self.scores[self.order[self._starts]]
+        return self._sorted[1] if self.starts.all() else self._sorted[1][self.starts]
 
     @cached_property
     def edges(self) -> Ints:
         """Where each level starts in `order`, and where the last one ends."""
-        return np.append(np.flatnonzero(self._starts), len(self.scores))
+        return np.append(np.flatnonzero(self.starts), len(self.scores))
 
     @cached_property
     def ranks(self) -> Ints:
         """Each event's index in `levels`."""
         ranks = np.empty(len(self.scores), dtype=np.int64)
-        ranks[self.order] = np.cumsum(self._starts) - 1
+        ranks[self.order] = np.cumsum(self.starts) - 1
         return ranks
 
     def cuts(self, below: Ints | list[int], levels: Floats | None = None) -> Floats:

@@ -45,7 +45,7 @@ class Source:
 
     def locate(self, data: Any, where: str = "scores") -> tuple[list[Column], bool]:
         """This system's columns in a user's data, and whether the data is one bare event."""
-        if self.form == CLASS_SCORES:
+        if self.form == CLASS_SCORES or _has_entry(data, (self.name, *self.columns)):
             data = row_as_dict(data)
         if isinstance(data, Mapping):
             key = NameIndex([str(name) for name in data]).find(self.name)
@@ -83,7 +83,7 @@ class Source:
         recorded = [table.find(name) for name in self.columns]
         if recorded and None not in recorded:
             return [name for name in recorded if name is not None]
-        anonymous = self.name == UNNAMED_SYSTEM
+        anonymous = self.name == UNNAMED_SYSTEM and not self.columns
         if self.form != CLASS_SCORES:
             if anonymous and len(table.names) == 1:
                 return list(table.names)
@@ -148,9 +148,7 @@ class System:
 
     @cached_property
     def missing(self) -> Mask:
-        if self.source.form == LABELS:
-            return self.values < 0
-        absent = np.isnan(self.values)
+        absent = self.values < 0 if self.source.form == LABELS else np.isnan(self.values)
         return np.asarray(absent if absent.ndim == 1 else absent.any(axis=1))
 
     def refuse_missing(self, columns: list[Column], advice: str) -> None:
@@ -174,6 +172,11 @@ def row_as_dict(data: Any) -> Any:
     if getattr(data, "ndim", None) == 1 and hasattr(data, "index") and hasattr(data, "to_dict"):
         return data.to_dict()
     return data
+
+
+def _has_entry(data: Any, names: tuple[str, ...]) -> bool:
+    is_series = hasattr(data, "to_dict") and hasattr(data, "index") and data.ndim == 1
+    return is_series and any(name in data.index for name in names)
 
 
 def _is_scalar(data: Any) -> bool:

@@ -1,9 +1,10 @@
 """What every family is, and the search that any of them can fall back on."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -14,16 +15,25 @@ from rocfold.core.events import Events
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import Label
-from rocfold.core.objective import PROOF, Losses, Objective, Outcomes, improves
+from rocfold.core.objective import PROOF, Losses, Objective, Outcomes, improves, near_best
 from rocfold.core.systems import System
 from rocfold.families.point import OperatingPoint
 from rocfold.families.policy import Policy, SystemPolicy
+
+if TYPE_CHECKING:
+    from rocfold.manifold.cost_curves import CostCurve
+    from rocfold.manifold.manifold import Manifold
+    from rocfold.manifold.roc import RocCurve
 
 Member = TypeVar("Member", bound=Policy)
 SystemMember = TypeVar("SystemMember", bound=SystemPolicy)
 
 _LINEARISATIONS = 6
 _CLIMBS = 3
+_CELLS_AT_ONCE = 1 << 20
+# A family this small is searched by trying every policy, where no faster proof exists.
+_CELLS_TO_ENUMERATE = 2_000_000
+_CALLS_TO_ENUMERATE = 5_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,27 @@ class Found(Generic[Member]):
 
     policy: Member
     bound: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Generic[Member]):
+    """The confusions of many policies, each of which is made only when it is wanted."""
+
+    counts: Floats
+    policy_at: Callable[[int], Member]
+
+    def best(self, objective: Objective) -> Found[Member]:
+        """The first of the best, and its merit."""
+        chunks = np.array_split(self.counts, 1 + self.counts.size // _CELLS_AT_ONCE)
+        merits = np.concatenate([objective.merits(chunk) for chunk in chunks])
+        return Found(self.policy_at(int(near_best(merits)[0])), float(merits.min()))
+
+    def joined(self, more: "Points[Member]") -> "Points[Member]":
+        size = len(self.counts)
+        return Points(
+            np.concatenate([self.counts, more.counts]),
+            lambda index: self.policy_at(index) if index < size else more.policy_at(index - size),
+        )
 
 
 class Family(ABC, Generic[Member]):
@@ -59,6 +90,77 @@ class Family(ABC, Generic[Member]):
         objective = Objective(as_functional(functional), self._events)
         return self._point(self._search(objective), objective)._recorded(objective)
 
+    def manifold(self, size: int = 2000, *, exact: bool | None = None, rng: Any = 0) -> "Manifold":
+        """The frontier of the family's errors: exact if it is small enough, else `size` samples.
+
+        `exact=True` insists on every policy, and `exact=False` on a sample.
+        """
+        from rocfold.manifold.building import build_manifold
+
+        return build_manifold(self, size, exact, rng)
+
+    def roc(self) -> "RocCurve":
+        """The ROC curve of a two-class family."""
+        from rocfold.manifold.roc import family_curve
+
+        return family_curve(self)
+
+    def cost_curve(
+        self, cost: Any = None, *, prior: Any = None, error: Any = None, span: Any = None
+    ) -> "CostCurve":
+        """The best Bayes cost and policy as one class's `prior`, or one `error`'s cost, moves.
+
+        `error` is (truth, decision). The other priors keep their proportions. `span` is (low,
+        high): by default 0 to 1 for a prior, and 0 to ten times the largest cost for an error.
+        """
+        from rocfold.manifold.cost_curves import cost_curve
+
+        return cost_curve(self, cost, prior, error, span)
+
+    @staticmethod
+    def from_decisions(
+        truth: Any,
+        decisions: Any,
+        *,
+        labels: Any = None,
+        positive: object = None,
+        weights: Any = None,
+    ) -> "Family[Any]":
+        """Your own family: a dict of decisions by setting, or a table with a column per setting."""
+        from rocfold.analysis.own_families import from_decisions
+
+        return from_decisions(truth, decisions, labels=labels, positive=positive, weights=weights)
+
+    @staticmethod
+    def from_function(
+        truth: Any,
+        scores: Any,
+        decide: Callable[[Any, Any], Any],
+        grid: Any,
+        *,
+        labels: Any = None,
+        positive: object = None,
+        weights: Any = None,
+    ) -> "Family[Any]":
+        """Your own family: `decide(scores, setting)` gives the decisions at each setting.
+
+        `grid` is a list of settings, or a dict of lists, whose combinations are passed as dicts.
+        """
+        from rocfold.analysis.own_families import from_function
+
+        return from_function(
+            truth, scores, decide, grid, labels=labels, positive=positive, weights=weights
+        )
+
+    @staticmethod
+    def from_confusions(
+        confusions: Any, *, labels: Any = None, positive: object = None
+    ) -> "Family[Any]":
+        """Your own family: counts of shape (K, N, N), or a dict of confusions by setting."""
+        from rocfold.analysis.own_families import from_confusions
+
+        return from_confusions(confusions, labels, positive)
+
     def __repr__(self) -> str:
         return f"<{self.kind} family: {len(self._events):,} events, {len(self.labels)} classes>"
 
@@ -83,6 +185,25 @@ class Family(ABC, Generic[Member]):
         """The policy that someone would use without rocfold, if there is one."""
         return None
 
+    def _size(self) -> int | None:
+        """At most how many policies `_enumerate` gives; None if it cannot list them all."""
+        return None
+
+    def _enumerate(self) -> Points[Member]:
+        """Every policy that the events tell apart."""
+        raise NotImplementedError
+
+    def _sample(self, around: list[Member], count: int, rng: np.random.Generator) -> Points[Member]:
+        """Up to `count` random policies that spread between and beyond these good ones."""
+        shape, few = self._events.axes.shape, min(count, len(around))
+        costs = np.exp(2 * rng.normal(size=(few, *shape))) * self._events.axes.wrong
+        found = [self._cheapest(own, start).policy for own, start in zip(costs, around)]
+        return Points(np.array([self._counts(policy) for policy in found]), found.__getitem__)
+
+    def _prove(self, losses: Losses, found: Found[Member], effort: int | None) -> Found[Member]:
+        """Spend effort on a better policy or bound than `_minimise` gave."""
+        return found
+
     @cached_property
     def _outcomes(self) -> Outcomes:
         return Outcomes.direct(self._events)
@@ -95,12 +216,27 @@ class Family(ABC, Generic[Member]):
 
     def _search(self, objective: Objective) -> Found[Member]:
         """The best policy, with a bound on the objective's merit."""
-        if objective.linear is None:
-            return Found(self._search_locally(objective))
-        found = self._minimise(self._outcomes.losses(objective.linear))
+        if objective.linear is not None:
+            return self._cheapest(objective.linear * objective.totals[:, None])
+        size = self._size()
+        most = _CELLS_TO_ENUMERATE // objective.axes.wrong.size
+        if size is not None and size <= (most if objective.vectorised else _CALLS_TO_ENUMERATE):
+            return self._enumerate().best(objective)
+        return Found(self._search_locally(objective))
+
+    def _cheapest(
+        self, prices: Floats, start: Member | None = None, effort: int | None = None
+    ) -> Found[Member]:
+        """The policy of least Σ prices × rates. With a `start`, a quick step from it is enough."""
+        totals = self._events.totals
+        per_count = prices / np.where(totals > 0, totals, np.inf)[:, None]
+        losses = self._outcomes.losses(per_count)
+        found = self._minimise(losses, start)
+        if start is None:
+            found = self._prove(losses, found, effort)
         if found.bound is None:
             return found
-        return Found(found.policy, found.bound + objective.unavoidable(objective.linear))
+        return Found(found.policy, found.bound + float(per_count.min(axis=1) @ totals))
 
     def _search_locally(self, objective: Objective) -> Member:
         """Follow the objective's slope with the family's own search, then take exact steps."""
@@ -142,7 +278,7 @@ class Family(ABC, Generic[Member]):
                 f"{self.kind} family. Choose another `functional=`, or check the events."
             )
         sign, bound = objective.measure.sign, found.bound
-        optimal = bound is not None and reaches(sign * value, bound)
+        optimal = bound is not None and reaches(sign * value, bound, sign)
         if bound is not None:
             bound = value if optimal else sign * min(bound, sign * value)
         return OperatingPoint(
@@ -150,8 +286,9 @@ class Family(ABC, Generic[Member]):
         )
 
 
-def reaches(merit: float, bound: float) -> bool:
-    return merit <= bound or merit - bound <= PROOF * abs(bound) + 1e-15
+def reaches(merit: float, bound: float, sign: float = 1) -> bool:
+    """A maximised value (`sign` −1) may be a difference of rates, whose zero has rounding error."""
+    return merit <= bound or merit - bound <= PROOF * abs(bound) + (1e-15 if sign < 0 else 0)
 
 
 class SystemFamily(Family[SystemMember]):
@@ -179,7 +316,11 @@ class SystemFamily(Family[SystemMember]):
         return self._system.values
 
     def _take(self, rows: Ints | Mask) -> Self:
-        return type(self)(self._events.take(rows), self._system.take(rows))
+        return self._on(self._events.take(rows), self._system.take(rows))
+
+    def _on(self, events: Events, system: System) -> Self:
+        """The same kind of family, on other events."""
+        return type(self)(events, system)
 
 
 _FORM_WORDS = {"score": "one score", "class-scores": "a score per class", "labels": "hard labels"}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.ranks import ROUNDING, Line
 from rocfold.core.systems import SCORE, Source, System, are_probabilities
+from rocfold.families.base import SystemFamily, SystemMember
 from rocfold.families.policy import show_number
 
 _LOG_RATIO, _DIFFERENCE = _METHODS = ("log-ratio", "difference")
@@ -95,6 +97,18 @@ class Contrast:
         own = fields.part("contrast")
         method = _METHODS[own.code("method", _METHODS)]
         return Contrast(source, method, own.code("high", source.classes))
+
+
+class LineFamily(SystemFamily[SystemMember]):
+    """A family of cuts on one score."""
+
+    @cached_property
+    def _contrast(self) -> Contrast:
+        return Contrast.of(self._system, self._events.axes)
+
+    @cached_property
+    def _line(self) -> Line:
+        return self._contrast.line(self._values)
 
 
 def refuse_negative(values: Floats, source: Source) -> None:

@@ -5,10 +5,12 @@ from typing import Any, Self
 
 from rocfold.core.arrays import Ints
 from rocfold.core.document import Fields
+from rocfold.core.errors import InputError
+from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes
-from rocfold.core.systems import LABELS, Source
-from rocfold.families.base import Found, SystemFamily
+from rocfold.core.systems import LABELS, SCORE, Source, System
+from rocfold.families.base import Found, Points, SystemFamily
 from rocfold.families.policy import SystemPolicy
 
 
@@ -37,11 +39,27 @@ class LabelsFamily(SystemFamily[LabelsPolicy]):
     kind = "labels"
     _policy_type = LabelsPolicy
 
+    @classmethod
+    def _check(cls, events: Events, system: System) -> None:
+        if system.source.form == SCORE:
+            raise InputError(
+                f"The labels family needs decisions spelled as the classes are, but "
+                f"{system.source.name!r} holds other numbers. Leave `family=` on auto: a threshold "
+                "or cut-points then read them."
+            )
+        super()._check(events, system)
+
     def _untuned(self) -> LabelsPolicy:
         return LabelsPolicy(self.decisions, self._source)
 
+    def _size(self) -> int:
+        return 1
+
+    def _enumerate(self) -> Points[LabelsPolicy]:
+        return Points(self._counts(self._untuned())[None], lambda _: self._untuned())
+
     def _search(self, objective: Objective) -> Found[LabelsPolicy]:
-        return Found(self._untuned(), objective.merit(self._counts(self._untuned())))
+        return self._enumerate().best(objective)
 
     def _minimise(self, losses: Losses, start: LabelsPolicy | None = None) -> Found[LabelsPolicy]:
         return Found(self._untuned(), losses.total(self._values))

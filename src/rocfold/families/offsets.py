@@ -1,20 +1,28 @@
 """A score per class: the decision is argmax(score + offset)."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.cuts import cuts_between
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.systems import CLASS_SCORES, Source
-from rocfold.families.base import Found, SystemFamily
+from rocfold.core.work import run_each
+from rocfold.families.base import Found, Points, SystemFamily
+from rocfold.families.offset_regions import all_regions, interior
 from rocfold.families.offset_space import OffsetSpace
 from rocfold.families.policy import SystemPolicy, show_number
+
+_MOST_EVENTS_TO_LIST = 5_000
+_LISTING_WORK = 20_000_000
+_SCORES_PER_CALL = 20_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,6 +115,47 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
             return Found(start)
         policy = self._at(offsets)
         return Found(policy if improves(losses.total(self._decide(policy)), before) else start)
+
+    def _size(self) -> int | None:
+        size, width = self._values.shape
+        if size > _MOST_EVENTS_TO_LIST:
+            return None
+        rows = len(np.unique(self._values, axis=0))
+        regions = math.comb(rows + width - 1, width - 1)
+        return regions if rows * regions * width**2 <= _LISTING_WORK else None
+
+    def _enumerate(self) -> Points[OffsetsPolicy]:
+        space = self._space
+        offsets = interior(all_regions(space.by_event, space.floor), space.scale)
+        counts = self._tally(space.by_event, offsets, multiply=False)
+        return Points(counts, lambda index: self._at(offsets[index]))
+
+    def _sample(
+        self, around: list[OffsetsPolicy], count: int, rng: np.random.Generator
+    ) -> Points[OffsetsPolicy]:
+        anchors, scale = np.array([policy._as_offsets() for policy in around]), self._space.scale
+        first, second = anchors[rng.integers(len(anchors), size=(2, count))]
+        offsets = first + rng.random((count, 1)) * (second - first)
+        offsets += rng.normal(size=offsets.shape) * scale * 2 ** rng.uniform(-4, 1, (count, 1))
+        room = np.full(offsets.size, scale / 1000)
+        terms = self._policy_type._short_terms(offsets.ravel(), room).reshape(offsets.shape)
+        counts = self._tally(self._values, terms, multiply=self.kind == "multipliers")
+        return Points(
+            counts, lambda index: self._policy_type(self.decisions, self._source, terms[index])
+        )
+
+    def _tally(self, scores: Floats, terms: Floats, multiply: bool) -> Floats:
+        counts, outcomes = np.zeros((len(terms), *self._events.axes.shape)), self._outcomes
+        scores, at_once = np.ascontiguousarray(scores), max(1, _SCORES_PER_CALL // scores.size)
+
+        def add(first: int) -> None:
+            batch = slice(first, first + at_once)
+            kernels.argmax.tally(
+                scores, terms[batch], multiply, outcomes.rows, outcomes.weights, counts[batch]
+            )
+
+        run_each(add, range(0, len(terms), at_once), "Sampling policies")
+        return counts
 
     def _climb(
         self, start: OffsetsPolicy, outcomes: Outcomes, objective: Objective

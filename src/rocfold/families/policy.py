@@ -71,8 +71,11 @@ class Policy(ABC):
     def _parameters(self) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _predict_codes(self, data: Any) -> tuple[Ints, bool]:
-        """Indices into `decisions` for a user's data, and whether it was one bare event."""
+    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
+        """Indices into `decisions` for a user's data, and whether it was one bare event.
+
+        An event that lacks the scores for a decision is an error, or −1 if `lenient`.
+        """
 
     @abstractmethod
     def _decide(self, values: Any) -> Ints:
@@ -105,11 +108,12 @@ class SystemPolicy(Policy):
     def _document(self) -> dict[str, Any]:
         return super()._document() | {"system": self._source.to_dict()}
 
-    def _predict_codes(self, data: Any) -> tuple[Ints, bool]:
+    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
         columns, single = self._source.locate(data)
         system = self._source.load(columns)
-        system.refuse_missing(columns, "The policy needs it to decide: fill it in or drop the row.")
-        return self._decide(system.values), single
+        if not lenient:
+            system.refuse_missing(columns, "The policy needs it: fill it in, or drop such rows.")
+        return np.where(system.missing, -1, self._decide(system.values)), single
 
     def _says(self, code: int) -> str:
         """In words, the condition under which the policy gives this decision."""

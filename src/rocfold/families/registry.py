@@ -3,20 +3,23 @@
 from typing import Any
 
 from rocfold.core.document import Fields
-from rocfold.core.errors import InputError, listing, one_of
+from rocfold.core.errors import one_of
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, SCORE, System, are_probabilities
 from rocfold.families.base import SystemFamily
+from rocfold.families.cutpoints import CutpointsFamily
 from rocfold.families.labels import LabelsFamily
 from rocfold.families.multipliers import MultipliersFamily
 from rocfold.families.offsets import OffsetsFamily
 from rocfold.families.policy import SystemPolicy
+from rocfold.families.settings import SettingPolicy
 from rocfold.families.threshold import ThresholdFamily
 
 FAMILIES: dict[str, type[SystemFamily[Any]]] = {
     family.kind: family
-    for family in (ThresholdFamily, OffsetsFamily, MultipliersFamily, LabelsFamily)
+    for family in (ThresholdFamily, CutpointsFamily, OffsetsFamily, MultipliersFamily, LabelsFamily)
 }
+ONE_SCORE_KINDS = ("threshold", "cutpoints")
 
 
 def read_kind(kind: object) -> str:
@@ -24,8 +27,9 @@ def read_kind(kind: object) -> str:
 
 
 def load_system_policy(fields: Fields) -> SystemPolicy:
-    kinds = tuple(FAMILIES)
-    return FAMILIES[kinds[fields.code("kind", kinds)]]._policy_type._load(fields)
+    types = [family._policy_type for family in FAMILIES.values()]
+    types.append(SettingPolicy)
+    return types[fields.code("kind", (*FAMILIES, SettingPolicy.kind))]._load(fields)
 
 
 def build_family(kind: str, events: Events, system: System) -> SystemFamily[Any]:
@@ -41,8 +45,5 @@ def _kind_by_form(events: Events, system: System) -> str:
     if len(library) == 2:
         return "threshold"
     if form == SCORE:
-        raise InputError(
-            f"{system.source.name!r} is one score, but there are {len(library)} classes: "
-            f"{listing(library)}. Give a score for each class."
-        )
+        return "cutpoints"
     return "multipliers" if are_probabilities(system.values) else "offsets"

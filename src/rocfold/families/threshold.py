@@ -11,11 +11,11 @@ from rocfold.core.document import Fields, write_cut
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes, improves, near_best
-from rocfold.core.ranks import Line, Sweep, sweep
+from rocfold.core.ranks import Sweep, sweep
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found, SystemFamily
-from rocfold.families.contrast import Contrast
+from rocfold.families.base import Found, Points
+from rocfold.families.contrast import Contrast, LineFamily
 from rocfold.families.paths import Path
 from rocfold.families.policy import SystemPolicy
 
@@ -66,7 +66,7 @@ class ThresholdPolicy(SystemPolicy):
         return cls(decisions, source, contrast, fields.code("positive", decisions), cut)
 
 
-class ThresholdFamily(SystemFamily[ThresholdPolicy]):
+class ThresholdFamily(LineFamily[ThresholdPolicy]):
     """Exact for every functional.
 
     Among equally good cuts it takes the one of least FPR + FNR, then the one with fewest alarms.
@@ -84,14 +84,6 @@ class ThresholdFamily(SystemFamily[ThresholdPolicy]):
     @cached_property
     def _positive(self) -> int:
         return self.decisions.index(self._events.axes.sides_or_order("A threshold")[1])
-
-    @cached_property
-    def _contrast(self) -> Contrast:
-        return Contrast.of(self._system, self._events.axes)
-
-    @cached_property
-    def _line(self) -> Line:
-        return self._contrast.line(self._values)
 
     @cached_property
     def _sweep(self) -> Sweep:
@@ -118,6 +110,23 @@ class ThresholdFamily(SystemFamily[ThresholdPolicy]):
             counts[:, truth, 1 - positive] = alarms[-1] - alarms[points]
         return counts
 
+    def _size(self) -> int:
+        return len(self._sweep.hits)
+
+    def _enumerate(self) -> Points[ThresholdPolicy]:
+        return self._points(np.arange(self._size()))
+
+    def _sample(
+        self, around: list[ThresholdPolicy], count: int, rng: np.random.Generator
+    ) -> Points[ThresholdPolicy]:
+        return self._points(rng.integers(self._size(), size=count))
+
+    def _points(self, points: Ints) -> Points[ThresholdPolicy]:
+        return Points(self._sweep_counts(points), lambda index: self._at_point(points[index]))
+
+    def _at_point(self, point: int) -> ThresholdPolicy:
+        return self._at(self._sweep_cuts(np.array([point]))[0])
+
     def _untuned(self) -> ThresholdPolicy | None:
         if self._source.form == SCORE:
             return None
@@ -133,8 +142,7 @@ class ThresholdFamily(SystemFamily[ThresholdPolicy]):
             merits[chunk] = objective.merits(self._sweep_counts(chunk))
         tied = near_best(merits)
         errors = false_alarms[tied] * hits[-1] + (hits[-1] - hits[tied]) * false_alarms[-1]
-        point = tied[near_best(errors)[:1]]
-        return Found(self._at(self._sweep_cuts(point)[0]), float(merits.min()))
+        return Found(self._at_point(tied[near_best(errors)[0]]), float(merits.min()))
 
     def _minimise(
         self, losses: Losses, start: ThresholdPolicy | None = None

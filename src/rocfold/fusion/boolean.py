@@ -111,14 +111,8 @@ class BooleanFamily(FusedFamily):
             and isinstance(second, ThresholdFamily)
         ):
             return super()._minimise(losses, start)
-        positive = self._rule.positive
-        of_alarm = (losses.table[:, positive] - losses.table[:, 1 - positive])[losses.rows]
-        below = best_pair(first._line, second._line, of_alarm * losses.weights, self._rule.alarms)
+        sides = [1 - self._rule.positive, self._rule.positive]
+        own = losses.table.T[sides].take(losses.rows, axis=1) * losses.weights
+        *below, least = best_pair(first._line, second._line, own, self._rule.alarms)
         parts = first._above(below[0]), second._above(below[1])
-        # The bound is summed from the ranks, so that the cuts as written are checked against it.
-        passes = [
-            (part._line.ranks >= cut).view(np.int8) for part, cut in zip((first, second), below)
-        ]
-        alarms = self._rule.alarms[passes[0], passes[1]]
-        bound = losses.total(alarms if positive else 1 - alarms)
-        return Found(FusedPolicy(self.decisions, parts, self._rule), bound)
+        return Found(FusedPolicy(self.decisions, parts, self._rule), least)

@@ -84,7 +84,7 @@ class FusedPolicy(Policy):
     def _decide(self, values: Sequence[Any]) -> Ints:
         return self._rule.apply(self._said(values))
 
-    def _predict_codes(self, data: Any) -> tuple[Ints, bool]:
+    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
         data = row_as_dict(data)
         if as_table(data, "scores") is None:
             raise InputError(
@@ -93,13 +93,14 @@ class FusedPolicy(Policy):
             )
         # A rule that reads no system still needs one, to count the events.
         used = self._rule.uses(len(self._parts)) or [0]
-        answers = [self._parts[index]._predict_codes(data) for index in used]
+        answers = [self._parts[index]._predict_codes(data, lenient) for index in used]
         lengths = [len(codes) for codes, _ in answers]
         if len(set(lengths)) > 1:
             raise InputError(f"The systems have different numbers of events: {listing(lengths)}.")
         said = np.zeros((lengths[0], len(self._parts)), dtype=np.int64)
         said[:, list(used)] = np.column_stack([codes for codes, _ in answers])
-        return self._rule.apply(said), all(single for _, single in answers)
+        decided = np.where((said < 0).any(axis=1), -1, self._rule.apply(np.maximum(said, 0)))
+        return decided, all(single for _, single in answers)
 
     def _columns(self) -> list[str]:
         return [name for part in self._parts for name in part._columns()]

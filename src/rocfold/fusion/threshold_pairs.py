@@ -4,44 +4,35 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.objective import near_best
 from rocfold.core.ranks import Line
 from rocfold.core.work import checkpoint
 
 _LEVELS_PER_CALL = 1 << 18
 
 
-def best_pair(first: Line, second: Line, changes: Floats, alarms: Ints) -> tuple[int, int]:
-    """The number of levels under each cut that makes Σ changes over the alarms least.
+def best_pair(first: Line, second: Line, losses: Floats, alarms: Ints) -> tuple[int, int, float]:
+    """The number of levels under each cut, and the least loss, which they reach.
 
-    The rule is a + b·x + c·y + d·x·y, where x and y say whether each score passes its cut. So the
-    sum is a term in the first cut alone, plus a suffix sum over the second score whose leaves
-    change as the first cut comes down. Among equal pairs, the cuts are the highest.
+    `losses[0]` is each event's loss without an alarm and `losses[1]` with one. `alarms` is indexed
+    by whether each score passes its cut. Among equal pairs, the cuts are the highest.
     """
-    of_first, of_second = alarms[1, 0] - alarms[0, 0], alarms[0, 1] - alarms[0, 0]
-    of_both = alarms[1, 1] - alarms[1, 0] - of_second
-    levels, leaves = len(first.levels), len(second.levels)
+    size, levels = losses.shape[1], len(first.levels)
+    leaf_of = np.empty(size, dtype=np.int64)
+    leaf_of[second.order] = np.arange(size)
+    by_second, by_first = losses.take(second.order, axis=1), losses.take(first.order, axis=1)
 
-    tree = np.zeros((2 << (leaves - 1).bit_length(), 2))
-    kernels.quadrants.plant(tree, _level_sums(second, of_second * changes))
-    least = np.full(levels + 1, tree[1, 1])
-    in_order = second.ranks[first.order], of_both * changes[first.order]
-    for high in range(levels, 0, -_LEVELS_PER_CALL):
+    tree, least = np.zeros((2 << (size - 1).bit_length(), 3)), np.empty(levels + 1)
+    under, passing = by_second[alarms[0]]
+    least[-1] = kernels.quadrants.plant(tree, under, passing, second.starts)
+    passed = leaf_of[first.order], by_first[alarms[1, 0]], by_first[alarms[1, 1]]
+    for low in range(0, levels, _LEVELS_PER_CALL)[::-1]:
         checkpoint()
-        low = max(0, high - _LEVELS_PER_CALL)
-        kernels.quadrants.sweep(tree, first.edges, *in_order, least, low, high)
-    below_first = _last_least(least + _suffix_sums(first, of_first * changes))
+        edges = first.edges[low : low + _LEVELS_PER_CALL + 1]
+        kernels.quadrants.sweep(tree, edges, *passed, least[low:])
+    below_first = int(near_best(least)[-1])
 
-    slopes = of_second + of_both * (first.ranks >= below_first)
-    return below_first, _last_least(_suffix_sums(second, slopes * changes))
-
-
-def _level_sums(line: Line, values: Floats) -> Floats:
-    return np.asarray(np.bincount(line.ranks, values, len(line.levels)), dtype=np.float64)
-
-
-def _suffix_sums(line: Line, values: Floats) -> Floats:
-    return np.append(np.cumsum(_level_sums(line, values)[::-1])[::-1], 0.0)
-
-
-def _last_least(values: Floats) -> int:
-    return len(values) - 1 - int(values[::-1].argmin())
+    passes = first.ranks[second.order] >= below_first
+    under, passing = np.where(passes, by_second[alarms[1]], by_second[alarms[0]])
+    totals = np.r_[0, np.cumsum(under)] + np.r_[np.cumsum(passing[::-1])[::-1], 0]
+    return below_first, int(near_best(totals[second.edges])[-1]), float(least.min())

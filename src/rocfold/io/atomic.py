@@ -12,9 +12,15 @@ from rocfold.core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file's path was expected; got {path!r}.")
+    return Path(path)
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any long work, a path that cannot or must not be written."""
-    target = Path(path)
+    target = as_path(path)
     if target.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
     if not target.parent.is_dir():

@@ -89,10 +89,15 @@ def _find_header(top: list[str], is_header: Callable[[list[str]], bool], path: P
 
 
 def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
-    for number, line in enumerate(lines):
-        if line[0] in _BLANK and not line.strip(_BLANK):
-            blanks.append(number - len(blanks))
+    inside_quotes, events = False, 0
+    for line in lines:
+        if '"' in line:
+            inside_quotes ^= line.count('"') % 2 == 1
+        if line[0] in _BLANK + '"' and not inside_quotes and line.strip(_BLANK) in ("", '""'):
+            blanks.append(events)
             line = "\n"
+        elif not inside_quotes:
+            events += 1
         yield line
 
 

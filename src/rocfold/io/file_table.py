@@ -36,12 +36,18 @@ class FileTable(Table):
             config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         )
         self._database.execute("SET enable_progress_bar = false")
-        layout = load_delimited(self._database, path, is_header)
+        self._layout = layout = load_delimited(self._database, path, is_header)
         columns = [
             _FileColumn(self._database, index, layout, f"{path}, column {name!r}")
             for index, name in enumerate(layout.names)
         ]
         super().__init__(str(path), layout.names, columns)
+
+    @property
+    def blank_rows_between(self) -> int:
+        """How many blank rows were passed over with events both above and below them."""
+        size = self._database.execute("SELECT count(*) FROM cells").fetchall()[0][0]
+        return sum(0 < above < size for above in self._layout.blanks)
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """The cells as they were written, with None for an empty one."""
@@ -93,7 +99,10 @@ class _FileColumn(Column):
         number = f"TRY_CAST({written} AS DOUBLE)"
         is_text = f"{number} IS NULL AND NOT list_contains($missing, lower(cell))"
         is_whole = r"regexp_full_match(cell, '[+-]?\d+')"
-        too_long = f"{is_whole} AND abs(TRY_CAST(cell AS HUGEINT)) > {EXACT_INTEGERS}"
+        digits = r"TRY_CAST(regexp_extract(cell, '^([+-]?\d+)([.,]0*)?$', 1) AS HUGEINT)"
+        too_long = (
+            f"abs({number}) >= {EXACT_INTEGERS} AND {digits} != TRY_CAST({number} AS HUGEINT)"
+        )
         marker = [] if missing_value is None else [str(missing_value).strip().lower()]
         texts, first, text, inexact, whole = self._row(
             f"""count(*) FILTER ({is_text}), min(place) FILTER ({is_text}),

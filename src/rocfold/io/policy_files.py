@@ -2,15 +2,15 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import NoReturn
 
 from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
+from rocfold.families.mixture import MixturePolicy
 from rocfold.families.policy import FORMAT, Policy
 from rocfold.families.registry import load_system_policy
 from rocfold.fusion.registry import load_fused_policy
-from rocfold.io.atomic import PathLike, replacing
+from rocfold.io.atomic import PathLike, as_path, replacing
 
 MAX_POLICY_BYTES = 256 * 2**20
 
@@ -23,10 +23,11 @@ def save_policy(policy: Policy, path: PathLike) -> None:
 
 def load_policy(path: PathLike) -> Policy:
     """Read a policy that `policy.save` or `--save` wrote."""
+    path = as_path(path)
     try:
-        if Path(path).stat().st_size > MAX_POLICY_BYTES:
+        if path.stat().st_size > MAX_POLICY_BYTES:
             raise InputError(f"it is over the limit of {MAX_POLICY_BYTES >> 20} MiB")
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
         fields = Fields(json.loads(text, parse_constant=_refuse_constant))
         version = fields.get("format", int)
         if version <= FORMAT:
@@ -46,9 +47,14 @@ def load_policy(path: PathLike) -> Policy:
 
 def policy_from_fields(fields: Fields) -> Policy:
     fields.code("format", (FORMAT,))
-    fused = fields.get("kind", str) == "fusion"
-    policy = load_fused_policy(fields) if fused else load_system_policy(fields)
+    mixture = fields.get("kind", str) == MixturePolicy.kind
+    policy = MixturePolicy._load(fields, _load_one) if mixture else _load_one(fields)
     return replace(policy, tuned_for=fields.optional("tuned_for", dict))
+
+
+def _load_one(fields: Fields) -> Policy:
+    fused = fields.get("kind", str) == "fusion"
+    return load_fused_policy(fields) if fused else load_system_policy(fields)
 
 
 def _refuse_constant(name: str) -> NoReturn:

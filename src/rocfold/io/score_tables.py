@@ -31,6 +31,8 @@ class Reading:
     missing_value: Label | None = None
     # Whether a numeric column is a score even if its values happen to be class labels.
     numbers_are_scores: bool = False
+    # Whether 0.0 and 1.0 are labels too, where a threshold could also read them.
+    wants_labels: bool = False
 
 
 @dataclass
@@ -47,9 +49,19 @@ def form_of(column: Column, reading: Reading) -> str | None:
     The majority of the cells decides, so that one bad cell is reported and not obeyed.
     """
     parsed, decisions = column.parse(reading.missing_value), NameIndex(reading.axes.decisions)
+    if (
+        parsed.text_count == 0
+        and len(parsed.values)
+        and reading.numbers_are_scores
+        and not np.isnan(parsed.values[0])
+    ):
+        return SCORE
     present = parsed.values[~np.isnan(parsed.values)]
     if len(present) > parsed.text_count:
-        could_be_labels = parsed.whole and not reading.numbers_are_scores
+        could_be_labels = not reading.numbers_are_scores and (
+            parsed.whole or reading.wants_labels or len(reading.axes.library) > 2
+        )
+        could_be_labels &= decisions.find(present[0]) is not None
         if could_be_labels and all(
             decisions.find(value) is not None for value in np.unique(present)
         ):
@@ -91,10 +103,12 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
                 selection.sources.append(source)
         elif name not in selection.left:
             if (form := form_of(table[name], reading)) is None:
-                selection.left[name] = "neither scores nor class labels"
+                selection.left[name] = "neither plain numbers nor class labels"
             else:
                 selection.sources.append(source_of(name, form, [name], reading))
     _leave_non_systems(selection, table, reading)
+    if table.names[0]:
+        selection.left.update({"": "no name"} if "" in selection.left else {})
     if not selection.sources:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in selection.left.items())
         raise InputError(
@@ -150,7 +164,7 @@ def _leave_non_systems(selection: Selection, table: Table, reading: Reading) -> 
         if len(reading.axes.library) > 2 and not reading.numbers_are_scores:
             if all(other.form == SCORE for other in selection.sources):
                 return
-            reason = f"one score for {len(reading.axes.library)} classes"
+            reason = f"one score for {len(reading.axes.library)} classes that have no order"
         elif source.name == table.names[0] and _counts_rows(table[source.name]):
             reason = "row numbers"
         else:
@@ -178,7 +192,7 @@ def pick_systems(
 
 
 def _pick(table: Table, spec: object, reading: Reading) -> Source:
-    if isinstance(spec, tuple):
+    if isinstance(spec, tuple) and len(spec) == 2:
         name, columns = spec
     elif "=" in str(spec) and table.find(spec) is None:
         name, columns = _parse_mapping(str(spec))

@@ -238,3 +238,20 @@ def centre(by_event: Floats, top: Ints, offsets: Floats, scale: float) -> Floats
             elif upper < np.inf:
                 offsets[k] = upper - max(scale, 1e-9 * abs(upper))
     return room
+
+
+@kernel
+def tally(
+    scores: Floats, terms: Floats, multiply: bool, truth: Ints, weights: Floats, counts: Floats
+) -> None:
+    """Add up the confusion of each row of `terms`, by the arithmetic that its policy uses."""
+    size, width = scores.shape
+    for policy in range(len(terms)):
+        for event in range(size):
+            best, largest = 0, -np.inf
+            for k in range(width):
+                score, term = scores[event, k], terms[policy, k]
+                value = score * term if multiply else score + term
+                best = k if value > largest else best
+                largest = max(largest, value)
+            counts[policy, truth[event], best] += weights[event]

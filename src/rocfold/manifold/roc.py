@@ -8,10 +8,12 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, frozen
-from rocfold.core.errors import InputError, one_of
+from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError, one_of, point_index
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
 from rocfold.core.ranks import split_sorted
+from rocfold.families.base import Family
 from rocfold.families.policy import Policy
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
@@ -28,7 +30,9 @@ class RocCurve:
         labels: tuple[Label, ...],
         thresholds_at: Callable[[Ints], Floats],
         policy_at: Callable[[int], Policy],
+        least_fpr: float = 0.0,
     ) -> None:
+        self._least_fpr = least_fpr
         self._false_alarms, self._hits = false_alarms, hits
         self._sides, self._labels = sides, labels
         self._thresholds_at, self._policy_at = thresholds_at, policy_at
@@ -48,7 +52,7 @@ class RocCurve:
 
     def policy(self, index: int) -> Policy:
         """The policy that operates at one of the points."""
-        return self._policy_at(range(len(self))[index])
+        return self._policy_at(point_index(index, len(self)))
 
     def __len__(self) -> int:
         return len(self._hits)
@@ -57,10 +61,14 @@ class RocCurve:
         return f"<ROC curve: {len(self):,} points, AUC {self.auc():.4f}>"
 
     def __call__(self, p: Any) -> Any:
-        """Oxley's Definition 1: the highest TPR of any policy whose FPR is at most p."""
+        """Oxley's Definition 1: the highest TPR of any policy whose FPR is at most p.
+
+        It is NaN where the family has no such policy.
+        """
         limits = _fractions(p, "The false positive rate")
         # A rate that equals p but for rounding, as 3/30 might with weights, counts as within it.
         heights = self.tpr[np.searchsorted(self.fpr, limits * (1 + 1e-14), side="right") - 1]
+        heights = np.where(limits * (1 + 1e-14) < self._least_fpr, np.nan, heights)
         return heights if limits.ndim else float(heights)
 
     def auc(self, method: str = "trapezoid") -> float:
@@ -105,6 +113,7 @@ class RocCurve:
             self._labels,
             lambda points: self._thresholds_at(corners[points]),
             lambda point: self._policy_at(int(corners[point])),
+            self._least_fpr,
         )
 
     def equal_error_rate(self) -> float:
@@ -143,7 +152,49 @@ def threshold_curve(family: ThresholdFamily) -> RocCurve:
         axes.sides_or_order("A ROC curve"),
         axes.labels,
         lambda points: family._contrast.shown(family._sweep_cuts(points)),
-        lambda point: family._at(family._sweep_cuts(np.array([point]))[0]),
+        family._at_point,
+    )
+
+
+def family_curve(family: Family[Any]) -> RocCurve:
+    if isinstance(family, ThresholdFamily):
+        return threshold_curve(family)
+    axes = family._events.axes
+    sides = axes.sides_or_order("A ROC curve")
+    if axes.shape != (2, 2):
+        raise InputError("A ROC curve needs two classes and two decisions. Use the manifold.")
+    manifold, positive = family.manifold(), axes.labels.index(sides[1])
+    fpr, fnr = (
+        manifold.errors[:, 1 - positive, positive],
+        manifold.errors[:, positive, 1 - positive],
+    )
+    order = np.argsort(fpr)
+    totals = family._events.totals[[1 - positive, positive]]
+    return frontier_curve(
+        fpr[order], 1 - fnr[order], totals, axes, lambda point: manifold.policy(int(order[point]))
+    )
+
+
+def frontier_curve(
+    fpr: Floats, tpr: Floats, totals: Floats, axes: Axes, policy_at: Callable[[int], Policy]
+) -> RocCurve:
+    """The curve through non-dominated points, with its two ends added where they are lacking."""
+    before, after = int(fpr[0] + tpr[0] > 0), int(fpr[-1] + tpr[-1] < 2)
+
+    def policy(point: int) -> Policy:
+        if not 0 <= point - before < len(fpr):
+            raise InputError("That end of the curve is a constant decision, added to close it.")
+        return policy_at(point - before)
+
+    def thresholds(points: Ints) -> Floats:
+        raise InputError(
+            "This curve's policies are not single thresholds. Use curve.policy(index)."
+        )
+
+    false_alarms, hits = (np.r_[[0.0] * before, own, [1.0] * after] for own in (fpr, tpr))
+    sides = axes.sides_or_order("A ROC curve")
+    return RocCurve(
+        false_alarms * totals[0], hits * totals[1], sides, axes.labels, thresholds, policy, fpr[0]
     )
 
 

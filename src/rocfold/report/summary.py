@@ -11,6 +11,7 @@ from rocfold.families.point import OperatingPoint
 from rocfold.report.words import Wording
 
 _WIDTH = 100
+_SUMMARIES = {"auc": "AUC", "vus": "VUS", "hand_till": "Hand–Till"}
 _MOST_CLASSES_IN_A_GRID = 12
 
 
@@ -102,27 +103,32 @@ def _comparison(result: Evaluation, words: Wording) -> str:
         held = ["", ""] if unseen is None else [words.value(unseen.value), words.interval(unseen)]
         return [words.value(point.value), *held, words.search(point)]
 
-    rows = []
+    def summaries(own: SystemResult) -> list[str]:
+        values = [*(getattr(own, name) for name in _SUMMARIES), own.rank_value]
+        return ["" if value is None else f"{value:.4f}" for value in values]
+
+    titles, rows = [*_SUMMARIES.values(), f"ranked by {result.ranked_by}"], []
     if isinstance(result, Fusion):
-        rows.append(["fusion", result.rule, "", "", *figures(result.best)])
+        rows.append(["fusion", result.rule, *[""] * len(titles), "", *figures(result.best)])
     for name in result.ranking:
         own = result.systems[name]
-        auc = "" if own.auc is None else f"{own.auc:.4f}"
         untuned = "" if own.untuned is None else words.value(own.untuned.value)
-        rows.append([name, own.family, auc, untuned, *figures(own)])
-    header = ["system", "policy", "AUC", "untuned", "tuned", "held out", "95% interval", "search"]
+        rows.append([name, own.family, *summaries(own), untuned, *figures(own)])
+    header = ["system", "policy", *titles, "untuned", "tuned", "held out", "95% interval", "search"]
     notes = [
         f"Best constant decision: {result.constant.name}, {words.value(result.constant.value)}."
     ]
     if names := {own.untuned.name for own in result.systems.values() if own.untuned}:
         notes.append(f"Untuned is the plain {' or '.join(sorted(names))}.")
+    if volumes := [own.vus for own in result.systems.values() if own.vus is not None]:
+        notes.append(f"Guessing has a VUS of {volumes[0].chance:.4g}.")
     if result.folds:
         notes.append(
             f"Held out repeats the tuning in {result.folds} folds: expect this on new events."
         )
     else:
         notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
-    return grid(header, rows, text_columns=(0, 1, 7)) + "\n" + _wrap(" ".join(notes))
+    return grid(header, rows, text_columns=(0, 1, len(header) - 1)) + "\n" + _wrap(" ".join(notes))
 
 
 def _errors_to_expect(point: OperatingPoint) -> str:

@@ -39,6 +39,10 @@ class Wording:
             )
         return f"{value:.4g}"
 
+    def change(self, value: float) -> str:
+        """A difference of error rates is in percentage points, without the sign for them."""
+        return self.value(value).removesuffix("%")
+
     def interval(self, estimate: Estimate) -> str:
         return " to ".join(map(self.value, estimate.interval))
 
@@ -55,15 +59,16 @@ class Wording:
         gain, name = result.gain, self.measure
         if math.isnan(gain.value):
             return f"whether fusion helps is not shown, because the held-out {name} is undefined."
-        span = f"(95% interval {self.interval(gain)})"
+        unit = " percentage points" * self._is_error_rate
+        low, high = map(self.change, gain.interval)
+        amount = f"{self.change(gain.value)}{unit} (95% interval {low} to {high})"
         if result.verdict == "better":
             return (
-                f"fusion helps, improving on the best single system's held-out {name} by "
-                f"{self.value(gain.value)} {span}."
+                f"fusion helps, improving on the best single system's held-out {name} by {amount}."
             )
         finding = "fusion hurts" if result.verdict == "worse" else "fusion is not shown to help"
         return (
-            f"{finding}, with a held-out gain in {name} of {self.value(gain.value)} {span}, "
+            f"{finding}, with a held-out gain in {name} of {amount}, "
             f"so keep {result.ranking[0]} alone."
         )
 

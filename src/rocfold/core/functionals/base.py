@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, divide
+from rocfold.core.arrays import Floats, divide, rates_of
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
@@ -84,8 +84,7 @@ class Measure(ABC):
         """The value of each confusion in an array of shape (..., truth, decision)."""
         if self._shares is None:
             return self.of_mass(counts)
-        totals = counts.sum(axis=-1, keepdims=True)
-        return self.of_mass(counts / np.where(totals > 0, totals, 1.0) * self._shares[:, None])
+        return self.of_mass(rates_of(counts) * self._shares[:, None])
 
     @abstractmethod
     def of_mass(self, mass: Floats) -> Floats: ...

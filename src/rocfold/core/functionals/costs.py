@@ -36,7 +36,8 @@ class CostMatrix:
             if cost is None or not 0 <= cost <= 1e100:
                 raise InputError(
                     f"{where}, row {truths[row]!r}, column {decisions[column]!r}: the entry is "
-                    f"{rows[row][column]!r}. It must be a finite number and cannot be negative."
+                    f"{rows[row][column]!r}. It cannot be negative, and must be finite: "
+                    "at most 1e100."
                 )
             values[row, column] = cost
         return CostMatrix(values, tuple(truths), tuple(decisions), where)

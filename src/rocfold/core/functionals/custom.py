@@ -22,6 +22,8 @@ class CustomFunctional(Functional):
     def __init__(self, function: Callable[..., Any], direction: str, name: str) -> None:
         self.name, self.direction, self._function = name, direction, function
         self._on_rates = required_arguments(function) == 2
+        if [name.lower() for name in inspect.signature(function).parameters][:2] == ["tpr", "fpr"]:
+            raise InputError(f"{name} is called as g(fpr, tpr). Swap its arguments.")
         if required_arguments(function) not in (1, 2):
             raise InputError(
                 f"{name} must take two arguments (fpr, tpr) or one (a confusion); "

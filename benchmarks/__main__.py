@@ -1,0 +1,16 @@
+"""Run the named benchmarks, or all of them: python -m benchmarks [NAME ...]."""
+
+import importlib
+import sys
+import warnings
+
+import rocfold as rf
+
+NAMES = ["manifolds", "convergence"]
+
+warnings.simplefilter("ignore", rf.RocfoldWarning)
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"No benchmark {name!r}. Choose from: {', '.join(NAMES)}.")
+    print(f"\n## {name}\n", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()

@@ -1,0 +1,51 @@
+"""Timing, peak memory, seeded scores and Markdown rows."""
+
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+
+
+def timed(job, repeats=5):
+    """The least time of several runs after one to warm up, and the job's answer."""
+    answer, times = job(), []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def _run_and_measure(job):
+    job()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
+
+
+def peak_mib(job):
+    """The peak resident memory of a process of its own that runs the job."""
+    # A spawned process would inherit this one's peak; the fork server is small.
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(_run_and_measure, job).result()
+
+
+def class_probabilities(classes, events, signal=1.5, seed=0):
+    """Scores with a bias per class, so that tuning has something to find."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(0, classes, events)
+    logits = rng.normal(size=(events, classes)) + rng.normal(size=classes) / 2
+    logits[np.arange(events), truth] += signal
+    scores = np.exp(logits)
+    return truth, scores / scores.sum(axis=1, keepdims=True)
+
+
+def header(*titles):
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

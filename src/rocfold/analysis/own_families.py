@@ -1,0 +1,89 @@
+"""Building a family from a user's own decisions, confusions or function."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.class_columns import UNNAMED_SYSTEM
+from rocfold.core.column import ArrayColumn, as_cells
+from rocfold.core.confusion import Confusion, read_counts, square_axes
+from rocfold.core.errors import InputError
+from rocfold.core.events import Events, read_events
+from rocfold.core.systems import LABELS, Source, System
+from rocfold.core.table import is_frame
+from rocfold.families.settings import ConfusionsFamily, Decide, SettingsFamily
+
+
+def from_decisions(truth: Any, decisions: Any, **options: Any) -> SettingsFamily:
+    if isinstance(decisions, Mapping):
+        return _family(truth, list(decisions), decisions.values(), None, options)
+    if is_frame(decisions):
+        names = list(decisions.columns)
+        return _family(truth, names, (decisions[name] for name in names), None, options)
+    cells = as_cells(decisions, "decisions")
+    if cells.ndim != 2:
+        raise InputError("The decisions must be a dict by setting, or have a column per setting.")
+    return _family(truth, list(range(cells.shape[1])), cells.T, None, options)
+
+
+def from_function(
+    truth: Any, scores: Any, decide: Decide, grid: Any, **options: Any
+) -> SettingsFamily:
+    if not callable(decide) or not isinstance(grid, Iterable):
+        raise InputError("Give a function decide(scores, setting), and a list or dict of settings.")
+    if isinstance(grid, Mapping):
+        grid = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
+    settings = [own.item() if isinstance(own, np.generic) else own for own in grid]
+    return _family(truth, settings, (decide(scores, own) for own in settings), decide, options)
+
+
+def _family(
+    truth: Any, settings: list[Any], decided: Iterable[Any], decide: Decide | None, options: Any
+) -> SettingsFamily:
+    if not settings:
+        raise InputError("A family needs at least one setting.")
+    events = read_events(truth, **options)
+    codes = np.empty((len(events), len(settings)), dtype=np.int16, order="F")
+    for index, own in enumerate(decided):
+        column = ArrayColumn(own, f"the decisions at setting {settings[index]!r}")
+        found = column.codes_among(events.axes.decisions)
+        events.require_length(len(found), column.where)
+        column.refuse_missing(found < 0, "Give every event a decision.")
+        codes[:, index] = found
+    system, rows = (
+        System(Source(UNNAMED_SYSTEM, LABELS, events.axes.decisions), codes),
+        events.usable(),
+    )
+    events.take(rows).require_two_classes("truth")
+    return SettingsFamily(events.take(rows), system.take(rows), settings, decide)
+
+
+def from_confusions(confusions: Any, labels: Any, positive: object) -> ConfusionsFamily:
+    named = isinstance(confusions, Mapping)
+    given = list(confusions.values()) if named else confusions
+    if (
+        isinstance(given, list | tuple)
+        and given
+        and all(isinstance(own, Confusion) for own in given)
+    ):
+        if len({own._axes for own in given}) > 1 or labels is not None or positive is not None:
+            raise InputError(
+                "The confusions must share their labels and positive class themselves."
+            )
+        axes, counts = given[0]._axes, np.array([own.counts for own in given])
+    else:
+        counts = read_counts(given, 3)
+        axes = square_axes(counts.shape[1], labels, positive)
+    settings, totals = list(confusions) if named else list(range(len(counts))), counts.sum(axis=2)
+    if not totals.all():
+        index, truth = np.argwhere(totals == 0)[0]
+        raise InputError(
+            f"At setting {settings[index]!r}, class {axes.labels[truth]!r} has no events, so its "
+            "rates are unknown. Leave out the setting or the class."
+        )
+    events = Events(axes, np.arange(len(axes.labels)), totals.mean(axis=0))
+    return ConfusionsFamily(
+        events, counts, settings, Source(UNNAMED_SYSTEM, LABELS, axes.decisions)
+    )

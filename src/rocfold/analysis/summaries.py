@@ -1,0 +1,121 @@
+"""Summaries of one system's scores for several classes."""
+
+import itertools
+from typing import Any
+
+from rocfold.analysis.one_system import read_one, roc, with_default_order
+from rocfold.core.errors import InputError, one_of
+from rocfold.core.events import Events, read_events
+from rocfold.core.functionals.costs import read_matrix
+from rocfold.core.labels import Label
+from rocfold.core.ranks import Line
+from rocfold.core.systems import CLASS_SCORES, SCORE, System
+from rocfold.manifold import summaries
+from rocfold.manifold.roc import RocCurve
+from rocfold.manifold.summaries import PairAreas, Summary
+
+
+def vus(
+    truth: Any,
+    scores: Any,
+    *,
+    order: Any = None,
+    labels: Any = None,
+    weights: Any = None,
+    lower: bool = False,
+    ties: str = "random",
+) -> Summary:
+    """The volume under the ROC surface (VUS, or HUM) of one score for ordered classes.
+
+    It is the chance that one event of each class comes out in `order`, low score to high. Ties are
+    broken at random, or count as out of order with ties="strict". Guessing has 1/N!.
+    """
+    ties_count = one_of("`ties=`", ties, ("random", "strict")) == "random"
+    events = with_default_order(
+        read_events(truth, labels=labels, order=order, weights=weights), labels
+    )
+    events, system = read_one(events, scores, lower, numbers_are_scores=True)
+    if system.source.form != SCORE:
+        raise InputError("The VUS needs one score. For a score per class, use hand_till or auc_mu.")
+    return summaries.volume(events, Line(system.values), events.axes.ordered("The VUS"), ties_count)
+
+
+def hand_till(
+    truth: Any, scores: Any, *, labels: Any = None, weights: Any = None, lower: bool = False
+) -> Summary:
+    """The mean AUC over ordered pairs of classes, each judged by the first one's own score."""
+    events, system = _class_scores(truth, scores, labels, weights, lower)
+    return PairAreas(events, system.values).hand_till()
+
+
+def auc_one_vs_rest(
+    truth: Any, scores: Any, *, labels: Any = None, weights: Any = None, lower: bool = False
+) -> Summary:
+    """The mean over classes of the AUC of its own score against all other events."""
+    events, system = _class_scores(truth, scores, labels, weights, lower)
+    return PairAreas(events, system.values).one_vs_rest()
+
+
+def auc_mu(
+    truth: Any,
+    scores: Any,
+    *,
+    costs: Any = None,
+    labels: Any = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> Summary:
+    """AUC-μ: the mean over pairs of classes of the AUC of the difference of their scores.
+
+    With `costs`, it is the difference in the expected costs of the two decisions.
+    """
+    events, system = _class_scores(truth, scores, labels, weights, lower)
+    matrix = None if costs is None else read_matrix(costs, "`costs=`").resolve(events.axes)
+    return summaries.auc_mu(events, system.values, matrix)
+
+
+def pairwise_roc(
+    truth: Any,
+    scores: Any,
+    *,
+    order: Any = None,
+    labels: Any = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> dict[tuple[Label, Label], RocCurve]:
+    """ROC curves by (negative, positive) class, each on the events of those two alone.
+
+    With a score per class, every ordered pair is judged by the positive's own score, as in
+    `hand_till`. With one score, the class later in `order` is the positive.
+    """
+    events = with_default_order(
+        read_events(truth, labels=labels, order=order, weights=weights), labels
+    )
+    events, system = read_one(events, scores, lower, numbers_are_scores=True)
+    classes, one_score = events.axes.labels, system.source.form == SCORE
+    order = events.axes.ordered("One score") if one_score else classes
+    present = [code for code in map(classes.index, order) if events.totals[code] > 0]
+    curves = {}
+    for low, high in (itertools.combinations if one_score else itertools.permutations)(present, 2):
+        rows = (events.codes == low) | (events.codes == high)
+        values = system.values[rows] if one_score else system.values[rows, high]
+        curves[classes[low], classes[high]] = roc(
+            [classes[code] for code in events.codes[rows]],
+            -values if lower else values,
+            labels=[classes[low], classes[high]],
+            positive=classes[high],
+            weights=events.take(rows).weights,
+            lower=lower,
+        )
+    return curves
+
+
+def _class_scores(
+    truth: Any, scores: Any, labels: Any, weights: Any, lower: bool
+) -> tuple[Events, System]:
+    events, system = read_one(
+        read_events(truth, labels=labels, weights=weights), scores, lower, True
+    )
+    if system.source.form != CLASS_SCORES:
+        raise InputError("This summary needs a score per class. For one score, use auc or vus.")
+    return events, system

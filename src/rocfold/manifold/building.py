@@ -1,0 +1,75 @@
+"""A family's error set: all of it where the family can be enumerated, otherwise a sample."""
+
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, rates_of
+from rocfold.core.errors import InputError, whole_number
+from rocfold.core.folds import read_seed
+from rocfold.core.work import run_each
+from rocfold.families.base import Family, Points
+from rocfold.manifold.frontier import non_dominated
+from rocfold.manifold.manifold import Manifold
+
+# Points × classes × decisions.
+MAX_CELLS = 20_000_000
+_ENUMERATED_POINTS = 100_000
+_DIRECTION_WORK = 20_000_000
+_FEWEST_DIRECTIONS = 16
+_SAMPLING_ROUNDS = 4
+
+
+def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any) -> Manifold:
+    size, axes = whole_number("`size=`", size, 2), family._events.axes
+    if (family._events.totals == 0).any():
+        empty = axes.labels[int(family._events.totals.argmin())]
+        raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
+    most, count = MAX_CELLS // axes.wrong.size, family._size()
+    if exact and (count is None or count > most):
+        many = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
+        raise InputError(
+            f"The {family.kind} family {many}; the limit for an exact manifold of "
+            f"{len(axes.labels)} classes is {most:,} points. Leave out `exact=` for a sample."
+        )
+    quick = most if axes.shape == (2, 2) or family.kind == "setting" else _ENUMERATED_POINTS
+    if exact or (exact is None and count is not None and count <= min(most, quick)):
+        return Manifold(family, family._enumerate(), exact=True)
+    if size > most:
+        raise InputError(
+            f"A manifold of {size:,} points with {len(axes.labels)} classes is too large: the "
+            f"limit is {MAX_CELLS:,} rates, or {most:,} points. Ask for a smaller `size=`."
+        )
+    points = _sample(family, size, np.random.default_rng(read_seed(rng)))
+    return Manifold(family, points, exact=False, most=size)
+
+
+def cost_directions(wrong: Any, count: int, rng: np.random.Generator) -> Floats:
+    """Cost matrices on the rates that sum to 1: even costs first, then ever more uneven ones."""
+    classes, width = wrong.shape
+    spread = np.linspace(0, 2.5, count)[:, None, None]
+    logs = rng.normal(size=(count, classes, 1)) + rng.normal(size=(count, classes, width))
+    costs = np.exp(spread * logs) * wrong
+    return np.asarray(costs / costs.sum(axis=(1, 2), keepdims=True))
+
+
+def _sample(family: Family[Any], size: int, rng: np.random.Generator) -> Points[Any]:
+    """The best policies for many costs, which lie on the hull, and random policies between them."""
+    wrong = family._events.axes.wrong
+    affordable = _DIRECTION_WORK // (len(family._events) * wrong.shape[1])
+    directions = cost_directions(
+        wrong, min(max(affordable, _FEWEST_DIRECTIONS), -(-size // 8)), rng
+    )
+    first = family._cheapest(directions[0], effort=0).policy
+    others = run_each(
+        lambda costs: family._cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
+    )
+    best = [first, *others]
+    points = Points(np.array([family._counts(policy) for policy in best]), best.__getitem__)
+    for _ in range(_SAMPLING_ROUNDS):
+        found = len(non_dominated(rates_of(points.counts)[:, wrong]))
+        if found >= size:
+            break
+        wanted = min(size, (size - found) * len(points.counts) // found + size // 20)
+        points = points.joined(family._sample(best, wanted, rng))
+    return points

@@ -1,0 +1,138 @@
+"""The ROC manifold: the frontier of a family's error matrices."""
+
+import copy
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints, frozen, rates_of
+from rocfold.core.confusion import Confusion
+from rocfold.core.errors import point_index
+from rocfold.core.labels import Label
+from rocfold.families.base import Family, Points
+from rocfold.families.blending import Blender
+from rocfold.families.policy import Policy
+from rocfold.manifold import approximation
+from rocfold.manifold.approximation import Distance
+from rocfold.manifold.frontier import hull_corners, non_dominated
+from rocfold.manifold.roc_function import RocValue, roc_function
+
+
+class Manifold:
+    """The error matrices of a family that no other beats on every error at once.
+
+    Rows are truth and columns are decisions. `exact` is false if the family was only sampled.
+    """
+
+    def __init__(
+        self, family: Family[Any], points: Points[Any], exact: bool, most: int | None = None
+    ) -> None:
+        self._family, self._points, self.exact = family, points, exact
+        self._axes = family._events.axes
+        kept = non_dominated(rates_of(points.counts)[:, self._axes.wrong])
+        self._kept: Ints = kept if most is None else kept[np.sort(np.argsort(kept)[:most])]
+
+    @staticmethod
+    def from_confusions(counts: Any, *, labels: Any = None, positive: object = None) -> "Manifold":
+        """The manifold of K confusions: shape (K, N, N), or a dict of them by setting."""
+        return Family.from_confusions(counts, labels=labels, positive=positive).manifold()
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self._axes.labels
+
+    @property
+    def decisions(self) -> tuple[Label, ...]:
+        return self._axes.decisions
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The non-dominated error matrices: shape (points, classes, decisions)."""
+        return frozen(rates_of(self._points.counts[self._kept]) * self._axes.wrong)
+
+    @cached_property
+    def error_set(self) -> Floats:
+        """Oxley's Definition 2: the errors of every policy seen, dominated or not."""
+        return frozen(rates_of(self._points.counts) * self._axes.wrong)
+
+    def policy(self, index: int) -> Policy:
+        """The policy whose errors are `errors[index]`."""
+        policy: Policy = self._points.policy_at(int(self._kept[point_index(index, len(self))]))
+        return policy
+
+    def confusion(self, index: int) -> Confusion:
+        return Confusion(self._points.counts[self._kept[point_index(index, len(self))]], self._axes)
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __repr__(self) -> str:
+        how = "exact" if self.exact else "sampled"
+        return f"<manifold: {len(self):,} points in {self._axes.wrong.sum()} errors, {how}>"
+
+    def hull(self) -> "Manifold":
+        """The points that no random mixture of others matches: the only best for some costs."""
+        hull = copy.copy(self)
+        hull._kept = self._kept[self._corners]
+        hull.errors, hull._corners = frozen(self.errors[self._corners]), np.arange(len(hull))
+        return hull
+
+    @cached_property
+    def _corners(self) -> Ints:
+        return hull_corners(self._vectors)
+
+    def _blender(self) -> Blender:
+        return Blender(self._family, self._points, self.exact)
+
+    @property
+    def _vectors(self) -> Floats:
+        return self.errors[:, self._axes.wrong]
+
+    def roc_function(
+        self, direction: Any, reading: str = "dominated", *, angle: float | None = None
+    ) -> RocValue:
+        """Oxley's Υ: the least α at which the errors α × `direction` can be had.
+
+        "dominated": some policy has no error above them, so Υ ≤ 1 says that the requirement can
+        be met. "mixed": some random mixture of policies has none. "ray": some policy has just
+        those errors, to within `angle` (radians, default 0), as Definition 3 is printed.
+        """
+        return roc_function(self, direction, reading, angle)
+
+    def on_frontier(
+        self, errors: Any, reading: str = "dominated", *, angle: float | None = None
+    ) -> bool:
+        """Oxley's Definition 5: whether Υ(errors) = 1."""
+        return abs(self.roc_function(errors, reading, angle=angle) - 1) <= 1e-8
+
+    def distance(self, other: "Manifold") -> Distance:
+        """The Hausdorff distance, in the maximum norm, between the regions that the two dominate.
+
+        Whatever errors one can have, the other can have within this much on every error.
+        """
+        return approximation.distance(self, other)
+
+    def cost_gap(self, other: "Manifold") -> Distance:
+        """The largest difference in best Bayes cost, over all prior × cost matrices of sum 1."""
+        return approximation.cost_gap(self, other)
+
+    def error_bound(self, confidence: float = 0.95) -> float:
+        """With this confidence, neither `distance` nor `cost_gap` to the true manifold is larger.
+
+        For thresholds and cut-points on independent, unweighted events; whatever the scores' laws.
+        """
+        return approximation.error_bound(self._family, confidence)
+
+    def to_table(self) -> dict[str, list[Any]]:
+        """Columns by name, with a row per point: ready for a pandas or Polars frame."""
+        from rocfold.io.manifold_files import manifold_table
+
+        return manifold_table(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_table` as CSV."""
+        from rocfold.io.manifold_files import save_table
+
+        save_table(self.to_table(), path)
