@@ -6,7 +6,7 @@ import warnings
 
 import rocfold as rf
 
-NAMES = ["manifolds", "convergence"]
+NAMES = ["manifolds", "convergence", "proofs", "auto_family"]
 
 warnings.simplefilter("ignore", rf.RocfoldWarning)
 for name in sys.argv[1:] or NAMES:

@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 
@@ -49,3 +50,9 @@ def header(*titles):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def score_file(name):
+    """A shipped example, or a file of the outside reference data; None if it is not at hand."""
+    root = Path(__file__).parents[1]
+    return next(iter([*root.glob(f"examples/{name}"), *root.parent.glob(f"*/data/{name}")]), None)

@@ -42,7 +42,12 @@ def test_systems_are_ranked_in_the_functionals_direction(functional, run):
 
 def test_the_summary_shows_what_tuning_bought(run):
     out = run("fuse", EXAMPLES / "vehicle.csv", "--folds", 2).out
-    for expected in ("untuned", "Best constant decision: always bus", "Verdict:", "Columns used"):
+    for expected in (
+        "the untuned policy",
+        "Best constant decision: always bus",
+        "Verdict:",
+        "Columns used",
+    ):
         assert expected in out
 
 
@@ -76,7 +81,6 @@ def test_users_text_is_printed_as_it_is(run, write):
     ("options", "message"),
     [
         (["--functional", "tpr", "--priors", "equal"], "--priors would change nothing"),
-        (["--functional", "mcc", "--costs", "costs.csv"], "--costs applies to bayes-cost"),
         (["--lower", "deep"], "--lower names 'deep'"),
         (["--system", "deep"], "no column 'deep'"),
         (["--system", "truth"], "another use"),
@@ -103,6 +107,10 @@ def test_other_bad_usage(run, write):
     assert "--positive" in run("evaluate", EXAMPLES / "sonar.csv").err
     assert "two classes" in run("evaluate", EXAMPLES / "vehicle.csv", "--positive", "bus").err
     assert "Cannot read" in run("evaluate", "absent.csv").err
+    costs = write("truth,mine,rock\nmine,0,2\nrock,1,0\n", "costs.csv")
+    assert (
+        "--costs applies to" in run("evaluate", *SONAR, "--functional", "mcc", "--costs", costs).err
+    )
     negative = write("truth,s,w\n0,1,1\n1,2,-1\n")
     assert "column 'w', row 3" in run("evaluate", negative, "--weights", "w").err
     with pytest.raises(TypeError, match="fold"):

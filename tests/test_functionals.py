@@ -38,6 +38,19 @@ def test_example_13_has_the_priors_on_the_truth():
     assert rf.BayesCost(costs, priors)(COUNTS(counts)) != approx(on_the_decision)
 
 
+def test_functionals_of_many_classes():
+    counts = np.array([[5, 1, 0, 0], [2, 6, 2, 0], [1, 0, 3, 0], [0, 0, 0, 0]])
+    truth, decided = np.divmod(np.repeat(np.arange(16), counts.ravel()), 4)
+    ours, theirs = (np.eye(4)[own] - np.eye(4)[own].mean(axis=0) for own in (truth, decided))
+    expected = {
+        "mcc": (ours * theirs).sum() / np.sqrt((ours**2).sum() * (theirs**2).sum()),
+        "macro-f1": (10 / 14 + 12 / 17 + 6 / 9) / 3,
+        "geometric-mean-recall": (5 / 6 * 0.6 * 0.75) ** (1 / 3),
+        "worst-class-error": 0.4,
+    }
+    assert {name: rf.functional(name)(COUNTS(counts)) for name in expected} == approx(expected)
+
+
 def test_mcc_does_not_overflow():
     counts = np.array([[60_000, 20_000], [20_000, 60_000]], dtype=np.int32)
     assert rf.functional("mcc")(COUNTS(counts)) == approx(0.5)

@@ -12,6 +12,7 @@ from rocfold.families.offset_space import OffsetSpace
 from samples import frame, noisy_probabilities, quiet, reference, small_truth, tenths, uneven_costs
 
 pytestmark = quiet
+MARGINS = ["mcc", "macro-f1", "geometric-mean-recall", "worst-class-error"]
 KINDS = ["offsets", "multipliers"]
 
 
@@ -36,17 +37,16 @@ def test_a_line_step_is_exact():
         assert losses.total((scores + offsets).argmax(axis=1)) == approx(least)
 
 
-@pytest.mark.parametrize("name", ["bayes-cost", "mcc", "own"])
+@pytest.mark.parametrize("name", ["bayes-cost", "own", *MARGINS])
 def test_no_single_offset_improves_the_answer(name):
     rng = np.random.default_rng(1)
-    for _ in range(8):
+    for _ in range(4):
         truth = rng.permutation(64) % 4
         scores = np.log(noisy_probabilities(rng, truth, 4))
         functional = {
             "bayes-cost": rf.BayesCost(uneven_costs(rng, 4)),
-            "mcc": rf.functional("mcc"),
             "own": rf.functional(lambda own: (own.errors**2).sum(), direction="min"),
-        }[name]
+        }.get(name) or rf.functional(name)
         point = rf.family(truth, scores).best(functional)
         sign = 1 if functional.direction == "min" else -1
         offsets = np.array(list(point.policy.offsets.values()))

@@ -33,6 +33,9 @@ KINDS = {
     "labels": ["evaluate", "pairs", "--system", "said"],
     "offsets": ["evaluate", "vehicle", "--family", "offsets", "--functional", "mcc"],
     "multipliers": ["evaluate", "vehicle", "--family", "multipliers"],
+    "bayes": ["evaluate", "vehicle", "--priors", "bus=0.7,opel=0.1,saab=0.1,van=0.1"],
+    "band": ["evaluate", "sonar", *SONAR, "--reject", "--limit", "correct-given-declared=0.9"],
+    "confuser": ["evaluate", "vehicle", "--confuser", "van", "--reject"],
     "fusion-boolean": ["fuse", "sonar", *SONAR, "--system", "low", "--system", "high"],
     "fusion-table": ["fuse", "vehicle", "--family", "multipliers", "--rules", "table"],
     "fusion-table-mixed": ["fuse", "pairs", *SONAR, "--rules", "table"],
@@ -77,7 +80,7 @@ def test_saved_files_of_every_kind_still_open(kind, run, tmp_path):
     applied = applied_confusion(run, saved, scores_for(kind, tmp_path), tmp_path)
     for truth, rates in zip(applied.labels, applied.rates):
         expected = document["tuned_for"]["expected"]["rates"][truth]
-        assert rates.tolist() == [expected[decision] for decision in applied.decisions]
+        assert rates.tolist() == [expected.get(decision, 0) for decision in applied.decisions]
 
 
 def test_predicting_loads_neither_numba_nor_scipy():

@@ -9,7 +9,7 @@ from rocfold.analysis.one_system import auc, family, roc
 from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
 from rocfold.core.confusion import Confusion, confusion
-from rocfold.core.errors import InputError, RocfoldWarning
+from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.functionals.registry import functional
@@ -32,6 +32,7 @@ __all__ = [
     "Functional",
     "Fusion",
     "GaussianModel",
+    "InfeasibleError",
     "InputError",
     "Manifold",
     "OperatingPoint",

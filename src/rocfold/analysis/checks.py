@@ -9,7 +9,9 @@ from rocfold.core.events import Events
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.labels import is_number
+from rocfold.core.limits import Goal
 from rocfold.core.systems import CLASS_SCORES, System, are_probabilities
+from rocfold.families.point import BROKEN, OperatingPoint
 from rocfold.manifold.summaries import Summary
 
 _ABANDONED_BELOW = 0.05
@@ -80,6 +82,27 @@ def cost_note(functional: Functional, events: Events) -> str | None:
     return (
         f"for class {axes.labels[truth]!r}, deciding {axes.decisions[decision]!r} costs less than "
         "deciding rightly. Check that `costs=` holds costs, not gains."
+    )
+
+
+def idle_reject_note(goal: Goal, events: Events) -> str | None:
+    axes, functional = events.axes, goal.functional
+    plain = isinstance(functional, BayesCost) and functional._costs is None
+    if not (plain and axes.extra and axes.in_library.all()) or goal.limits:
+        return None
+    return (
+        "rejecting costs as much as an error here, so it never pays. Give it a lower cost in "
+        "`costs=`, or set `limits=` such as correct-given-declared=0.99."
+    )
+
+
+def broken_limit_note(name: str, point: OperatingPoint) -> str | None:
+    limits = () if point.held_out is None or not point.feasible else point.held_out.limits
+    broken = [f"{own} ({own.value:.3g})" for own in limits if own.status == BROKEN]
+    if not broken:
+        return None
+    return (
+        f"{name}: on held-out events the policy breaks {' and '.join(broken)}. Tighten the limit."
     )
 
 

@@ -6,22 +6,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocfold.analysis import checks
-from rocfold.analysis.evaluate import (
-    Fit,
-    best_of,
-    operating_point,
-    pooled,
-    shared_fields,
-    system_result,
-    write_outputs,
-)
+from rocfold.analysis.assembly import deliver, shared_fields, system_result
+from rocfold.analysis.fits import Fit, best_of, operating_point, pooled
 from rocfold.analysis.results import Fusion, RuleResult
 from rocfold.analysis.study import Options, prepare
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.base import Functional
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.core.work import run_each
-from rocfold.families.base import Found, SystemFamily, reaches
+from rocfold.families.base import Found, SystemFamily, least_bound, reaches
 from rocfold.fusion.family import Singles
 from rocfold.fusion.registry import build_fusion, read_rules
 from rocfold.inference.held_out import gain, verdict
@@ -45,8 +39,7 @@ class _Choice:
     def fused(self) -> Fit:
         """The best rule, with the bound that holds over all the rules."""
         best = self.rules[best_of(self.rules)]
-        bounds = [fit.found.bound for fit in self.rules if fit.found.bound is not None]
-        bound = min(bounds) if len(bounds) == len(self.rules) else None
+        bound = least_bound([fit.found for fit in self.rules])
         return Fit(Found(best.found.policy, bound), best.merit, best.decided)
 
 
@@ -77,9 +70,9 @@ def fuse(
 
     def choose(fold: int | None) -> _Choice:
         if fold is None:
-            return _choose(families, names, study.functional)
+            return _choose(families, names, study.goal)
         held = splits.held(fold)
-        choice = _choose([own._take(~held) for own in families], names, study.functional)
+        choice = _choose([own._take(~held) for own in families], names, study.goal)
         unseen = [own._take(held) for own in families]
         return _Choice(
             [fit.applied_to(own) for fit, own in zip(choice.singles, unseen)],
@@ -93,8 +86,8 @@ def fuse(
         for index, own in enumerate(families)
     ]
     rule, fused = names[best_of(whole.rules)], [choice.fused for choice in choices]
-    best = operating_point(study, build_fusion(rule, families), fused, splits)
-    measure, gained = Objective(study.functional, events).measure, None
+    best = operating_point(build_fusion(rule, families), study.goal, fused, splits, study.seed)
+    measure, gained = Objective(study.goal, events).measure, None
     if splits.count:
         rival = pooled([choice.rival for choice in choices], splits)
         gained = gain(events, pooled(fused, splits), rival, measure, study.seed)
@@ -107,18 +100,17 @@ def fuse(
         rules=tuple(_rule_result(name, fit, measure.sign) for name, fit in ranked),
         gain=gained,
         in_sample_gain=whole.rival.merit - whole.fused.merit,
-        verdict=verdict(gained),
+        verdict=verdict(gained, best, results[best_of(whole.singles)]),
+        _bound=whole.fused.found.bound,
     )
-    write_outputs(result, {own._source.name: own for own in families}, options, study.seed)
+    deliver(result, {own._source.name: own for own in families}, options, study.seed)
     return result
 
 
-def _choose(families: list[SystemFamily[Any]], rules: list[str], functional: Functional) -> _Choice:
-    alone = [Fit.of(family, functional) for family in families]
+def _choose(families: list[SystemFamily[Any]], rules: list[str], goal: Goal) -> _Choice:
+    alone = [Fit.of(family, goal) for family in families]
     singles = Singles(tuple(fit.found.policy for fit in alone), best_of(alone))
-    return _Choice(
-        alone, [Fit.of(build_fusion(rule, families, singles), functional) for rule in rules]
-    )
+    return _Choice(alone, [Fit.of(build_fusion(rule, families, singles), goal) for rule in rules])
 
 
 def _rule_result(name: str, fit: Fit, sign: float) -> RuleResult:

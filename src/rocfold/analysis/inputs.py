@@ -12,7 +12,7 @@ from rocfold.core.column import ArrayColumn, Column, as_cells
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import DROP_ADVICE, Events
 from rocfold.core.labels import NameIndex
-from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System, renormalisation
 from rocfold.core.table import Table, as_table, is_frame
 from rocfold.families.base import SystemFamily
 from rocfold.io.file_table import read_table
@@ -116,6 +116,8 @@ def _system_of(family: Any, source: Source, events: Events) -> System:
         )
     if source.lower != family._source.lower:
         raise InputError(f"Give `lower=` for {source.name!r} where its family is built.")
+    if family.decisions != events.axes.decisions and source.form == LABELS:
+        source = replace(source, classes=events.axes.decisions)
     return System(source, family._values)
 
 
@@ -151,6 +153,8 @@ def load_system(
     events.require_length(len(system), columns[0].where)
     if not drop_missing:
         system.refuse_missing(columns, DROP_ADVICE)
+    if source.all_classes and (how := renormalisation(system.values[~system.missing])):
+        return replace(source, renormalise=how).load(columns)
     return system
 
 

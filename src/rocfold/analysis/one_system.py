@@ -27,6 +27,8 @@ def family(
     order: Any = None,
     weights: Any = None,
     lower: bool = False,
+    reject: bool = False,
+    confusers: Any = None,
 ) -> Family[Any]:
     """All policies of one kind for these scores. `family.best(functional)` picks among them.
 
@@ -34,10 +36,19 @@ def family(
     classes, `cutpoints` for one score and more classes, `multipliers` for probabilities and
     `offsets` for other per-class scores. `order` lists the classes from low score to high; it
     defaults to `labels` if those are given or are numbers.
-    `lower` says that the scores fall as their class becomes more likely.
+    `lower` says that the scores fall as their class becomes more likely. `reject` allows a
+    decision that declares no class; it is the right one for the classes in `confusers`.
     """
     kind = read_kind(kind)
-    events = read_events(truth, labels=labels, positive=positive, order=order, weights=weights)
+    events = read_events(
+        truth,
+        labels=labels,
+        positive=positive,
+        order=order,
+        weights=weights,
+        reject=reject,
+        confusers=confusers,
+    )
     one_score = kind in ONE_SCORE_KINDS or order is not None
     events, system = read_one(
         with_default_order(events, labels), scores, lower, one_score, kind == "labels"

@@ -19,11 +19,13 @@ class Baseline:
 
     name: str
     value: float
+    feasible: bool
     confusion: Confusion
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
+            "feasible": self.feasible,
             "value": finite_or_none(self.value),
             "confusion": self.confusion.to_dict(),
         }
@@ -33,6 +35,7 @@ class Baseline:
 class SystemResult(OperatingPoint):
     """One system's best operating point, and its summaries.
 
+    `untuned` is plain argmax, and `least_cost` the rule that takes the probabilities as true.
     `dropped` counts the rows lost to missing values, by class; its key None is a missing truth.
     """
 
@@ -41,6 +44,7 @@ class SystemResult(OperatingPoint):
     events: int
     dropped: dict[Label | None, int]
     untuned: Baseline | None
+    least_cost: Baseline | None
     auc: Summary | None = None
     vus: Summary | None = None
     hand_till: Summary | None = None
@@ -64,6 +68,7 @@ class SystemResult(OperatingPoint):
             "events": self.events,
             "dropped": {"" if key is None else str(key): n for key, n in self.dropped.items()},
             "untuned": None if self.untuned is None else self.untuned.to_dict(),
+            "least_cost": None if self.least_cost is None else self.least_cost.to_dict(),
         }
         document |= {name: finite_or_none(own) for name, own in self._summaries.items()}
         document["chance"] = {name: own.chance for name, own in self._summaries.items()}
@@ -91,6 +96,7 @@ class Evaluation:
     left: dict[str, str]
     folds: int
     warnings: tuple[str, ...]
+    _bound: float | None
 
     @property
     def best(self) -> OperatingPoint:

@@ -1,7 +1,7 @@
 """The question that `evaluate` and `fuse` are asked, checked once."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,13 +13,16 @@ from rocfold.core.arrays import Mask
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events, read_events
 from rocfold.core.folds import read_folds, read_seed
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.costs import BayesCost
+from rocfold.core.functionals.costs import named_decisions, read_matrix
 from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import Label, plain_label
+from rocfold.core.limits import Goal, read_limits
+from rocfold.core.objective import Objective
 from rocfold.core.systems import System
 from rocfold.families.base import SystemFamily
-from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
+from rocfold.families.contrast import LineFamily
+from rocfold.families.offsets import OffsetsFamily
+from rocfold.families.registry import ONE_SCORE_KINDS, bayes_serves, build_family, read_kind
 from rocfold.io.atomic import PathLike, check_output
 from rocfold.io.cost_files import read_cost_file
 from rocfold.io.score_tables import Reading
@@ -40,6 +43,11 @@ class Options(TypedDict, total=False):
     family: str
     drop_missing: bool
     missing_value: Label | None
+    limits: Any
+    mixture: bool
+    reject: bool
+    confusers: Any
+    effort: int | float | None
     rank_by: Any
     folds: int
     rng: Any
@@ -54,7 +62,7 @@ class Study:
     events: Events
     systems: list[System]
     left: dict[str, str]
-    functional: Functional
+    goal: Goal
     rank_by: RocFunctional | None
     kind: str
     # The families that were passed in place of scores, by name.
@@ -72,12 +80,22 @@ class Study:
             events, systems = events.take(rows), [own.take(rows) for own in systems]
         names = " with ".join(repr(own.source.name) for own in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
-        return [
-            self.prototypes[own.source.name]._on(events, own)
-            if own.source.name in self.prototypes
-            else build_family(self.kind, events, own)
-            for own in systems
-        ]
+        Objective(self.goal, events).checked()
+        return [self._family(events, own) for own in systems]
+
+    def _family(self, events: Events, system: System) -> SystemFamily[Any]:
+        if system.source.name in self.prototypes:
+            return self.prototypes[system.source.name]._on(events, system)
+        wants_bayes = self.kind == "auto" and bayes_serves(self.goal, events, system)
+        return build_family("bayes" if wants_bayes else self.kind, events, system)
+
+    def check_effort(self, families: list[SystemFamily[Any]]) -> None:
+        if self.goal.effort is not None and not any(
+            isinstance(own, OffsetsFamily) for own in families
+        ):
+            raise InputError(
+                "`effort=` applies to the families offsets and multipliers, and none is used here."
+            )
 
     def dropped(self, systems: list[System]) -> dict[Label | None, int]:
         """How many rows of each class were lost to missing values; None is a missing truth."""
@@ -98,7 +116,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         raise InputError(
             "A functional of a whole curve picks no operating point. Give it in `rank_by=`."
         )
-    chosen = as_functional(functional)
+    as_functional(functional)
     rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
     _check_outputs(options, [systems, options.get("costs")])
     marker = options.get("missing_value")
@@ -114,15 +132,17 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         positive=options.get("positive"),
         order=options.get("order"),
         weights=weights,
+        reject=options.get("reject", False),
+        confusers=options.get("confusers"),
         drop_missing=drop_missing,
         missing_value=marker,
     )
+    prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
+    for name, own in prototypes.items():
+        events = _with_direction_of(own, name, events)
     if kind == "cutpoints":
         events = with_default_order(events, options.get("labels"))
-    chosen = _with_costs(chosen, options.get("costs"), events)
-    if options.get("priors") is not None:
-        chosen = chosen._with_priors(options["priors"])
-    chosen._bind(events.axes)
+    goal, events = _goal(functional, options, events)
     found, left = read_systems(
         data,
         events,
@@ -138,8 +158,20 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         drop_missing=drop_missing,
     )
     refuse_idle_order(options.get("order"), found)
-    prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
-    return Study(events, found, left, chosen, rank_by, kind, prototypes, folds, seed)
+    return Study(events, found, left, goal, rank_by, kind, prototypes, folds, seed)
+
+
+def _with_direction_of(family: SystemFamily[Any], name: str, events: Events) -> Events:
+    """A family of cuts was built with a positive class or an order, which must still hold."""
+    if not isinstance(family, LineFamily):
+        return events
+    axes, known = events.axes, {}
+    for option in ("positive", "order"):
+        ours, theirs = getattr(axes, option), getattr(family._events.axes, option)
+        if None not in (ours, theirs) and ours != theirs:
+            raise InputError(f"The family {name!r} was built with another `{option}=`.")
+        known[option] = theirs if ours is None else ours
+    return replace(events, axes=replace(axes, **known))
 
 
 def _check_outputs(options: Options, inputs: list[Any]) -> None:
@@ -150,15 +182,18 @@ def _check_outputs(options: Options, inputs: list[Any]) -> None:
         raise InputError("`save=` and `manifold=` name the same file. Give each its own.")
 
 
-def _with_costs(functional: Functional, costs: Any, events: Events) -> Functional:
-    if costs is None:
-        return functional
-    if not isinstance(functional, BayesCost):
-        raise InputError(
-            f"`costs=` applies to bayes-cost, not to {functional.name}. Leave out one of the two."
-        )
-    if functional._costs is not None:
-        raise InputError("The functional already has costs. Give `costs=` in one place.")
+def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Events]:
+    """The goal, and the events with any further decisions that its costs name."""
+    costs, axes = options.get("costs"), events.axes
     if isinstance(costs, str | os.PathLike):
-        costs = read_cost_file(costs, events.axes.labels)
-    return BayesCost(costs, functional._priors)
+        costs = read_cost_file(costs, axes.labels)
+    costs = None if costs is None else read_matrix(costs, "`costs=`")
+    extra = named_decisions(costs or getattr(functional, "_costs", None), axes)
+    axes = replace(axes, decisions=axes.decisions + extra)
+    limits = read_limits(options.get("limits"), axes)
+    if options.get("mixture") and not limits:
+        raise InputError("`mixture=` applies under `limits=`; without them no mixture does better.")
+    goal = Goal.of(functional, limits, options.get("effort"), costs, options.get("priors"))
+    for own in goal.functionals:
+        own._bind(axes)
+    return goal, replace(events, axes=axes)

@@ -4,8 +4,8 @@ import inspect
 import json
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import metadata
 from typing import Annotated, Any
@@ -18,7 +18,7 @@ from rocfold.analysis.fuse import fuse
 from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import talking, tell
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.io.atomic import check_output, replacing
 from rocfold.io.policy_files import load_policy
 from rocfold.report.words import with_flags
@@ -62,15 +62,20 @@ def _analyse(
     costs: opt.Costs = None,
     priors: opt.Priors = None,
     family: opt.FamilyKind = "auto",
+    limits: opt.Limits = None,
+    reject: opt.Reject = False,
+    confusers: opt.Confusers = None,
+    effort: opt.Effort = None,
     rank_by: opt.RankBy = None,
     folds: opt.Folds = 5,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,
     save: opt.Save = None,
+    mixture: opt.Mixture = False,
     manifold: opt.ManifoldFile = None,
     **own: Any,
 ) -> None:
-    with talking():
+    with talking(), _showing_nearest_miss(as_json):
         result = analysis(
             truth,
             file,
@@ -89,6 +94,11 @@ def _analyse(
             rng=seed,
             order=opt.split_list(order),
             rank_by=rank_by,
+            limits=limits,
+            reject=reject,
+            confusers=confusers,
+            effort=effort,
+            mixture=mixture,
             save=save,
             manifold=manifold,
             **own,
@@ -98,6 +108,19 @@ def _analyse(
             tell(f"Saved the {what} to {path}.")
     if save is not None and isinstance(result, Fusion) and result.verdict != "better":
         tell("That is the fused policy. For the best single system's, use evaluate --save.")
+    _show(result, as_json)
+
+
+@contextmanager
+def _showing_nearest_miss(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except InfeasibleError as error:
+        _show(error.nearest, as_json)
+        raise
+
+
+def _show(result: Evaluation, as_json: bool) -> None:
     result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
 
@@ -159,6 +182,9 @@ def main(arguments: list[str]) -> int:
         app(arguments, prog_name="rocfold")
     except SystemExit as leaving:
         return int(leaving.code or 0)
+    except InfeasibleError as error:
+        tell(str(error))
+        return 1
     except (InputError, OSError) as error:
         tell(f"Error: {error}")
         return 2

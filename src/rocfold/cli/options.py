@@ -62,6 +62,27 @@ Priors = Annotated[
     str | None, _option("--priors", "A=0.9,B=0.1", _GOAL, "Each class's share in use, or equal.")
 ]
 FamilyKind = Annotated[str, _option("--family", "KIND", _GOAL, f"{', '.join(FAMILIES)} or auto.")]
+Limits = Annotated[
+    list[str] | None,
+    _option(
+        "--limit",
+        "NAME=WORST",
+        _GOAL,
+        "The worst value allowed, of a functional (fpr=0.01) or a rate (friend:hostile=0.01); "
+        "repeatable.",
+    ),
+]
+Mixture = Annotated[
+    bool, _option("--mixture", None, _OUTPUT, "Under limits, save the best random mixture.")
+]
+Reject = Annotated[bool, _option("--reject", None, _GOAL, "Allow a decision to declare no class.")]
+Confusers = Annotated[
+    list[str] | None,
+    _option("--confuser", "CLASS", _GOAL, "A class whose right decision is reject; repeatable."),
+]
+Effort = Annotated[
+    float | None, _option("--effort", "WORK", _GOAL, "The most work for each proof, such as 1e9.")
+]
 RankBy = Annotated[
     str | None,
     _option(

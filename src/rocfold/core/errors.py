@@ -5,12 +5,21 @@ import os
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
 
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message says where, why, and the way out."""
+
+
+class InfeasibleError(ValueError):
+    """No policy was found that meets the limits. `nearest` is the result with the nearest miss."""
+
+    def __init__(self, message: str, nearest: Any = None) -> None:
+        super().__init__(message)
+        self.nearest = nearest
 
 
 class RocfoldWarning(UserWarning):

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.axes import Axes
+from rocfold.core.axes import REJECT, Axes
 from rocfold.core.column import UNLIKELY_CLASSES, ArrayColumn, Column, marks_missing
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import (
     Label,
+    NameIndex,
     as_labels,
     is_number,
     match_key,
@@ -87,6 +88,8 @@ def read_events(
     labels: Any = None,
     positive: object = None,
     order: Any = None,
+    reject: bool = False,
+    confusers: Any = None,
     weights: Any = None,
     drop_missing: bool = False,
     missing_value: Label | None = None,
@@ -105,7 +108,8 @@ def read_events(
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no class"
         raise InputError(f"{column.where} has {found}. Give events of at least two classes.")
-    if positive is not None and len(classes) > 2 and labels is None:
+    outside = _read_confusers(confusers, classes)
+    if positive is not None and len(classes) > 2 and labels is None and not outside:
         sizes = np.bincount(codes[codes >= 0])
         rarest = classes[sizes.argmin()]
         raise InputError(
@@ -114,10 +118,25 @@ def read_events(
             f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
         )
     order = None if order is None else as_labels(order, "`order=`")
-    events = Events(Axes.build(classes, positive, order=order), codes)
+    extra = (REJECT,) if reject or outside else ()
+    if extra and NameIndex(classes).find(REJECT) is not None:
+        raise InputError(
+            f"A class is named {REJECT!r}, as the non-declaration is. Rename the class."
+        )
+    events = Events(Axes.build(classes, positive, extra, outside, order), codes)
     if weights is None:
         return events
     return replace(events, weights=_read_weights(as_column(weights, "weights"), events))
+
+
+def _read_confusers(confusers: Any, classes: tuple[Label, ...]) -> tuple[Label, ...]:
+    if confusers is None:
+        return ()
+    names = as_labels([confusers] if isinstance(confusers, Label) else confusers, "`confusers=`")
+    outside = tuple(classes[NameIndex(classes).require(name, "`confusers=`")] for name in names)
+    if len(set(classes) - set(outside)) < 2:
+        raise InputError("`confusers=` must leave at least two classes in the library.")
+    return outside
 
 
 def _classes_in(

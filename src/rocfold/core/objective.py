@@ -1,18 +1,20 @@
 """A functional turned into something that a search can minimise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
-from rocfold.core.functionals.base import Functional
+from rocfold.core.functionals.base import Measure
+from rocfold.core.limits import Goal
 
 # Two merits this close, relative to their size, are equally good.
 TIE = 1e-12
 # A value this close to its bound has reached it: both are long sums, taken in different orders.
 PROOF = 1e-10
+INFEASIBLE, _UNDEFINED = 1e200, 1e199
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,27 +60,57 @@ class Outcomes:
 
 
 class Objective:
-    """A functional on particular events. A confusion's merit is lower when it is better."""
+    """A goal on particular events. A confusion's merit is lower when it is better.
 
-    def __init__(self, functional: Functional, events: Events) -> None:
+    One that breaks a limit is worse than any that does not, and the worse the further it misses.
+    """
+
+    def __init__(self, goal: Goal, events: Events, measure: Measure | None = None) -> None:
+        self.goal, self._events = goal, events
         self.axes, self.totals = events.axes, events.totals
-        self.measure = functional._bind(events.axes)
-        self.measure.check(self.totals)
-        self.vectorised = functional._vectorised
+        self.measure = measure or goal.functional._bind(events.axes)
+        self.limits = [(limit, limit.functional._bind(events.axes)) for limit in goal.limits]
+        self.vectorised = all(functional._vectorised for functional in goal.functionals)
+
+    def checked(self) -> "Objective":
+        for measure in (self.measure, *(measure for _, measure in self.limits)):
+            measure.check(self.totals)
+        return self
+
+    def without_limits(self, measure: Measure | None = None) -> "Objective":
+        return Objective(replace(self.goal, limits=()), self._events, measure)
 
     @cached_property
     def linear(self) -> Floats | None:
-        """The merit of one count in each cell, if the merit is their sum."""
+        """The merit of one count in each cell, if the merit within the limits is their sum."""
         coefficients = self.measure.coefficients(self.totals)
         return None if coefficients is None else self.measure.sign * coefficients
 
+    @cached_property
+    def limit_forms(self) -> Floats | None:
+        """Matrices F such that every Σ F × rates is ≤ 0 within the limits, if there are such."""
+        each = [measure.excess_forms(limit.lenient, self.totals) for limit, measure in self.limits]
+        forms = [own for own in each if own is not None]
+        if len(forms) < len(each):
+            return None
+        return np.concatenate([np.empty((0, *self.axes.shape)), *forms])
+
     def merits(self, counts: Floats) -> Floats:
-        """An undefined value has merit +inf, so that it never wins."""
+        """An undefined value never wins."""
         merits = self.measure.sign * self.measure.values(counts)
-        return np.where(np.isnan(merits), np.inf, merits)
+        if not self.limits:
+            return np.where(np.isnan(merits), np.inf, merits)
+        excess = sum(limit.excess(measure.values(counts)) for limit, measure in self.limits)
+        merits = np.fmin(merits, _UNDEFINED)
+        return np.where(np.greater(excess, 0), INFEASIBLE * (1 + np.minimum(excess, 1e100)), merits)
 
     def merit(self, counts: Floats) -> float:
         return float(self.merits(counts))
+
+    @staticmethod
+    def has_value(merit: float) -> bool:
+        """Whether the merit is that of a defined value within the limits."""
+        return merit < _UNDEFINED
 
     def error_losses(self) -> list[Floats]:
         """Plain starting points for any search: fewest errors, and the best mean class rate."""
@@ -87,22 +119,6 @@ class Objective:
             self.axes.wrong * scale[:, None]
             for scale in (self.measure.mass_per_count(self.totals), per_class)
         ]
-
-    def slope(self, counts: Floats) -> Floats | None:
-        """The merit's change per count moved from a right decision to each cell, if measurable."""
-        classes, width = self.axes.shape
-        if classes * width > 1024:
-            return None
-        step = self.totals[:, None] * 1e-4
-        # Kept off zero counts, where a functional may be undefined or have a corner.
-        inside = counts + 2 * step
-        nudged = np.tile(inside, (classes, width, 1, 1))
-        truth, decision = np.indices((classes, width))
-        nudged[truth, decision, truth, decision] += step
-        nudged[truth, decision, truth, self.axes.right[truth]] -= step
-        with np.errstate(invalid="ignore"):
-            slope = (self.merits(nudged) - self.merit(inside)) / np.where(step > 0, step, 1.0)
-        return slope if np.isfinite(slope).all() and slope.any() else None
 
 
 def improves(merit: float, on: float) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Ints, Mask
+from rocfold.core.arrays import Cells, Ints, Mask, rates_of
 from rocfold.core.class_columns import UNNAMED_SYSTEM, class_columns
 from rocfold.core.column import ArrayColumn, Column, as_cells
 from rocfold.core.document import Fields
@@ -16,6 +16,7 @@ from rocfold.core.labels import Label, NameIndex, match_key, plain_label
 from rocfold.core.table import Table, as_table
 
 SCORE, CLASS_SCORES, LABELS = FORMS = ("score", "class-scores", "labels")
+PROBABILITIES, LOG_PROBABILITIES = "probabilities", "log-probabilities"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Source:
     columns: tuple[str, ...] = ()
     lower: bool = False
     missing_value: Label | None = None
+    # The classes of a bare array that still has confusers' columns, which are never read.
+    all_classes: tuple[Label, ...] = ()
+    # Whether, and as what, the rows are made to add up to 1 again without those columns.
+    renormalise: str | None = None
 
     def load(self, columns: list[Column]) -> "System":
         if self.form == LABELS:
@@ -41,7 +46,7 @@ class Source:
         if len({len(column) for column in scores}) > 1:
             raise InputError(f"The columns of {self.name!r} have different lengths.")
         values = scores[0] if self.form == SCORE else np.column_stack(scores)
-        return System(self, -values if self.lower else values)
+        return System(self, _renormalised(-values if self.lower else values, self.renormalise))
 
     def locate(self, data: Any, where: str = "scores") -> tuple[list[Column], bool]:
         """This system's columns in a user's data, and whether the data is one bare event."""
@@ -65,6 +70,8 @@ class Source:
         cells = as_cells(data, where)
         if cells.shape == (0,):
             cells = cells.reshape(0, len(self.classes))
+        if self.all_classes and cells.shape[-1:] == (len(self.all_classes),):
+            cells = cells[..., [self.all_classes.index(label) for label in self.classes]]
         if cells.ndim not in (1, 2) or cells.shape[-1] != len(self.classes):
             raise InputError(
                 f"{where} has shape {cells.shape}, but needs a column for each of "
@@ -112,6 +119,8 @@ class Source:
         document |= {"columns": list(self.columns), "lower": self.lower}
         if self.missing_value is not None:
             document["missing_value"] = self.missing_value
+        if self.all_classes:
+            document |= {"all_classes": list(self.all_classes), "renormalise": self.renormalise}
         return document
 
     @staticmethod
@@ -123,6 +132,14 @@ class Source:
         if len(columns) not in (0, width) or not all(isinstance(name, str) for name in columns):
             raise fields.wrong("columns", f"empty, or {width} column names")
         marker = fields.document.get("missing_value")
+        all_classes = fields.labels("all_classes") if "all_classes" in fields.document else ()
+        if all_classes and (form != CLASS_SCORES or not set(classes) <= set(all_classes)):
+            raise fields.wrong("all_classes", "the system's classes and its confusers")
+        renormalise = fields.document.get("renormalise")
+        if renormalise not in (
+            (None, PROBABILITIES, LOG_PROBABILITIES) if all_classes else (None,)
+        ):
+            raise fields.wrong("renormalise", f"null, {PROBABILITIES!r} or {LOG_PROBABILITIES!r}")
         return Source(
             fields.get("name", str),
             form,
@@ -130,6 +147,8 @@ class Source:
             tuple(columns),
             fields.get("lower", bool),
             None if marker is None else plain_label(marker),
+            all_classes,
+            renormalise,
         )
 
 
@@ -165,6 +184,40 @@ def are_probabilities(scores: Cells) -> bool:
         return False
     sums = scores.sum(axis=1)
     return bool(((np.abs(sums - 1) <= min(0.1, 0.0051 * scores.shape[1])) | (sums == 0)).all())
+
+
+def are_log_probabilities(scores: Cells) -> bool:
+    with np.errstate(under="ignore"):
+        return (
+            bool((scores <= 1e-6).all())
+            and are_probabilities(np.exp(scores))
+            and bool((scores.max(axis=1) > -30).any())
+        )
+
+
+def renormalisation(scores: Cells) -> str | None:
+    """Whether these are the library's part of some probabilities, or of their logarithms.
+
+    What such a row lacks of 1 is the confusers' own score, and would leak into the decision.
+    """
+    with np.errstate(over="ignore", under="ignore"):
+        for how, shares in ((PROBABILITIES, scores), (LOG_PROBABILITIES, np.exp(scores))):
+            sums = shares.sum(axis=1)
+            if (shares >= 0).all() and 0.5 <= sums.max(initial=0) <= 1.02:
+                return how
+    return None
+
+
+def _renormalised(scores: Cells, how: str | None) -> Cells:
+    if how == PROBABILITIES:
+        # A row that was all confuser says nothing about the library, and must not stand out.
+        empty = (scores == 0).all(axis=1, keepdims=True)
+        return rates_of(np.where(empty, 1.0, scores))
+    if how == LOG_PROBABILITIES:
+        scores = np.where((scores == -np.inf).all(axis=1, keepdims=True), 0.0, scores)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+    return scores
 
 
 def row_as_dict(data: Any) -> Any:

@@ -1,26 +1,35 @@
 """What every family is, and the search that any of them can fall back on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.confusion import Confusion
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.core.events import Events
 from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.registry import as_functional
+from rocfold.core.functionals.costs import named_decisions
 from rocfold.core.labels import Label
-from rocfold.core.objective import PROOF, Losses, Objective, Outcomes, improves, near_best
+from rocfold.core.limits import Goal, read_limits
+from rocfold.core.objective import (
+    INFEASIBLE,
+    PROOF,
+    Losses,
+    Objective,
+    Outcomes,
+    near_best,
+)
 from rocfold.core.systems import System
+from rocfold.core.work import run_each
 from rocfold.families.point import OperatingPoint
 from rocfold.families.policy import Policy, SystemPolicy
 
 if TYPE_CHECKING:
+    from rocfold.families.blending import Blend
     from rocfold.manifold.cost_curves import CostCurve
     from rocfold.manifold.manifold import Manifold
     from rocfold.manifold.roc import RocCurve
@@ -28,8 +37,6 @@ if TYPE_CHECKING:
 Member = TypeVar("Member", bound=Policy)
 SystemMember = TypeVar("SystemMember", bound=SystemPolicy)
 
-_LINEARISATIONS = 6
-_CLIMBS = 3
 _CELLS_AT_ONCE = 1 << 20
 # A family this small is searched by trying every policy, where no faster proof exists.
 _CELLS_TO_ENUMERATE = 2_000_000
@@ -42,6 +49,7 @@ class Found(Generic[Member]):
 
     policy: Member
     bound: float | None = None
+    blend: "Blend | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,8 @@ class Family(ABC, Generic[Member]):
     """
 
     kind: str
+    # Whether `_sample` is so much cheaper than a search that it is worth using to find starts.
+    _samples_cheaply: ClassVar[bool] = False
 
     def __init__(self, events: Events) -> None:
         self._events = events
@@ -85,10 +95,23 @@ class Family(ABC, Generic[Member]):
     def decisions(self) -> tuple[Label, ...]:
         return self._events.axes.decisions
 
-    def best(self, functional: Functional | str | None = None) -> OperatingPoint:
-        """The best policy by a functional; by default, the one with the fewest errors."""
-        objective = Objective(as_functional(functional), self._events)
-        return self._point(self._search(objective), objective)._recorded(objective)
+    def best(
+        self, functional: Functional | str | None = None, *, limits: Any = None, effort: Any = None
+    ) -> OperatingPoint:
+        """The best policy by a functional; by default, the one with the fewest errors.
+
+        `limits` gives the worst values allowed, as {"fpr": 0.01} or {"friend:hostile": 0.01}; if
+        no policy meets them, `InfeasibleError` is raised. `effort` caps the work spent on a proof.
+        """
+        extra = named_decisions(getattr(functional, "_costs", None), self._events.axes)
+        family = self._with_extra(extra) if extra else self
+        goal = Goal.of(functional, read_limits(limits, family._events.axes), effort)
+        objective = Objective(goal, family._events).checked()
+        found = family._search(objective)
+        point = family._point(found, objective)._recorded(objective)
+        if not point.feasible:
+            raise infeasible(point, point, found.bound)
+        return point
 
     def manifold(self, size: int = 2000, *, exact: bool | None = None, rng: Any = 0) -> "Manifold":
         """The frontier of the family's errors: exact if it is small enough, else `size` samples.
@@ -197,8 +220,9 @@ class Family(ABC, Generic[Member]):
         """Up to `count` random policies that spread between and beyond these good ones."""
         shape, few = self._events.axes.shape, min(count, len(around))
         costs = np.exp(2 * rng.normal(size=(few, *shape))) * self._events.axes.wrong
-        found = [self._cheapest(own, start).policy for own, start in zip(costs, around)]
-        return Points(np.array([self._counts(policy) for policy in found]), found.__getitem__)
+        return self._applied(
+            [self._cheapest(own, start).policy for own, start in zip(costs, around)]
+        )
 
     def _prove(self, losses: Losses, found: Found[Member], effort: int | None) -> Found[Member]:
         """Spend effort on a better policy or bound than `_minimise` gave."""
@@ -216,13 +240,19 @@ class Family(ABC, Generic[Member]):
 
     def _search(self, objective: Objective) -> Found[Member]:
         """The best policy, with a bound on the objective's merit."""
-        if objective.linear is not None:
-            return self._cheapest(objective.linear * objective.totals[:, None])
+        if objective.linear is not None and not objective.limits:
+            prices = objective.linear * objective.totals[:, None]
+            return self._cheapest(prices, effort=objective.goal.effort)
         size = self._size()
         most = _CELLS_TO_ENUMERATE // objective.axes.wrong.size
         if size is not None and size <= (most if objective.vectorised else _CALLS_TO_ENUMERATE):
             return self._enumerate().best(objective)
-        return Found(self._search_locally(objective))
+        return self._search_large(objective)
+
+    def _search_large(self, objective: Objective) -> Found[Member]:
+        from rocfold.families.local import search_locally
+
+        return search_locally(self, objective)
 
     def _cheapest(
         self, prices: Floats, start: Member | None = None, effort: int | None = None
@@ -238,27 +268,14 @@ class Family(ABC, Generic[Member]):
             return found
         return Found(found.policy, found.bound + float(per_count.min(axis=1) @ totals))
 
-    def _search_locally(self, objective: Objective) -> Member:
-        """Follow the objective's slope with the family's own search, then take exact steps."""
-        starts = self._starts(objective)
-        merits = {policy: objective.merit(self._counts(policy)) for policy in starts}
-        latest = min(merits, key=merits.__getitem__)
-        for _ in range(_LINEARISATIONS):
-            slope = objective.slope(self._counts(latest))
-            if slope is None:
-                break
-            latest = self._minimise(self._outcomes.losses(slope), latest).policy
-            if latest in merits:
-                break
-            merits[latest] = objective.merit(self._counts(latest))
-        ranked = sorted(merits, key=merits.__getitem__)
-        best, least = ranked[0], merits[ranked[0]]
-        for start in ranked[:_CLIMBS]:
-            policy = self._climb(start, self._outcomes, objective)
-            merit = objective.merit(self._counts(policy))
-            if improves(merit, least):
-                best, least = policy, merit
-        return best
+    def _applied(self, policies: list[Member]) -> Points[Member]:
+        return Points(np.array(run_each(self._counts, policies)), policies.__getitem__)
+
+    def _first_best(
+        self, policies: list[Member], outcomes: Outcomes, objective: Objective
+    ) -> Member:
+        counts = [outcomes.counts(self._decide(own), objective.axes.shape) for own in policies]
+        return Points(np.array(counts), policies.__getitem__).best(objective).policy
 
     def _starts(self, objective: Objective) -> list[Member]:
         untuned = self._untuned()
@@ -269,26 +286,37 @@ class Family(ABC, Generic[Member]):
         return tuned if untuned is None else [untuned, *tuned]
 
     def _point(self, found: Found[Member], objective: Objective) -> OperatingPoint:
-        """Every reported figure comes from applying the policy, never from the search's sums."""
-        counts = self._counts(found.policy)
-        value = float(objective.measure.values(counts))
-        if np.isnan(value):
-            raise InputError(
-                f"{objective.measure.functional.name} is undefined for every policy tried in the "
-                f"{self.kind} family. Choose another `functional=`, or check the events."
-            )
-        sign, bound = objective.measure.sign, found.bound
-        optimal = bound is not None and reaches(sign * value, bound, sign)
-        if bound is not None:
-            bound = value if optimal else sign * min(bound, sign * value)
-        return OperatingPoint(
-            value, optimal, bound, Confusion(counts, self._events.axes), found.policy
+        from rocfold.families.reporting import operating_point
+
+        return operating_point(self, found, objective)
+
+    def _with_extra(self, extra: tuple[Label, ...]) -> Self:
+        """The same family, able to make these decisions that are no class."""
+        raise InputError(
+            f"The costs name the decision {extra[0]!r}, which this family does not make. "
+            "Build the family with `reject=`, or leave that column out."
         )
 
 
 def reaches(merit: float, bound: float, sign: float = 1) -> bool:
     """A maximised value (`sign` −1) may be a difference of rates, whose zero has rounding error."""
     return merit <= bound or merit - bound <= PROOF * abs(bound) + (1e-15 if sign < 0 else 0)
+
+
+def least_bound(each: Sequence[Found[Any]]) -> float | None:
+    """The bound over several families together."""
+    bounds = [found.bound for found in each if found.bound is not None]
+    return min(bounds) if len(bounds) == len(each) else None
+
+
+def infeasible(point: OperatingPoint, nearest: object, bound: float | None) -> InfeasibleError:
+    proven = bound is not None and bound >= INFEASIBLE
+    hint = "" if point.mixture is None else " A random mixture does meet them; see `mixture=`."
+    return InfeasibleError(
+        f"No policy {'meets' if proven else 'was found that meets'} the limits. "
+        f"The nearest miss has {point._misses()}.{hint}",
+        nearest,
+    )
 
 
 class SystemFamily(Family[SystemMember]):
@@ -317,6 +345,11 @@ class SystemFamily(Family[SystemMember]):
 
     def _take(self, rows: Ints | Mask) -> Self:
         return self._on(self._events.take(rows), self._system.take(rows))
+
+    def _with_extra(self, extra: tuple[Label, ...]) -> Self:
+        from rocfold.families.registry import with_extra
+
+        return cast(Self, with_extra(self, extra))
 
     def _on(self, events: Events, system: System) -> Self:
         """The same kind of family, on other events."""

@@ -12,13 +12,13 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Family, Found, Points
+from rocfold.families.base import Family, Found, Points, reaches
 from rocfold.families.mixture import mixed
 from rocfold.families.policy import Policy
 
 TOLERANCE = 1e-9
 _MOST_ROUNDS = 400
-_MOST_FULL_SEARCHES = 30
+_MOST_UNPROVEN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Blender:
 
     def solve(self, programme: Programme) -> Blend | None:
         """None if no mixture of the policies at hand meets the rows."""
-        bounds, full_searches = [], 0
+        bounds, unproven = [], 0
         for _ in range(_MOST_ROUNDS):
             checkpoint()
             if (answer := self._restricted(programme)) is None:
@@ -94,13 +94,15 @@ class Blender:
                     continue
             found = self.search(prices, self.policies[int(priced.argmin())])
             if self._price(found.policy, prices) >= wanted and found.bound is None:
-                found, full_searches = (
-                    self.search(prices),
-                    full_searches + 1,
+                found = self.search(prices)
+                # Searches that end without a proof are dear, and would go on finding crumbs.
+                proven = found.bound is not None and reaches(
+                    self._price(found.policy, prices), found.bound, -1
                 )
+                unproven += not proven
             if found.bound is not None:
                 bounds.append(found.bound - float(duals @ programme.limits))
-            if self._price(found.policy, prices) >= wanted or full_searches > _MOST_FULL_SEARCHES:
+            if self._price(found.policy, prices) >= wanted or unproven > _MOST_UNPROVEN:
                 break
             self.add(found.policy)
         used = np.flatnonzero(shares > 1e-12)

@@ -14,11 +14,12 @@ from rocfold.core.document import Fields, write_cut
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, Objective, Outcomes, improves
+from rocfold.core.objective import INFEASIBLE, Losses, Objective, Outcomes, improves
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.work import checkpoint
 from rocfold.families.base import Found, Points
 from rocfold.families.contrast import Contrast, LineFamily
+from rocfold.families.cut_boxes import best_within_limits
 from rocfold.families.paths import Path
 from rocfold.families.policy import SystemPolicy
 
@@ -72,8 +73,8 @@ class CutpointsPolicy(SystemPolicy):
 
     @classmethod
     def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
-        order, contrast = fields.labels("order"), Contrast.from_fields(fields, source)
-        if not set(order) <= set(decisions):
+        order, contrast = fields.get("order", list), Contrast.from_fields(fields, source)
+        if len(order) < 2 or any(label not in decisions for label in order):
             raise fields.wrong("order", "made of the decisions")
         cuts = contrast.shown(fields.cuts("cuts"))
         if len(cuts) != len(order) - 1 or not np.array_equal(np.sort(cuts), cuts, equal_nan=True):
@@ -106,7 +107,9 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
     def _order(self) -> Ints:
         axes = self._events.axes
         order = axes.sides_or_order("Cuts") if len(axes.library) == 2 else axes.ordered("Cuts")
-        return np.array([self.decisions.index(label) for label in order])
+        # Each decision that is no class gets a band between every two neighbouring classes.
+        banded = [own for label in order for own in (*axes.extra, label)][len(axes.extra) :]
+        return np.array([self.decisions.index(label) for label in banded])
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -152,15 +155,15 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
                 if bounds[first] != bounds[last]:
                     continue
                 stops = line.edges[bounds[first - 1] : bounds[last + 1] + 1]
-                moving, still = slice(stops[0], stops[-1]), weights.copy()
-                still[moving] = 0
+                moving, still = slice(stops[0], stops[-1]), np.r_[: stops[0], stops[-1] : len(rows)]
                 said = np.repeat(self._order, np.diff(line.edges[bounds]))
                 path = Path(
-                    Outcomes(rows, outcomes.cells, still).counts(said, shape),
                     outcomes.cells[rows[moving], self._order[last]],
                     outcomes.cells[rows[moving], self._order[first - 1]],
                     weights[moving],
                     stops - stops[0],
+                    outcomes.cells[rows[still], said[still]],
+                    weights[still],
                 )
                 stop, merit = path.best_stop(objective)
                 if improves(merit, least):
@@ -168,6 +171,18 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
             if least == at_start:
                 break
         return self._above(bounds[1:-1]) if least < before else start
+
+    def _search_large(self, objective: Objective) -> Found[CutpointsPolicy]:
+        exact = best_within_limits(
+            self._cumulative, self._order, objective, lambda below: self._points(below).counts
+        )
+        if exact is None:
+            return super()._search_large(objective)
+        policy, merit = self._above(exact[0]), exact[1]
+        if objective.has_value(merit):
+            return Found(policy, merit)
+        # No policy meets the limits, which says nothing of how near this one comes.
+        return Found(self._climb(policy, self._outcomes, objective), min(merit, INFEASIBLE))
 
     def _size(self) -> int:
         return math.comb(len(self._line.levels) + len(self._order) - 1, len(self._order) - 1)
@@ -192,7 +207,9 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
     def _points(self, below: Ints) -> Points[CutpointsPolicy]:
         bounds = np.pad(below, ((0, 0), (1, 1)), constant_values=(0, len(self._line.levels)))
         counts = np.zeros((len(below), *self._events.axes.shape))
-        counts[:, :, self._order] = np.diff(self._cumulative[bounds], axis=1).transpose(0, 2, 1)
+        between = np.diff(self._cumulative[bounds], axis=1)
+        for place, decision in enumerate(self._order):
+            counts[:, :, decision] += between[:, place]
         return Points(counts, lambda index: self._above(below[index]))
 
     def _can_meet(self, errors: Floats) -> Any:

@@ -24,7 +24,7 @@ class MultipliersPolicy(OffsetsPolicy):
     """Ties go to the first label, and so does a row of zeros."""
 
     kind = "multipliers"
-    _floor = 1.0
+    _floor = _neutral = 1.0
 
     @property
     def multipliers(self) -> dict[Label, float]:
@@ -36,7 +36,7 @@ class MultipliersPolicy(OffsetsPolicy):
     def _decide(self, values: Floats) -> Ints:
         refuse_negative(values, self._source)
         with np.errstate(over="ignore", under="ignore"):
-            return np.asarray((values * self._terms).argmax(axis=1))
+            return np.asarray((self._widened(values) * self._terms).argmax(axis=1))
 
     @classmethod
     def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:

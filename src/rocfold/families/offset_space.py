@@ -8,15 +8,18 @@ import numpy as np
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
+from rocfold.core.ranks import sort_order
 from rocfold.core.work import checkpoint
 from rocfold.families.paths import Path
 
 # Work is counted in events visited, so that results never depend on the clock.
 _WORK_PER_CALL = 4_000_000
 _RESTART_WORK = 20_000_000
+_CLIMB_WORK = 30_000_000
 _MOST_RESTARTS = 12
 _MOST_SWEEPS = 50
 _ALL_GROUPS_UP_TO = 6
+_MANY = 32
 
 
 class OffsetSpace:
@@ -92,7 +95,8 @@ class OffsetSpace:
         """Step until no move gains, trying each list of moves only when those before it fail."""
         offsets, _, top = self.centred(start)
         least_gain = TIE * losses.total(top)
-        for _ in range(_MOST_SWEEPS):
+        work = _CLIMB_WORK * (1 if len(moves) == 1 else 8)
+        for _ in range(min(_MOST_SWEEPS, 1 + len(moves) + work // self.by_event.size)):
             if not any(self._sweep(losses, offsets, top, each, least_gain) for each in moves):
                 break
         return offsets, losses.total(top)
@@ -125,7 +129,9 @@ class OffsetSpace:
         moves = [self.singles, self.groups]
         best, least = self.descend(losses, np.zeros(self.width), moves)
         rng = np.random.default_rng(0)
-        for _ in range(min(_MOST_RESTARTS, _RESTART_WORK // (10 * self.by_event.size))):
+        # With few decisions the proof that follows is quicker than many restarts.
+        work = _RESTART_WORK // (1 if self.width > 5 else 20)
+        for _ in range(min(_MOST_RESTARTS, work // (10 * self.by_event.size))):
             if least == 0:
                 break
             kick = rng.normal(size=self.width) * self.scale * 2 ** rng.uniform(-4, 2)
@@ -138,9 +144,9 @@ class OffsetSpace:
         """`descend` for any objective."""
         offsets, _, top = self.centred(start)
         least = objective.merit(outcomes.counts(top, objective.axes.shape))
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(min(_MOST_SWEEPS, 1 + _CLIMB_WORK // self.by_event.size)):
             before = least
-            for moves in (self.singles, self.groups):
+            for moves in (self.singles, self.groups if self.width <= _MANY else []):
                 for members in moves:
                     least = self._step(offsets, top, members, outcomes, objective, least)
                 if least < before:
@@ -164,21 +170,27 @@ class OffsetSpace:
             self.by_event, self.by_class, offsets, top, members, self.floor,
             shift, slack, below, above,
         )  # fmt: skip
-        leaving, entering = (outcomes.cells[outcomes.rows, said] for said in (below, above))
+        starts = outcomes.rows * self.width
+        leaving, entering = (outcomes.cells.take(starts + said) for said in (below, above))
         moving = (leaving != entering) & (np.abs(shift) < 1e300)
+        horizon = np.inf
+        if self.width > _MANY and moving.sum() > (nearest := 256 + 8 * self.size // self.width):
+            # One of many classes never gains by taking a large share of all the events.
+            horizon = max(np.partition(shift[moving], nearest)[nearest], 0.0)
+            moving &= shift < horizon
         order = np.flatnonzero(moving)
         if not len(order):
             return least
-        order = order[np.argsort(shift[order])]
+        order = order[sort_order(shift[order])[0]]
         crossing, reach = shift[order], slack[order]
         stops = np.flatnonzero(np.r_[True, np.diff(crossing) > reach[1:] + reach[:-1], True])
-        still = Outcomes(outcomes.rows[~moving], outcomes.cells, outcomes.weights[~moving])
-        fixed = still.counts(top[~moving], objective.axes.shape)
-        path = Path(fixed, leaving[order], entering[order], outcomes.weights[order], stops)
+        still = np.where(shift < 0, entering, leaving)[~moving]
+        weights = outcomes.weights
+        path = Path(leaving[order], entering[order], weights[order], stops, still, weights[~moving])
         stop, merit = path.best_stop(objective)
         if not improves(merit, least):
             return least
-        lower, upper = np.r_[-np.inf, crossing, np.inf][stops[stop] : stops[stop] + 2]
+        lower, upper = np.r_[-np.inf, crossing, horizon][stops[stop] : stops[stop] + 2]
         step = kernels.argmax.step_between(lower, upper, self.scale)
         offsets[members] += step
         top[:] = np.where(shift < step, above, below)

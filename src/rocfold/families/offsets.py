@@ -16,6 +16,7 @@ from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.systems import CLASS_SCORES, Source
 from rocfold.core.work import run_each
 from rocfold.families.base import Found, Points, SystemFamily
+from rocfold.families.offset_proof import prove
 from rocfold.families.offset_regions import all_regions, interior
 from rocfold.families.offset_space import OffsetSpace
 from rocfold.families.policy import SystemPolicy, show_number
@@ -34,6 +35,7 @@ class OffsetsPolicy(SystemPolicy):
     kind = "offsets"
     _forms = (CLASS_SCORES,)
     _floor: ClassVar[float] = 0.0
+    _neutral: ClassVar[float] = 0.0
 
     @property
     def offsets(self) -> dict[Label, float]:
@@ -42,9 +44,11 @@ class OffsetsPolicy(SystemPolicy):
 
     def __str__(self) -> str:
         name = ("−" if self._source.lower else "") + self._source.name
-        terms = ", ".join(
-            f"{decision} {self._show(term)}" for decision, term in zip(self.decisions, self._terms)
-        )
+        pairs, library = list(zip(self.decisions, self._terms)), len(self._source.classes)
+        terms = ", ".join(f"{decision} {self._show(term)}" for decision, term in pairs[:library])
+        if len(pairs) > library:
+            decision, bar = max(pairs[library:], key=lambda pair: pair[1])
+            terms += f"; but {decision} if it is under {show_number(bar)}"
         return f"the largest of {name}: {terms}"
 
     def _show(self, term: float) -> str:
@@ -52,15 +56,22 @@ class OffsetsPolicy(SystemPolicy):
 
     def _decide(self, values: Floats) -> Ints:
         with np.errstate(over="ignore"):
-            return np.asarray((values + self._terms).argmax(axis=1))
+            return np.asarray((self._widened(values) + self._terms).argmax(axis=1))
+
+    def _widened(self, values: Floats) -> Floats:
+        """A decision that is no class has a neutral score, so its term is the bar to clear."""
+        extra = len(self.decisions) - values.shape[1]
+        return (
+            np.pad(values, ((0, 0), (0, extra)), constant_values=self._neutral) if extra else values
+        )
 
     def _parameters(self) -> dict[str, Any]:
         return {self.kind: dict(zip(map(str, self.decisions), self._terms.tolist()))}
 
     @classmethod
     def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
-        if source.classes != decisions:
-            raise fields.wrong("decisions", "the system's classes")
+        if source.classes != decisions[: len(source.classes)]:
+            raise fields.wrong("decisions", "the system's classes, and then any others")
         return cls(decisions, source, fields.by_label(cls.kind, decisions))
 
     def _as_offsets(self) -> Floats:
@@ -86,19 +97,31 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
 
     kind = "offsets"
     _policy_type: ClassVar[type[OffsetsPolicy]] = OffsetsPolicy
+    _samples_cheaply = True
 
     @cached_property
     def _space(self) -> OffsetSpace:
-        return OffsetSpace(self._policy_type._additive(self._values), self._policy_type._floor)
+        return OffsetSpace(self._policy_type._additive(self._scores), self._policy_type._floor)
+
+    @cached_property
+    def _scores(self) -> Floats:
+        """With a column for every decision."""
+        return self._policy_type(self.decisions, self._source, np.empty(0))._widened(self._values)
 
     def _untuned(self) -> OffsetsPolicy:
-        zeros = np.zeros(len(self.decisions))
-        terms = self._policy_type._short_terms(zeros, zeros)
+        offsets, room = np.zeros((2, len(self.decisions)))
+        if extra := len(self._events.axes.extra):
+            # Plain argmax rejects nothing.
+            best = self._policy_type._additive(self._values).max(axis=1)
+            lowest = best[np.isfinite(best)].min(initial=0.0)
+            room[-extra:] = max(1.0, abs(lowest) / 1000)
+            offsets[-extra:] = lowest - 2 * room[-1]
+        terms = self._policy_type._short_terms(offsets, room)
         return self._policy_type(self.decisions, self._source, terms)
 
     def _at(self, offsets: Floats) -> OffsetsPolicy:
         offsets, room, top = self._space.centred(offsets)
-        anchor = int(np.bincount(top).argmax())
+        anchor = int(np.bincount(top, minlength=1)[: len(self._source.classes)].argmax())
         room[anchor] = 0
         # Half the room each, because the offsets are rounded all at once.
         terms = self._policy_type._short_terms(offsets - offsets[anchor], room / 2)
@@ -116,8 +139,17 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
         policy = self._at(offsets)
         return Found(policy if improves(losses.total(self._decide(policy)), before) else start)
 
+    def _prove(
+        self, losses: Losses, found: Found[OffsetsPolicy], effort: int | None
+    ) -> Found[OffsetsPolicy]:
+        loss = losses.total(self._decide(found.policy))
+        offsets, bound = prove(self._space, losses, found.policy._as_offsets(), loss, effort)
+        if offsets is not None and losses.total(self._decide(better := self._at(offsets))) < loss:
+            return Found(better, bound)
+        return Found(found.policy, bound)
+
     def _size(self) -> int | None:
-        size, width = self._values.shape
+        size, width = self._scores.shape
         if size > _MOST_EVENTS_TO_LIST:
             return None
         rows = len(np.unique(self._values, axis=0))
@@ -136,10 +168,10 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
         anchors, scale = np.array([policy._as_offsets() for policy in around]), self._space.scale
         first, second = anchors[rng.integers(len(anchors), size=(2, count))]
         offsets = first + rng.random((count, 1)) * (second - first)
-        offsets += rng.normal(size=offsets.shape) * scale * 2 ** rng.uniform(-4, 1, (count, 1))
+        offsets += rng.normal(size=offsets.shape) * scale * 2 ** rng.uniform(-5, 1.5, (count, 1))
         room = np.full(offsets.size, scale / 1000)
         terms = self._policy_type._short_terms(offsets.ravel(), room).reshape(offsets.shape)
-        counts = self._tally(self._values, terms, multiply=self.kind == "multipliers")
+        counts = self._tally(self._scores, terms, multiply=self.kind == "multipliers")
         return Points(
             counts, lambda index: self._policy_type(self.decisions, self._source, terms[index])
         )
@@ -161,8 +193,4 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
         self, start: OffsetsPolicy, outcomes: Outcomes, objective: Objective
     ) -> OffsetsPolicy:
         policy = self._at(self._space.climb(start._as_offsets(), outcomes, objective))
-        after, before = (
-            objective.merit(outcomes.counts(self._decide(each), objective.axes.shape))
-            for each in (policy, start)
-        )
-        return policy if improves(after, before) else start
+        return self._first_best([start, policy], outcomes, objective)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.document import Fields, write_cut
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes, improves, near_best
@@ -78,6 +79,11 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
     @classmethod
     def _check(cls, events: Events, system: System) -> None:
         super()._check(events, system)
+        if events.axes.extra:
+            raise InputError(
+                f"One threshold cannot also decide {events.axes.extra[0]!r}. Use `family=` "
+                "cutpoints, which gives that a band between two cuts."
+            )
         sides = events.axes.sides if system.source.form == SCORE else events.axes.sides_or_order
         sides(f"A threshold on {system.source.name!r}")
 
@@ -161,11 +167,12 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
         order = self._line.order
         cells = outcomes.cells[outcomes.rows[order]]
         path = Path(
-            np.zeros(objective.axes.shape),
             cells[:, self._positive],
             cells[:, 1 - self._positive],
             outcomes.weights[order],
             self._line.edges,
+            order[:0],
+            outcomes.weights[:0],
         )
         levels_below, merit = path.best_stop(objective)
         before = objective.merit(outcomes.counts(self._decide(start), objective.axes.shape))

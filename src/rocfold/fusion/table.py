@@ -11,7 +11,7 @@ from rocfold.core.labels import Label
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found
+from rocfold.families.base import Found, least_bound
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy, Parts, Rule
@@ -109,9 +109,8 @@ class TableFamily(FusedFamily):
             BooleanFamily(name, self._parts, singles)._minimise(losses) for name in BOOLEAN_RULES
         ]
         best = min(each, key=lambda found: losses.total(self._decide(found.policy)))
-        bounds = [found.bound for found in each if found.bound is not None]
         policy = self._fused(best.policy._parts, losses, singles.best)
-        return Found(policy, min(bounds) if len(bounds) == len(each) else None)
+        return Found(policy, least_bound(each))
 
     def _starts(self, objective: Objective) -> list[FusedPolicy]:
         starts = super()._starts(objective)

@@ -8,9 +8,19 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
 from rocfold.core.functionals.base import Measure
+from rocfold.core.objective import Objective
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
-from rocfold.families.point import Estimate, HeldOut
+from rocfold.families.point import (
+    BROKEN,
+    MET,
+    NOT_SHOWN,
+    Declarations,
+    Estimate,
+    HeldOut,
+    LimitResult,
+    OperatingPoint,
+)
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
@@ -19,27 +29,49 @@ _CELLS_IN_ALL, _CELLS_AT_ONCE = 40_000_000, 2_000_000
 _UNSEEN_EVENTS = 2
 
 
-def held_out(events: Events, decided: Ints, measure: Measure, seed: int) -> HeldOut:
-    """The value of the pooled confusion."""
-    counts = events.count(decided)
-    value = float(measure.values(counts))
-    draws = _plausible_values(events, [decided], measure, seed)[0]
-    return HeldOut(value, _interval(draws, value), Confusion(counts, events.axes))
+def held_out(events: Events, decided: Ints, objective: Objective, seed: int) -> HeldOut:
+    """The value of the pooled confusion, and that of each limit."""
+    confusion = Confusion(events.count(decided), events.axes)
+    measures = [objective.measure, *(measure for _, measure in objective.limits)]
+    values = [float(measure.values(confusion.counts)) for measure in measures]
+    intervals = list(
+        map(_interval, _plausible_values(events, [decided], measures, seed)[0], values)
+    )
+    limits = []
+    for (limit, _), value, interval in zip(objective.limits, values[1:], intervals[1:]):
+        beyond = limit.excess(np.array(interval)) > 0
+        status = (
+            NOT_SHOWN if np.isnan(value) or beyond[0] != beyond[1] else BROKEN if beyond[0] else MET
+        )
+        functional = limit.functional
+        limits.append(
+            LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
+        )
+    declarations = Declarations.of(confusion, objective)
+    return HeldOut(values[0], intervals[0], confusion, tuple(limits), declarations)
 
 
 def gain(events: Events, decided: Ints, rival: Ints, measure: Measure, seed: int) -> Estimate:
     """The improvement on a rival that decided the same events; positive is better."""
     ours, theirs = (float(measure.values(events.count(each))) for each in (decided, rival))
-    draws = _plausible_values(events, [decided, rival], measure, seed)
+    draws = _plausible_values(events, [decided, rival], [measure], seed)[:, 0]
     with np.errstate(invalid="ignore"):
         value = measure.sign * (theirs - ours) + 0.0
         return Estimate(value, _interval(measure.sign * (draws[1] - draws[0]), value))
 
 
-def verdict(gain: Estimate | None) -> str:
-    if gain is not None and gain.interval[0] > 0:
+def verdict(gain: Estimate | None, fused: OperatingPoint, rival: OperatingPoint) -> str:
+    """Neither side wins by breaking a limit."""
+    if gain is not None and gain.interval[0] > 0 and _keeps_limits(fused):
         return "better"
-    return "worse" if gain is not None and gain.interval[1] < 0 else "not-shown"
+    if gain is not None and gain.interval[1] < 0 and _keeps_limits(rival):
+        return "worse"
+    return NOT_SHOWN
+
+
+def _keeps_limits(point: OperatingPoint) -> bool:
+    limits = () if point.held_out is None else point.held_out.limits
+    return point.feasible and all(limit.status != BROKEN for limit in limits)
 
 
 def _interval(draws: Floats, value: float) -> tuple[float, float]:
@@ -51,7 +83,7 @@ def _interval(draws: Floats, value: float) -> tuple[float, float]:
 
 
 def _plausible_values(
-    events: Events, decided: Sequence[Ints], measure: Measure, seed: int
+    events: Events, decided: Sequence[Ints], measures: Sequence[Measure], seed: int
 ) -> Floats:
     """A Bayesian bootstrap of each policy's value, with the same weights for all the policies.
 
@@ -70,7 +102,7 @@ def _plausible_values(
     size = max(classes * width, len(sums))
     draws = min(_DRAWS, max(_FEWEST_DRAWS, _CELLS_IN_ALL // size))
     at_once = max(1, _CELLS_AT_ONCE // size)
-    values = np.empty((len(decided), draws))
+    values = np.empty((len(decided), len(measures), draws))
     for first in range(0, draws, at_once):
         checkpoint()
         count = min(at_once, draws - first)
@@ -80,7 +112,7 @@ def _plausible_values(
             counts = np.bincount(cells.ravel(), weights.ravel(), count * classes * width)
             stacked = counts.astype(np.float64).reshape(count, classes, width)
             _add_unseen_events(stacked, events, typical, rng)
-            values[policy, first : first + count] = measure.values(stacked)
+            values[policy, :, first : first + count] = [own.values(stacked) for own in measures]
     return values
 
 

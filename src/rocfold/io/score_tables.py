@@ -20,6 +20,7 @@ _BOOKKEEPING = (
     (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
     (r"groups?|folds?|split|resample", "a grouping"),
 )
+_CONFUSERS_OWN = "a confuser's own score"
 _NAME_THEM = "Name the systems in `system=`."
 
 
@@ -80,13 +81,18 @@ def form_of(column: Column, reading: Reading) -> str | None:
 
 def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) -> Source:
     classes = {SCORE: (), CLASS_SCORES: reading.axes.library, LABELS: reading.axes.decisions}[form]
-    return Source(name, form, classes, tuple(columns), missing_value=reading.missing_value)
+    has_confusers = form == CLASS_SCORES and classes != reading.axes.labels
+    all_classes = reading.axes.labels if has_confusers else ()
+    return Source(name, form, classes, tuple(columns), False, reading.missing_value, all_classes)
 
 
 def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Selection:
     """Every system in the table. `taken` are the columns that already have another use."""
     names = [name for name in dict.fromkeys(table.names) if name not in taken]
-    selection = Selection()
+    selection = Selection(
+        left=dict.fromkeys(_confuser_columns(names, reading.axes), _CONFUSERS_OWN)
+    )
+    names = [name for name in names if name not in selection.left]
     for name in names:
         for pattern, reason in _BOOKKEEPING:
             if re.fullmatch(pattern, match_key(name)) or re.fullmatch(r".*[a-z](Id|ID)", name):
@@ -116,6 +122,15 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
             + (f" ({reasons}). {_NAME_THEM}" if reasons else ".")
         )
     return selection
+
+
+def _confuser_columns(names: Sequence[str], axes: Axes) -> list[str]:
+    return [
+        column
+        for group in ([] if axes.in_library.all() else class_columns(names, axes.labels))
+        for column, known in zip(group.columns, axes.in_library)
+        if column is not None and not known and len(group.found) > 1
+    ]
 
 
 def _is_system(group: ClassColumns, table: Table, names: Sequence[str], reading: Reading) -> bool:
@@ -200,6 +215,8 @@ def _pick(table: Table, spec: object, reading: Reading) -> Source:
         name = columns = str(spec)
     library = reading.axes.library
     if isinstance(columns, Mapping):
+        confusers = NameIndex([label for label in reading.axes.labels if label not in library])
+        columns = {label: own for label, own in columns.items() if confusers.find(label) is None}
         order = NameIndex(library).arrange(list(columns), f"`system=` {name}")
         found = [table.require(column, "Check `system=`.") for column in columns.values()]
         if len(set(found)) < len(found):

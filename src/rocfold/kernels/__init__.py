@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from rocfold.kernels import argmax as argmax
     from rocfold.kernels import curves as curves
     from rocfold.kernels import dominance as dominance
+    from rocfold.kernels import margins as margins
     from rocfold.kernels import ordered as ordered
+    from rocfold.kernels import proof as proof
     from rocfold.kernels import quadrants as quadrants
+    from rocfold.kernels import smooth as smooth
     from rocfold.kernels import sorting as sorting
 
 # Each is called whenever a kernel starts to compile.

@@ -38,7 +38,7 @@ def distance(first: "Manifold", second: "Manifold") -> Distance:
 def _shortfalls(goals: "Manifold", other: "Manifold") -> Floats:
     """For each point of `goals`, the least ε within which `other` matches it on every error."""
     high = CornerTree(other._vectors).excess(goals._vectors)
-    if other.exact or not isinstance(other._family, CutpointsFamily):
+    if other.exact or other._axes.extra or not isinstance(other._family, CutpointsFamily):
         return high
     # Cut-points can be asked directly, so that the gaps in their sample do not count.
     low = np.zeros_like(high)
@@ -112,9 +112,14 @@ def _require_same_axes(first: "Manifold", second: "Manifold") -> None:
 
 def error_bound(family: Family[Any], confidence: float) -> float:
     events = family._events
-    if family.kind not in ("threshold", "cutpoints") or events.weights is not None:
+    if (
+        family.kind not in ("threshold", "cutpoints")
+        or events.weights is not None
+        or events.axes.extra
+    ):
         raise InputError(
-            "The distribution-free bound holds for thresholds and cut-points on unweighted events."
+            "The distribution-free bound holds for thresholds and cut-points on unweighted events, "
+            "without a decision to reject."
         )
     return math.sqrt(_spread(*events.axes.shape, confidence) / int(events.sizes.min()))
 

@@ -65,7 +65,7 @@ def _sample(family: Family[Any], size: int, rng: np.random.Generator) -> Points[
         lambda costs: family._cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
     )
     best = [first, *others]
-    points = Points(np.array([family._counts(policy) for policy in best]), best.__getitem__)
+    points = family._applied(best)
     for _ in range(_SAMPLING_ROUNDS):
         found = len(non_dominated(rates_of(points.counts)[:, wrong]))
         if found >= size:

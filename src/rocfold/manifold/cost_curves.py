@@ -11,6 +11,7 @@ from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.labels import NameIndex
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.families.base import Family, reaches
 from rocfold.families.policy import Policy
@@ -97,7 +98,10 @@ def _line_of_costs(
     if (prior is None) == (error is None):
         raise InputError("Say what moves: `prior=` a class, or `error=` (truth, decision).")
     axes, totals = family._events.axes, family._events.totals
-    costs, priors = cost._matrix(axes), Objective(cost, family._events).measure.priors(totals)
+    costs, priors = (
+        cost._matrix(axes),
+        Objective(Goal(cost), family._events).checked().measure.priors(totals),
+    )
     if error is None:
         truth = NameIndex(axes.labels).require(prior, "`prior=`")
         own = np.arange(len(priors)) == truth

@@ -62,7 +62,7 @@ def non_dominated(errors: Floats) -> Ints:
 
 def _evident_corners(errors: Floats) -> Mask:
     """The first point, and those that are alone the best for costs made to suit them."""
-    is_corner = np.arange(len(errors)) == 0
+    is_corner: Mask = np.arange(len(errors)) == 0
     at_once = max(1, _PRICES_AT_ONCE // len(errors))
     for first in range(0, min(len(errors), _MOST_SUITED), at_once):
         own = errors[first : first + at_once]

@@ -14,6 +14,7 @@ from rocfold.core.events import Events
 from rocfold.core.folds import read_seed
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.registry import as_functional
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.core.priors import EQUAL, read_priors
 from rocfold.core.systems import SCORE, Source, System
@@ -77,7 +78,7 @@ class GaussianModel:
         """The best cuts, found on a fine grid and then polished on the closed form."""
         from scipy.optimize import minimize
 
-        objective = Objective(as_functional(functional), self._grid._events)
+        objective = Objective(Goal(as_functional(functional)), self._grid._events)
         start = self._grid._search(objective).policy
         cuts, finite = start._cuts.copy(), np.isfinite(start._cuts)
 

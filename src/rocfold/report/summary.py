@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rocfold.analysis.results import Evaluation, Fusion, SystemResult
+from rocfold.analysis.results import Baseline, Evaluation, Fusion, SystemResult
 from rocfold.core.confusion import Confusion
-from rocfold.families.point import OperatingPoint
+from rocfold.families.point import Declarations, OperatingPoint
 from rocfold.report.words import Wording
 
 _WIDTH = 100
@@ -25,7 +25,18 @@ def summary_text(result: Evaluation) -> str:
         ]
         sections.append(grid(["rule", "tuned", "search"], rows, text_columns=(0, 2)))
     name = "Best fusion" if isinstance(result, Fusion) else f"Best system, {result.ranking[0]}"
-    sections += [f"{name}: {result.best.policy}", _errors_to_expect(result.best)]
+    best = result.best
+    name = name if best.feasible else name.replace("Best", "Nearest miss,").replace("system, ", "")
+    sections += [f"{name}: {best.policy}", _errors_to_expect(best)]
+    if best.limits:
+        sections.append(_limits(best))
+    if best.mixture is not None and (
+        not best.feasible or abs(best.mixture.value - best.value) > 1e-9
+    ):
+        found = f"{words.value(best.mixture.value)} ({words.search(best.mixture)})"
+        sections.append(f"A random mixture meets the limits at {found}: {best.mixture.policy}")
+    if best.declarations is not None:
+        sections.append(_declarations(best, best.declarations))
     if isinstance(result, Fusion):
         sections.append(_wrap(f"Verdict: {result.verdict} — {words.verdict(result)}"))
     # Control characters in a user's names must not act on the terminal.
@@ -103,23 +114,43 @@ def _comparison(result: Evaluation, words: Wording) -> str:
         held = ["", ""] if unseen is None else [words.value(unseen.value), words.interval(unseen)]
         return [words.value(point.value), *held, words.search(point)]
 
+    def baseline(own: Baseline | None) -> str:
+        return "" if own is None else words.value(own.value) + ("" if own.feasible else "*")
+
     def summaries(own: SystemResult) -> list[str]:
         values = [*(getattr(own, name) for name in _SUMMARIES), own.rank_value]
         return ["" if value is None else f"{value:.4f}" for value in values]
 
     titles, rows = [*_SUMMARIES.values(), f"ranked by {result.ranked_by}"], []
     if isinstance(result, Fusion):
-        rows.append(["fusion", result.rule, *[""] * len(titles), "", *figures(result.best)])
+        rows.append(["fusion", result.rule, *[""] * len(titles), "", "", *figures(result.best)])
     for name in result.ranking:
         own = result.systems[name]
-        untuned = "" if own.untuned is None else words.value(own.untuned.value)
-        rows.append([name, own.family, *summaries(own), untuned, *figures(own)])
-    header = ["system", "policy", *titles, "untuned", "tuned", "held out", "95% interval", "search"]
-    notes = [
-        f"Best constant decision: {result.constant.name}, {words.value(result.constant.value)}."
+        untuned = [baseline(own.untuned), baseline(own.least_cost)]
+        rows.append([name, own.family, *summaries(own), *untuned, *figures(own)])
+    header = [
+        "system",
+        "policy",
+        *titles,
+        "argmax",
+        "least-cost",
+        "tuned",
+        "held out",
+        "95% interval",
+        "search",
     ]
-    if names := {own.untuned.name for own in result.systems.values() if own.untuned}:
-        notes.append(f"Untuned is the plain {' or '.join(sorted(names))}.")
+    notes = [f"Best constant decision: {result.constant.name}, {baseline(result.constant)}."]
+    systems = result.systems.values()
+    if any(own.least_cost for own in systems):
+        notes.append("Argmax and the least-cost rule are untuned.")
+    elif any(own.untuned for own in systems):
+        notes.append("Argmax is the untuned policy.")
+    if not all(own.feasible for own in (result.constant, *(own.untuned for own in systems)) if own):
+        notes.append("A * breaks a limit.")
+    if any(own.family == "bayes" for own in systems):
+        notes.append(
+            "A bayes policy aims at new events; the family multipliers can be proven best."
+        )
     if volumes := [own.vus for own in result.systems.values() if own.vus is not None]:
         notes.append(f"Guessing has a VUS of {volumes[0].chance:.4g}.")
     if result.folds:
@@ -135,6 +166,34 @@ def _errors_to_expect(point: OperatingPoint) -> str:
     confusion = point.confusion if point.held_out is None else point.held_out.confusion
     title = "Confusion on these events" if point.held_out is None else "Held-out confusion"
     return f"{title}:\n{confusion_grid(confusion)}"
+
+
+def _limits(point: OperatingPoint) -> str:
+    rows = [[str(limit), f"{limit.value:.4g}", "", "", ""] for limit in point.limits]
+    for row, limit in zip(rows, point.held_out.limits if point.held_out else ()):
+        span = " to ".join(f"{end:.3g}" for end in limit.interval or ())
+        row[2:] = f"{limit.value:.4g}", span, limit.status.replace("-", " ")
+    return grid(["limit", "tuned", "held out", "95% interval", "on new events"], rows, (0, 4))
+
+
+def _declarations(point: OperatingPoint, tuned: Declarations) -> str:
+    def shares(own: Declarations | None) -> list[str]:
+        if own is None:
+            return [""] * len(names)
+        values = own.declaration_rate, own.correct_given_declared, *own.confuser_acceptance.values()
+        return ["undefined" if np.isnan(value) else f"{value:.1%}" for value in values]
+
+    names = ["declared, of library events", "correct, of those declared"]
+    names += [f"confuser {label} accepted" for label in tuned.confuser_acceptance]
+    unseen = [(point.unseen_confusers or {}).get(label) for label in tuned.confuser_acceptance]
+    columns = [
+        names,
+        shares(tuned),
+        shares(None if point.held_out is None else point.held_out.declarations),
+        ["", "", *("" if share is None else f"{share:.1%}" for share in unseen)],
+    ]
+    header = ["declarations", "tuned", "held out", "if left out of the tuning"]
+    return grid(header, list(zip(*columns)), text_columns=(0,))
 
 
 def confusion_grid(confusion: Confusion) -> str:

@@ -7,7 +7,7 @@ from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.core.functionals.costs import BayesCost
 from rocfold.families.point import Estimate, OperatingPoint
 
-_FLAGS = {"rng": "seed"}
+_FLAGS = {"rng": "seed", "limits": "limit", "confusers": "confuser"}
 
 
 def with_flags(message: str) -> str:
@@ -26,9 +26,12 @@ class Wording:
         self._is_error_rate = plain_cost or functional.name == "risk"
         self.measure = "error" if self._is_error_rate else functional.name
         way = "lower" if functional.direction == "min" else "higher"
-        meaning = ", the share of events decided wrongly" if self._is_error_rate else ""
+        missed = "not decided rightly" if result.best.declarations else "decided wrongly"
+        meaning = f", the share of events {missed}" if self._is_error_rate else ""
         priors = "" if functional._priors is None else f", at {_priors(result)}"
         self.goal = f"{functional.name}{meaning}{priors}; {way} is better"
+        if result.best.limits:
+            self.goal += "; with " + " and ".join(map(str, result.best.limits))
 
     def value(self, value: float) -> str:
         if math.isnan(value):
@@ -47,11 +50,13 @@ class Wording:
         return " to ".join(map(self.value, estimate.interval))
 
     def search(self, point: OperatingPoint) -> str:
+        if not point.feasible:
+            return "breaks limits"
         if point.optimal:
             return "proven best"
         if point.bound is None:
             return "best found"
-        return f"within {self.value(abs(point.value - point.bound))}"
+        return f"none beats {self.value(point.bound)}"
 
     def verdict(self, result: Fusion) -> str:
         if result.gain is None:
@@ -65,6 +70,12 @@ class Wording:
         if result.verdict == "better":
             return (
                 f"fusion helps, improving on the best single system's held-out {name} by {amount}."
+            )
+        if gain.interval[0] > 0:
+            return f"fusion gains {amount} in held-out {name}, but by breaking a limit."
+        if not result.systems[result.ranking[0]].feasible:
+            return (
+                f"no single system meets the limits, and the held-out gain in {name} is {amount}."
             )
         finding = "fusion hurts" if result.verdict == "worse" else "fusion is not shown to help"
         return (

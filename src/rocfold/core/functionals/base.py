@@ -12,6 +12,8 @@ from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.priors import EQUAL, Priors, read_priors
 
+_MOST_CELLS_TO_NUDGE = 1024
+
 
 class Functional(ABC):
     """A number from a confusion. `direction` is "min" or "max": the way in which it is better.
@@ -44,7 +46,7 @@ class Functional(ABC):
     @abstractmethod
     def _bind(self, axes: Axes) -> "Measure": ...
 
-    def _with_priors(self, priors: Any) -> Self:
+    def _refuse_priors(self) -> None:
         if self._on_rates:
             raise InputError(
                 f"{self.name} is computed from the rates alone, so `priors=` would change "
@@ -52,6 +54,9 @@ class Functional(ABC):
             )
         if self._priors is not None:
             raise InputError(f"{self.name} already has priors. Give `priors=` in one place.")
+
+    def _with_priors(self, priors: Any) -> Self:
+        self._refuse_priors()
         twin = copy.copy(self)
         twin._priors = read_priors(priors)
         return twin
@@ -92,3 +97,30 @@ class Measure(ABC):
     def coefficients(self, totals: Floats) -> Floats | None:
         """C such that the value is Σ C × counts at these class totals; None if there is none."""
         return None
+
+    def excess_forms(self, value: float, totals: Floats) -> Floats | None:
+        """Matrices F such that the value is reached when every Σ F × rates ≤ 0, if any exist."""
+        return None
+
+    def slope(self, counts: Floats) -> Floats | None:
+        """How much worse the value gets per count added to each cell, if that can be measured.
+
+        Only differences within a row matter, because class totals are fixed.
+        """
+        classes, width = self.axes.shape
+        if classes * width > _MOST_CELLS_TO_NUDGE:
+            return None
+        step = counts.sum(axis=1, keepdims=True) * 1e-4
+        # Kept off zero counts, where a functional may be undefined or have a corner.
+        inside = counts + 2 * step
+        nudged = np.tile(inside, (classes, width, 1, 1))
+        truth, decision = np.indices((classes, width))
+        nudged[truth, decision, truth, decision] += step
+        nudged[truth, decision, truth, self.axes.right[truth]] -= step
+        with np.errstate(invalid="ignore"):
+            change = self.values(nudged) - self.values(inside)
+        return np.asarray(self.sign * change / np.where(step > 0, step, 1.0))
+
+    def guides(self) -> "list[Measure]":
+        """Smoother stand-ins, to be climbed in turn before a functional with many corners."""
+        return []

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats
-from rocfold.core.axes import Axes
+from rocfold.core.axes import REJECT, Axes
 from rocfold.core.column import float_or_none
 from rocfold.core.errors import InputError, listing
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.ratios import RatioMeasure
-from rocfold.core.labels import NameIndex
+from rocfold.core.labels import Label, NameIndex, plain_label
 from rocfold.core.priors import read_priors
 from rocfold.core.table import is_frame
 
@@ -55,6 +55,20 @@ class CostMatrix:
             self.decisions, f"{self.where} (its columns)", "decisions"
         )
         return self.values[np.ix_(rows, columns)]
+
+
+def named_decisions(costs: CostMatrix | None, axes: Axes) -> tuple[Label, ...]:
+    """The decisions in the costs that are no class, and that the axes lack so far."""
+    if costs is None:
+        return ()
+    if costs.decisions is None:
+        one_more = costs.values.shape == (len(axes.labels), len(axes.decisions) + 1)
+        return (REJECT,) if one_more and not axes.extra else ()
+    known, given = NameIndex((*axes.labels, *axes.extra)), NameIndex(costs.decisions)
+    if any(given.find(label) is None for label in axes.library):
+        # More likely a misspelt class, which `resolve` will name.
+        return ()
+    return tuple(plain_label(name) for name in costs.decisions if known.find(name) is None)
 
 
 def read_matrix(matrix: Any, where: str) -> CostMatrix:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, divide
 from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError
 from rocfold.core.functionals.base import Functional, Measure
 
 Terms = tuple[Floats, Floats | None]
@@ -32,6 +33,15 @@ class RatioMeasure(Measure):
             return None
         below = float((self.denominator * scale)[:, 0] @ totals)
         return self.numerator * scale / below if below > 0 else None
+
+    def excess_forms(self, value: float, totals: Floats) -> Floats:
+        mass = (self.mass_per_count(totals) * totals)[:, None]
+        if self.denominator is None:
+            form = (self.numerator - value / mass.sum()) * mass
+        else:
+            whole = float(self.denominator.max(axis=1) @ mass[:, 0])
+            form = (self.numerator - value * self.denominator) * mass / (whole or 1)
+        return np.asarray(self.sign * form[None])
 
 
 class Ratio(Functional):
@@ -85,6 +95,23 @@ def _right_sum(axes: Axes, name: str) -> Terms:
     return 1 - axes.zero_one, None
 
 
+def _declared(axes: Axes, name: str) -> Floats:
+    """The cells in which a library event is declared to be some library class."""
+    if not axes.extra:
+        raise InputError(f"{name} needs a decision that declares no class. Add `reject=`.")
+    return np.outer(axes.in_library, np.arange(len(axes.decisions)) < len(axes.library)).astype(
+        float
+    )
+
+
+def _declaration_rate(axes: Axes, name: str) -> Terms:
+    return _declared(axes, name), np.ones(axes.shape) * axes.in_library[:, None]
+
+
+def _correct_given_declared(axes: Axes, name: str) -> Terms:
+    return _declared(axes, name) * ~axes.wrong, _declared(axes, name)
+
+
 RATIOS = (
     Ratio("risk", "min", _wrong_share),
     Ratio("accuracy", "max", _right_share),
@@ -103,4 +130,6 @@ RATIOS = (
     Ratio("npv", "max", _TwoClass(lambda c: (c.tn, c.passes))),
     Ratio("fdr", "min", _TwoClass(lambda c: (c.alarms - c.tp, c.alarms))),
     Ratio("f1", "max", _TwoClass(lambda c: (2 * c.tp, c.alarms + c.positives))),
+    Ratio("declaration-rate", "max", _declaration_rate),
+    Ratio("correct-given-declared", "max", _correct_given_declared),
 )

@@ -1,0 +1,138 @@
+"""Putting together, checking and writing out the result of `evaluate` or `fuse`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.analysis import baselines, checks
+from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
+from rocfold.analysis.results import Evaluation, SystemResult
+from rocfold.analysis.study import Options, Study
+from rocfold.core.errors import warn
+from rocfold.core.events import Events
+from rocfold.core.labels import Label
+from rocfold.core.objective import ranked
+from rocfold.core.systems import LABELS
+from rocfold.families.base import Family, SystemFamily, infeasible
+from rocfold.families.contrast import Contrast, LineFamily
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.inference.splits import Splits
+from rocfold.io.manifold_files import save_manifolds
+from rocfold.manifold.roc import threshold_auc
+from rocfold.manifold.summaries import PairAreas, Summary, auc_mu, volume
+
+# AUC-μ sorts every pair of classes.
+_MOST_CLASSES_FOR_AUC_MU = 50
+
+
+def system_result(
+    study: Study,
+    family: SystemFamily[Any],
+    fits: Sequence[Fit],
+    splits: Splits,
+    dropped: dict[Label | None, int],
+) -> SystemResult:
+    events, goal = family._events, study.goal
+    point = operating_point(family, goal, fits, splits, study.seed)
+    unseen = unseen_confusers(events, goal, lambda held, own: Fit.without(held, family, own))
+    return SystemResult(
+        **vars(replace(point, unseen_confusers=unseen)),
+        family=family.kind,
+        columns=family._source.columns,
+        events=len(events),
+        dropped=dropped,
+        untuned=baselines.untuned(family, goal),
+        least_cost=baselines.least_cost(family, goal),
+        rank_value=None if study.rank_by is None else study.rank_by(family),
+        _family=family,
+        **_summaries(family),
+    )
+
+
+def _summaries(family: SystemFamily[Any]) -> dict[str, Any]:
+    events, system = family._events, family._system
+    library = events.axes.library
+    if isinstance(family, ThresholdFamily):
+        return {"auc": Summary(threshold_auc(family), chance=0.5, parts={})}
+    if system.source.form == LABELS:
+        return {}
+    if len(library) == 2:
+        line = Contrast.of(system, events.axes).line(system.values)
+        return {"auc": volume(events, line, events.axes.sides_or_order("The AUC"))}
+    if isinstance(family, LineFamily):
+        return {"vus": volume(events, family._line, events.axes.ordered("The VUS"))}
+    areas = PairAreas(events, system.values)
+    found = {"hand_till": areas.hand_till(), "auc_one_vs_rest": areas.one_vs_rest()}
+    if len(library) <= _MOST_CLASSES_FOR_AUC_MU:
+        found["auc_mu"] = auc_mu(events, system.values)
+    return found
+
+
+def shared_fields(
+    study: Study,
+    events: Events,
+    families: Sequence[SystemFamily[Any]],
+    results: Sequence[SystemResult],
+    splits: Sequence[Splits],
+    more_notes: Sequence[str | None] = (),
+) -> dict[str, Any]:
+    """The fields of an `Evaluation`. Its warnings are also raised here."""
+    names = [family._source.name for family in families]
+    functional = study.goal.functional
+    judge = study.rank_by or functional
+    values = {
+        name: np.nan
+        if not own.feasible
+        else own.value
+        if own.rank_value is None
+        else own.rank_value
+        for name, own in sorted(zip(names, results), key=lambda pair: pair[1]._excess())
+    }
+    notes = [
+        checks.cost_note(functional, events),
+        checks.idle_reject_note(study.goal, events),
+        *(split.shortfall for split in splits),
+    ]
+    for name, family, result in zip(names, families, results):
+        notes += [
+            checks.numbered_columns_note(family._system),
+            checks.column_order_note(family._events, family._system),
+            checks.direction_note(
+                name, result.vus if result.auc is None else result.auc, family._source.lower
+            ),
+            checks.abandoned_note(name, result.confusion) if result.feasible else None,
+            checks.broken_limit_note(name, result),
+        ]
+    warnings = tuple(dict.fromkeys(note for note in (*notes, *more_notes) if note))
+    for note in warnings:
+        warn(note)
+    return {
+        "events": len(events),
+        "labels": events.axes.labels,
+        "functional": functional,
+        "systems": dict(zip(names, results)),
+        "ranking": tuple(ranked(values, judge.direction)),
+        "ranked_by": judge.name,
+        "constant": baselines.best_constant(study.goal, events),
+        "costliest_error": baselines.costliest_error(functional, events),
+        "left": study.left,
+        "folds": max(split.count for split in splits),
+        "warnings": warnings,
+    }
+
+
+def deliver(
+    result: Evaluation, families: Mapping[str, Family[Any]], options: Options, seed: int
+) -> None:
+    """Write the files that were asked for. A policy that breaks its limits is never saved."""
+    if (path := options.get("manifold")) is not None:
+        save_manifolds({name: own.manifold(rng=seed) for name, own in families.items()}, path)
+    point = result.best
+    if options.get("mixture") and point.mixture is not None:
+        point = point.mixture
+    if not point.feasible:
+        raise infeasible(point, result, result._bound)
+    if (path := options.get("save")) is not None:
+        point.policy.save(path)

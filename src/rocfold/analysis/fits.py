@@ -1,0 +1,84 @@
+"""A search on all the events and on each fold, and the operating point that they make."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Ints, Mask
+from rocfold.core.events import Events
+from rocfold.core.labels import Label
+from rocfold.core.limits import Goal
+from rocfold.core.objective import Objective, near_best
+from rocfold.core.work import run_each
+from rocfold.families.base import Family, Found
+from rocfold.families.point import OperatingPoint
+from rocfold.inference.held_out import held_out
+from rocfold.inference.splits import Splits
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A search's answer on some events, and its decisions on the events held out from them."""
+
+    found: Found[Any]
+    merit: float
+    decided: Ints | None = None
+
+    @staticmethod
+    def of(family: Family[Any], goal: Goal) -> "Fit":
+        objective = Objective(goal, family._events)
+        found = family._search(objective)
+        return Fit(found, objective.merit(family._counts(found.policy)))
+
+    @staticmethod
+    def without(held: Mask, family: Family[Any], goal: Goal) -> "Fit":
+        return Fit.of(family._take(~held), goal).applied_to(family._take(held))
+
+    def applied_to(self, held: Family[Any]) -> "Fit":
+        return Fit(self.found, self.merit, held._decide(self.found.policy))
+
+
+def best_of(fits: Sequence[Fit]) -> int:
+    """The first of the equally good."""
+    return int(near_best(np.array([fit.merit for fit in fits]))[0])
+
+
+def pooled(fits: Sequence[Fit], splits: Splits) -> Ints:
+    return splits.pool([fit.decided for fit in fits if fit.decided is not None])
+
+
+def operating_point(
+    family: Family[Any], goal: Goal, fits: Sequence[Fit], splits: Splits, seed: int
+) -> OperatingPoint:
+    """`fits` are the search on all the events, and then on each fold's training events."""
+    objective = Objective(goal, family._events)
+    unseen = (
+        held_out(family._events, pooled(fits, splits), objective, seed) if splits.count else None
+    )
+    return family._point(fits[0].found, objective)._recorded(objective, unseen)
+
+
+def unseen_confusers(
+    events: Events, goal: Goal, fit_without: Callable[[Mask, Goal], Fit]
+) -> dict[Label, float] | None:
+    """With several confusers, each one's acceptance when it is left out of the tuning."""
+    axes = events.axes
+    confusers = np.flatnonzero(~axes.in_library & (events.totals > 0)).tolist()
+    if len(confusers) < 2:
+        return None
+
+    def acceptance(code: int) -> float:
+        held = events.codes == code
+        # A limit on this confuser alone cannot be judged without its events.
+        others = np.ones(axes.shape) * (np.arange(len(axes.labels)) != code)[:, None]
+        limits = [
+            own for own in goal.limits if not np.isnan(own.functional._bind(axes).values(others))
+        ]
+        decided = fit_without(held, replace(goal, limits=tuple(limits))).decided
+        assert decided is not None
+        return float(np.average(decided < len(axes.library), weights=events.weights_or_ones[held]))
+
+    shares = run_each(acceptance, confusers, "Leaving out each confuser")
+    return {axes.labels[code]: share for code, share in zip(confusers, shares)}

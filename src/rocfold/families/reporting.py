@@ -1,0 +1,56 @@
+"""From a search's answer to an operating point. Every figure comes from applying the policy."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.errors import InputError
+from rocfold.core.objective import Objective
+from rocfold.families.base import Family, Found, reaches
+from rocfold.families.blending import TOLERANCE, Blender
+from rocfold.families.limited import best_mixture
+from rocfold.families.point import OperatingPoint
+
+_MOST_KNOWN_POINTS = 20_000
+
+
+def operating_point(family: Family[Any], found: Found[Any], objective: Objective) -> OperatingPoint:
+    point = OperatingPoint._of(found.policy, family._counts(found.policy), objective)
+    if np.isnan(point.value) and point.feasible:
+        raise InputError(
+            f"{objective.goal.functional.name} is undefined for every policy tried in the "
+            f"{family.kind} family. Choose another `functional=`, or check the events."
+        )
+    if objective.limits:
+        point = replace(point, mixture=_mixture(family, found, objective))
+    if found.bound is None or not point.feasible or not objective.has_value(found.bound):
+        return point
+    sign = objective.measure.sign
+    return _bounded(point, found.bound, sign, reaches(sign * point.value, found.bound, sign))
+
+
+def _bounded(point: OperatingPoint, bound: float, sign: float, optimal: bool) -> OperatingPoint:
+    return replace(point, optimal=optimal, bound=point.value if optimal else sign * bound + 0.0)
+
+
+def _mixture(family: Family[Any], found: Found[Any], objective: Objective) -> OperatingPoint | None:
+    blend = found.blend
+    if blend is None:
+        size = family._size()
+        known = family._enumerate() if size is not None and size <= _MOST_KNOWN_POINTS else None
+        blender = Blender(family, known, known is not None, objective.goal.effort)
+        blend, _ = best_mixture(blender, objective, found.policy)
+    if blend is None:
+        return None
+    counts = blend.rates * objective.totals[:, None]
+    point, sign = (
+        OperatingPoint._of(blend.policy, counts, objective, TOLERANCE),
+        objective.measure.sign,
+    )
+    if not point.feasible or np.isnan(point.value):
+        return None
+    if blend.bound is None:
+        return point
+    gap = sign * point.value - blend.bound
+    return _bounded(point, blend.bound, sign, gap <= 10 * TOLERANCE * max(abs(point.value), 1e-3))
