@@ -6,7 +6,7 @@ import warnings
 
 import rocfold as rf
 
-NAMES = ["manifolds", "convergence", "proofs", "auto_family"]
+NAMES = ["manifolds", "convergence", "proofs", "auto_family", "fusion", "fusion_error"]
 
 warnings.simplefilter("ignore", rf.RocfoldWarning)
 for name in sys.argv[1:] or NAMES:

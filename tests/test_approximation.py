@@ -20,6 +20,19 @@ def test_closed_forms():
     assert uneven.policy.cuts == approx([0.5 + np.log(2)], abs=1e-6)
 
 
+def test_a_model_follows_a_policys_own_direction():
+    model = rf.GaussianModel([1, 0])
+    for options in ({"positive": 0}, {"lower": True}):
+        point = rf.family(*model.draw(5000), **options).best()
+        assert model.confusion(point.policy).rates == approx(point.confusion.rates, abs=0.02)
+
+
+def test_a_sampled_threshold_manifold_obeys_the_bound():
+    model = rf.GaussianModel([0, 1])
+    measured = rf.family(*model.draw(10_000)).manifold(20, exact=False)
+    assert measured.distance(model.manifold()) < measured.error_bound()
+
+
 def test_drawn_events_follow_the_model():
     model = rf.GaussianModel([0, 1, 3], [1, 0.5, 2], labels=["c", "a", "b"])
     truth, scores = model.draw(20_000)

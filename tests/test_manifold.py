@@ -174,6 +174,40 @@ def test_a_manifold_too_large_is_refused():
         family.manifold(10**7)
 
 
+def test_tiny_rates_and_huge_costs_do_not_fool_the_solver():
+    confusions = [[[1e10, 10], [0, 10]], [[1e10, 0], [5, 5]]]
+    assert rf.Manifold.from_confusions(confusions).roc_function([[0, 0], [1, 0]], "mixed") == 0.5
+    mixture = rf.Family.from_confusions(confusions).best(limits={"fpr": 5e-10}).mixture
+    assert mixture.value == approx(0.75)
+    family = rf.family(*rf.GaussianModel([0, 1]).draw(50))
+    values = [
+        family.best(rf.BayesCost([[0, c], [5 * c, 0]]), limits={"fpr": 0.13}).mixture.value / c
+        for c in (1e-12, 1, 1e12)
+    ]
+    assert values == approx([values[1]] * 3)
+    assert family.cost_curve(error=(1, 0), span=(0, 1e12))(1) == approx(family.best().value)
+
+
+def test_on_frontier_is_false_for_every_dominated_policy():
+    manifold = rf.family(*rf.GaussianModel([0, 1, 2]).draw(6)).manifold()
+    members = [own for own in manifold.error_set if manifold.on_frontier(own)]
+    assert as_set(members) == as_set(manifold.errors)
+    assert rf.Manifold.from_confusions([np.eye(2)]).on_frontier(np.zeros((2, 2)))
+
+
+def test_a_family_passed_as_a_system_keeps_or_refuses_its_options():
+    truth, scores = [0, 0, 1, 1, 2, 2], np.repeat(np.eye(3) * 0.7 + 0.1, 2, axis=0)
+    for built, given in [
+        ({}, {"confusers": 2}),
+        ({"reject": True}, {}),
+        ({"weights": [2] * 6}, {}),
+    ]:
+        with pytest.raises(rf.InputError, match="same"):
+            rf.evaluate(truth, {"a": rf.family(truth, scores, **built)}, **given)
+    own = rf.Family.from_decisions([0, 1], {"shy": [0, "reject"]}, reject=True)
+    assert own.best().declarations.declaration_rate == 0.5
+
+
 def test_bad_directions():
     manifold = rf.Manifold.from_confusions([[[9, 1], [1, 9]]])
     for direction in (np.eye(2), np.ones(2), [[0, -1], [1, 0]], np.zeros((3, 3))):

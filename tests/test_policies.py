@@ -38,6 +38,12 @@ KINDS = {
     "confuser": ["evaluate", "vehicle", "--confuser", "van", "--reject"],
     "fusion-boolean": ["fuse", "sonar", *SONAR, "--system", "low", "--system", "high"],
     "fusion-table": ["fuse", "vehicle", "--family", "multipliers", "--rules", "table"],
+    "fusion-votes": ["fuse", "sonar", *SONAR, "--rules", "2-of-3"],
+    "fusion-majority": ["fuse", "sonar", *SONAR, "--rules", "majority"],
+    "fusion-priority": ["fuse", "vehicle", "--rules", "priority"],
+    "fusion-unanimous": ["fuse", "vehicle", "--rules", "unanimous-or-reject", "--reject"],
+    "fusion-shrunk": ["fuse", "vehicle", "--rules", "shrunk-table"],
+    "fusion-across": ["fuse", "sonar", *SONAR, "--system-labels", "low=faint,some,loud"],
     "fusion-table-mixed": ["fuse", "pairs", *SONAR, "--rules", "table"],
 }
 

@@ -56,7 +56,7 @@ def test_the_denominators_are_library_events():
     assert point.value == 0.5
 
 
-@pytest.mark.parametrize("form", [lambda scores: scores, np.log])
+@pytest.mark.parametrize("form", [lambda scores: scores, np.log, lambda scores: 100 * scores])
 def test_a_confusers_own_score_does_not_leak(form):
     rng, truth = np.random.default_rng(1), np.arange(400) % 4
     library = noisy_probabilities(rng, truth % 3, 3)
@@ -92,6 +92,12 @@ def test_ordered_classes_get_a_band_between_each_two():
     point = rf.family(truth, scores, reject=True).best(rf.BayesCost(costs))
     assert point.optimal and point.policy.order == (0, "reject", 1, "reject", 2)
     assert point.policy.predict([0, 1.5, 3, 4.5, 6]).tolist() == [0, "reject", 1, "reject", 2]
+
+
+def test_a_band_that_gains_nothing_is_closed():
+    truth, scores = rf.GaussianModel([0, 1]).draw(50)
+    point = rf.family(truth, scores, reject=True).best(limits={"fpr": 0.1})
+    assert point.declarations.declaration_rate == 1
 
 
 def test_rejecting_that_cannot_pay_draws_a_warning():

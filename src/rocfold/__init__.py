@@ -3,8 +3,9 @@
 The names below are the whole public interface; every module under this one is private.
 """
 
+from rocfold.analysis.assumed import assumed_fusion
 from rocfold.analysis.evaluate import evaluate
-from rocfold.analysis.fuse import fuse
+from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc
 from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
@@ -39,6 +40,7 @@ __all__ = [
     "Policy",
     "RocCurve",
     "RocfoldWarning",
+    "assumed_fusion",
     "auc",
     "auc_mu",
     "auc_one_vs_rest",
@@ -49,6 +51,8 @@ __all__ = [
     "family",
     "functional",
     "fuse",
+    "fused_family",
+    "fused_roc",
     "hand_till",
     "load_policy",
     "pairwise_roc",

@@ -7,6 +7,7 @@ from rocfold.core.errors import InputError, warn
 from rocfold.core.folds import read_seed
 from rocfold.families.mixture import MixturePolicy
 from rocfold.families.policy import Policy
+from rocfold.fusion.policy import FusedPolicy
 from rocfold.io.atomic import PathLike
 from rocfold.io.file_table import read_table
 
@@ -29,6 +30,8 @@ def write_decisions(
     ):
         if count:
             warn(f"{count} of the rows {why}, and are not in the output.")
+    if isinstance(policy, FusedPolicy) and policy._fallback and (gaps := policy._gaps(table)):
+        warn(f"{gaps} of the rows lack a system's score. {policy.when_missing}")
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow([*table.names, "decision"])
     writer.writerows(

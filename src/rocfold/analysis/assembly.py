@@ -9,8 +9,8 @@ import numpy as np
 from rocfold.analysis import baselines, checks
 from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
 from rocfold.analysis.results import Evaluation, SystemResult
-from rocfold.analysis.study import Options, Study
-from rocfold.core.errors import warn
+from rocfold.analysis.study import Options, Study, part_of
+from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import ranked
@@ -29,25 +29,25 @@ _MOST_CLASSES_FOR_AUC_MU = 50
 
 def system_result(
     study: Study,
-    family: SystemFamily[Any],
+    family: Family[Any],
     fits: Sequence[Fit],
     splits: Splits,
     dropped: dict[Label | None, int],
 ) -> SystemResult:
-    events, goal = family._events, study.goal
+    events, goal, part = family._events, study.goal, part_of(family)
     point = operating_point(family, goal, fits, splits, study.seed)
     unseen = unseen_confusers(events, goal, lambda held, own: Fit.without(held, family, own))
     return SystemResult(
         **vars(replace(point, unseen_confusers=unseen)),
-        family=family.kind,
-        columns=family._source.columns,
+        family=part.kind,
+        columns=part._source.columns,
         events=len(events),
         dropped=dropped,
-        untuned=baselines.untuned(family, goal),
-        least_cost=baselines.least_cost(family, goal),
+        untuned=baselines.untuned(part, goal) if part is family else None,
+        least_cost=baselines.least_cost(part, goal) if part is family else None,
         rank_value=None if study.rank_by is None else study.rank_by(family),
         _family=family,
-        **_summaries(family),
+        **(_summaries(part) if part is family else {}),
     )
 
 
@@ -73,13 +73,13 @@ def _summaries(family: SystemFamily[Any]) -> dict[str, Any]:
 def shared_fields(
     study: Study,
     events: Events,
-    families: Sequence[SystemFamily[Any]],
+    families: Sequence[Family[Any]],
     results: Sequence[SystemResult],
     splits: Sequence[Splits],
     more_notes: Sequence[str | None] = (),
 ) -> dict[str, Any]:
     """The fields of an `Evaluation`. Its warnings are also raised here."""
-    names = [family._source.name for family in families]
+    names = [part_of(family)._source.name for family in families]
     functional = study.goal.functional
     judge = study.rank_by or functional
     values = {
@@ -96,11 +96,13 @@ def shared_fields(
         *(split.shortfall for split in splits),
     ]
     for name, family, result in zip(names, families, results):
+        part = part_of(family)
         notes += [
-            checks.numbered_columns_note(family._system),
-            checks.column_order_note(family._events, family._system),
+            checks.numbered_columns_note(part._system),
+            checks.leak_note(part._system),
+            checks.column_order_note(part._events, part._system) if part is family else None,
             checks.direction_note(
-                name, result.vus if result.auc is None else result.auc, family._source.lower
+                name, result.vus if result.auc is None else result.auc, part._source.lower
             ),
             checks.abandoned_note(name, result.confusion) if result.feasible else None,
             checks.broken_limit_note(name, result),
@@ -130,6 +132,11 @@ def deliver(
     if (path := options.get("manifold")) is not None:
         save_manifolds({name: own.manifold(rng=seed) for name, own in families.items()}, path)
     point = result.best
+    if options.get("mixture") and point.mixture is None and point.feasible:
+        raise InputError(
+            "There is no mixture for this goal: it and its limits must be linear in the confusion, "
+            "or ratios of such. Leave out `mixture=`."
+        )
     if options.get("mixture") and point.mixture is not None:
         point = point.mixture
     if not point.feasible:

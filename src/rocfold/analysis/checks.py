@@ -70,6 +70,17 @@ def numbered_columns_note(system: System) -> str | None:
     )
 
 
+def leak_note(system: System) -> str | None:
+    source, values = system.source, system.values
+    if not source.all_classes or source.renormalise or values.min() < 0 < values.max():
+        return None
+    return (
+        f"{source.name}: the scores were not recognised as probabilities or natural logarithms of "
+        "them, so they were not renormalised. If each row had a fixed total, what is left of it "
+        "gives away the confusers' own score."
+    )
+
+
 def cost_note(functional: Functional, events: Events) -> str | None:
     """A matrix of gains, or one with its columns out of place, makes errors look cheap."""
     if not isinstance(functional, BayesCost):

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.fits import Fit
 from rocfold.analysis.results import Evaluation
-from rocfold.analysis.study import Options, prepare
+from rocfold.analysis.study import Options, part_of, prepare
 from rocfold.core.functionals.base import Functional
 from rocfold.core.work import run_each
 from rocfold.families.base import least_bound
@@ -29,6 +29,8 @@ def evaluate(
         order: the classes from low score to high, for one score and more classes.
         weights: each event's weight.
         system: the systems to use: names, or {name: {class: column}}.
+        system_labels: {name: labels} for systems whose labels are not the classes. For one
+            score they name its bands, from low to high.
         lower: the systems whose scores run the other way; True for all.
         family: the kind of policy, or "auto".
         limits: the worst values allowed, as {"fpr": 0.01} or {"friend:hostile": 0.01}. If no
@@ -46,7 +48,7 @@ def evaluate(
         manifold: a path for a CSV table of each system's manifold.
     """
     study = prepare(truth, systems, functional, options, "evaluate")
-    families = [study.families([system])[0] for system in study.systems]
+    families = [study.singles([own], study.team([own]))[0] for own in study.systems]
     study.check_effort(families)
     splits: list[Splits] = []
     for family in families:
@@ -76,5 +78,5 @@ def evaluate(
     events = study.events.take(study.events.usable())
     bound = least_bound([fits[index, None].found for index in range(len(families))])
     result = Evaluation(**shared_fields(study, events, families, results, splits), _bound=bound)
-    deliver(result, {own._source.name: own for own in families}, options, study.seed)
+    deliver(result, {part_of(own)._source.name: own for own in families}, options, study.seed)
     return result

@@ -14,9 +14,9 @@ from rocfold.core.events import DROP_ADVICE, Events
 from rocfold.core.labels import NameIndex
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System, renormalisation
 from rocfold.core.table import Table, as_table, is_frame
-from rocfold.families.base import SystemFamily
+from rocfold.families.base import Family, SystemFamily
 from rocfold.io.file_table import read_table
-from rocfold.io.score_tables import Reading, find_systems, form_of, pick_systems, source_of
+from rocfold.io.score_tables import Reading, find_systems, named_column, pick_systems, source_of
 
 MAX_SYSTEMS = 1000
 
@@ -114,6 +114,16 @@ def _system_of(family: Any, source: Source, events: Events) -> System:
             f"The family {source.name!r} was built on other events or labels. Build it on this "
             "truth, and give any weights here only."
         )
+    theirs, weights = family._events, family._events.weights
+    if theirs.axes.library != events.axes.library or not set(theirs.axes.extra) <= set(
+        events.axes.extra
+    ):
+        raise InputError(
+            f"The family {source.name!r} was built with other `reject=` or `confusers=`. Give the "
+            "same ones in both places."
+        )
+    if weights is not None and not np.array_equal(weights, events.weights_or_ones):
+        raise InputError(f"The family {source.name!r} has weights. Give the same `weights=` here.")
     if source.lower != family._source.lower:
         raise InputError(f"Give `lower=` for {source.name!r} where its family is built.")
     if family.decisions != events.axes.decisions and source.form == LABELS:
@@ -126,10 +136,12 @@ def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, lis
     where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
     if isinstance(scores, SystemFamily):
         return replace(scores._source, name=name), []
+    whole, reading = reading, reading.of(name)
+    if isinstance(scores, Family):
+        raise InputError(f"The family {name!r} has no scores or decisions of one system to judge.")
     if (table := as_table(scores, where)) is not None:
         if len(table.names) == 1:
-            form = form_of(table[table.names[0]], reading) or SCORE
-            source = source_of(name, form, table.names, reading)
+            source = named_column(name, table[table.names[0]], table.names, whole)
         else:
             unnamed = source_of(UNNAMED_SYSTEM, CLASS_SCORES, (), reading)
             groups = class_columns(table.names, unnamed.classes)
@@ -142,8 +154,7 @@ def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, lis
         source = source_of(name, CLASS_SCORES, (), reading)
         return source, source.locate(cells, where)[0]
     column = ArrayColumn(cells, where)
-    form = form_of(column, reading) or SCORE
-    return source_of(name, form, (), reading), [column]
+    return named_column(name, column, (), whole), [column]
 
 
 def load_system(

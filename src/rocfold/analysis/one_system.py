@@ -9,7 +9,7 @@ from rocfold.core.class_columns import UNNAMED_SYSTEM
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events, read_events
 from rocfold.core.labels import is_number
-from rocfold.core.systems import System
+from rocfold.core.systems import LABELS, System
 from rocfold.families.base import Family
 from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
 from rocfold.families.threshold import ThresholdFamily
@@ -113,6 +113,8 @@ def read_one(
 ) -> tuple[Events, System]:
     reading = Reading(events.axes, None, numbers_are_scores or lower, wants_labels)
     source, columns = locate_system(UNNAMED_SYSTEM, scores, reading)
+    if source.form == LABELS and source.classes != events.axes.decisions:
+        source = replace(source, classes=events.axes.decisions)
     if not columns:
         raise InputError("This call takes scores, not a family.")
     system = load_system(reversed_source(source) if lower else source, columns, events, False)

@@ -34,6 +34,8 @@ def from_function(
     if not callable(decide) or not isinstance(grid, Iterable):
         raise InputError("Give a function decide(scores, setting), and a list or dict of settings.")
     if isinstance(grid, Mapping):
+        if not all(isinstance(values, Iterable) for values in grid.values()):
+            raise InputError("A grid as a dict must give a list of values for each parameter.")
         grid = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
     settings = [own.item() if isinstance(own, np.generic) else own for own in grid]
     return _family(truth, settings, (decide(scores, own) for own in settings), decide, options)
@@ -48,7 +50,9 @@ def _family(
     codes = np.empty((len(events), len(settings)), dtype=np.int16, order="F")
     for index, own in enumerate(decided):
         column = ArrayColumn(own, f"the decisions at setting {settings[index]!r}")
-        found = column.codes_among(events.axes.decisions)
+        found = column.codes_among(
+            events.axes.decisions, advice="For a non-declaration, add `reject=`."
+        )
         events.require_length(len(found), column.where)
         column.refuse_missing(found < 0, "Give every event a decision.")
         codes[:, index] = found

@@ -8,7 +8,8 @@ from rocfold.core.document import finite_or_none
 from rocfold.core.functionals.base import Functional
 from rocfold.core.labels import Label
 from rocfold.families.base import Family
-from rocfold.families.point import Estimate, OperatingPoint
+from rocfold.families.point import Estimate, HeldOut, OperatingPoint
+from rocfold.fusion.dependence import Dependence
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.summaries import Summary
 
@@ -128,14 +129,18 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class RuleResult:
-    """The best that one rule reaches."""
+    """The best that one rule reaches; NaN if it cannot meet the limits."""
 
     rule: str
     value: float
     optimal: bool
+    rank_value: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {"rule": self.rule, "value": finite_or_none(self.value), "optimal": self.optimal}
+        document = {"rule": self.rule, "value": finite_or_none(self.value), "optimal": self.optimal}
+        if self.rank_value is None:
+            return document
+        return document | {"rank_value": finite_or_none(self.rank_value)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -145,6 +150,9 @@ class Fusion(Evaluation):
     `gain` is the held-out improvement on the best single system, and the `verdict` ("better",
     "not-shown" or "worse") rests on it. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it
     holds by construction whenever the rules can reproduce each system.
+
+    `family` holds every fused policy, `contributions` is the held-out gain that each system adds,
+    and `score_level` is the held-out result of a linear discriminant of all the scores.
     """
 
     _fused: OperatingPoint = field(repr=False)
@@ -153,6 +161,10 @@ class Fusion(Evaluation):
     gain: Estimate | None
     in_sample_gain: float
     verdict: str
+    family: Family[Any] = field(compare=False)
+    contributions: dict[str, Estimate] | None
+    score_level: HeldOut | None
+    dependence: Dependence
 
     @property
     def best(self) -> OperatingPoint:
@@ -160,11 +172,17 @@ class Fusion(Evaluation):
         return self._fused
 
     def to_dict(self) -> dict[str, Any]:
+        adds = self.contributions
         fusion = self.best.to_dict() | {
             "rule": self.rule,
             "rules": [rule.to_dict() for rule in self.rules],
             "gain": None if self.gain is None else self.gain.to_dict(),
             "in_sample_gain": finite_or_none(self.in_sample_gain),
             "verdict": self.verdict,
+            "contributions": None
+            if adds is None
+            else {name: adds[name].to_dict() for name in adds},
+            "score_level": None if self.score_level is None else self.score_level.to_dict(),
+            "dependence": self.dependence.to_dict(),
         }
         return super().to_dict() | {"fusion": fusion}

@@ -1,6 +1,7 @@
 """The question that `evaluate` and `fuse` are asked, checked once."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -10,19 +11,22 @@ import numpy as np
 from rocfold.analysis.inputs import Data, read_systems, refuse_idle_order
 from rocfold.analysis.one_system import with_default_order
 from rocfold.core.arrays import Mask
+from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events, read_events
 from rocfold.core.folds import read_folds, read_seed
 from rocfold.core.functionals.costs import named_decisions, read_matrix
 from rocfold.core.functionals.registry import as_functional
-from rocfold.core.labels import Label, plain_label
+from rocfold.core.labels import Label, NameIndex, as_labels, plain_label
 from rocfold.core.limits import Goal, read_limits
 from rocfold.core.objective import Objective
-from rocfold.core.systems import System
-from rocfold.families.base import SystemFamily
+from rocfold.core.systems import SCORE, System
+from rocfold.families.base import Family, SystemFamily
 from rocfold.families.contrast import LineFamily
 from rocfold.families.offsets import OffsetsFamily
 from rocfold.families.registry import ONE_SCORE_KINDS, bayes_serves, build_family, read_kind
+from rocfold.fusion.family import Team
+from rocfold.fusion.table import TableFamily
 from rocfold.io.atomic import PathLike, check_output
 from rocfold.io.cost_files import read_cost_file
 from rocfold.io.score_tables import Reading
@@ -39,6 +43,7 @@ class Options(TypedDict, total=False):
     order: Any
     weights: Any
     system: Any
+    system_labels: Any
     lower: Any
     family: str
     drop_missing: bool
@@ -67,6 +72,7 @@ class Study:
     kind: str
     # The families that were passed in place of scores, by name.
     prototypes: dict[str, SystemFamily[Any]]
+    own_labels: dict[str, tuple[Label, ...]]
     folds: int
     seed: int
 
@@ -74,22 +80,41 @@ class Study:
         """The rows on which all these systems can be judged."""
         return np.asarray(self.events.usable() & ~np.any([own.missing for own in systems], axis=0))
 
-    def families(self, systems: list[System]) -> list[SystemFamily[Any]]:
+    def team(self, systems: list[System]) -> Team:
+        """These systems on the rows that they share, each in the family that its form suggests."""
         rows, events = self.rows_for(systems), self.events
         if not rows.all():
             events, systems = events.take(rows), [own.take(rows) for own in systems]
         names = " with ".join(repr(own.source.name) for own in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
-        return [self._family(events, own) for own in systems]
+        return Team(events, [self._part(events, own) for own in systems])
 
-    def _family(self, events: Events, system: System) -> SystemFamily[Any]:
-        if system.source.name in self.prototypes:
-            return self.prototypes[system.source.name]._on(events, system)
-        wants_bayes = self.kind == "auto" and bayes_serves(self.goal, events, system)
-        return build_family("bayes" if wants_bayes else self.kind, events, system)
+    def _part(self, events: Events, system: System) -> SystemFamily[Any]:
+        source, axes = system.source, events.axes
+        if source.name in self.prototypes:
+            return self.prototypes[source.name]._on(events, system)
+        labels = self.own_labels.get(source.name, source.classes)
+        if not labels or labels in (axes.library, axes.decisions):
+            return build_family(self.kind, events, system)
+        # No event is truthed in a system's own labels; only a rule gives them a meaning.
+        own = Axes.build(labels, order=labels if source.form == SCORE else None)
+        return build_family("auto", Events(own, np.zeros(len(events), np.int8)), system)
 
-    def check_effort(self, families: list[SystemFamily[Any]]) -> None:
+    def singles(self, systems: list[System], team: Team) -> list[Family[Any]]:
+        """The family in which each of the team's systems is judged alone."""
+        singles: list[Family[Any]] = []
+        for index, (system, part) in enumerate(zip(systems, team.parts)):
+            free = self.kind == "auto" and system.source.name not in self.prototypes
+            if not team.direct[index]:
+                singles.append(TableFamily(team.only([index], None), "table"))
+            elif free and bayes_serves(self.goal, team.events, part._system):
+                singles.append(build_family("bayes", team.events, part._system))
+            else:
+                singles.append(part)
+        return singles
+
+    def check_effort(self, families: list[Family[Any]]) -> None:
         if self.goal.effort is not None and not any(
             isinstance(own, OffsetsFamily) for own in families
         ):
@@ -139,10 +164,13 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     )
     prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
     for name, own in prototypes.items():
+        if kind not in ("auto", own.kind):
+            raise InputError(f"`family=` is {kind}, but {name!r} is already a {own.kind} family.")
         events = _with_direction_of(own, name, events)
     if kind == "cutpoints":
         events = with_default_order(events, options.get("labels"))
     goal, events = _goal(functional, options, events)
+    own_labels = _read_own_labels(options.get("system_labels"))
     found, left = read_systems(
         data,
         events,
@@ -151,6 +179,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
             marker,
             kind in ONE_SCORE_KINDS or options.get("order") is not None,
             kind == "labels",
+            own_labels,
         ),
         taken=truth_columns + weight_columns,
         wanted=options.get("system"),
@@ -158,7 +187,30 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         drop_missing=drop_missing,
     )
     refuse_idle_order(options.get("order"), found)
-    return Study(events, found, left, goal, rank_by, kind, prototypes, folds, seed)
+    known = NameIndex([own.source.name for own in found])
+    own_labels = {
+        str(known.names[known.require(name, "`system_labels=`", "systems")]): labels
+        for name, labels in own_labels.items()
+    }
+    return Study(events, found, left, goal, rank_by, kind, prototypes, own_labels, folds, seed)
+
+
+def part_of(single: Family[Any]) -> SystemFamily[Any]:
+    """A system with labels of its own is judged alone through a table over them."""
+    part = single._parts[0] if isinstance(single, TableFamily) else single
+    assert isinstance(part, SystemFamily)
+    return part
+
+
+def _read_own_labels(given: Any) -> dict[str, tuple[Label, ...]]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError("`system_labels=` must be a dict of each system's labels by its name.")
+    own = {
+        str(name): as_labels(labels, "`system_labels=`") for name, labels in (given or {}).items()
+    }
+    if any(len(labels) < 2 for labels in own.values()):
+        raise InputError("`system_labels=` must give each system at least two labels, as NAME=a,b.")
+    return own
 
 
 def _with_direction_of(family: SystemFamily[Any], name: str, events: Events) -> Events:
@@ -193,7 +245,9 @@ def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Even
     limits = read_limits(options.get("limits"), axes)
     if options.get("mixture") and not limits:
         raise InputError("`mixture=` applies under `limits=`; without them no mixture does better.")
+    if options.get("mixture") and options.get("save") is None:
+        raise InputError("`mixture=` says which policy `save=` writes, so it needs `save=`.")
     goal = Goal.of(functional, limits, options.get("effort"), costs, options.get("priors"))
-    for own in goal.functionals:
+    for own in goal.functionals[::-1]:
         own._bind(axes)
     return goal, replace(events, axes=axes)

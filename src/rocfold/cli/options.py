@@ -39,6 +39,10 @@ Order = Annotated[
 Labels = Annotated[
     str | None, _option("--labels", "A,B,C", _TABLE, "Every class, if some have no events.")
 ]
+SystemLabels = Annotated[
+    list[str] | None,
+    _option("--system-labels", "NAME=A,B", _TABLE, "This system's own labels; repeatable."),
+]
 Lower = Annotated[
     list[str] | None,
     _option("--lower", "NAME", _TABLE, "This system's scores run the other way; repeatable."),
@@ -112,6 +116,11 @@ Output = Annotated[
 
 def split_list(text: str | None) -> list[str] | None:
     return None if text is None else [item.strip() for item in text.split(",")]
+
+
+def parse_system_labels(texts: list[str] | None) -> dict[str, list[str] | None]:
+    pairs = [text.partition("=") for text in texts or []]
+    return {name.strip(): split_list(labels) for name, _, labels in pairs}
 
 
 def parse_priors(text: str | None) -> str | dict[str, str] | None:

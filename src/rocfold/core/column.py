@@ -150,6 +150,7 @@ class ArrayColumn(Column):
             got = f"shape {cells.shape}" if cells.ndim else repr(data)
             raise InputError(f"{where} must be one value per event; got {got}.")
         self._cells = cells
+        self._parsed: dict[Label | None, Numbers] = {}
 
     def same_as(self, other: Column) -> bool:
         if not isinstance(other, ArrayColumn) or len(other._cells) != len(self._cells):
@@ -162,7 +163,9 @@ class ArrayColumn(Column):
     def parse(self, missing_value: Label | None = None) -> Numbers:
         cells = self._cells
         if cells.dtype.kind not in "biuf":
-            return self._parse_objects(missing_value)
+            if missing_value not in self._parsed:
+                self._parsed[missing_value] = self._parse_objects(missing_value)
+            return self._parsed[missing_value]
         values, inexact = cells.astype(np.float64, copy=False), None
         if cells.dtype.kind in "iu" and cells.itemsize == 8:
             inexact = _first((cells > EXACT_INTEGERS) | (cells < -EXACT_INTEGERS))

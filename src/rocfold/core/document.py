@@ -74,6 +74,12 @@ class Fields:
             raise self.wrong(key, f"a number for each of {list(labels)}")
         return np.array([self._number(key, numbers[str(label)]) for label in labels])
 
+    def array(self, key: str, shape: tuple[int, ...]) -> Floats:
+        cells = np.array(self.get(key, list), dtype=object)
+        if cells.shape != shape:
+            raise self.wrong(key, f"an array of shape {shape}")
+        return np.array([self._number(key, cell) for cell in cells.flat]).reshape(shape)
+
     def _cut(self, key: str, value: Any) -> float:
         if isinstance(value, str) and value in _SPELLED_CUTS:
             return _SPELLED_CUTS[value]

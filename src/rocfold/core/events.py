@@ -118,6 +118,8 @@ def read_events(
             f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
         )
     order = None if order is None else as_labels(order, "`order=`")
+    if not isinstance(reject, bool | np.bool_):
+        raise InputError(f"`reject=` must be True or False; got {reject!r}.")
     extra = (REJECT,) if reject or outside else ()
     if extra and NameIndex(classes).find(REJECT) is not None:
         raise InputError(

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.functionals.base import Measure
 from rocfold.core.limits import Goal
@@ -75,6 +76,10 @@ class Objective:
     def checked(self) -> "Objective":
         for measure in (self.measure, *(measure for _, measure in self.limits)):
             measure.check(self.totals)
+        for limit, measure in self.limits:
+            if np.isnan(measure.values(np.ones(self.axes.shape) * self.totals[:, None])):
+                name = limit.functional.name
+                raise InputError(f"The limit on {name} cannot be judged: its class has no events.")
         return self
 
     def without_limits(self, measure: Measure | None = None) -> "Objective":
@@ -111,6 +116,26 @@ class Objective:
     def has_value(merit: float) -> bool:
         """Whether the merit is that of a defined value within the limits."""
         return merit < _UNDEFINED
+
+    @cached_property
+    def monotone(self) -> bool:
+        """Whether turning an error into a right decision never makes a policy worse."""
+        return self.measure.monotone and all(measure.monotone for _, measure in self.limits)
+
+    def losses_near(self, counts: Floats) -> Floats:
+        """A loss per count that would make a policy with this confusion a sensible choice."""
+        losses = self.linear if self.linear is not None else self.measure.slope(counts)
+        if self.limits and self.axes.shape == (2, 2):
+            # At a limit the trade-off is the curve's own slope, here that of a smooth curve.
+            rates = np.clip(rates_of(counts), 0.01, 0.99)
+            losses = (
+                self.axes.wrong
+                * rates.prod(axis=1)[::-1, None]
+                / np.maximum(self.totals, 1e-300)[:, None]
+            )
+        if losses is None or not np.isfinite(losses).all() or not np.ptp(losses, axis=1).any():
+            return self.error_losses()[0]
+        return losses
 
     def error_losses(self) -> list[Floats]:
         """Plain starting points for any search: fewest errors, and the best mean class rate."""

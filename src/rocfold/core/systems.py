@@ -40,7 +40,7 @@ class Source:
 
     def load(self, columns: list[Column]) -> "System":
         if self.form == LABELS:
-            advice = "Correct the cell."
+            advice = "Correct the cell, or list the system's own labels in `system_labels=`."
             return System(self, columns[0].codes_among(self.classes, self.missing_value, advice))
         scores = [column.numbers(self.missing_value) for column in columns]
         if len({len(column) for column in scores}) > 1:
@@ -54,16 +54,19 @@ class Source:
             data = row_as_dict(data)
         if isinstance(data, Mapping):
             key = NameIndex([str(name) for name in data]).find(self.name)
-            nested = None if key is None else list(data.values())[key]
-            if nested is not None and (self.form != CLASS_SCORES or not _is_scalar(nested)):
+            is_a_class = self.form == CLASS_SCORES and match_key(self.name) in self._class_keys
+            if key is not None and not is_a_class:
                 own = replace(self, name=UNNAMED_SYSTEM)
-                if self.form != CLASS_SCORES or match_key(self.name) not in self._class_keys:
-                    return own.locate(nested, f"system {self.name!r}")
+                return own.locate(list(data.values())[key], f"system {self.name!r}")
             if data and all(map(_is_scalar, data.values())):
                 return self.locate({name: [cell] for name, cell in data.items()}, where)[0], True
         table = as_table(data, where)
         if table is not None:
             return [table[name] for name in self._names_in(table)], False
+        if self.form == CLASS_SCORES and (
+            data is None or (isinstance(data, float) and data != data)
+        ):
+            data = [np.nan] * len(self.classes)
         if self.form != CLASS_SCORES:
             single = _is_scalar(data)
             return [ArrayColumn([data] if single else data, where)], single
@@ -203,7 +206,10 @@ def renormalisation(scores: Cells) -> str | None:
     with np.errstate(over="ignore", under="ignore"):
         for how, shares in ((PROBABILITIES, scores), (LOG_PROBABILITIES, np.exp(scores))):
             sums = shares.sum(axis=1)
-            if (shares >= 0).all() and 0.5 <= sums.max(initial=0) <= 1.02:
+            # Allowing for one printed digit, and for percentages.
+            largest = sums.max(initial=0)
+            percent = how == PROBABILITIES and 50 <= largest <= 102
+            if (shares >= 0).all() and (0.5 <= largest <= 1.25 or percent):
                 return how
     return None
 

@@ -54,10 +54,16 @@ class Found(Generic[Member]):
 
 @dataclass(frozen=True, eq=False)
 class Points(Generic[Member]):
-    """The confusions of many policies, each of which is made only when it is wanted."""
+    """The confusions of many policies, each of which is made only when it is wanted.
+
+    As a family's frontier, they are `exact` if no non-dominated policy is lacking, and `whole` if
+    none at all is.
+    """
 
     counts: Floats
     policy_at: Callable[[int], Member]
+    exact: bool = True
+    whole: bool = True
 
     def best(self, objective: Objective) -> Found[Member]:
         """The first of the best, and its merit."""
@@ -86,6 +92,7 @@ class Family(ABC, Generic[Member]):
 
     def __init__(self, events: Events) -> None:
         self._events = events
+        self._last_counted: tuple[Member, Floats] | None = None
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -148,11 +155,21 @@ class Family(ABC, Generic[Member]):
         labels: Any = None,
         positive: object = None,
         weights: Any = None,
+        reject: bool = False,
+        confusers: Any = None,
     ) -> "Family[Any]":
         """Your own family: a dict of decisions by setting, or a table with a column per setting."""
         from rocfold.analysis.own_families import from_decisions
 
-        return from_decisions(truth, decisions, labels=labels, positive=positive, weights=weights)
+        return from_decisions(
+            truth,
+            decisions,
+            labels=labels,
+            positive=positive,
+            weights=weights,
+            reject=reject,
+            confusers=confusers,
+        )
 
     @staticmethod
     def from_function(
@@ -164,6 +181,8 @@ class Family(ABC, Generic[Member]):
         labels: Any = None,
         positive: object = None,
         weights: Any = None,
+        reject: bool = False,
+        confusers: Any = None,
     ) -> "Family[Any]":
         """Your own family: `decide(scores, setting)` gives the decisions at each setting.
 
@@ -172,7 +191,15 @@ class Family(ABC, Generic[Member]):
         from rocfold.analysis.own_families import from_function
 
         return from_function(
-            truth, scores, decide, grid, labels=labels, positive=positive, weights=weights
+            truth,
+            scores,
+            decide,
+            grid,
+            labels=labels,
+            positive=positive,
+            weights=weights,
+            reject=reject,
+            confusers=confusers,
         )
 
     @staticmethod
@@ -216,6 +243,14 @@ class Family(ABC, Generic[Member]):
         """Every policy that the events tell apart."""
         raise NotImplementedError
 
+    def _frontier(self) -> Points[Member] | None:
+        """Policies that include the non-dominated ones, if there is a quicker way than all."""
+        return None
+
+    def _finished(self, policy: Member, objective: Objective) -> Member:
+        """The chosen policy, with whatever it needs for deployment but not for the search."""
+        return policy
+
     def _sample(self, around: list[Member], count: int, rng: np.random.Generator) -> Points[Member]:
         """Up to `count` random policies that spread between and beyond these good ones."""
         shape, few = self._events.axes.shape, min(count, len(around))
@@ -236,7 +271,11 @@ class Family(ABC, Generic[Member]):
         return policy._decide(self._values)
 
     def _counts(self, policy: Member) -> Floats:
-        return self._events.count(self._decide(policy))
+        # A search asks for its answer's confusion several times in a row.
+        last = self._last_counted
+        if last is None or last[0] is not policy:
+            last = self._last_counted = policy, self._events.count(self._decide(policy))
+        return last[1]
 
     def _search(self, objective: Objective) -> Found[Member]:
         """The best policy, with a bound on the objective's merit."""
@@ -247,6 +286,8 @@ class Family(ABC, Generic[Member]):
         most = _CELLS_TO_ENUMERATE // objective.axes.wrong.size
         if size is not None and size <= (most if objective.vectorised else _CALLS_TO_ENUMERATE):
             return self._enumerate().best(objective)
+        if objective.monotone and (frontier := self._frontier()) is not None and frontier.exact:
+            return frontier.best(objective)
         return self._search_large(objective)
 
     def _search_large(self, objective: Objective) -> Found[Member]:

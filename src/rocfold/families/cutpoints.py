@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -171,6 +171,18 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
             if least == at_start:
                 break
         return self._above(bounds[1:-1]) if least < before else start
+
+    def _search(self, objective: Objective) -> Found[CutpointsPolicy]:
+        """Where a band of rejections gains nothing, it is closed."""
+        found = super()._search(objective)
+        policy, library = found.policy, len(self._events.axes.library)
+        for band in np.flatnonzero(self._order >= library):
+            for kept, moved in ((band, band - 1), (band - 1, band)):
+                cuts = policy._cuts.copy()
+                cuts[moved] = cuts[kept]
+                options = [replace(policy, _cuts=cuts), policy]
+                policy = self._first_best(options, self._outcomes, objective)
+        return replace(found, policy=policy)
 
     def _search_large(self, objective: Objective) -> Found[CutpointsPolicy]:
         exact = best_within_limits(

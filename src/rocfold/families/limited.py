@@ -28,6 +28,10 @@ def best_mixture(
     forms, measure, totals = objective.limit_forms, objective.measure, objective.totals
     if forms is None or forms[0].size > _MOST_RATES_TO_BLEND:
         return None, None
+    # In units of each limit, so that the solver's tolerance means the same for a tiny one.
+    sizes = np.abs(forms).reshape(len(forms), -1)
+    units = np.where(sizes > 0, sizes, np.inf).min(axis=1, initial=1.0)
+    forms = forms / np.maximum(units, 1e-11)[:, None, None]
     blend, zeros = blender.least_excess(forms, np.zeros(len(forms))), np.zeros(len(forms))
     if blend.value > TOLERANCE:
         return None, INFEASIBLE if blend.bound is not None and blend.bound > TOLERANCE else None
@@ -41,10 +45,14 @@ def best_mixture(
             costs = goals[0]
         else:
             return None, None
-        if (better := blender.solve(Programme(costs, forms, zeros, zeros))) is None:
+        unit = float(np.abs(costs).max()) or 1.0
+        if objective.linear is not None:
+            unit = abs(value) or unit
+        if (better := blender.solve(Programme(costs / unit, forms, zeros, zeros))) is None:
             return None, None
         if objective.linear is not None:
-            return better, better.bound
+            bound = None if better.bound is None else better.bound * unit
+            return replace(better, bound=bound), bound
         if better.value >= -TOLERANCE:
             proven = better.bound is not None and better.bound >= -TOLERANCE and not np.isnan(value)
             bound = measure.sign * value if proven else None

@@ -166,11 +166,11 @@ class OperatingPoint:
     def _of(
         policy: Policy, counts: Floats, objective: Objective, slack: float = 0.0
     ) -> "OperatingPoint":
-        """With no claim about the search. `slack` is a solver's tolerance on the limits."""
+        """With no claim about the search. `slack` is a solver's relative tolerance on the limits."""
         limits = []
         for limit, measure in objective.limits:
             value = float(measure.values(counts))
-            status = BROKEN if limit.excess(value) > slack else MET
+            status = BROKEN if limit.excess(value) > 10 * slack * abs(limit.worst) else MET
             functional = limit.functional
             limits.append(
                 LimitResult(functional.name, functional.direction, limit.worst, value, status)

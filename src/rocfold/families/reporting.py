@@ -22,6 +22,7 @@ def operating_point(family: Family[Any], found: Found[Any], objective: Objective
             f"{objective.goal.functional.name} is undefined for every policy tried in the "
             f"{family.kind} family. Choose another `functional=`, or check the events."
         )
+    point = replace(point, policy=family._finished(found.policy, objective))
     if objective.limits:
         point = replace(point, mixture=_mixture(family, found, objective))
     if found.bound is None or not point.feasible or not objective.has_value(found.bound):
@@ -39,6 +40,8 @@ def _mixture(family: Family[Any], found: Found[Any], objective: Objective) -> Op
     if blend is None:
         size = family._size()
         known = family._enumerate() if size is not None and size <= _MOST_KNOWN_POINTS else None
+        if known is None and objective.monotone and (known := family._frontier()) is not None:
+            known = known if known.exact else None
         blender = Blender(family, known, known is not None, objective.goal.effort)
         blend, _ = best_mixture(blender, objective, found.policy)
     if blend is None:
@@ -52,5 +55,9 @@ def _mixture(family: Family[Any], found: Found[Any], objective: Objective) -> Op
         return None
     if blend.bound is None:
         return point
-    gap = sign * point.value - blend.bound
-    return _bounded(point, blend.bound, sign, gap <= 10 * TOLERANCE * max(abs(point.value), 1e-3))
+    return _bounded(
+        point,
+        blend.bound,
+        sign,
+        reaches(sign * point.value, blend.bound + 100 * TOLERANCE * abs(point.value), sign),
+    )

@@ -1,20 +1,25 @@
 """The 16 Boolean rules over two two-class systems."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective
-from rocfold.families.base import Found, SystemFamily
+from rocfold.families.base import Found, Points
 from rocfold.families.threshold import ThresholdFamily
-from rocfold.fusion.family import FusedFamily, Singles
+from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy, Parts, Rule
 from rocfold.fusion.threshold_pairs import best_pair
+
+_EVENTS_FOR_THE_PLANE, _PLANE_VISITS = 5_000, 400
+_MOST_PAIRS_TO_LIST = 20_000
 
 # Simplest first. Each rule has its alarms for (first, second) = 00, 01, 10, 11, and its wording,
 # in which a capital is the system's negative.
@@ -79,40 +84,100 @@ class BooleanRule(Rule):
 
 
 class BooleanFamily(FusedFamily):
-    """Exact over all pairs of thresholds, for every functional linear in the confusion."""
+    """For two scores, exact over all pairs of thresholds for any monotone or linear objective."""
 
-    def __init__(
-        self, name: str, parts: Sequence[SystemFamily[Any]], singles: Singles | None = None
-    ) -> None:
-        super().__init__(parts, singles)
-        self.name = name
-        positive = self._events.axes.sides_or_order(f"The rule {name!r}")[1]
-        self._rule = BooleanRule(name, self.decisions.index(positive))
+    @cached_property
+    def _rule(self) -> BooleanRule:
+        assert isinstance(self._rules[0], BooleanRule)
+        return self._rules[0]
 
-    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> Rule:
-        return self._rule
+    @cached_property
+    def _thresholds(self) -> tuple[ThresholdFamily, ThresholdFamily] | None:
+        first, second = self._parts
+        if isinstance(first, ThresholdFamily) and isinstance(second, ThresholdFamily):
+            return first, second
+        return None
 
-    def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
-        tunable = self._tunable(policy)
-        return len(tunable) <= 1 and all(self._parts[i].kind == "threshold" for i in tunable)
+    def _prepare(self) -> None:
+        _ = self._team.plane
+
+    def _at(self, below_first: int, below_second: int) -> FusedPolicy:
+        assert self._thresholds is not None
+        first, second = self._thresholds
+        parts = first._above(int(below_first)), second._above(int(below_second))
+        return FusedPolicy(self.decisions, parts, self._rule)
 
     def _search(self, objective: Objective) -> Found[FusedPolicy]:
-        if self.name not in ("first", "second"):
-            return super()._search(objective)
-        alone = [part._search(objective) for part in self._parts]
-        policy = FusedPolicy(self.decisions, tuple(found.policy for found in alone), self._rule)
-        return Found(policy, alone[self._rule.uses(2)[0]].bound)
+        if self.name in ("first", "second"):
+            alone = [part._search(objective) for part in self._parts]
+            policy = FusedPolicy(self.decisions, tuple(found.policy for found in alone), self._rule)
+            return Found(policy, alone[self._rule.uses(2)[0]].bound)
+        return super()._search(objective)
+
+    def _starts(self, objective: Objective) -> list[FusedPolicy]:
+        frontier = self._frontier()
+        return super()._starts(objective) if frontier is None else [frontier.best(objective).policy]
 
     def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        first, second = self._parts
-        if not (
-            len(self._rule.uses(2)) == 2
-            and isinstance(first, ThresholdFamily)
-            and isinstance(second, ThresholdFamily)
-        ):
+        if self._thresholds is None:
             return super()._minimise(losses, start)
-        sides = [1 - self._rule.positive, self._rule.positive]
-        own = losses.table.T[sides].take(losses.rows, axis=1) * losses.weights
-        *below, least = best_pair(first._line, second._line, own, self._rule.alarms)
-        parts = first._above(below[0]), second._above(below[1])
-        return Found(FusedPolicy(self.decisions, parts, self._rule), least)
+        first, second = self._thresholds
+        sides, alarms, best = (
+            [1 - self._rule.positive, self._rule.positive],
+            self._rule.alarms,
+            None,
+        )
+        table = losses.table[np.ix_(sides, sides)]
+        # On many events, halving the plane is far quicker than the sweep unless the loss is flat.
+        if len(self._events) > _EVENTS_FOR_THE_PLANE and table.any() and not table.diagonal().any():
+            assert self._team.plane is not None
+            costs = np.array([table[0, 1], table[1, 0]])
+            best = self._team.plane.cheapest(alarms, costs, _PLANE_VISITS * len(self._events))
+        if best is None:
+            own = losses.table.T[sides].take(losses.rows, axis=1) * losses.weights
+            best = best_pair(first._line, second._line, own, alarms)
+        return Found(self._at(best[0], best[1]), best[2])
+
+    def _size(self) -> int | None:
+        if self._thresholds is None:
+            return super()._size()
+        size = math.prod(len(part._line.edges) for part in self._thresholds)
+        return size if size <= _MOST_PAIRS_TO_LIST else None
+
+    def _enumerate(self) -> Points[FusedPolicy]:
+        if self._thresholds is None:
+            return super()._enumerate()
+        first, second = (part._line for part in self._thresholds)
+        rows, columns = len(first.edges), len(second.edges)
+        weights = np.zeros((rows - 1, columns - 1, 2))
+        np.add.at(weights, (first.ranks, second.ranks, self._events.codes), self._outcomes.weights)
+        counts = np.zeros((rows, columns, 2, 2))
+        for x, y in np.ndindex(2, 2):
+            side = self._rule.alarms[x, y] == self._rule.positive
+            counts[..., int(side)] += _on_side(_on_side(weights, 0, x), 1, y)
+        return Points(counts.reshape(-1, 2, 2), lambda index: self._at(*divmod(index, columns)))
+
+    def _frontier(self) -> Points[FusedPolicy] | None:
+        if self._thresholds is None:
+            return None if self._size() is None else self._enumerate()
+        return self._curve
+
+    @cached_property
+    def _curve(self) -> Points[FusedPolicy]:
+        plane, positive = self._team.plane, self._rule.positive
+        assert plane is not None
+        points = plane.frontier(self._rule.alarms)
+        counts = np.empty((len(points), 2, 2))
+        for side, truth in enumerate((1 - positive, positive)):
+            counts[:, truth, positive] = points[:, side] * plane.units[side]
+            counts[:, truth, 1 - positive] = (plane.totals[side] - points[:, side]) * plane.units[
+                side
+            ]
+        return Points(counts, lambda index: self._at(*points[index, 2:]), whole=False)
+
+
+def _on_side(weights: Floats, axis: int, passing: int) -> Floats:
+    """For each cut along an axis, the weight that passes it, or that is under it."""
+    ordered = np.flip(weights, axis) if passing else weights
+    sums = np.insert(np.cumsum(ordered, axis=axis), 0, 0, axis=axis)
+    return np.flip(sums, axis) if passing else sums

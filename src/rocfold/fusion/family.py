@@ -1,48 +1,86 @@
 """The family of fused policies under one rule, searched one system at a time."""
 
-import copy
-from abc import abstractmethod
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
+from rocfold.core.events import Events
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
-from rocfold.core.work import checkpoint
-from rocfold.families.base import Family, Found, SystemFamily
-from rocfold.fusion.policy import FusedPolicy, Parts, Rule
+from rocfold.core.work import checkpoint, run_each
+from rocfold.families.base import Family, Found, Points, SystemFamily
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.fusion.evidence import Evidence
+from rocfold.fusion.policy import Fallback, FusedPolicy, Parts, Rule, labels_given
+from rocfold.fusion.rank_plane import RankPlane
 
 _MOST_ROUNDS = 30
 _MOST_RANDOM_STARTS = 6
 _FINISHED_STARTS = 2
 # In scores visited, so that results never depend on the clock.
 _RANDOM_START_WORK = 3_000_000
+_MOST_TO_LIST, _LISTING_WORK = 3000, 1_000_000
 
 
 @dataclass(frozen=True)
 class Singles:
-    """Each system's own best policy, and which of the systems is the best."""
+    """Each system's part in its own best policy, and which of the systems is the best."""
 
     policies: Parts
     best: int
 
 
+class Team:
+    """The systems to fuse. Each is a family whose decisions are that system's labels."""
+
+    def __init__(
+        self, events: Events, parts: Sequence[SystemFamily[Any]], singles: Singles | None = None
+    ) -> None:
+        self.events, self.parts, self.singles = events, tuple(parts), singles
+        self.values = {part._source.name: part._values for part in parts}
+        # Whether each system's labels are the decisions themselves.
+        self.direct = [part.decisions == events.axes.decisions for part in parts]
+
+    def take(self, rows: Ints | Mask) -> "Team":
+        """Without the singles, which were tuned on the events that are now being left out."""
+        return Team(self.events.take(rows), [part._take(rows) for part in self.parts])
+
+    def only(self, kept: Sequence[int], singles: Singles | None) -> "Team":
+        return Team(self.events, [self.parts[index] for index in kept], singles)
+
+    @cached_property
+    def plane(self) -> RankPlane | None:
+        """For two scores of two classes."""
+        first, *others = self.parts
+        if len(others) != 1 or not all(self.direct):
+            return None
+        if not isinstance(first, ThresholdFamily) or not isinstance(others[0], ThresholdFamily):
+            return None
+        is_positive = self.events.codes == first._positive
+        return RankPlane(first._line, others[0]._line, is_positive, self.events.weights)
+
+
 class FusedFamily(Family[FusedPolicy]):
-    """With the rule and the other systems fixed, one system's search is its usual one."""
+    """With the rule and the other systems fixed, one system's search is its usual one.
+
+    This class searches under one fixed rule; subclasses choose the rule as well.
+    """
 
     kind = "fusion"
-    name: str
 
-    def __init__(self, parts: Sequence[SystemFamily[Any]], singles: Singles | None = None) -> None:
-        super().__init__(parts[0]._events)
-        self._parts, self._singles = tuple(parts), singles
+    def __init__(self, team: Team, name: str, rules: Sequence[Rule] = ()) -> None:
+        super().__init__(team.events)
+        self._team, self._parts, self.name, self._rules = team, team.parts, name, tuple(rules)
 
-    @abstractmethod
     def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> Rule:
         """This family's rule of least loss for these labels."""
+        return self._rules[0]
 
     def _best_single(self, policy: FusedPolicy) -> int:
         return 0
@@ -50,47 +88,102 @@ class FusedFamily(Family[FusedPolicy]):
     def _climb_rule(
         self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
     ) -> FusedPolicy:
-        return policy
+        if len(self._rules) < 2:
+            return policy
+        counts = [outcomes.counts(rule.apply(said), objective.axes.shape) for rule in self._rules]
+        points = Points(np.array(counts), lambda index: replace(policy, _rule=self._rules[index]))
+        return points.best(objective).policy
+
+    def _prepare(self) -> None:
+        """Work that several rules share, done before they go to separate threads."""
 
     @property
-    def _values(self) -> list[Any]:
-        return [part._values for part in self._parts]
+    def _values(self) -> dict[str, Any]:
+        return self._team.values
+
+    def _on(self, team: Team) -> Self:
+        return type(self)(team, self.name, self._rules)
 
     def _take(self, rows: Ints | Mask) -> Self:
-        twin = copy.copy(self)
-        vars(twin).pop("_outcomes", None)
-        # The singles were tuned on the events that are now being left out.
-        FusedFamily.__init__(twin, [part._take(rows) for part in self._parts])
-        return twin
+        return self._on(self._team.take(rows))
 
     def _fused(self, parts: Parts, losses: Losses, best_single: int) -> FusedPolicy:
-        said = np.column_stack([part._decide(own) for part, own in zip(parts, self._values)])
-        rule = self._rule_for(said.astype(np.int64), losses, best_single)
+        rule = self._rule_for(labels_given(parts, self._values), losses, best_single)
         return FusedPolicy(self.decisions, parts, rule)
 
     def _singles_for(self, losses: Losses) -> Singles:
-        if self._singles is not None:
-            return self._singles
-        policies = tuple(part._minimise(losses, part._untuned()).policy for part in self._parts)
-        totals = [losses.total(part._decide(own)) for part, own in zip(self._parts, policies)]
+        if self._team.singles is not None:
+            return self._team.singles
+
+        def alone(index: int) -> tuple[Any, float]:
+            part = self._parts[index]
+            if self._team.direct[index]:
+                policy = part._minimise(losses, part._untuned()).policy
+                return policy, losses.total(part._decide(policy))
+            policy = part._untuned() or _varied(part, losses, None, np.random.default_rng(0))
+            sums = losses.summed_by(part._decide(policy), len(part.decisions))
+            return policy, float(sums.min(axis=1).sum())
+
+        policies, totals = zip(*run_each(alone, range(len(self._parts))))
         return Singles(policies, int(np.argmin(totals)))
 
     def _starting_parts(self, losses: Losses, singles: Singles) -> Iterator[Parts]:
         yield singles.policies
         if all(part.kind == "labels" for part in self._parts):
             return
-        yield tuple(part._untuned() or own for part, own in zip(self._parts, singles.policies))
+        if any(untuned := [part._untuned() for part in self._parts]):
+            yield tuple(plain or own for plain, own in zip(untuned, singles.policies))
         rng = np.random.default_rng(0)
-        affordable = _RANDOM_START_WORK // sum(values.size for values in self._values)
+        affordable = _RANDOM_START_WORK // sum(own.size for own in self._values.values())
         for _ in range(min(_MOST_RANDOM_STARTS, max(2, affordable))):
-            # Systems that lean towards different classes tell the rule more than copies do.
             yield tuple(
-                part._minimise(_reweighted(losses, rng), own).policy
-                for part, own in zip(self._parts, singles.policies)
+                _varied(part, losses, own, rng, direct)
+                for part, own, direct in zip(self._parts, singles.policies, self._team.direct)
             )
 
+    def _size(self) -> int | None:
+        sizes = [part._size() for part in self._parts]
+        size = len(self._rules) * math.prod(size or 0 for size in sizes)
+        return (
+            size
+            if 0 < size <= min(_MOST_TO_LIST, max(1, _LISTING_WORK // len(self._events)))
+            else None
+        )
+
+    def _enumerate(self) -> Points[FusedPolicy]:
+        each = []
+        for part in self._parts:
+            points = part._enumerate()
+            policies = [points.policy_at(index) for index in range(len(points.counts))]
+            each.append([(policy, part._decide(policy).astype(np.int64)) for policy in policies])
+        policies, counts = [], []
+        for rule, *chosen in itertools.product(self._rules, *each):
+            parts, said = zip(*chosen)
+            policies.append(FusedPolicy(self.decisions, parts, rule))
+            counts.append(self._events.count(rule.apply(np.column_stack(said))))
+        return Points(np.array(counts), policies.__getitem__)
+
+    def _finished(self, policy: FusedPolicy, objective: Objective) -> FusedPolicy:
+        if len(policy._parts) == 1:
+            return policy
+        losses = self._outcomes.losses(objective.losses_near(self._counts(policy)))
+        widths, names = [len(part.decisions) for part in policy._parts], list(self._values)
+
+        def alone(name: str) -> Any:
+            index, singles = names.index(name), self._team.singles
+            if not self._team.direct[index]:
+                return None
+            if singles is not None:
+                return singles.policies[index]
+            return self._parts[index]._search(objective).policy
+
+        evidence = Evidence.fit(policy._said(self._values), widths, losses)
+        return replace(
+            policy, _fallback=Fallback(evidence, tuple(run_each(alone, list(policy.systems))))
+        )
+
     def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        if start is not None:
+        if start is not None and len(start._parts) == len(self._parts):
             first = self._fused(start._parts, losses, self._best_single(start))
             return Found(self._alternate(first, losses)[0])
         singles = self._singles_for(losses)
@@ -105,7 +198,11 @@ class FusedFamily(Family[FusedPolicy]):
         return Found(best, least if self._alternation_is_exact(best) else None)
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
-        return all(part.kind == "labels" for part in self._parts)
+        """With one rule and at most one system to tune, that system's exact search is enough."""
+        kinds = [self._parts[index].kind for index in self._tunable(policy)]
+        return not kinds or (
+            len(self._rules) == 1 and kinds in (["threshold"], ["cutpoints"], ["setting"])
+        )
 
     def _alternate(
         self, policy: FusedPolicy, losses: Losses, rounds: int = _MOST_ROUNDS
@@ -131,6 +228,8 @@ class FusedFamily(Family[FusedPolicy]):
         return policy, least
 
     def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+        if len(start._parts) < len(self._parts):
+            return start
         policy, said, least = start, start._said(self._values), np.inf
         for _ in range(_MOST_ROUNDS):
             policy = self._climb_rule(policy, said, outcomes, objective)
@@ -176,6 +275,20 @@ def _contexts(policy: FusedPolicy, said: Ints, index: int, rows: Ints) -> tuple[
     return groups.astype(np.int64), rows[examples], policy._rule.apply(variants).reshape(-1, width)
 
 
-def _reweighted(losses: Losses, rng: np.random.Generator) -> Losses:
-    factors = np.exp(rng.normal(size=(len(losses.table), 1)))
-    return Losses(losses.rows, losses.table * factors, losses.weights)
+def _varied(
+    part: SystemFamily[Any],
+    losses: Losses,
+    start: Any,
+    rng: np.random.Generator,
+    direct: bool = False,
+) -> Any:
+    """A random start. Systems that lean to different classes tell a rule more than copies do."""
+    if direct:
+        table = losses.table * np.exp(rng.normal(size=(len(losses.table), 1)))
+        return part._minimise(Losses(losses.rows, table, losses.weights), start).policy
+    # Labels of its own have no costs, so draw any of its policies.
+    if part.kind == "labels":
+        return part._untuned()
+    if isinstance(part, ThresholdFamily):
+        return part._above(int(rng.uniform(0.2, 0.8) * len(part._line.levels)))
+    return part._sample([start or part._untuned()], 1, rng).policy_at(0)

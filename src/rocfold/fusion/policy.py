@@ -1,7 +1,7 @@
 """A fused policy: each system's own policy, and a rule over the labels that they give."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -14,6 +14,7 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import row_as_dict
 from rocfold.core.table import as_table
 from rocfold.families.policy import Policy, SystemPolicy
+from rocfold.fusion.evidence import Evidence
 
 Parts = tuple[SystemPolicy, ...]
 
@@ -43,12 +44,34 @@ class Rule(ABC):
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self: ...
 
 
+def each_label(parts: Parts, then: str) -> str:
+    """The wording of a rule that is too long for one line."""
+    lines = [f"  {part._source.name}: {part}".replace("\n", "\n  ") for part in parts]
+    return "\n".join(["each system gives a label:", *lines, f"then {then}"])
+
+
+@dataclass(frozen=True, eq=False)
+class Fallback:
+    """What decides when a system's score is missing.
+
+    One system that is left alone uses its own best policy, if it has one in `alone`. Otherwise the
+    labels that remain are weighed as evidence; with none, that gives the best constant decision.
+    """
+
+    evidence: Evidence
+    alone: tuple[SystemPolicy | None, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FusedPolicy(Policy):
-    """Predicts from a dict of scores by system name, or from a frame with all their columns."""
+    """Predicts from a dict of scores by system name, or from a frame with all their columns.
+
+    A score that is None or NaN is missing, and the policy then falls back on the other systems.
+    """
 
     _parts: Parts
     _rule: Rule
+    _fallback: Fallback | None = None
 
     kind = "fusion"
 
@@ -61,46 +84,86 @@ class FusedPolicy(Policy):
         """The policy that turns each system's scores into the label that the rule reads."""
         return {part._source.name: part for part in self._parts}
 
+    @property
+    def when_missing(self) -> str:
+        """In words, what it decides when a system's score is missing."""
+        if self._fallback is None:
+            return "A missing score is an error."
+        nothing = self.decisions[
+            self._fallback.evidence.decide(np.full((1, len(self._parts)), -1))[0]
+        ]
+        alone = [own for own in self._fallback.alone if own is not None]
+        if len(self._parts) == len(alone) == 2 and all(own.kind == "threshold" for own in alone):
+            lines = [f"With only {own._source.name}: {own}." for own in alone]
+        else:
+            lines = ["If scores are missing, the other systems' labels are weighed as evidence."]
+            lines += ["A system that is left alone uses its own best policy."] * bool(alone)
+        return " ".join([*lines, f"With no score at all: {nothing}."])
+
     def __str__(self) -> str:
         return self._rule.describe(self._parts, self.decisions)
 
     def _parameters(self) -> dict[str, Any]:
-        rule = self._rule
-        return {
-            "systems": [part._document() for part in self._parts],
-            "rule": {
-                "kind": rule.kind,
-                "name": rule.name,
-                **rule.parameters(self._parts, self.decisions),
-            },
-        }
+        rule, fallback = self._rule, self._fallback
+        own = {"kind": rule.kind, "name": rule.name, **rule.parameters(self._parts, self.decisions)}
+        document = {"systems": [part._document() for part in self._parts], "rule": own}
+        if fallback is None:
+            return document
+        alone = [None if part is None else part._document() for part in fallback.alone]
+        return document | {"missing": {"evidence": fallback.evidence.to_dict(), "alone": alone}}
 
-    def _said(self, values: Sequence[Any]) -> Ints:
-        said = np.empty((len(values[0]), len(values)), dtype=np.int64, order="F")
-        for index, (part, own) in enumerate(zip(self._parts, values)):
-            said[:, index] = part._decide(own)
-        return said
+    def _said(self, values: Mapping[str, Any]) -> Ints:
+        return labels_given(self._parts, values)
 
-    def _decide(self, values: Sequence[Any]) -> Ints:
+    def _decide(self, values: Mapping[str, Any]) -> Ints:
         return self._rule.apply(self._said(values))
 
     def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
         data = row_as_dict(data)
         if as_table(data, "scores") is None:
-            raise InputError(
-                "A fused policy predicts from a dict or a frame that has the systems "
-                f"{listing(self.systems)}; got {type(data).__name__}."
-            )
+            if len(self._parts) > 1:
+                raise InputError(
+                    "A fused policy predicts from a dict or a frame that has the systems "
+                    f"{listing(self.systems)}; got {type(data).__name__}."
+                )
+            data = {self._parts[0]._source.name: data}
         # A rule that reads no system still needs one, to count the events.
         used = self._rule.uses(len(self._parts)) or [0]
+        said, single = self._read(data, used, lenient)
+        gaps = (said[:, list(used)] < 0).any(axis=1)
+        decided = np.where(gaps, -1, self._rule.apply(np.maximum(said, 0)))
+        if self._fallback is not None and gaps.any():
+            said, _ = self._read(data, range(len(self._parts)), lenient)
+            decided[gaps] = self._fallback.evidence.decide(said[gaps])
+            lonely = gaps & ((said >= 0).sum(axis=1) == 1)
+            for own, alone in zip(said.T, self._fallback.alone):
+                if alone is not None and (rows := lonely & (own >= 0)).any():
+                    decided[rows] = alone._predict_codes(data, True)[0][rows]
+        return decided, single
+
+    def _read(self, data: Any, used: Sequence[int], lenient: bool) -> tuple[Ints, bool]:
+        lenient = lenient or self._fallback is not None
         answers = [self._parts[index]._predict_codes(data, lenient) for index in used]
-        lengths = [len(codes) for codes, _ in answers]
+        # One bare missing value stands for a system that gave nothing at all.
+        lengths = [len(codes) for codes, single in answers if not single or codes[0] >= 0] or [1]
         if len(set(lengths)) > 1:
             raise InputError(f"The systems have different numbers of events: {listing(lengths)}.")
-        said = np.zeros((lengths[0], len(self._parts)), dtype=np.int64)
-        said[:, list(used)] = np.column_stack([codes for codes, _ in answers])
-        decided = np.where((said < 0).any(axis=1), -1, self._rule.apply(np.maximum(said, 0)))
-        return decided, all(single for _, single in answers)
+        said = np.full((lengths[0], len(self._parts)), -1, dtype=np.int64)
+        for index, (codes, _) in zip(used, answers):
+            said[:, index] = codes
+        return said, all(single for _, single in answers)
+
+    def _gaps(self, data: Any) -> int:
+        """How many events lack a score that the rule reads."""
+        used = list(self._rule.uses(len(self._parts)) or [0])
+        return int((self._read(data, used, True)[0][:, used] < 0).any(axis=1).sum())
 
     def _columns(self) -> list[str]:
         return [name for part in self._parts for name in part._columns()]
+
+
+def labels_given(parts: Parts, values: Mapping[str, Any]) -> Ints:
+    said = np.empty((len(values[parts[0]._source.name]), len(parts)), dtype=np.int64, order="F")
+    for index, part in enumerate(parts):
+        said[:, index] = part._decide(values[part._source.name])
+    return said

@@ -1,48 +1,167 @@
 """Rules by name: the families that search them, and the readers of their saved form."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from rocfold.core.axes import Axes
 from rocfold.core.document import Fields
-from rocfold.core.errors import InputError, one_of
-from rocfold.families.base import SystemFamily
+from rocfold.core.errors import InputError, listing
+from rocfold.core.labels import Label, NameIndex
 from rocfold.families.registry import load_system_policy
+from rocfold.fusion import voting
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
-from rocfold.fusion.family import FusedFamily, Singles
-from rocfold.fusion.policy import FusedPolicy, Rule
-from rocfold.fusion.table import TableFamily, TableRule
+from rocfold.fusion.evidence import Evidence
+from rocfold.fusion.family import FusedFamily, Team
+from rocfold.fusion.policy import Fallback, FusedPolicy, Rule
+from rocfold.fusion.table import ChainFamily, ChosenTableFamily, ShrunkTableFamily, TableFamily
+from rocfold.fusion.table_rule import TableRule
+from rocfold.fusion.voting import ChoiceFamily, MajorityRule, PriorityRule, UnanimousRule, VotesRule
 
-RULE_KINDS: dict[str, type[Rule]] = {rule.kind: rule for rule in (BooleanRule, TableRule)}
+RULE_KINDS: dict[str, type[Rule]] = {
+    rule.kind: rule
+    for rule in (BooleanRule, VotesRule, MajorityRule, PriorityRule, UnanimousRule, TableRule)
+}
+_TABLES = {"likelihood-ratio": ChainFamily, "shrunk-table": ShrunkTableFamily, "table": TableFamily}
+_VOTES = ("k-of-n", "majority", "priority", "unanimous-or-reject")
 # Simplest first: the earlier of two equally good rules wins.
-RULE_NAMES = (*BOOLEAN_RULES, "table")
+RULE_NAMES = (*BOOLEAN_RULES, *_VOTES, "own", *_TABLES)
+MAX_OWN_TUPLES = 100_000
+
+LabelSets = list[tuple[Label, ...]]
 
 
-def read_rules(rules: Any, systems: int, axes: Axes) -> list[str]:
-    """The names of the rules to search, simplest first."""
-    is_pair = systems == 2 and axes.shape == (2, 2)
+@dataclass(frozen=True)
+class RuleSpec:
+    """A rule or a few of one kind. `group` is its entry in `RULE_NAMES`."""
+
+    group: str
+    name: str
+    family: type[FusedFamily]
+    rules: tuple[Rule, ...] = ()
+
+    def build(self, team: Team) -> FusedFamily:
+        return self.family(team, self.name, self.rules)
+
+
+def read_rules(rules: Any, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
+    """The rules to search, simplest first. `label_sets` are the labels that each system gives."""
+    shared = all(labels == axes.decisions for labels in label_sets)
+    is_pair = shared and len(label_sets) == 2 and axes.shape == (2, 2)
     if rules is None:
-        return ["first", "second", "and", "or"] if is_pair else ["table"]
-    given = rules.split(",") if isinstance(rules, str) else rules
-    if not isinstance(given, Iterable) or not (given := list(given)):
+        if not is_pair:
+            return [RuleSpec("table", "table", ChosenTableFamily)]
+        rules = ["first", "second", "and", "or"]
+    if isinstance(rules, str):
+        rules = rules.split(",")
+    elif callable(rules) or isinstance(rules, Mapping):
+        rules = [rules]
+    if not isinstance(rules, Iterable) or not (given := list(rules)):
         raise InputError(f"`rules=` must name at least one rule; got {rules!r}.")
-    names = {one_of("Each of `rules=`", name, ("all", *RULE_NAMES)) for name in given}
-    if "all" in names:
-        names = names - {"all"} | set(BOOLEAN_RULES if is_pair else ["table"])
-    chosen = [name for name in RULE_NAMES if name in names]
-    if chosen[0] in BOOLEAN_RULES and not is_pair:
-        raise InputError(
-            f"The rule {chosen[0]!r} joins exactly two two-class systems; here there are {systems} "
-            f"systems and {len(axes.decisions)} decisions. Pick two with `system=`, or use the "
-            "rule 'table'."
+    specs: dict[str, RuleSpec] = {}
+    for rule in given:
+        if callable(rule) or isinstance(rule, Mapping):
+            name = getattr(rule, "__name__", "own").replace("<lambda>", "own")
+            name += f"-{len(specs) + 1}" * (
+                name in specs or name in (*BOOLEAN_RULES, *_VOTES, *_TABLES)
+            )
+            found = [RuleSpec("own", name, FusedFamily, (_own_rule(name, rule, label_sets, axes),))]
+        elif str(rule).strip().lower() == "all":
+            found = _every_rule(label_sets, axes, is_pair)
+        else:
+            found = _named(str(rule).strip(), label_sets, axes)
+        specs |= {spec.name: spec for spec in found}
+    return sorted(specs.values(), key=lambda spec: RULE_NAMES.index(spec.group))
+
+
+def _every_rule(label_sets: LabelSets, axes: Axes, is_pair: bool) -> list[RuleSpec]:
+    """For two two-class systems the 16 Boolean rules are all that there are."""
+    found = []
+    for name in BOOLEAN_RULES if is_pair else (*_VOTES, *_TABLES):
+        with contextlib.suppress(InputError):
+            found += _named(name, label_sets, axes)
+    return found
+
+
+def _named(text: str, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
+    name, _, order = text.partition("=")
+    name, count, decisions = name.strip().lower().replace("_", "-"), len(label_sets), axes.decisions
+    votes = re.fullmatch(r"(\d{1,3})-of-(\d{1,3}|n)", name)
+    if (not votes and name not in RULE_NAMES) or name == "own" or (order and name != "priority"):
+        names = ("all", *(own for own in RULE_NAMES if own != "own"), "2-of-3", "priority=a/b/c")
+        raise InputError(f"Each of `rules=` must be one of {listing(names, 40)}; got {text!r}.")
+
+    def require(condition: bool, need: str) -> None:
+        if not condition:
+            raise InputError(f"The rule {name!r} needs {need}. The rule 'table' fits any systems.")
+
+    if name in _TABLES:
+        require(name != "likelihood-ratio" or axes.shape == (2, 2), "two classes and two decisions")
+        return [RuleSpec(name, name, _TABLES[name])]
+    require(all(own == decisions for own in label_sets), "systems whose labels are the classes")
+    if name == "majority":
+        return [RuleSpec(name, name, ChoiceFamily, tuple(map(MajorityRule, range(count))))]
+    if name == "unanimous-or-reject":
+        require(bool(axes.extra), "the decision that `reject=` adds")
+        return [RuleSpec(name, name, FusedFamily, (UnanimousRule(len(axes.library)),))]
+    if name == "priority" and order:
+        places = NameIndex(decisions).arrange(order.split("/"), "The priority order", "decisions")
+        rule = PriorityRule(f"priority={order.strip()}", tuple(np.argsort(places).tolist()))
+        return [RuleSpec(name, rule.name, FusedFamily, (rule,))]
+    if name == "priority":
+        most = voting.MOST_LABELS_TO_ORDER
+        require(
+            len(decisions) <= most, f"its order, as priority=a/b/c, for more than {most} labels"
         )
-    return chosen
+        return [RuleSpec(name, name, ChoiceFamily, tuple(voting.every_priority(len(decisions))))]
+    require(axes.shape == (2, 2), "two classes and two decisions")
+    positive = decisions.index(axes.sides_or_order(name)[1])
+    if name in BOOLEAN_RULES and (count == 2 or name not in ("and", "or")):
+        require(count == 2, f"exactly two systems, not {count}; pick them with `system=`")
+        return [RuleSpec(name, name, BooleanFamily, (BooleanRule(name, positive),))]
+    if votes:
+        fits = votes[2] in ("n", str(count)) and 1 <= int(votes[1]) <= count
+        require(fits, f"k from 1 to n, and n equal to the number of systems, {count}")
+    needed = (
+        [int(votes[1])] if votes else {"and": [count], "or": [1]}.get(name, range(count, 0, -1))
+    )
+    if count == 2:
+        return [
+            spec for k in needed for spec in _named("or" if k == 1 else "and", label_sets, axes)
+        ]
+    titles = {k: name if name in BOOLEAN_RULES else f"{k}-of-{count}" for k in needed}
+    return [
+        RuleSpec("k-of-n", own, FusedFamily, (VotesRule(own, k, positive),))
+        for k, own in titles.items()
+    ]
 
 
-def build_fusion(
-    rule: str, parts: Sequence[SystemFamily[Any]], singles: Singles | None = None
-) -> FusedFamily:
-    return TableFamily(parts, singles) if rule == "table" else BooleanFamily(rule, parts, singles)
+def _own_rule(
+    name: str, rule: Callable[..., Any] | Mapping[Any, Any], label_sets: LabelSets, axes: Axes
+) -> TableRule:
+    """Written out in full, so that the saved policy holds no code."""
+    if (size := math.prod(map(len, label_sets))) > MAX_OWN_TUPLES:
+        raise InputError(
+            f"Your own rule would have {size:,} tuples of labels; the limit is {MAX_OWN_TUPLES:,}."
+        )
+    decisions, decided = NameIndex(axes.decisions), []
+    for labels in itertools.product(*label_sets):
+        if isinstance(rule, Mapping) and labels not in rule:
+            raise InputError(f"Your own rule has no decision for the labels {labels!r}.")
+        answer = rule[labels] if isinstance(rule, Mapping) else rule(*labels)
+        decided.append(decisions.require(answer, f"For {labels!r}, your own rule", "decisions"))
+    tuples = np.array(list(np.ndindex(*map(len, label_sets))), dtype=np.int64)
+    # Never used, as every tuple is listed; but a table must say what it does with any other.
+    direct = [index for index, labels in enumerate(label_sets) if labels == axes.decisions]
+    logs = tuple(np.zeros((len(labels), 1)) for labels in label_sets)
+    unused = Evidence(np.zeros(1), logs, np.zeros((1, len(axes.decisions))))
+    return TableRule(name, tuples, np.array(decided), direct[0] if direct else unused)
 
 
 def load_fused_policy(fields: Fields) -> FusedPolicy:
@@ -50,5 +169,19 @@ def load_fused_policy(fields: Fields) -> FusedPolicy:
     if not parts or len({part._source.name for part in parts}) < len(parts):
         raise fields.wrong("systems", "policies for systems of different names")
     decisions, rule, kinds = fields.labels("decisions"), fields.part("rule"), tuple(RULE_KINDS)
-    rule_type = RULE_KINDS[kinds[rule.code("kind", kinds)]]
-    return FusedPolicy(decisions, parts, rule_type.from_fields(rule, parts, decisions))
+    rule_type, fallback = RULE_KINDS[kinds[rule.code("kind", kinds)]], None
+    if fields.optional("missing", dict) is not None:
+        missing, widths = fields.part("missing"), [len(part.decisions) for part in parts]
+        alone = tuple(
+            None if own is None else load_system_policy(Fields(own))
+            for own in missing.get("alone", list)
+        )
+        if len(alone) != len(parts) or any(
+            own is not None and (own.decisions, own._source) != (decisions, part._source)
+            for own, part in zip(alone, parts)
+        ):
+            raise missing.wrong("alone", "a policy or null for each system")
+        fallback = Fallback(
+            Evidence.from_fields(missing.part("evidence"), widths, decisions), alone
+        )
+    return FusedPolicy(decisions, parts, rule_type.from_fields(rule, parts, decisions), fallback)

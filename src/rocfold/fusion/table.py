@@ -1,149 +1,257 @@
-"""The free table: each tuple of labels that occurs gets a decision of its own."""
+"""Tables fitted to the events: free, shrunk, or ordered by likelihood ratio."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+import itertools
+import math
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
-from rocfold.core.document import Fields
-from rocfold.core.labels import Label
+from rocfold.core.arrays import Floats, Ints, rates_of
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found, least_bound
-from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily
-from rocfold.fusion.family import FusedFamily
-from rocfold.fusion.policy import FusedPolicy, Parts, Rule
+from rocfold.families.base import Found, Points
+from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
+from rocfold.fusion.evidence import Evidence
+from rocfold.fusion.family import FusedFamily, Singles, Team
+from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rule_set import RuleSetFamily
+from rocfold.fusion.shrinking import shrunk_losses, useful_systems
+from rocfold.fusion.table_rule import TableRule
 
-_CELLS_IN_WORDS = 12
-
-
-@dataclass(frozen=True, eq=False)
-class TableRule(Rule):
-    """Row r of `tuples` decides `decided[r]`. Any other tuple follows system `fallback`."""
-
-    tuples: Ints
-    decided: Ints
-    fallback: int
-
-    kind = "table"
-    name = "table"
-
-    def apply(self, said: Ints) -> Ints:
-        groups, examples = group_rows(np.concatenate([self.tuples, said]))
-        of_group = np.full(len(examples), -1)
-        of_group[groups[: len(self.tuples)]] = self.decided
-        decided = of_group[groups[len(self.tuples) :]]
-        return np.where(decided < 0, said[:, self.fallback], decided)
-
-    def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        names = [part._source.name for part in parts]
-        exceptions = np.flatnonzero(self.decided != self.tuples[:, self.fallback])
-        lines = ["each system gives a label:"]
-        lines += [f"  {name}: {part}" for name, part in zip(names, parts)]
-        lines.append(f"then decide as {names[self.fallback]} does")
-        if len(exceptions):
-            lines[-1] += f", except when ({', '.join(names)}) say:"
-        for row in exceptions[:_CELLS_IN_WORDS]:
-            said = ", ".join(
-                str(part.decisions[code]) for part, code in zip(parts, self.tuples[row])
-            )
-            lines.append(f"  ({said}) → {decisions[self.decided[row]]}")
-        if len(exceptions) > _CELLS_IN_WORDS:
-            lines.append(f"  and {len(exceptions) - _CELLS_IN_WORDS} more, in the saved policy")
-        return "\n".join(lines)
-
-    def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> dict[str, Any]:
-        cells = [
-            {
-                "labels": [part.decisions[code] for part, code in zip(parts, codes)],
-                "decision": decisions[decided],
-            }
-            for codes, decided in zip(self.tuples.tolist(), self.decided.tolist())
-        ]
-        return {"cells": cells, "otherwise": parts[self.fallback]._source.name}
-
-    @classmethod
-    def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
-        fallback = fields.code("otherwise", tuple(part._source.name for part in parts))
-        if parts[fallback].decisions != decisions:
-            raise fields.wrong("otherwise", "a system that gives the policy's decisions")
-        table: dict[tuple[int, ...], int] = {}
-        for cell in map(Fields, fields.get("cells", list)):
-            labels = cell.get("labels", list)
-            if len(labels) != len(parts) or any(
-                label not in part.decisions for part, label in zip(parts, labels)
-            ):
-                raise cell.wrong("labels", "one label of each system")
-            codes = tuple(part.decisions.index(label) for part, label in zip(parts, labels))
-            if codes in table:
-                raise fields.wrong("cells", f"without repeats, but has {labels} twice")
-            table[codes] = cell.code("decision", decisions)
-        tuples = np.array(list(table), dtype=np.int64).reshape(-1, len(parts))
-        return cls(tuples, np.array(list(table.values()), dtype=np.int64), fallback)
+_MOST_TABLES_TO_LIST = 70_000
+_MOST_CELLS_TO_CLIMB = 3000
+_FEW_CELLS, _EVENTS_PER_CELL = 16, 20
 
 
 class TableFamily(FusedFamily):
     """At fixed parameters the cheapest decision for each tuple is the best of all rules."""
 
-    name = "table"
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [len(part.decisions) for part in self._parts]
 
     def _best_single(self, policy: FusedPolicy) -> int:
-        assert isinstance(policy._rule, TableRule)
-        return policy._rule.fallback
+        otherwise = getattr(policy._rule, "otherwise", None)
+        if isinstance(otherwise, int):
+            return otherwise
+        return next((index for index, direct in enumerate(self._team.direct) if not direct), 0)
 
     def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> TableRule:
         groups, examples = group_rows(said)
-        sums, followed = losses.summed_by(groups, len(examples)), said[examples, best_single]
+        tuples, sums = said[examples], losses.summed_by(groups, len(examples))
+        direct = self._team.direct[best_single]
+        otherwise = best_single if direct else Evidence.fit(said, self._widths, losses)
+        return self._cheapest_table(tuples, sums, otherwise)
+
+    def _cheapest_table(self, tuples: Ints, sums: Floats, otherwise: int | Evidence) -> TableRule:
+        rule = TableRule(self.name, tuples, sums.argmin(axis=1), otherwise)
+        followed = rule.default(tuples)
         tied = sums[np.arange(len(sums)), followed] <= sums.min(axis=1) * (1 + TIE)
-        return TableRule(said[examples], np.where(tied, followed, sums.argmin(axis=1)), best_single)
+        return replace(rule, decided=np.where(tied, followed, rule.decided))
+
+    @cached_property
+    def _booleans(self) -> RuleSetFamily | None:
+        """Two two-class systems have 16 tables, and each has an exact search."""
+        if len(self._parts) != 2 or self._events.axes.shape != (2, 2) or not all(self._team.direct):
+            return None
+        positive = self.decisions.index(self._events.axes.sides_or_order("A table")[1])
+        return RuleSetFamily(
+            [
+                BooleanFamily(self._team, name, [BooleanRule(name, positive)])
+                for name in BOOLEAN_RULES
+            ]
+        )
+
+    def _as_table(self, policy: FusedPolicy) -> FusedPolicy:
+        tuples = np.array(list(np.ndindex(2, 2)))
+        return replace(policy, _rule=TableRule(self.name, tuples, policy._rule.apply(tuples), 0))
+
+    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+        if self._booleans is None or (objective.linear is not None and not objective.limits):
+            return super()._search(objective)
+        found = self._booleans._search(objective)
+        return Found(self._as_table(found.policy), found.bound)
 
     def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        kinds = [part.kind for part in self._parts]
-        if start is not None or len(kinds) != 2 or self._events.axes.shape != (2, 2):
+        if self._booleans is None or start is not None:
             return super()._minimise(losses, start)
-        # Two two-class systems have 16 tables, and each has an exact search.
+        found = self._booleans._minimise(losses)
+        return Found(
+            self._fused(found.policy._parts, losses, self._singles_for(losses).best), found.bound
+        )
+
+    def _frontier(self) -> Points[FusedPolicy] | None:
+        points = None if self._booleans is None else self._booleans._frontier()
+        if points is None:
+            return None
+        return replace(points, policy_at=lambda index: self._as_table(points.policy_at(index)))
+
+    @cached_property
+    def _fixed(self) -> tuple[FusedPolicy, Floats] | None:
+        """For hard labels: a policy that lists the tuples, and each tuple's weight by class."""
+        if any(part.kind != "labels" for part in self._parts):
+            return None
+        losses = self._outcomes.losses(self._events.axes.zero_one)
         singles = self._singles_for(losses)
-        each = [
-            BooleanFamily(name, self._parts, singles)._minimise(losses) for name in BOOLEAN_RULES
-        ]
-        best = min(each, key=lambda found: losses.total(self._decide(found.policy)))
-        policy = self._fused(best.policy._parts, losses, singles.best)
-        return Found(policy, least_bound(each))
+        policy = self._fused(singles.policies, losses, singles.best)
+        return policy, self._by_class(policy._said(self._values))[1]
+
+    def _by_class(self, said: Ints) -> tuple[Ints, Floats]:
+        groups, examples = group_rows(said)
+        classes = Losses(self._outcomes.rows, np.eye(len(self.labels)), self._outcomes.weights)
+        return said[examples], classes.summed_by(groups, len(examples))
+
+    def _size(self) -> int | None:
+        size = None if self._fixed is None else len(self.decisions) ** min(len(self._fixed[1]), 64)
+        return size if size is not None and size <= _MOST_TABLES_TO_LIST else None
+
+    def _enumerate(self) -> Points[FusedPolicy]:
+        assert self._fixed is not None
+        policy, weights = self._fixed
+        tables = np.array(list(itertools.product(range(len(self.decisions)), repeat=len(weights))))
+        counts = np.einsum("ct,kcd->ktd", weights, np.eye(len(self.decisions))[tables])
+        return Points(counts, lambda index: _with_table(policy, tables[index]))
 
     def _starts(self, objective: Objective) -> list[FusedPolicy]:
-        starts = super()._starts(objective)
-        if self._singles is None:
+        starts, singles = super()._starts(objective), self._team.singles
+        if singles is None or not self._team.direct[singles.best]:
             return starts
         # An empty table is the best single system, which the fusion must not fall short of.
         nothing = np.empty((0, len(self._parts)), dtype=np.int64)
-        alone = TableRule(nothing, nothing[:, 0], self._singles.best)
-        return [FusedPolicy(self.decisions, self._singles.policies, alone), *starts]
+        alone = TableRule(self.name, nothing, nothing[:, 0], singles.best)
+        return [FusedPolicy(self.decisions, singles.policies, alone), *starts]
+
+    def _chain(self, policy: FusedPolicy, said: Ints) -> Points[FusedPolicy]:
+        """For two classes: the tables that give the second class to the tuples likeliest for it."""
+        tuples, weights = self._by_class(said)
+        order = np.argsort(rates_of(weights)[:, 1], kind="stable")
+        counts = np.zeros((len(order) + 1, 2, 2))
+        counts[1:, :, 0] = np.cumsum(weights[order], axis=0)
+        counts[:-1, :, 1] = np.cumsum(weights[order[::-1]], axis=0)[::-1]
+        places = np.argsort(order)
+        return Points(counts, lambda index: _with_table(policy, (places >= index) * 1, tuples))
 
     def _climb_rule(
         self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
     ) -> FusedPolicy:
-        """Give each tuple in turn its best decision, with the others as they are."""
-        groups, examples = group_rows(said)
-        decided = policy._rule.apply(said[examples])
-        shape, width = objective.axes.shape, len(self.decisions)
-        order = np.argsort(groups, kind="stable")
-        counts = outcomes.counts(decided[groups], shape)
-        dust = outcomes.weights.min() / 2
-        for group, members in enumerate(np.split(order, np.cumsum(np.bincount(groups))[:-1])):
+        if objective.axes.shape == (2, 2):
+            chained = self._chain(policy, said).best(objective).policy
+            policy = self._first_best([policy, chained], outcomes, objective)
+        return self._each_tuple_in_turn(policy, said, objective)
+
+    def _each_tuple_in_turn(
+        self, policy: FusedPolicy, said: Ints, objective: Objective
+    ) -> FusedPolicy:
+        tuples, weights = self._by_class(said)
+        decided, choices = policy._rule.apply(tuples), np.eye(len(self.decisions))
+        counts, dust = weights.T @ choices[decided], self._outcomes.weights.min() / 2
+        for cell in np.argsort(-weights.sum(axis=1), kind="stable")[:_MOST_CELLS_TO_CLIMB]:
             checkpoint()
-            cells = outcomes.cells[outcomes.rows[members]] + np.arange(width) * counts.size
-            weights = np.repeat(outcomes.weights[members], width)
-            own = np.bincount(cells.ravel(), weights, width * counts.size).reshape(width, *shape)
-            options = _without(counts, own[decided[group]], dust) + own
+            own = weights[cell, :, None] * choices[:, None, :]
+            rest = counts - own[decided[cell]]
+            options = np.where(rest < dust, 0.0, rest) + own
             merits = objective.merits(options)
-            if improves(merits.min(), merits[decided[group]]):
-                decided[group] = merits.argmin()
-                counts = options[decided[group]]
-        return replace(policy, _rule=TableRule(said[examples], decided, self._best_single(policy)))
+            if improves(merits.min(), merits[decided[cell]]):
+                decided[cell] = merits.argmin()
+                counts = options[decided[cell]]
+        return _with_table(policy, decided, tuples)
 
 
-def _without(counts: Floats, part: Floats, dust: float) -> Floats:
-    rest = counts - part
-    return np.where(rest < dust, 0.0, rest)
+class ChainFamily(TableFamily):
+    """The tables of the likelihood-ratio order. Any Bayes cost's best table is among them."""
+
+    _booleans = None
+
+    def _size(self) -> int | None:
+        return None if self._fixed is None else len(self._fixed[1]) + 1
+
+    def _enumerate(self) -> Points[FusedPolicy]:
+        assert self._fixed is not None
+        return self._chain(self._fixed[0], self._fixed[0]._said(self._values))
+
+    def _each_tuple_in_turn(
+        self, policy: FusedPolicy, said: Ints, objective: Objective
+    ) -> FusedPolicy:
+        return policy
+
+
+class ShrunkTableFamily(TableFamily):
+    """Sparse cells lean on the systems' separate records. It aims at new events: never optimal."""
+
+    _booleans = _fixed = None
+
+    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> TableRule:
+        groups, examples = group_rows(said)
+        tuples, evidence = said[examples], Evidence.fit(said, self._widths, losses)
+        sums = shrunk_losses(losses.summed_by(groups, len(examples)), tuples, evidence, losses)
+        rule = self._cheapest_table(tuples, sums, evidence)
+        differs = rule.decided != rule.default(tuples)
+        return replace(rule, tuples=tuples[differs], decided=rule.decided[differs])
+
+    def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
+        return False
+
+    def _starts(self, objective: Objective) -> list[FusedPolicy]:
+        return FusedFamily._starts(self, objective)
+
+    def _climb_rule(
+        self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
+    ) -> FusedPolicy:
+        """Only the costs are varied: choosing cell by cell would undo the shrinking."""
+        assert isinstance(policy._rule, TableRule) and isinstance(policy._rule.otherwise, Evidence)
+        costs, options = policy._rule.otherwise.costs, [policy]
+        for truth, factor in itertools.product(
+            range(min(len(costs), 20)), (0.1, 0.5, 0.8, 1.25, 2, 10)
+        ):
+            table = costs * np.where(np.arange(len(costs)) == truth, factor, 1)[:, None]
+            losses = Losses(outcomes.rows, table, outcomes.weights)
+            options.append(replace(policy, _rule=self._rule_for(said, losses, 0)))
+        return self._first_best(options, outcomes, objective)
+
+
+class ChosenTableFamily(TableFamily):
+    """The default: a table over the systems that prove useful, shrunk if it would be sparse."""
+
+    @cached_property
+    def _full(self) -> TableFamily:
+        return table_over(self._team)
+
+    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+        return self._full._minimise(losses, start)
+
+    def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+        return self._full._climb(start, outcomes, objective)
+
+    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+        found = self._full._search(objective)
+        policy, counts = found.policy, self._counts(found.policy)
+        if len(self._parts) < 3 or not objective.has_value(objective.merit(counts)):
+            return found
+        losses = self._outcomes.losses(objective.losses_near(counts))
+        kept = useful_systems(policy._said(self._values), self._widths, losses)
+        if len(kept) == len(self._parts):
+            return found
+        singles = self._singles_for(losses)
+        best = kept.index(singles.best) if singles.best in kept else 0
+        team = self._team.only(kept, Singles(tuple(singles.policies[i] for i in kept), best))
+        fewer = table_over(team)._search(objective).policy
+        if not objective.has_value(objective.merit(self._counts(fewer))):
+            return found
+        return Found(fewer, found.bound)
+
+
+def table_over(team: Team) -> TableFamily:
+    """The free table if the events can fill it; otherwise the shrunk one."""
+    cells = math.prod(len(part.decisions) for part in team.parts)
+    if cells <= max(_FEW_CELLS, len(team.events) // _EVENTS_PER_CELL):
+        return TableFamily(team, "table")
+    return ShrunkTableFamily(team, "shrunk-table")
+
+
+def _with_table(policy: FusedPolicy, decided: Ints, tuples: Ints | None = None) -> FusedPolicy:
+    rule = policy._rule
+    assert isinstance(rule, TableRule)
+    tuples = rule.tuples if tuples is None else tuples
+    return replace(policy, _rule=replace(rule, tuples=tuples, decided=decided))

@@ -8,9 +8,16 @@ import numpy as np
 
 from rocfold.core.axes import Axes
 from rocfold.core.class_columns import SEPARATORS, ClassColumns, class_columns
-from rocfold.core.column import Column, marks_missing
+from rocfold.core.column import UNLIKELY_CLASSES, Column, marks_missing
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import Label, NameIndex, is_number, match_key
+from rocfold.core.labels import (
+    Label,
+    NameIndex,
+    is_number,
+    match_key,
+    refuse_lookalikes,
+    sort_labels,
+)
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
 from rocfold.core.table import Table
 
@@ -20,6 +27,7 @@ _BOOKKEEPING = (
     (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
     (r"groups?|folds?|split|resample", "a grouping"),
 )
+_MOST_OWN_LABELS = 100
 _CONFUSERS_OWN = "a confuser's own score"
 _NAME_THEM = "Name the systems in `system=`."
 
@@ -34,6 +42,15 @@ class Reading:
     numbers_are_scores: bool = False
     # Whether 0.0 and 1.0 are labels too, where a threshold could also read them.
     wants_labels: bool = False
+    # The labels of systems that do not give the classes, by name.
+    own_labels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
+
+    def of(self, name: object) -> "Reading":
+        """The reading for one system, whose own labels stand in for the classes."""
+        index = NameIndex(list(self.own_labels)).find(name)
+        if index is None:
+            return self
+        return Reading(Axes.build(list(self.own_labels.values())[index]), self.missing_value)
 
 
 @dataclass
@@ -49,7 +66,8 @@ def form_of(column: Column, reading: Reading) -> str | None:
 
     The majority of the cells decides, so that one bad cell is reported and not obeyed.
     """
-    parsed, decisions = column.parse(reading.missing_value), NameIndex(reading.axes.decisions)
+    parsed = column.parse(reading.missing_value)
+    decisions = NameIndex((*reading.axes.labels, *reading.axes.extra))
     if (
         parsed.text_count == 0
         and len(parsed.values)
@@ -79,6 +97,38 @@ def form_of(column: Column, reading: Reading) -> str | None:
     return SCORE if len(present) and len(present) == parsed.text_count else None
 
 
+def named_column(name: str, column: Column, columns: Sequence[str], reading: Reading) -> Source:
+    """A column that the user called a system. Text that is often no class is labels of its own."""
+    own = reading.of(name)
+    parsed = column.parse(reading.missing_value) if own is reading else None
+    if parsed is not None and parsed.text_count and np.isnan(parsed.values).all():
+        coded, known = column.coded, NameIndex(reading.axes.decisions)
+        counts = np.bincount(coded.codes[coded.codes >= 0], minlength=len(coded.labels))
+        found = {
+            label: count
+            for label, count in zip(coded.labels, counts)
+            if not marks_missing(label, reading.missing_value)
+            and match_key(label) not in UNLIKELY_CLASSES
+        }
+        foreign = sum(count for label, count in found.items() if known.find(label) is None)
+        has_every_class = sum(known.find(label) is not None for label in found) >= len(
+            reading.axes.library
+        )
+        if (
+            foreign >= max(2, counts.sum() / 10)
+            and not has_every_class
+            and 2 <= len(found) <= _MOST_OWN_LABELS
+        ):
+            refuse_lookalikes(found, column.where)
+            return source_of(
+                name,
+                LABELS,
+                columns,
+                Reading(Axes.build(sort_labels(found)), reading.missing_value),
+            )
+    return source_of(name, form_of(column, own) or SCORE, columns, own)
+
+
 def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) -> Source:
     classes = {SCORE: (), CLASS_SCORES: reading.axes.library, LABELS: reading.axes.decisions}[form]
     has_confusers = form == CLASS_SCORES and classes != reading.axes.labels
@@ -88,6 +138,8 @@ def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) ->
 
 def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Selection:
     """Every system in the table. `taken` are the columns that already have another use."""
+    declared = [_pick(table, name, reading) for name in reading.own_labels]
+    taken = [*taken, *(column for source in declared for column in source.columns)]
     names = [name for name in dict.fromkeys(table.names) if name not in taken]
     selection = Selection(
         left=dict.fromkeys(_confuser_columns(names, reading.axes), _CONFUSERS_OWN)
@@ -113,6 +165,8 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
             else:
                 selection.sources.append(source_of(name, form, [name], reading))
     _leave_non_systems(selection, table, reading)
+    selection.sources += declared
+    selection.sources.sort(key=lambda source: table.names.index(source.columns[0]))
     if table.names[0]:
         selection.left.update({"": "no name"} if "" in selection.left else {})
     if not selection.sources:
@@ -203,7 +257,8 @@ def pick_systems(
         if column in taken:
             raise InputError(f"{table.where}: column {column!r} already has another use.")
     left = {name: "not named" for name in table.names if name not in (*used, *taken)}
-    return Selection(sources, left)
+    confusers = _confuser_columns(table.names, reading.axes)
+    return Selection(sources, left | {name: _CONFUSERS_OWN for name in confusers if name in left})
 
 
 def _pick(table: Table, spec: object, reading: Reading) -> Source:
@@ -213,6 +268,7 @@ def _pick(table: Table, spec: object, reading: Reading) -> Source:
         name, columns = _parse_mapping(str(spec))
     else:
         name = columns = str(spec)
+    whole, reading = reading, reading.of(name)
     library = reading.axes.library
     if isinstance(columns, Mapping):
         confusers = NameIndex([label for label in reading.axes.labels if label not in library])
@@ -229,8 +285,7 @@ def _pick(table: Table, spec: object, reading: Reading) -> Source:
             name = group.name if name == columns else name
             return source_of(name, CLASS_SCORES, group.found, reading)
     column = table.require(columns, "Name a column, or the prefix of one column per class.")
-    form = form_of(table[column], reading) or SCORE
-    return source_of(column if name == columns else name, form, [column], reading)
+    return named_column(column if name == columns else name, table[column], [column], whole)
 
 
 def _parse_mapping(spec: str) -> tuple[str, str | dict[str, str]]:

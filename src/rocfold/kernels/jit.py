@@ -21,6 +21,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def summing_kernel(function: Function) -> Function:
+    """For sums that are exact in any order, which the compiler may then vectorise."""
+    compile_it = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
+    return cast(Function, compile_it(function))
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         for listener in compile_listeners:

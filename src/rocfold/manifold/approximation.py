@@ -12,6 +12,7 @@ from rocfold.core.figure import Figure
 from rocfold.core.work import checkpoint
 from rocfold.families.base import Family
 from rocfold.families.blending import TOLERANCE, Blender
+from rocfold.families.contrast import LineFamily
 from rocfold.families.cutpoints import CutpointsFamily
 from rocfold.manifold.frontier import CornerTree
 
@@ -38,14 +39,20 @@ def distance(first: "Manifold", second: "Manifold") -> Distance:
 def _shortfalls(goals: "Manifold", other: "Manifold") -> Floats:
     """For each point of `goals`, the least ε within which `other` matches it on every error."""
     high = CornerTree(other._vectors).excess(goals._vectors)
-    if other.exact or other._axes.extra or not isinstance(other._family, CutpointsFamily):
+    if other.exact or other._axes.extra or not isinstance(other._family, LineFamily):
         return high
-    # Cut-points can be asked directly, so that the gaps in their sample do not count.
+    family = other._family
+    cuts = (
+        family
+        if isinstance(family, CutpointsFamily)
+        else CutpointsFamily(family._events, family._system)
+    )
+    # Cuts can be asked directly, so that the gaps in their sample do not count.
     low = np.zeros_like(high)
     for _ in range(_BISECTIONS):
         checkpoint()
         middle = (low + high) / 2
-        met = other._family._can_meet(goals.errors + middle[:, None, None])
+        met = cuts._can_meet(goals.errors + middle[:, None, None])
         low, high = np.where(met, low, middle), np.where(met, middle, high)
     return high
 
@@ -102,6 +109,10 @@ def _sampled_lead(
 
 
 def _require_same_axes(first: "Manifold", second: "Manifold") -> None:
+    if type(second) is not type(first):
+        raise InputError(
+            f"A manifold is compared with another; got {second!r}. Call .manifold() on it."
+        )
     names = [tuple(map(str, (*each.labels, *each.decisions))) for each in (first, second)]
     if names[0] != names[1]:
         raise InputError(

@@ -26,6 +26,13 @@ def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any)
         empty = axes.labels[int(family._events.totals.argmin())]
         raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
     most, count = MAX_CELLS // axes.wrong.size, family._size()
+    few = count is not None and count <= min(most, _ENUMERATED_POINTS)
+    if exact is not False and not few and (frontier := family._frontier()) is not None:
+        if exact and not frontier.exact:
+            raise InputError(
+                "These curves have too many points to fuse exactly. Leave out `exact=`."
+            )
+        return Manifold(family, frontier, exact=frontier.exact)
     if exact and (count is None or count > most):
         many = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
         raise InputError(

@@ -7,9 +7,10 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, rates_of
+from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
-from rocfold.core.functionals.costs import BayesCost
+from rocfold.core.functionals.costs import BayesCost, named_decisions
 from rocfold.core.labels import NameIndex
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
@@ -36,6 +37,8 @@ class CostCurve:
         return np.interp(self._inside(at), self.breaks, self.values)
 
     def policy(self, at: float) -> Policy:
+        if np.ndim(at):
+            raise InputError(f"Give one place on the curve; got {at!r}.")
         return self.policies[int(np.searchsorted(self.breaks[1:-1], self._inside(at)))]
 
     def _inside(self, at: Any) -> Floats:
@@ -47,6 +50,8 @@ class CostCurve:
 
 def cost_curve(family: Family[Any], cost: Any, prior: Any, error: Any, span: Any) -> CostCurve:
     """Eisner and Severance's method: search again only where two best policies' lines cross."""
+    if extra := named_decisions(getattr(cost, "_costs", None), family._events.axes):
+        family = family._with_extra(extra)
     base, slope, (low, high) = _line_of_costs(
         family, BayesCost() if cost is None else cost, prior, error, span
     )
@@ -78,7 +83,7 @@ def cost_curve(family: Family[Any], cost: Any, prior: Any, error: Any, span: Any
     order = order[np.r_[True, np.diff(slopes[order]) < 0]]
     order = order[kernels.curves.upper_hull(-slopes[order], -heights[order])]
     breaks = np.clip(np.r_[low, -np.diff(heights[order]) / np.diff(slopes[order]), high], low, high)
-    wide = np.diff(breaks) > 1e-12 * (high - low)
+    wide = np.diff(breaks) > 1e-12 * breaks[1:]
     order, breaks = order[wide], np.r_[low, breaks[1:][wide][:-1], high]
     return CostCurve(
         breaks,
@@ -118,7 +123,8 @@ def _line_of_costs(
         ends, highest = (0.0, 10 * float(costs.max()) or 1.0), 1e100
     if totals[truth] == 0:
         raise InputError(f"Class {axes.labels[truth]!r} has no events, so its errors are unknown.")
-    given = np.asarray(ends if span is None else span, dtype=np.float64)
+    pair = ends if span is None else span if isinstance(span, list | tuple | np.ndarray) else ()
+    given = np.array(list(map(float_or_none, pair)), dtype=np.float64)
     if given.shape != (2,) or not 0 <= given[0] < given[1] <= highest:
         raise InputError(f"`span=` must be (low, high), from 0 to {highest:g}; got {span!r}.")
     return base, slope, (float(given[0]), float(given[1]))

@@ -1,5 +1,6 @@
 """Normal class models: truths to measure estimates against."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,18 +9,22 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, frozen
 from rocfold.core.axes import Axes
 from rocfold.core.class_columns import UNNAMED_SYSTEM
+from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion, square_axes
+from rocfold.core.cuts import cuts_between
 from rocfold.core.errors import InputError, whole_number
 from rocfold.core.events import Events
 from rocfold.core.folds import read_seed
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.registry import as_functional
+from rocfold.core.labels import NameIndex
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.core.priors import EQUAL, read_priors
 from rocfold.core.systems import SCORE, Source, System
 from rocfold.families.cutpoints import CutpointsFamily, CutpointsPolicy
 from rocfold.families.point import OperatingPoint
+from rocfold.families.threshold import ThresholdPolicy
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.summaries import Summary, volume
 
@@ -60,12 +65,27 @@ class GaussianModel:
 
     def confusion(self, cuts: Any) -> Confusion:
         """The true confusion, as shares of all events, of cuts or of a policy on the score."""
-        cuts = getattr(cuts, "cuts", getattr(cuts, "threshold", cuts))
-        places = np.atleast_1d(np.asarray(cuts, dtype=np.float64))
-        places = np.where(np.isnan(places), np.inf, places)
-        if places.shape != (len(self.labels) - 1,) or (places[1:] < places[:-1]).any():
-            raise InputError(f"Give {len(self.labels) - 1} cuts in ascending order; got {cuts!r}.")
+        if isinstance(cuts, ThresholdPolicy | CutpointsPolicy):
+            return self._confusion_of(cuts)
+        given = (
+            list(cuts) if isinstance(cuts, list | tuple | np.ndarray) and np.ndim(cuts) else [cuts]
+        )
+        places = np.array([float_or_none(cut) for cut in given], dtype=np.float64)
+        if len(places) != len(self.labels) - 1 or not np.array_equal(np.sort(places), places):
+            raise InputError(
+                f"Give {len(self.labels) - 1} cuts in ascending order, or a policy of cuts; got {cuts!r}."
+            )
         return Confusion(self._masses(places), self._axes)
+
+    def _confusion_of(self, policy: ThresholdPolicy | CutpointsPolicy) -> Confusion:
+        """Each stretch between cuts gets whatever the policy decides inside it."""
+        cuts = np.array([policy.threshold] if isinstance(policy, ThresholdPolicy) else policy.cuts)
+        cuts = np.unique(cuts[np.isfinite(cuts)])
+        inside = cuts_between(np.r_[-np.inf, cuts], np.r_[cuts, np.inf])
+        extra = tuple(own for own in policy.decisions if NameIndex(self.labels).find(own) is None)
+        axes = replace(self._axes, decisions=self.labels + extra)
+        decided = [NameIndex(axes.decisions).find(own) or 0 for own in policy.predict(inside)]
+        return Confusion(self._masses(cuts) @ np.eye(len(axes.decisions))[decided], axes)
 
     def draw(self, events_per_class: int, *, rng: Any = 0) -> tuple[Any, Floats]:
         """The truth and the scores of independent events."""
@@ -97,7 +117,7 @@ class GaussianModel:
             }
             merit(minimize(merit, cuts[finite], method="Nelder-Mead", options=options).x)
         policy = CutpointsPolicy(self.labels, start._source, start._contrast, start._order, cuts)
-        confusion = self.confusion(cuts)
+        confusion = self._confusion_of(policy)
         value = float(objective.measure.values(confusion.counts))
         return OperatingPoint(value, False, None, confusion, policy)._recorded(objective)
 

@@ -10,6 +10,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, frozen, rates_of
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import point_index
+from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.labels import Label
 from rocfold.families.base import Family, Points
 from rocfold.families.blending import Blender
@@ -104,8 +105,15 @@ class Manifold:
     def on_frontier(
         self, errors: Any, reading: str = "dominated", *, angle: float | None = None
     ) -> bool:
-        """Oxley's Definition 5: whether Υ(errors) = 1."""
-        return abs(self.roc_function(errors, reading, angle=angle) - 1) <= 1e-8
+        """Oxley's Definition 5: whether Υ(errors) = 1.
+
+        Under "dominated", no policy may beat them either: Υ is also 1 where just one error ties.
+        """
+        scale = self.roc_function(errors, reading, angle=angle)
+        if reading != "dominated":
+            return abs(scale - 1) <= 1e-8
+        given = read_matrix(errors, "The errors").resolve(self._axes)
+        return bool((np.abs(self.errors - given) <= 1e-12).all(axis=(1, 2)).any())
 
     def distance(self, other: "Manifold") -> Distance:
         """The Hausdorff distance, in the maximum norm, between the regions that the two dominate.

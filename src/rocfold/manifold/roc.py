@@ -8,7 +8,6 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, frozen
-from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, one_of, point_index
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
@@ -20,7 +19,10 @@ from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
 
 
 class RocCurve:
-    """Every operating point of a two-class family, from no alarms to all alarms."""
+    """Every operating point of a two-class family, from no alarms to all alarms.
+
+    `exact` is false if the family was only sampled.
+    """
 
     def __init__(
         self,
@@ -31,8 +33,9 @@ class RocCurve:
         thresholds_at: Callable[[Ints], Floats],
         policy_at: Callable[[int], Policy],
         least_fpr: float = 0.0,
+        exact: bool = True,
     ) -> None:
-        self._least_fpr = least_fpr
+        self._least_fpr, self.exact = least_fpr, exact
         self._false_alarms, self._hits = false_alarms, hits
         self._sides, self._labels = sides, labels
         self._thresholds_at, self._policy_at = thresholds_at, policy_at
@@ -114,6 +117,7 @@ class RocCurve:
             lambda points: self._thresholds_at(corners[points]),
             lambda point: self._policy_at(int(corners[point])),
             self._least_fpr,
+            self.exact,
         )
 
     def equal_error_rate(self) -> float:
@@ -170,31 +174,28 @@ def family_curve(family: Family[Any]) -> RocCurve:
     )
     order = np.argsort(fpr)
     totals = family._events.totals[[1 - positive, positive]]
-    return frontier_curve(
-        fpr[order], 1 - fnr[order], totals, axes, lambda point: manifold.policy(int(order[point]))
-    )
-
-
-def frontier_curve(
-    fpr: Floats, tpr: Floats, totals: Floats, axes: Axes, policy_at: Callable[[int], Policy]
-) -> RocCurve:
-    """The curve through non-dominated points, with its two ends added where they are lacking."""
+    fpr, tpr = fpr[order], 1 - fnr[order]
     before, after = int(fpr[0] + tpr[0] > 0), int(fpr[-1] + tpr[-1] < 2)
 
     def policy(point: int) -> Policy:
-        if not 0 <= point - before < len(fpr):
-            raise InputError("That end of the curve is a constant decision, added to close it.")
-        return policy_at(point - before)
+        if 0 <= point - before < len(fpr):
+            return manifold.policy(int(order[point - before]))
+        avoided = np.arange(2) == (positive if point == 0 else 1 - positive)
+        constant: Policy = family._cheapest(np.ones((2, 2)) * avoided).policy
+        if family._counts(constant)[:, avoided].any():
+            raise InputError("That end only closes the curve: the family has no constant decision.")
+        return constant
 
     def thresholds(points: Ints) -> Floats:
         raise InputError(
             "This curve's policies are not single thresholds. Use curve.policy(index)."
         )
 
-    false_alarms, hits = (np.r_[[0.0] * before, own, [1.0] * after] for own in (fpr, tpr))
-    sides = axes.sides_or_order("A ROC curve")
+    false_alarms, hits = (
+        np.r_[[0.0] * before, own, [1.0] * after] * total for own, total in zip((fpr, tpr), totals)
+    )
     return RocCurve(
-        false_alarms * totals[0], hits * totals[1], sides, axes.labels, thresholds, policy, fpr[0]
+        false_alarms, hits, sides, axes.labels, thresholds, policy, fpr[0], manifold.exact
     )
 
 

@@ -75,7 +75,9 @@ def _on_ray(manifold: "Manifold", wanted: Floats, angle: Any) -> RocValue:
         scales = np.where(angles <= widest + _ROUNDING_ANGLE, lengths / length / largest, np.inf)
     best = int(scales.argmin())
     policy = manifold._points.policy_at(best)
-    return _value(scales[best], policy, manifold.error_set[best], manifold.exact)
+    return _value(
+        scales[best], policy, manifold.error_set[best], manifold.exact and manifold._points.whole
+    )
 
 
 def _mixed(manifold: "Manifold", wanted: Floats, single: RocValue, start: int) -> RocValue:
@@ -94,8 +96,10 @@ def _mixed(manifold: "Manifold", wanted: Floats, single: RocValue, start: int) -
             return RocValue(np.inf, policy=None, errors=None, exact=proven)
         blender.add(found.policy)
     unit = slopes.max() or 1.0
-    blend = blender.solve(Programme(0 * wanted, cells, 0 * slopes, slopes / unit))
-    if blend is None:
+    # The errors that must be 0 are magnified, so that none hides under the solver's tolerance.
+    rows = cells * np.where(slopes > 0, 1, 1e9)[:, None, None]
+    blend = blender.solve(Programme(0 * wanted, rows, 0 * slopes, slopes / unit))
+    if blend is None or blend.rates[wrong & (wanted == 0)].any():
         return RocValue(single, policy=single.policy, errors=single.errors, exact=False)
     errors = np.where(wanted > 0, blend.rates, 0.0)
     scale = float(_scale_to_cover(errors[wrong], slopes))

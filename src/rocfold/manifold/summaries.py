@@ -12,6 +12,7 @@ from rocfold.core.events import Events
 from rocfold.core.figure import Figure
 from rocfold.core.labels import Label
 from rocfold.core.ranks import ROUNDING, Line
+from rocfold.core.systems import are_probabilities
 from rocfold.core.work import checkpoint
 
 
@@ -84,7 +85,11 @@ def auc_mu(events: Events, scores: Floats, costs: Floats | None = None) -> Summa
         checkpoint()
         i, j = axes.right[[first, second]]
         rows, split = np.r_[members[first], members[second]], len(members[first])
-        if costs is None:
+        if costs is None and scores.shape[1] == 2 and are_probabilities(scores):
+            # The same order as their difference, which would swallow a tiny one.
+            with np.errstate(divide="ignore"):
+                terms = np.log(scores[rows[:, None], [i, j]]) * [1, -1]
+        elif costs is None:
             terms = scores[rows[:, None], [i, j]] * [1, -1]
         else:
             saving = (costs[:, j] - costs[:, i])[axes.in_library]

@@ -8,6 +8,7 @@ import numpy as np
 from rocfold.analysis.results import Baseline, Evaluation, Fusion, SystemResult
 from rocfold.core.confusion import Confusion
 from rocfold.families.point import Declarations, OperatingPoint
+from rocfold.fusion.policy import FusedPolicy
 from rocfold.report.words import Wording
 
 _WIDTH = 100
@@ -19,11 +20,7 @@ def summary_text(result: Evaluation) -> str:
     words = Wording(result)
     sections = [_setting(result, words), _comparison(result, words)]
     if isinstance(result, Fusion) and len(result.rules) > 1:
-        rows = [
-            [rule.rule, words.value(rule.value), "proven best" if rule.optimal else "best found"]
-            for rule in result.rules
-        ]
-        sections.append(grid(["rule", "tuned", "search"], rows, text_columns=(0, 2)))
+        sections.append(_rules(result, words))
     name = "Best fusion" if isinstance(result, Fusion) else f"Best system, {result.ranking[0]}"
     best = result.best
     name = name if best.feasible else name.replace("Best", "Nearest miss,").replace("system, ", "")
@@ -38,6 +35,7 @@ def summary_text(result: Evaluation) -> str:
     if best.declarations is not None:
         sections.append(_declarations(best, best.declarations))
     if isinstance(result, Fusion):
+        sections.append(_fusion_notes(result, words))
         sections.append(_wrap(f"Verdict: {result.verdict} — {words.verdict(result)}"))
     # Control characters in a user's names must not act on the terminal.
     return "".join(
@@ -160,6 +158,43 @@ def _comparison(result: Evaluation, words: Wording) -> str:
     else:
         notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
     return grid(header, rows, text_columns=(0, 1, len(header) - 1)) + "\n" + _wrap(" ".join(notes))
+
+
+def _rules(result: Fusion, words: Wording) -> str:
+    rows = [
+        [
+            rule.rule,
+            "" if rule.rank_value is None else f"{rule.rank_value:.4f}",
+            "breaks limits"
+            if np.isnan(rule.value) and result.best.limits
+            else words.value(rule.value),
+            "proven best" if rule.optimal else "best found",
+        ]
+        for rule in result.rules
+    ]
+    return grid(["rule", result.ranked_by, "tuned", "search"], rows, text_columns=(0, 3))
+
+
+def _fusion_notes(result: Fusion, words: Wording) -> str:
+    policy, dependence, lines = result.best.policy, result.dependence, []
+    assert isinstance(policy, FusedPolicy)
+    if unused := [name for name in result.systems if name not in policy.systems]:
+        lines.append(f"Left out, as adding too little: {_few(unused, 32)}.")
+    if result.contributions is not None:
+        adds = [f"{name} {words.change(own.value)}" for name, own in result.contributions.items()]
+        lines.append(f"Held-out gain that each system adds{words.unit}: {_few(adds, 32)}.")
+    if result.score_level is not None:
+        value, span = words.value(result.score_level.value), words.interval(result.score_level)
+        lines.append(f"A linear fusion of the scores themselves has {value} held out ({span}).")
+    if tied := [
+        f"{label} {own:.2f}" for label, own in dependence.correlation.items() if not np.isnan(own)
+    ]:
+        lines.append(
+            f"Correlation of the labels within each class: {_few(tied)}. Assuming independence "
+            f"would have predicted {words.value(dependence.value)} for the tuned "
+            f"{words.value(result.best.value)}."
+        )
+    return "\n".join(map(_wrap, [*lines, policy.when_missing]))
 
 
 def _errors_to_expect(point: OperatingPoint) -> str:

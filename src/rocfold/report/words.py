@@ -25,6 +25,7 @@ class Wording:
         plain_cost = isinstance(functional, BayesCost) and functional._costs is None
         self._is_error_rate = plain_cost or functional.name == "risk"
         self.measure = "error" if self._is_error_rate else functional.name
+        self.unit = ", in percentage points" * self._is_error_rate
         way = "lower" if functional.direction == "min" else "higher"
         missed = "not decided rightly" if result.best.declarations else "decided wrongly"
         meaning = f", the share of events {missed}" if self._is_error_rate else ""

@@ -28,6 +28,7 @@ class Functional(ABC):
     # A functional of the rates alone gives every class the same mass, whatever the priors.
     _on_rates = False
     _vectorised = True
+    _monotone = True
 
     def __call__(self, confusion: Confusion) -> float:
         """The value, or NaN where it is undefined."""
@@ -71,6 +72,10 @@ class Measure(ABC):
         self.sign = 1.0 if functional.direction == "min" else -1.0
         self._priors = EQUAL if functional._on_rates else functional._priors
         self._shares = None if self._priors is None else self._priors.resolve(axes.labels)
+
+    @property
+    def monotone(self) -> bool:
+        return self.functional._monotone
 
     def check(self, totals: Floats) -> None:
         if self._priors is not None:

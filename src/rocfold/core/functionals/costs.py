@@ -129,6 +129,7 @@ class BayesCost(Functional):
 
     name = "bayes-cost"
     direction = "min"
+    _monotone = False
 
     def __init__(self, costs: Any = None, priors: Any = None) -> None:
         self._costs = None if costs is None else read_matrix(costs, "`costs=`")

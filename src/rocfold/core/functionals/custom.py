@@ -19,7 +19,10 @@ from rocfold.core.work import checkpoint
 class CustomFunctional(Functional):
     _vectorised = False
 
-    def __init__(self, function: Callable[..., Any], direction: str, name: str) -> None:
+    def __init__(
+        self, function: Callable[..., Any], direction: str, name: str, monotone: bool
+    ) -> None:
+        self._monotone = monotone
         self.name, self.direction, self._function = name, direction, function
         self._on_rates = required_arguments(function) == 2
         if [name.lower() for name in inspect.signature(function).parameters][:2] == ["tpr", "fpr"]:

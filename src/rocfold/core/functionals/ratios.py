@@ -34,6 +34,12 @@ class RatioMeasure(Measure):
         below = float((self.denominator * scale)[:, 0] @ totals)
         return self.numerator * scale / below if below > 0 else None
 
+    @property
+    def monotone(self) -> bool:
+        """Only a user's costs can favour an error."""
+        own = self.numerator[np.arange(len(self.numerator)), self.axes.right][:, None]
+        return self.functional._monotone or bool((self.numerator >= own).all())
+
     def excess_forms(self, value: float, totals: Floats) -> Floats:
         mass = (self.mass_per_count(totals) * totals)[:, None]
         if self.denominator is None:

@@ -21,21 +21,26 @@ def functional(
     priors: Any = None,
     direction: str | None = None,
     name: str | None = None,
+    monotone: bool = False,
 ) -> Functional:
     """A functional by name, or from your own function.
 
     A function of two arguments is called as g(fpr, tpr); a function of one, on a `Confusion`.
     It needs a `direction`, "min" or "max". Where it is undefined it returns NaN or None, or
-    divides by zero.
+    divides by zero. `monotone` is your promise that it never worsens as TPR rises or FPR falls,
+    which lets a fusion of two scores be proven best.
     """
     if callable(what) and not isinstance(what, Functional):
         chosen: Functional = CustomFunctional(
             what,
             one_of("`direction=`", direction, ("min", "max")),
             name or getattr(what, "__name__", "custom").replace("<lambda>", "custom"),
+            monotone,
         )
-    elif direction is not None or name is not None:
-        raise InputError(f"`direction=` and `name=` apply to your own function, not to {what!r}.")
+    elif direction is not None or name is not None or monotone:
+        raise InputError(
+            f"`direction=`, `name=` and `monotone=` apply to your own function, not to {what!r}."
+        )
     else:
         chosen = as_functional(what)
     return chosen if priors is None else chosen._with_priors(priors)

@@ -1,0 +1,80 @@
+"""The fused family of several rules: the union of each rule's own."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from rocfold.core.arrays import Ints, Mask
+from rocfold.core.objective import Losses, Objective, Outcomes, near_best
+from rocfold.core.work import run_each
+from rocfold.families.base import Family, Found, Points, least_bound
+from rocfold.fusion.family import FusedFamily
+from rocfold.fusion.policy import FusedPolicy
+
+
+class RuleSetFamily(Family[FusedPolicy]):
+    """The members are simplest first, and the first of equals wins."""
+
+    kind = "fusion"
+
+    def __init__(self, members: Sequence[FusedFamily]) -> None:
+        super().__init__(members[0]._events)
+        self._members = list(members)
+
+    @property
+    def _values(self) -> Any:
+        return self._members[0]._values
+
+    def _take(self, rows: Ints | Mask) -> Self:
+        return type(self)([member._take(rows) for member in self._members])
+
+    def _member_of(self, policy: FusedPolicy) -> FusedFamily:
+        return next((own for own in self._members if own.name == policy.rule), self._members[-1])
+
+    def _best(
+        self,
+        search: Callable[[FusedFamily], Found[FusedPolicy]],
+        merit: Callable[[FusedPolicy], float],
+    ) -> Found[FusedPolicy]:
+        self._members[0]._prepare()
+        each = run_each(search, self._members)
+        if len(each) == 1:
+            return each[0]
+        best = each[near_best(np.array([merit(found.policy) for found in each]))[0]]
+        return Found(best.policy, least_bound(each))
+
+    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+        return self._best(
+            lambda member: member._search(objective), lambda own: objective.merit(self._counts(own))
+        )
+
+    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+        def search(member: FusedFamily) -> Found[FusedPolicy]:
+            fits = start is not None and member is self._member_of(start)
+            return member._minimise(losses, start if fits else None)
+
+        return self._best(search, lambda own: losses.total(self._decide(own)))
+
+    def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+        return self._member_of(start)._climb(start, outcomes, objective)
+
+    def _finished(self, policy: FusedPolicy, objective: Objective) -> FusedPolicy:
+        return self._members[0]._finished(policy, objective)
+
+    def _size(self) -> int | None:
+        sizes = [member._size() for member in self._members]
+        return None if None in sizes else sum(size or 0 for size in sizes)
+
+    def _enumerate(self) -> Points[FusedPolicy]:
+        return functools.reduce(Points.joined, [member._enumerate() for member in self._members])
+
+    def _frontier(self) -> Points[FusedPolicy] | None:
+        self._members[0]._prepare()
+        each = run_each(lambda member: member._frontier(), self._members, "Tracing curves")
+        known = [points for points in each if points is not None]
+        if len(known) < len(each):
+            return None
+        return replace(functools.reduce(Points.joined, known), whole=False)

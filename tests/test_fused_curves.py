@@ -1,0 +1,198 @@
+import itertools
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.stats import norm
+
+import oracles
+import rocfold as rf
+from rocfold.fusion import boolean, rank_plane
+from samples import quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
+
+pytestmark = quiet
+
+
+@pytest.fixture
+def halving(monkeypatch):
+    """Small cases take the paths that large ones do."""
+    monkeypatch.setattr(boolean, "_MOST_PAIRS_TO_LIST", 0)
+    monkeypatch.setattr(boolean, "_EVENTS_FOR_THE_PLANE", 0)
+    monkeypatch.setattr(boolean, "_PLANE_VISITS", np.inf)
+    monkeypatch.setattr(rank_plane, "_FEWEST_CELLS_AT_ONCE", 3)
+
+
+def case(rng, most=14):
+    truth = small_truth(rng, 2, most)
+    systems = {
+        name: tied_scores(rng, len(truth)) * rng.integers(1, 4, len(truth)) + truth for name in "ab"
+    }
+    return truth, systems, small_weights(rng, len(truth))
+
+
+def every_table(rule, truth, systems, weights, positive=1):
+    pairs = itertools.product(*map(oracles.alarms, systems.values()))
+    return [
+        oracles.counts(truth, oracles.BOOLEAN[rule](a, b) == positive, (2, 2), weights)
+        for a, b in pairs
+    ]
+
+
+def as_set(matrices):
+    return {tuple(matrix.round(10).ravel()) for matrix in matrices}
+
+
+@pytest.mark.parametrize("rule", oracles.BOOLEAN)
+def test_the_fused_curve_equals_brute_force(rule, halving):
+    rng = np.random.default_rng(0)
+    for _ in range(25):
+        (truth, systems, weights), positive = case(rng, 25), int(rng.integers(2))
+        family = rf.fused_family(truth, systems, rules=rule, weights=weights, positive=positive)
+        tables, manifold = every_table(rule, truth, systems, weights, positive), family.manifold()
+        assert manifold.exact and as_set(manifold.errors) == oracles.frontier(
+            map(oracles.errors, tables)
+        )
+        index = rng.integers(len(manifold))
+        applied = rf.confusion(truth, manifold.policy(index).predict(systems), weights=weights)
+        assert applied.errors == approx(manifold.errors[index])
+        costs = uneven_costs(rng, 2)
+        point = family.best(rf.BayesCost(costs))
+        assert point.optimal and point.value == approx(
+            min(oracles.bayes_cost(own, costs) for own in tables)
+        )
+
+
+def test_the_whole_error_set_of_a_small_fusion():
+    rng = np.random.default_rng(1)
+    for rule in oracles.BOOLEAN:
+        truth, systems, weights = case(rng)
+        manifold = rf.fused_family(
+            truth, systems, rules=rule, weights=weights, positive=0
+        ).manifold()
+        tables = every_table(rule, truth, systems, weights, positive=0)
+        assert as_set(manifold.error_set) == as_set(map(oracles.errors, tables))
+
+
+def test_the_two_exact_searches_agree_on_many_events(monkeypatch):
+    rng, truth = np.random.default_rng(2), np.arange(20_000) % 2
+    systems = {
+        name: (truth + rng.normal(size=20_000)).round(digits)
+        for name, digits in (("a", 9), ("b", 2))
+    }
+    options, cost = (
+        {"rules": "and,or,xor", "weights": rng.uniform(0.1, 2, 20_000)},
+        rf.BayesCost([[0, 1], [3, 0]]),
+    )
+    halved = rf.fused_family(truth, systems, **options).best(cost)
+    monkeypatch.setattr(boolean, "_PLANE_VISITS", 0)
+    swept = rf.fused_family(truth, systems, **options).best(cost)
+    assert halved.optimal and swept.optimal and halved.value == approx(swept.value, rel=1e-12)
+
+
+def test_each_point_of_the_curve_knows_its_policy():
+    truth, systems, _ = case(np.random.default_rng(3), 40)
+    curve = rf.fused_roc(truth, systems, rules=["and", "or"])
+    for index, point in enumerate(zip(curve.fpr, curve.tpr)):
+        assert rf.confusion(truth, curve.policy(index).predict(systems)).rates[:, 1] == approx(
+            point
+        )
+    grid = np.linspace(0, 1, 50)
+    assert curve.exact and all(
+        (curve(grid) >= rf.roc(truth, own)(grid)).all() for own in systems.values()
+    )
+
+
+@pytest.mark.parametrize("name", ["mcc", "f1", "ppv", "npv", "youden"])
+def test_monotone_functionals_and_limits_are_exact(name, halving):
+    rng = np.random.default_rng(4)
+    for _ in range(15):
+        truth, systems, weights = case(rng, 25)
+        tables = [
+            own for rule in ("and", "or") for own in every_table(rule, truth, systems, weights)
+        ]
+        family = rf.fused_family(truth, systems, rules="and,or", weights=weights)
+        assert family.best(name).optimal and family.best(name).value == approx(
+            oracles.best(name, tables)
+        )
+        allowed = [own for own in tables if own[1, 1] >= 0.6 * own[1].sum() - 1e-12]
+        point = family.best(name, limits={"tpr": 0.6})
+        assert point.optimal and point.value == approx(oracles.best(name, allowed))
+
+
+def test_an_own_function_is_proven_only_if_promised_monotone(halving):
+    truth, systems, _ = case(np.random.default_rng(5), 25)
+    family = rf.fused_family(truth, systems, rules="or")
+    plain, promised = (
+        family.best(
+            rf.functional(lambda fpr, tpr: tpr * (1 - fpr), direction="max", monotone=promise)
+        )
+        for promise in (False, True)
+    )
+    assert promised.optimal and not plain.optimal and plain.value == approx(promised.value)
+
+
+def test_de_morgans_laws():
+    truth, systems, weights = case(np.random.default_rng(6), 40)
+    negated = {name: -scores for name, scores in systems.items()}
+    for rule, dual in [("and", "nor"), ("or", "nand")]:
+        ours = rf.fused_family(truth, systems, rules=rule, weights=weights).manifold()
+        theirs = rf.fused_family(truth, negated, rules=dual, weights=weights).manifold()
+        assert as_set(ours.errors) == as_set(theirs.errors)
+
+
+def test_problem_2_picks_the_rule_by_a_roc_functional():
+    rng, truth, half = np.random.default_rng(7), np.arange(200) % 2, np.arange(200) % 4 < 2
+    systems = {
+        name: 3 * truth * own + rng.normal(size=200) for name, own in (("a", half), ("b", ~half))
+    }
+    for name in ("auc", "partial-auc=0.2"):
+        fusion, phi = rf.fuse(truth, systems, rank_by=name), rf.roc_functional(name)
+        expected = {
+            own.rule: phi(rf.fused_roc(truth, systems, rules=own.rule)) for own in fusion.rules
+        }
+        assert {own.rule: own.rank_value for own in fusion.rules} == approx(expected)
+        assert fusion.rule == fusion.rules[0].rule == max(expected, key=expected.get) == "or"
+
+
+def test_closed_forms_without_joint_events():
+    points = {"a": (0.1, 0.8), "b": (0.2, 0.7)}
+    for correlation, rule, expected in [
+        (0, "and", (0.02, 0.56)),
+        (0, "or", (0.28, 0.94)),
+        (0.3, "and", (0.056, 0.614991)),
+        (0.3, "or", (0.244, 0.885009)),
+        ({0: 0.3, 1: 0}, "and", (0.056, 0.56)),
+        ("best", "and", (0, 0.7)),
+        ("worst", "and", (0.1, 0.5)),
+        ("worst", "or", (0.3, 0.8)),
+    ]:
+        point = rf.assumed_fusion(points, rules=rule, correlation=correlation).best()
+        assert point.confusion.rates[:, 1] == approx(expected, abs=1e-6)
+    with pytest.raises(rf.InputError, match="can have that `correlation=`"):
+        rf.assumed_fusion(points, correlation=0.9)
+
+
+def test_a_curve_anded_with_itself_is_not_that_curve():
+    quantiles = norm.ppf((np.arange(5000) + 0.5) / 5000)
+    curve = rf.roc(*two_class(quantiles, quantiles + 1))
+    for rule, expected in [("and", 0.488698), ("or", 0.457747)]:
+        fused = rf.assumed_fusion({"a": curve, "b": curve}, rules=rule).roc()
+        assert fused(0.1) == approx(expected, abs=5e-4) and not fused.exact
+    assert fused.policy(len(fused) // 2).predict({"a": 9, "b": -9}) == 1
+
+
+def test_manifolds_fuse_as_their_independent_events_do():
+    rng = np.random.default_rng(8)
+    first, second = rng.integers(1, 4, (2, 3, 3)) + 3 * np.eye(3, dtype=int)
+    joint = first[:, :, None] * second[:, None, :]
+    truth, a, b = np.unravel_index(np.repeat(np.arange(27), joint.ravel()), (3, 3, 3))
+    apart = {"a": rf.Manifold.from_confusions([first]), "b": rf.Confusion.from_counts(second)}
+    cost = rf.BayesCost(uneven_costs(rng, 3), priors="equal")
+    for rule in ("table", "priority"):
+        together = rf.fused_family(truth, {"a": a, "b": b}, rules=rule).best(cost)
+        assert rf.assumed_fusion(apart, rules=rule).best(cost).value == approx(together.value)
+    errors = [
+        rf.assumed_fusion(apart, rules="priority=2/0/1", correlation=own).best().value
+        for own in ("best", 0, 0.2, "worst")
+    ]
+    assert errors[0] < min(errors[1:3]) < max(errors[1:3]) < errors[3]
