@@ -107,12 +107,11 @@ def test_leaving_one_out_equals_refitting_without_it():
             for t in range(3)
         ]
         cell = np.bincount(classes[(rest == said[event]).all(axis=1)], minlength=3)
-        decided = ((cell + shrinking.STRENGTH * np.array(odds) / sum(odds)) @ costs).argmin()
-        expected.append(costs[truth[event], decided])
-    assert (
-        shrinking.left_out_losses(said, widths, Losses(truth, costs, np.ones(40))).tolist()
-        == expected
-    )
+        chances = (cell + shrinking.STRENGTH * np.array(odds) / sum(odds)) * costs.mean(axis=1)
+        misfit = chances / chances.sum() - np.eye(3)[truth[event]]
+        expected.append((misfit**2).sum() * costs[truth[event]].mean())
+    found = shrinking.left_out_losses(said, widths, Losses(truth, costs, np.ones(40)))
+    assert found == approx(expected)
 
 
 def test_32_mixed_systems_keep_the_useful_ones():

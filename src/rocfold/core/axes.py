@@ -1,11 +1,11 @@
 """The named axes of a confusion."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, conventional_positive
 

@@ -4,12 +4,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
+from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key, plain_label
 

@@ -1,13 +1,13 @@
 """Truthed events: each one's class and weight."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import REJECT, Axes
+from rocfold.core.caching import cached_property
 from rocfold.core.column import UNLIKELY_CLASSES, ArrayColumn, Column, marks_missing
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import (

@@ -1,11 +1,11 @@
 """A functional turned into something that a search can minimise."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.functionals.base import Measure

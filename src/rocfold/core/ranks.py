@@ -1,12 +1,12 @@
 """Events put in order of one score."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.caching import cached_property
 from rocfold.core.cuts import cuts_between
 
 # Values computed from scores are one tie when they differ by less than this, relative to the

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Cells, Ints, Mask, rates_of
+from rocfold.core.caching import cached_property
 from rocfold.core.class_columns import UNNAMED_SYSTEM, class_columns
 from rocfold.core.column import ArrayColumn, Column, as_cells
 from rocfold.core.document import Fields

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.caching import cached_property
 from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.core.events import Events
 from rocfold.core.functionals.base import Functional
@@ -287,7 +287,10 @@ class Family(ABC, Generic[Member]):
         if size is not None and size <= (most if objective.vectorised else _CALLS_TO_ENUMERATE):
             return self._enumerate().best(objective)
         if objective.monotone and (frontier := self._frontier()) is not None and frontier.exact:
-            return frontier.best(objective)
+            found = frontier.best(objective)
+            # An undefined end of a curve may hide the only policies that have a value.
+            if objective.has_value(found.bound or 0) or INFEASIBLE <= (found.bound or 0) < np.inf:
+                return found
         return self._search_large(objective)
 
     def _search_large(self, objective: Objective) -> Found[Member]:

@@ -1,12 +1,12 @@
 """Probabilities, and the decision of least expected cost under a matrix."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events

@@ -5,12 +5,12 @@ supplies each next policy, and its bound is a bound on every mixture.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, rates_of
+from rocfold.core.caching import cached_property
 from rocfold.core.work import checkpoint
 from rocfold.families.base import Family, Found, Points, reaches
 from rocfold.families.mixture import mixed

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
+from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.ranks import ROUNDING, Line

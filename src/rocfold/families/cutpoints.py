@@ -3,13 +3,13 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields, write_cut
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events

@@ -1,12 +1,12 @@
 """The local search over argmax(score + offset), by exact line steps."""
 
 import itertools
-from functools import cached_property
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import sort_order
 from rocfold.core.work import checkpoint

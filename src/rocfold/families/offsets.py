@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.cuts import cuts_between
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label

@@ -166,7 +166,7 @@ class OperatingPoint:
     def _of(
         policy: Policy, counts: Floats, objective: Objective, slack: float = 0.0
     ) -> "OperatingPoint":
-        """With no claim about the search. `slack` is a solver's relative tolerance on the limits."""
+        """With no claim about the search. `slack` is a solver's relative tolerance."""
         limits = []
         for limit, measure in objective.limits:
             value = float(measure.values(counts))

@@ -1,12 +1,12 @@
 """One cut on one score: positive if score ≥ t."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields, write_cut
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events

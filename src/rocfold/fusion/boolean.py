@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective

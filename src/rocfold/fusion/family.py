@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
+from rocfold.core.caching import cached_property
 from rocfold.core.events import Events
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows

@@ -15,6 +15,7 @@ _FEWEST_CELLS_AT_ONCE = 1 << 14
 _EVENTS_PER_CALL = 1 << 27
 # Nine terms of this size still add up exactly.
 _WEIGHT_BITS = 49
+_GRID_BITS = 8
 
 
 class RankPlane:
@@ -47,6 +48,7 @@ class RankPlane:
         self._edges = first.edges, second.edges
         self._others, self._weights = zip(*run_each(strip, [0, 1]))
         self.totals = self._margins[0, 0]
+        self._step, self._grid = self._coarse_grid(first)
 
     def frontier(self, alarms: Ints) -> Floats:
         """Rows of (false alarms, hits, levels under each cut), by ascending false alarms."""
@@ -70,28 +72,51 @@ class RankPlane:
     def _losses(self, points: Floats, costs: Floats) -> Floats:
         return np.asarray(costs[0] * points[:, 0] + costs[1] * (self.totals[1] - points[:, 1]))
 
+    def _coarse_grid(self, first: Line) -> tuple[int, Floats]:
+        """The grid's step in levels, and Q at its points. Counting them all takes one pass."""
+        shift = max(0, int(self._last.max() - 1).bit_length() - _GRID_BITS)
+        rows, columns = 2 * (((self._last - 1) >> shift) // 2 + 1) + 1
+        cells = np.repeat(np.arange(self._last[0]) >> shift, np.diff(first.edges)) * columns
+        cells += self._others[0] >> shift
+        counts = np.stack(
+            [np.bincount(cells, own, rows * columns) for own in self._weights[0]], axis=1
+        )
+        backwards = counts.reshape(rows, columns, 2)[::-1, ::-1]
+        return 1 << shift, backwards.cumsum(axis=0).cumsum(axis=1)[::-1, ::-1].astype(np.float64)
+
+    def _coarse_points(self, rule: Floats) -> Floats:
+        i, j = np.minimum(np.indices(self._grid.shape[:2]) * self._step, self._last[:, None, None])
+        terms = self.totals, self._margins[0, i], self._margins[1, j], self._grid
+        alarmed = sum(factor * term for factor, term in zip(rule, terms))
+        return _non_dominated(np.dstack([alarmed, i, j]).reshape(-1, 4))
+
     def _explore(self, alarms: Ints, costs: Floats, allowance: float) -> Floats | None:
         rule, hopes = _coefficients(alarms.astype(np.float64)).T.flatten(), _hopes(alarms)
-        points = _non_dominated(
-            np.array(
-                [
-                    [*self.totals * alarms[x, y], (1 - x) * self._last[0], (1 - y) * self._last[1]]
-                    for x, y in np.ndindex(2, 2)
-                ]
-            )
-        )
-        corners = np.zeros((1, 2, 2, 2))
-        corners[0, 0, 0] = self.totals
-        top = 1 << int(self._last.max() - 1).bit_length() >> 1
         # Depth first over batches of cells, so that memory stays linear in the events.
-        waiting = [(top, np.zeros((1, 2), dtype=np.int64), corners)] if top else []
+        waiting: list[tuple[int, Ints, Floats]] = []
+        at_once, points = max(_FEWEST_CELLS_AT_ONCE, self._size // 8), self._coarse_points(rule)
+
+        def keep_hopeful_quarters(half: int, origins: Ints, grids: Floats) -> None:
+            least = self._losses(points, costs).min() if costs.any() else np.inf
+            children = np.empty((4 * len(origins), 2), dtype=np.int64)
+            corners = np.empty((len(children), 2, 2, 2))
+            count = kernels.rank_plane.survivors(
+                origins, grids, half, self._last, self._margins, hopes,
+                *_searchable(points), costs, least, children, corners,
+            )  # fmt: skip
+            for first in range(0, count, at_once):
+                batch = slice(first, min(first + at_once, count))
+                waiting.append((half // 2, children[batch].copy(), corners[batch].copy()))
+
+        if self._step > 1:
+            windows = np.lib.stride_tricks.sliding_window_view(self._grid, (3, 3, 2))[::2, ::2, 0]
+            origins = np.array(
+                np.indices(windows.shape[:2]).reshape(2, -1).T * 2 * self._step, order="C"
+            )
+            keep_hopeful_quarters(self._step, origins, windows.reshape(-1, 3, 3, 2).copy())
         while waiting:
             half, origins, corners = waiting.pop()
-            per_cell = 2 * half * self._size / self._last.min()
-            at_once = max(_FEWEST_CELLS_AT_ONCE, self._size // 2)
-            if len(origins) > at_once:
-                waiting.append((half, origins[at_once:], corners[at_once:]))
-                origins, corners = origins[:at_once], corners[:at_once]
+            per_cell = min(2 * half * self._size / self._last.min(), 2 * self._size)
             if (allowance := allowance - len(origins) * (per_cell + 50)) < 0:
                 return None
             grids, found, curve = np.empty((len(origins), 3, 3, 2)), [points], _searchable(points)
@@ -106,15 +131,7 @@ class RankPlane:
                 found.append(new[:count])
             points = _non_dominated(np.concatenate(found))
             if half > 1:
-                least = self._losses(points, costs).min() if costs.any() else np.inf
-                children = np.empty((4 * len(origins), 2), dtype=np.int64)
-                corners, curve = np.empty((len(children), 2, 2, 2)), _searchable(points)
-                count = kernels.rank_plane.survivors(
-                    origins, grids, half, self._last, self._margins, hopes,
-                    *curve, costs, least, children, corners,
-                )  # fmt: skip
-                if count:
-                    waiting.append((half // 2, children[:count], corners[:count]))
+                keep_hopeful_quarters(half, origins, grids)
         return points
 
 

@@ -1,10 +1,11 @@
 """Keeping a large table from overfitting: shrinking its cells, and leaving systems out."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, rates_of
 from rocfold.core.objective import Losses
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
@@ -12,8 +13,6 @@ from rocfold.fusion.evidence import Evidence, label_counts, normalised
 
 # In events: how much the systems' separate records count against a cell's own events.
 STRENGTH = 4.0
-# In standard errors: what a system must save on held-out events to be kept.
-_WORTH_KEEPING = 0.5
 
 
 def shrunk_losses(sums: Floats, tuples: Ints, evidence: Evidence, losses: Losses) -> Floats:
@@ -23,7 +22,11 @@ def shrunk_losses(sums: Floats, tuples: Ints, evidence: Evidence, losses: Losses
 
 
 def left_out_losses(said: Ints, widths: Sequence[int], losses: Losses) -> Floats:
-    """Each event's loss under the shrunk table of all the other events."""
+    """Each event's Brier score under the shrunk table of all the other events.
+
+    Classes count by what their errors cost. The cost itself is too coarse to choose by: a second
+    system may change no decision until a third joins it.
+    """
     groups, examples = group_rows(np.column_stack([said, losses.rows]))
     tuples, truth, rows = said[examples], losses.rows[examples], np.arange(len(examples))
     weights = np.bincount(groups, losses.weights)
@@ -44,13 +47,17 @@ def left_out_losses(said: Ints, widths: Sequence[int], losses: Losses) -> Floats
         logs
     )
     others[rows, truth] -= own
-    decided = (others @ losses.table).argmin(axis=1)
-    return np.asarray(losses.table[truth, decided][groups] * losses.weights)
+    stakes = losses.table.mean(axis=1)
+    misfit = rates_of(np.maximum(others, 0) * stakes)
+    misfit[rows, truth] -= 1
+    return np.asarray(((misfit**2).sum(axis=1) * stakes[truth])[groups] * losses.weights)
 
 
 def useful_systems(said: Ints, widths: Sequence[int], losses: Losses) -> list[int]:
     """Drop the least useful system, again and again, while the events held out barely miss it."""
     kept, best = list(range(len(widths))), left_out_losses(said, widths, losses)
+    # In standard errors, what the luckiest of this many useless systems would seem to save.
+    luck = NormalDist().inv_cdf(1 - 1 / max(len(widths), 2))
     while len(kept) > 1:
         checkpoint()
         fewer = [[index for index in kept if index != dropped] for dropped in kept[::-1]]
@@ -58,7 +65,7 @@ def useful_systems(said: Ints, widths: Sequence[int], losses: Losses) -> list[in
         choice, trial = min(enumerate(trials), key=lambda pair: pair[1].sum())
         # Always against the best so far, so that small losses cannot add up unnoticed.
         change = trial - best
-        if change.sum() > _WORTH_KEEPING * np.sqrt((change**2).sum()):
+        if change.sum() > luck * np.sqrt((change**2).sum()):
             break
         kept, best = fewer[choice], trial if change.sum() < 0 else best
     return kept

@@ -3,11 +3,11 @@
 import itertools
 import math
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.caching import cached_property
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
@@ -22,6 +22,7 @@ from rocfold.fusion.table_rule import TableRule
 
 _MOST_TABLES_TO_LIST = 70_000
 _MOST_CELLS_TO_CLIMB = 3000
+_ERRORS_PER_PARAMETER = 3
 _FEW_CELLS, _EVENTS_PER_CELL = 16, 20
 
 
@@ -192,6 +193,18 @@ class ShrunkTableFamily(TableFamily):
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         return False
+
+    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+        """With few errors for each parameter, tuning would fit their noise, and is left out."""
+        parts = self._singles_for(losses).policies if start is None else start._parts
+        if len(parts) == len(self._parts):
+            plain = tuple(part._untuned() or own for part, own in zip(self._parts, parts))
+            policy = self._fused(plain, losses, 0)
+            errors = np.count_nonzero(losses.table[losses.rows, self._decide(policy)])
+            parameters = sum(self._widths[index] - 1 for index in self._tunable(policy))
+            if errors < _ERRORS_PER_PARAMETER * parameters:
+                return Found(policy)
+        return super()._minimise(losses, start)
 
     def _starts(self, objective: Objective) -> list[FusedPolicy]:
         return FusedFamily._starts(self, objective)

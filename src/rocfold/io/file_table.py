@@ -1,11 +1,11 @@
 """A file as a table whose columns are converted inside DuckDB, only when they are used."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rocfold.core.caching import cached_property
 from rocfold.core.column import (
     EXACT_INTEGERS,
     MISSING_SPELLINGS,

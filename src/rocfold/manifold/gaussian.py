@@ -1,13 +1,13 @@
 """Normal class models: truths to measure estimates against."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, frozen
 from rocfold.core.axes import Axes
+from rocfold.core.caching import cached_property
 from rocfold.core.class_columns import UNNAMED_SYSTEM
 from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion, square_axes
@@ -73,7 +73,8 @@ class GaussianModel:
         places = np.array([float_or_none(cut) for cut in given], dtype=np.float64)
         if len(places) != len(self.labels) - 1 or not np.array_equal(np.sort(places), places):
             raise InputError(
-                f"Give {len(self.labels) - 1} cuts in ascending order, or a policy of cuts; got {cuts!r}."
+                f"Give {len(self.labels) - 1} cuts in ascending order, or a policy of cuts; "
+                f"got {cuts!r}."
             )
         return Confusion(self._masses(places), self._axes)
 

@@ -2,12 +2,12 @@
 
 import copy
 import os
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, frozen, rates_of
+from rocfold.core.caching import cached_property
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import point_index
 from rocfold.core.functionals.costs import read_matrix

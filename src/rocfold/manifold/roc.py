@@ -1,13 +1,13 @@
 """The two-class ROC curve."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, frozen
+from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError, one_of, point_index
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
