@@ -110,7 +110,7 @@ class RankPlane:
 
         if self._step > 1:
             windows = np.lib.stride_tricks.sliding_window_view(self._grid, (3, 3, 2))[::2, ::2, 0]
-            origins = np.array(
+            origins: Ints = np.array(
                 np.indices(windows.shape[:2]).reshape(2, -1).T * 2 * self._step, order="C"
             )
             keep_hopeful_quarters(self._step, origins, windows.reshape(-1, 3, 3, 2).copy())
