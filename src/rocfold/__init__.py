@@ -3,7 +3,9 @@
 The names below are the whole public interface; every module under this one is private.
 """
 
+from rocfold.analysis.areas import auc_interval
 from rocfold.analysis.assumed import assumed_fusion
+from rocfold.analysis.compare import compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc
@@ -42,8 +44,10 @@ __all__ = [
     "RocfoldWarning",
     "assumed_fusion",
     "auc",
+    "auc_interval",
     "auc_mu",
     "auc_one_vs_rest",
+    "compare",
     "confusion",
     "empirical_risk",
     "evaluate",

@@ -1,5 +1,6 @@
 """Putting together, checking and writing out the result of `evaluate` or `fuse`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis import baselines, checks
+from rocfold.analysis.areas import area_of, measure_for
 from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
 from rocfold.analysis.results import Evaluation, SystemResult
 from rocfold.analysis.study import Options, Study, part_of
@@ -16,12 +18,10 @@ from rocfold.core.labels import Label
 from rocfold.core.objective import ranked
 from rocfold.core.systems import LABELS
 from rocfold.families.base import Family, SystemFamily, infeasible
-from rocfold.families.contrast import Contrast, LineFamily
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.contrast import LineFamily
 from rocfold.inference.splits import Splits
 from rocfold.io.manifold_files import save_manifolds
-from rocfold.manifold.roc import threshold_auc
-from rocfold.manifold.summaries import PairAreas, Summary, auc_mu, volume
+from rocfold.manifold.summaries import PairAreas, Summary, auc_mu
 
 # AUC-μ sorts every pair of classes.
 _MOST_CLASSES_FOR_AUC_MU = 50
@@ -54,15 +54,14 @@ def system_result(
 def _summaries(family: SystemFamily[Any]) -> dict[str, Any]:
     events, system = family._events, family._system
     library = events.axes.library
-    if isinstance(family, ThresholdFamily):
-        return {"auc": Summary(threshold_auc(family), chance=0.5, parts={})}
-    if system.source.form == LABELS:
+    measure = measure_for(events, system)
+    if measure is None:
         return {}
-    if len(library) == 2:
-        line = Contrast.of(system, events.axes).line(system.values)
-        return {"auc": volume(events, line, events.axes.sides_or_order("The AUC"))}
-    if isinstance(family, LineFamily):
-        return {"vus": volume(events, family._line, events.axes.ordered("The VUS"))}
+    if measure != "hand-till":
+        area = area_of(events, system, family._line if isinstance(family, LineFamily) else None)
+        classes = int((events.totals[events.axes.in_library] > 0).sum())
+        summary = Summary(area.value, chance=1 / math.factorial(classes), parts={})
+        return {measure: summary, f"{measure}_interval": area.interval()} if classes > 1 else {}
     areas = PairAreas(events, system.values)
     found = {"hand_till": areas.hand_till(), "auc_one_vs_rest": areas.one_vs_rest()}
     if len(library) <= _MOST_CLASSES_FOR_AUC_MU:
@@ -103,7 +102,9 @@ def shared_fields(
             checks.column_order_note(part._events, part._system) if part is family else None,
             checks.direction_note(
                 name, result.vus if result.auc is None else result.auc, part._source.lower
-            ),
+            )
+            if part._source.form != LABELS
+            else None,
             checks.abandoned_note(name, result.confusion) if result.feasible else None,
             checks.broken_limit_note(name, result),
         ]

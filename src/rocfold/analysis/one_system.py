@@ -70,7 +70,7 @@ def roc(
     lower: bool = False,
 ) -> RocCurve:
     """The ROC curve of one score, or of two per-class scores."""
-    return threshold_curve(_thresholds(truth, scores, labels, positive, weights, lower))
+    return threshold_curve(thresholds(truth, scores, labels, positive, weights, lower))
 
 
 def auc(
@@ -83,10 +83,10 @@ def auc(
     lower: bool = False,
 ) -> float:
     """The chance that a positive event outscores a negative one, with a tie as half."""
-    return threshold_auc(_thresholds(truth, scores, labels, positive, weights, lower))
+    return threshold_auc(thresholds(truth, scores, labels, positive, weights, lower))
 
 
-def _thresholds(
+def thresholds(
     truth: Any, scores: Any, labels: Any, positive: object, weights: Any, lower: bool
 ) -> ThresholdFamily:
     events = read_events(truth, labels=labels, positive=positive, weights=weights)

@@ -51,6 +51,8 @@ class SystemResult(OperatingPoint):
     hand_till: Summary | None = None
     auc_one_vs_rest: Summary | None = None
     auc_mu: Summary | None = None
+    auc_interval: tuple[float, float] | None = None
+    vus_interval: tuple[float, float] | None = None
     rank_value: float | None = None
     _family: Family[Any] = field(repr=False, compare=False)
 
@@ -72,6 +74,12 @@ class SystemResult(OperatingPoint):
             "least_cost": None if self.least_cost is None else self.least_cost.to_dict(),
         }
         document |= {name: finite_or_none(own) for name, own in self._summaries.items()}
+        for name, span in (
+            ("auc_interval", self.auc_interval),
+            ("vus_interval", self.vus_interval),
+        ):
+            if span is not None:
+                document[name] = list(map(finite_or_none, span))
         document["chance"] = {name: own.chance for name, own in self._summaries.items()}
         if self.rank_value is not None:
             document["rank_value"] = finite_or_none(self.rank_value)

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from rocfold.analysis.apply import write_decisions
+from rocfold.analysis.compare import Comparison, compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
 from rocfold.analysis.results import Evaluation, Fusion
@@ -22,6 +23,8 @@ from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.io.atomic import check_output, replacing
 from rocfold.io.policy_files import load_policy
 from rocfold.report.words import with_flags
+
+Command = Callable[..., None]
 
 app = typer.Typer(
     add_completion=False,
@@ -47,7 +50,7 @@ def _main(
 
 
 def _analyse(
-    analysis: Callable[..., Evaluation],
+    analysis: Callable[..., Evaluation | Comparison],
     file: opt.ScoreFile,
     truth: opt.Truth = "truth",
     system: opt.Systems = None,
@@ -122,32 +125,45 @@ def _showing_nearest_miss(as_json: bool) -> Iterator[None]:
         raise
 
 
-def _show(result: Evaluation, as_json: bool) -> None:
-    result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
+def _show(result: Evaluation | Comparison, as_json: bool) -> None:
+    if isinstance(result, Evaluation):
+        result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
 
 
-def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+def _with_shared_options(but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Give a command the options of `_analyse`, which it receives as keywords, beside its own."""
-    shared = list(inspect.signature(_analyse).parameters.values())[1:-1]
-    own = list(inspect.signature(command).parameters.values())[:-1]
-    command.__signature__ = inspect.Signature(shared + own)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in shared + own}
-    return command
+
+    def extend(command: Command) -> Command:
+        shared = list(inspect.signature(_analyse).parameters.values())[1:-1]
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        options = [option for option in shared + own if option.name not in but]
+        command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+        command.__annotations__ = {option.name: option.annotation for option in options}
+        return command
+
+    return extend
 
 
 @app.command("evaluate")
-@_with_shared_options
+@_with_shared_options()
 def _evaluate(**shared: Any) -> None:
     """Each system alone: its best operating point and summaries."""
     _analyse(evaluate, **shared)
 
 
 @app.command("fuse")
-@_with_shared_options
+@_with_shared_options()
 def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
     """Each system alone, then the best fusion and whether it helps."""
     _analyse(fuse, rules=rules, **shared)
+
+
+@app.command("compare")
+@_with_shared_options(but=("rank_by", "save", "mixture", "manifold"))
+def _compare(measure: opt.MeasureName = None, **shared: Any) -> None:
+    """Paired tests between the systems."""
+    _analyse(compare, measure=measure, **shared)
 
 
 @app.command("apply")

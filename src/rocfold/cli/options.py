@@ -93,6 +93,9 @@ RankBy = Annotated[
         "--rank-by", "NAME", _GOAL, f"Rank by {', '.join(ROC_FUNCTIONALS)} or partial-auc=0.1."
     ),
 ]
+MeasureName = Annotated[
+    str | None, _option("--measure", "NAME", _GOAL, "auc, vus, hand-till or held-out.")
+]
 Rules = Annotated[
     str | None, _option("--rules", "AND,OR", _GOAL, "The fusion rules to search, or all.")
 ]

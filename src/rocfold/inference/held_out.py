@@ -21,6 +21,7 @@ from rocfold.families.point import (
     LimitResult,
     OperatingPoint,
 )
+from rocfold.inference.paired import Joint
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
@@ -58,6 +59,16 @@ def gain(events: Events, decided: Ints, rival: Ints, measure: Measure, seed: int
     with np.errstate(invalid="ignore"):
         value = measure.sign * (theirs - ours) + 0.0
         return Estimate(value, _interval(measure.sign * (draws[1] - draws[0]), value))
+
+
+def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int) -> Joint:
+    """Several policies' values on the same events, for tests of their differences."""
+    draws = _plausible_values(events, decided, [measure], seed)[:, 0]
+    draws = draws[:, np.isfinite(draws).all(axis=0)]
+    values = np.array([float(measure.values(events.count(own))) for own in decided])
+    if draws.shape[1] < 2:
+        return Joint(values, np.full((len(values), 1), np.nan))
+    return Joint(values, (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draws.shape[1] - 1))
 
 
 def verdict(gain: Estimate | None, fused: OperatingPoint, rival: OperatingPoint) -> str:

@@ -63,3 +63,62 @@ def in_order(edges: Ints, places: Ints, shares: Floats, classes: int, ties_count
                     break
             here[last] = 0.0
     return float(chance[classes])
+
+
+@kernel
+def placements(edges: Ints, places: Ints, shares: Floats, classes: int) -> Floats:
+    """For each event, the chance of `in_order` when it is the one drawn from its class."""
+    levels = len(edges) - 1
+    # after[level, k]: the classes from the k-th on lie above the level, and in order.
+    after, before = np.zeros((levels + 1, classes + 1)), np.zeros(classes + 1)
+    here, own, result = np.zeros(classes), np.empty(classes), np.empty(len(places))
+    after[levels, classes] = before[0] = 1.0
+    for level in range(levels - 1, -1, -1):
+        for event in range(edges[level], edges[level + 1]):
+            here[places[event]] += shares[event]
+        after[level, classes] = 1.0
+        for start in range(classes):
+            total, run = after[level + 1, start], 1.0
+            for last in range(start, classes):
+                run *= here[last] / (last - start + 1)
+                if run == 0:
+                    break
+                total += run * after[level + 1, last + 1]
+            after[level, start], here[start] = total, 0.0
+    for level in range(levels):
+        for event in range(edges[level], edges[level + 1]):
+            here[places[event]] += shares[event]
+        for k in range(classes):
+            own[k] = 0.0
+        for last in range(classes - 1, -1, -1):
+            run = 1.0
+            for start in range(last, -1, -1):
+                run *= here[start] / (last - start + 1)
+                if run == 0:
+                    break
+                for k in range(start, last + 1):
+                    own[k] += before[start] * (run / here[k]) * after[level + 1, last + 1]
+                before[last + 1] += before[start] * run
+        for k in range(classes):
+            here[k] = 0.0
+        for event in range(edges[level], edges[level + 1]):
+            result[event] = own[places[event]]
+    return result
+
+
+@kernel
+def resampled_area(levels: Ints, positive: Ints, weights: Floats, draws: Ints) -> float:
+    """The AUC of one resample. Events are in order of score; `draws` are indices among them."""
+    times = np.zeros(len(levels), dtype=np.int32)
+    for event in draws:
+        times[event] += 1
+    area = below = tied_negatives = tied_positives = positives = 0.0
+    for event in range(len(levels)):
+        weight = times[event] * weights[event]
+        tied_positives += weight * positive[event]
+        tied_negatives += weight * (1 - positive[event])
+        if event + 1 == len(levels) or levels[event + 1] != levels[event]:
+            area += tied_positives * (below + tied_negatives / 2)
+            below, positives = below + tied_negatives, positives + tied_positives
+            tied_negatives = tied_positives = 0.0
+    return area / (below * positives)

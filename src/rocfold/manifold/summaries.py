@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.figure import Figure
 from rocfold.core.labels import Label
@@ -27,6 +27,18 @@ def volume(
     events: Events, line: Line, order: tuple[Label, ...], ties_count: bool = True
 ) -> Summary:
     """The chance that one event of each class comes out in order: the VUS, or HUM."""
+    places, shares, classes = places_and_shares(events, line, order)
+    value = kernels.ordered.in_order(line.edges, places, shares, classes, ties_count)
+    return Summary(min(value, 1.0), chance=1 / math.factorial(classes), parts={})
+
+
+def places_and_shares(
+    events: Events, line: Line, order: tuple[Label, ...]
+) -> tuple[Ints, Floats, int]:
+    """Along the line: each event's class by its place in the order, and its share of that class.
+
+    Only the classes that have events are counted; an event of any other has no share.
+    """
     labels = events.axes.labels
     present = [label for label in order if events.totals[labels.index(label)] > 0]
     place_of = np.array([present.index(label) if label in present else 0 for label in labels])
@@ -35,10 +47,7 @@ def volume(
     shares = share_of.take(codes)
     if events.weights is not None:
         shares *= events.weights.take(line.order)
-    value = kernels.ordered.in_order(
-        line.edges, place_of.take(codes), shares, len(present), ties_count
-    )
-    return Summary(min(value, 1.0), chance=1 / math.factorial(len(present)), parts={})
+    return place_of.take(codes), shares, len(present)
 
 
 def outscored(scores: Floats, weights: Floats, rivals: Floats) -> Floats:

@@ -12,7 +12,7 @@ from rocfold.fusion.policy import FusedPolicy
 from rocfold.report.words import Wording
 
 _WIDTH = 100
-_SUMMARIES = {"auc": "AUC", "vus": "VUS", "hand_till": "Hand–Till"}
+_SUMMARIES = {"auc": "AUC (95%)", "vus": "VUS (95%)", "hand_till": "Hand–Till"}
 _MOST_CLASSES_IN_A_GRID = 12
 
 
@@ -37,10 +37,13 @@ def summary_text(result: Evaluation) -> str:
     if isinstance(result, Fusion):
         sections.append(_fusion_notes(result, words))
         sections.append(_wrap(f"Verdict: {result.verdict} — {words.verdict(result)}"))
-    # Control characters in a user's names must not act on the terminal.
+    return printable("\n\n".join(sections))
+
+
+def printable(text: str) -> str:
+    """Control characters in a user's names must not act on the terminal."""
     return "".join(
-        each if each.isprintable() or each == "\n" else repr(each)[1:-1]
-        for each in "\n\n".join(sections)
+        each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text
     )
 
 
@@ -117,7 +120,11 @@ def _comparison(result: Evaluation, words: Wording) -> str:
 
     def summaries(own: SystemResult) -> list[str]:
         values = [*(getattr(own, name) for name in _SUMMARIES), own.rank_value]
-        return ["" if value is None else f"{value:.4f}" for value in values]
+        cells = ["" if value is None else f"{value:.4f}" for value in values]
+        for place, span in enumerate((own.auc_interval, own.vus_interval)):
+            if span is not None and not np.isnan(span[0]):
+                cells[place] += f" ({span[0]:.3f}–{span[1]:.3f})"
+        return cells
 
     titles, rows = [*_SUMMARIES.values(), f"ranked by {result.ranked_by}"], []
     if isinstance(result, Fusion):

@@ -1,0 +1,78 @@
+"""The summary that suits a system's scores, with its uncertainty."""
+
+from typing import Any
+
+import numpy as np
+
+from rocfold.analysis.one_system import thresholds
+from rocfold.core.column import float_or_none
+from rocfold.core.errors import InputError, one_of, whole_number
+from rocfold.core.events import Events
+from rocfold.core.folds import read_seed
+from rocfold.core.ranks import Line
+from rocfold.core.systems import CLASS_SCORES, LABELS, System
+from rocfold.families.contrast import Contrast
+from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs
+
+_MOST_RESAMPLES = 10_000_000
+
+
+def measure_for(events: Events, system: System) -> str | None:
+    if len(events.axes.library) == 2:
+        is_plain = system.source.classes in ((), events.axes.library)
+        return "auc" if is_plain else None
+    if system.source.form == CLASS_SCORES and system.source.classes != events.axes.library:
+        return None
+    return {LABELS: None, CLASS_SCORES: "hand-till"}.get(system.source.form, "vus")
+
+
+def area_of(events: Events, system: System, line: Line | None = None) -> Area:
+    """A caller that has the system's line already passes it, to save a second sort."""
+    axes, measure = events.axes, measure_for(events, system)
+    if measure == "hand-till":
+        return hand_till_area(events, system.values)
+    if system.source.form == LABELS:
+        return ordered_area(events, Line(system.values.astype(np.float64)), axes.library)
+    name = f"One score, {system.source.name!r},"
+    order = axes.sides_or_order(name) if system.source.form == CLASS_SCORES else axes.ordered(name)
+    return ordered_area(events, line or Contrast.of(system, axes).line(system.values), order)
+
+
+def auc_interval(
+    truth: Any,
+    scores: Any,
+    *,
+    method: str = "delong",
+    confidence: float = 0.95,
+    resamples: int | None = None,
+    rng: Any = 0,
+    labels: Any = None,
+    positive: object = None,
+    weights: Any = None,
+    lower: bool = False,
+) -> tuple[float, float]:
+    """A confidence interval (low, high) for the AUC.
+
+    "delong" is DeLong's variance on the logit scale. "delong-wald" is on the AUC's own scale, as
+    in pROC, and covers too rarely near 1. "bootstrap" takes the percentiles of `resamples`
+    stratified resamples (default 1,000). At an AUC of 0 or 1 each gives an exact binomial bound.
+    """
+    method, level = (
+        one_of("`method=`", method, ("delong", "delong-wald", "bootstrap")),
+        float_or_none(confidence),
+    )
+    if level is None or not 0 < level < 1:
+        raise InputError(f"`confidence=` must lie between 0 and 1; got {confidence!r}.")
+    if resamples is not None and method != "bootstrap":
+        raise InputError(f"`resamples=` applies to the method 'bootstrap', not to {method!r}.")
+    family = thresholds(truth, scores, labels, positive, weights, lower)
+    events = family._events
+    area = ordered_area(events, family._line, events.axes.sides_or_order("An AUC"))
+    if method != "bootstrap" or not area.variance > 0:
+        return area.interval(level, logit=method != "delong-wald")
+    count = whole_number("`resamples=`", 1000 if resamples is None else resamples, 2)
+    if count > _MOST_RESAMPLES:
+        raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    draws = resampled_aucs(events, family._line, family._positive, count, read_seed(rng))
+    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    return low, high

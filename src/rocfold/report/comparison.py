@@ -1,0 +1,36 @@
+"""The text summary of a comparison."""
+
+import math
+
+from rocfold.analysis.compare import MEASURES, Comparison
+from rocfold.report.summary import grid, printable
+
+
+def comparison_text(result: Comparison) -> str:
+    name = result.measure if result.measure in MEASURES else f"held-out {result.measure}"
+    values = [[system, _figure(value, ".4f")] for system, value in result.values.items()]
+    pairs = [
+        [
+            f"{pair.a} − {pair.b}",
+            f"{pair.events:,}",
+            _figure(pair.difference, ".4f"),
+            " to ".join(_figure(end, ".4f") for end in pair.interval),
+            _figure(pair.z, ".2f"),
+            _figure(pair.p, ".3g"),
+            _figure(pair.p_holm, ".3g"),
+        ]
+        for pair in result.pairs
+    ]
+    header = ["pair", "events", "difference", "95% interval", "z", "p", "p (Holm)"]
+    finding = "the systems differ" if result.p < 0.05 else "no difference is shown"
+    overall = (
+        f"Overall, on {result.events:,} events, {finding}: χ² {_figure(result.chi_square, '.2f')} "
+        f"on {result.degrees_of_freedom} degrees of freedom, p {_figure(result.p, '.3g')}."
+    )
+    return printable(
+        "\n\n".join([grid(["system", name], values, (0,)), grid(header, pairs, (0,)), overall])
+    )
+
+
+def _figure(value: float, form: str) -> str:
+    return "undefined" if math.isnan(value) else format(value, form)
