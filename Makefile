@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint validate bench
 
 demo: $(VENV)/.installed
 	$(BIN)/rocfold fuse examples/landsat3_bands.csv
@@ -14,6 +14,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+validate: $(VENV)/.installed
+	$(BIN)/python -m validation
 
 bench: .venv-bench/.installed
 	.venv-bench/bin/python -m benchmarks $(ONLY)

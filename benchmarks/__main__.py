@@ -6,7 +6,15 @@ import warnings
 
 import rocfold as rf
 
-NAMES = ["manifolds", "convergence", "proofs", "auto_family", "fusion", "fusion_error"]
+NAMES = [
+    "manifolds",
+    "convergence",
+    "proofs",
+    "auto_family",
+    "fusion",
+    "fusion_error",
+    "uncertainty",
+]
 
 warnings.simplefilter("ignore", rf.RocfoldWarning)
 for name in sys.argv[1:] or NAMES:

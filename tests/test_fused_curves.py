@@ -170,6 +170,9 @@ def test_closed_forms_without_joint_events():
     ]:
         point = rf.assumed_fusion(points, rules=rule, correlation=correlation).best()
         assert point.confusion.rates[:, 1] == approx(expected, abs=1e-6)
+    named = rf.Confusion.from_counts([[8, 2], [1, 9]], labels=["hit", "miss"], positive="hit")
+    adopted = rf.assumed_fusion({"a": named, "b": (0.2, 0.7)}, rules="and").best().confusion
+    assert adopted.rates[:, 0] == approx([0.56, 0.02])
     with pytest.raises(rf.InputError, match="can have that `correlation=`"):
         rf.assumed_fusion(points, correlation=0.9)
 

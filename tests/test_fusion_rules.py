@@ -88,6 +88,8 @@ def test_an_own_rule_as_a_function_or_a_table(tmp_path):
     assert (
         rf.confusion(truth, rf.load_policy(tmp_path / "p.json").predict(systems)) == best.confusion
     )
+    with pytest.raises(rf.InputError, match="must take 2 labels"):
+        rf.fuse(truth, systems, rules=lambda only: only)
     with pytest.raises(rf.InputError, match=r"no decision for the labels \(0, 1\)"):
         rf.fuse(truth, systems, rules={(0, 0): 0})
 
@@ -129,6 +131,26 @@ def test_32_mixed_systems_keep_the_useful_ones():
         in useful
     )
     assert "Left out" in str(fusion)
+
+
+def test_no_system_is_dropped_under_limits_and_the_fusion_never_trails_a_single():
+    for seed in range(12):
+        rng, truth = np.random.default_rng(seed), np.arange(60) % 2
+        systems = labellers(rng, truth, 2, 3, 0.5)
+        limited = rf.fuse(truth, systems, limits={"fpr": 0.2}, folds=0).best
+        assert limited.value == approx(rf.fused_roc(truth, systems)(0.2))
+        assert rf.fuse(truth, systems, folds=0).in_sample_gain >= 0
+
+
+def test_each_goal_and_each_part_of_a_mixture_has_its_own_fallback():
+    rng, truth = np.random.default_rng(0), np.arange(120) % 2
+    systems, wary = (
+        {name: 1.5 * truth + rng.normal(size=120) for name in "ab"},
+        rf.BayesCost([[0, 20], [1, 0]]),
+    )
+    fusion, gap = rf.fuse(truth, systems, folds=0), {"a": None, "b": 1.2}
+    assert (fusion.best.policy.predict(gap), fusion.family.best(wary).policy.predict(gap)) == (1, 0)
+    assert fusion.family.best(limits={"fpr": 0.03}).mixture.policy.predict({"a": None, "b": 9}) == 1
 
 
 def test_a_sparse_table_is_shrunk_and_never_called_optimal():

@@ -5,6 +5,7 @@ The names below are the whole public interface; every module under this one is p
 
 from rocfold.analysis.areas import auc_interval
 from rocfold.analysis.assumed import assumed_fusion
+from rocfold.analysis.check import check, error_intervals
 from rocfold.analysis.compare import compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
@@ -47,9 +48,11 @@ __all__ = [
     "auc_interval",
     "auc_mu",
     "auc_one_vs_rest",
+    "check",
     "compare",
     "confusion",
     "empirical_risk",
+    "error_intervals",
     "evaluate",
     "events_needed",
     "family",

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis.one_system import thresholds
-from rocfold.core.column import float_or_none
-from rocfold.core.errors import InputError, one_of, whole_number
+from rocfold.core.errors import InputError, confidence_level, one_of, whole_number
 from rocfold.core.events import Events
 from rocfold.core.folds import read_seed
 from rocfold.core.ranks import Line
@@ -50,6 +49,8 @@ def auc_interval(
     positive: object = None,
     weights: Any = None,
     lower: bool = False,
+    repeats: bool = False,
+    group: Any = None,
 ) -> tuple[float, float]:
     """A confidence interval (low, high) for the AUC.
 
@@ -59,13 +60,11 @@ def auc_interval(
     """
     method, level = (
         one_of("`method=`", method, ("delong", "delong-wald", "bootstrap")),
-        float_or_none(confidence),
+        confidence_level(confidence),
     )
-    if level is None or not 0 < level < 1:
-        raise InputError(f"`confidence=` must lie between 0 and 1; got {confidence!r}.")
     if resamples is not None and method != "bootstrap":
         raise InputError(f"`resamples=` applies to the method 'bootstrap', not to {method!r}.")
-    family = thresholds(truth, scores, labels, positive, weights, lower)
+    family = thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
     events = family._events
     area = ordered_area(events, family._line, events.axes.sides_or_order("An AUC"))
     if method != "bootstrap" or not area.variance > 0:
@@ -73,6 +72,9 @@ def auc_interval(
     count = whole_number("`resamples=`", 1000 if resamples is None else resamples, 2)
     if count > _MOST_RESAMPLES:
         raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    if events.groups is not None:
+        low, high = family.bootstrap("auc", resamples=count, confidence=level, rng=rng).interval
+        return low, high
     draws = resampled_aucs(events, family._line, family._positive, count, read_seed(rng))
     low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
     return low, high

@@ -34,8 +34,12 @@ def system_result(
     splits: Splits,
     dropped: dict[Label | None, int],
 ) -> SystemResult:
-    events, goal, part = family._events, study.goal, part_of(family)
-    point = operating_point(family, goal, fits, splits, study.seed)
+    events, goal, part = (
+        family._events,
+        study.goal.shared_among(len(study.systems)),
+        part_of(family),
+    )
+    point = operating_point(family, goal, fits, splits, study.seed, study.test)
     unseen = unseen_confusers(events, goal, lambda held, own: Fit.without(held, family, own))
     return SystemResult(
         **vars(replace(point, unseen_confusers=unseen)),
@@ -121,6 +125,7 @@ def shared_fields(
         "constant": baselines.best_constant(study.goal, events),
         "costliest_error": baselines.costliest_error(functional, events),
         "left": study.left,
+        "tested": study.test is not None,
         "folds": max(split.count for split in splits),
         "warnings": warnings,
     }

@@ -37,7 +37,8 @@ def assumed_fusion(systems: Any, *, rules: Any = None, correlation: Any = 0.0) -
     """
     if not isinstance(systems, Mapping) or len(systems) != 2:
         raise InputError("Give a dict of two curves, manifolds, confusions or points, by name.")
-    read = [_read(given) for given in systems.values()]
+    named = [_read(own)[0] for own in systems.values() if not isinstance(own, list | tuple)]
+    read = [_read(given, *named[:1]) for given in systems.values()]
     axes, totals = read[0][:2]
     if read[1][0].labels != axes.labels or len({own[0].positive for own in read} - {None}) > 1:
         raise InputError("The two systems must have the same classes, and the same positive one.")
@@ -59,7 +60,9 @@ def assumed_fusion(systems: Any, *, rules: Any = None, correlation: Any = 0.0) -
     return AssumedFamily(axes, totals, marginals, list(dict.fromkeys(chosen)), assumption)
 
 
-def _read(given: Any) -> tuple[Axes, Floats, Floats, Callable[[int], Policy] | None, bool]:
+def _read(
+    given: Any, known: Axes | None = None
+) -> tuple[Axes, Floats, Floats, Callable[[int], Policy] | None, bool]:
     if isinstance(given, Family):
         given = given.roc() if given._events.axes.shape == (2, 2) else given.manifold()
     if isinstance(given, RocCurve):
@@ -77,6 +80,12 @@ def _read(given: Any) -> tuple[Axes, Floats, Floats, Callable[[int], Policy] | N
         fpr, tpr = map(float_or_none, given)
         if fpr is not None and tpr is not None and 0 <= fpr <= 1 and 0 <= tpr <= 1:
             given = Confusion.from_counts([[1 - fpr, fpr], [1 - tpr, tpr]])
+            if known is not None:
+                # A bare point has no classes, and takes the other system's.
+                way = 1 if known.sides("A point (fpr, tpr)")[1] == known.labels[1] else -1
+                given = Confusion(
+                    given.counts[::way, ::way], Axes(known.labels, known.labels, known.positive)
+                )
     if not isinstance(given, Confusion) or not given.counts.sum(axis=1).all():
         raise InputError(
             "Each system must be a curve, a manifold, a confusion with events of every class, or "

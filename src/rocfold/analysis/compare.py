@@ -103,8 +103,8 @@ def compare(
     the summary that suits the scores. The other arguments are those of `evaluate`. Rows with a
     missing value are dropped for each pair separately.
     """
-    for name in ("save", "manifold", "mixture", "rank_by"):
-        if options.get(name):
+    for name in ("save", "manifold", "mixture", "rank_by", "guarantee", "test"):
+        if options.get(name) is not None and options.get(name) is not False:
             raise InputError(f"`{name}=` does not apply to a comparison.")
     study = prepare(truth, systems, functional, options, "compare")
     if not 2 <= len(study.systems) <= MAX_COMPARED_SYSTEMS:
@@ -114,14 +114,18 @@ def compare(
     given = {"functional": functional, **{name: options.get(name) for name in _TUNING_OPTIONS}}
     tuning = [name for name, value in given.items() if not _is_default(name, value)]
     measure = _read_measure(measure, tuning, study)
-    names, rows = [own.source.name for own in study.systems], study.rows_for(study.systems)
+    names = [own.source.name for own in study.systems]
+
+    def size_of(systems: list[System]) -> int:
+        return len(study.events.counted(study.rows_for(systems), study.repeats)[0])
+
     together, tests = _joint(study, study.systems, measure), []
     for a, b in itertools.combinations(range(len(names)), 2):
         pair = [study.systems[a], study.systems[b]]
-        size = int(study.rows_for(pair).sum())
+        size = size_of(pair)
         test = (
             together.difference(a, b)
-            if size == rows.sum()
+            if size == size_of(study.systems)
             else _joint(study, pair, measure).difference(0, 1)
         )
         tests.append((names[a], names[b], size, *test))
@@ -140,7 +144,7 @@ def compare(
     return Comparison(
         study.goal.functional.name if measure == "held-out" else measure,
         dict(zip(names, together.values.tolist())),
-        int(rows.sum()),
+        size_of(study.systems),
         tuple(PairTest(*test, p) for test, p in zip(tests, holm([test[-1] for test in tests]))),
         *together.overall(),
     )

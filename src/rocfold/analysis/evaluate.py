@@ -9,6 +9,7 @@ from rocfold.analysis.study import Options, part_of, prepare
 from rocfold.core.functionals.base import Functional
 from rocfold.core.work import run_each
 from rocfold.families.base import least_bound
+from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
 
 
@@ -27,7 +28,8 @@ def evaluate(
         labels: the classes, in the order that bare arrays follow. By default, sorted.
         positive: the class that high scores point to, where there are two.
         order: the classes from low score to high, for one score and more classes.
-        weights: each event's weight.
+        weights: each event's weight: a sampling weight, or a count of events if `repeats`.
+        group: each event's subject or scene. A group stays together in folds and resamples.
         system: the systems to use: names, or {name: {class: column}}.
         system_labels: {name: labels} for systems whose labels are not the classes. For one
             score they name its bands, from low to high.
@@ -35,6 +37,7 @@ def evaluate(
         family: the kind of policy, or "auto".
         limits: the worst values allowed, as {"fpr": 0.01} or {"friend:hostile": 0.01}. If no
             system meets them, `InfeasibleError` is raised, and its `nearest` is the result.
+        guarantee: the confidence with which the limits must hold on new events.
         mixture: under limits, save the best random mixture in place of the best single policy.
         reject: allow the decision "reject", which declares no class.
         confusers: classes outside the library, whose right decision is "reject".
@@ -43,6 +46,7 @@ def evaluate(
         missing_value: a value that marks a missing cell; its rows are left out.
         rank_by: a ROC functional, such as "auc", to rank the systems by in place of their values.
         folds: stratified folds for the held-out figures (default 5); 0 for none.
+        test: in place of folds: a table with the same columns, or a pair (truth, systems).
         rng: the seed (default 0), or a NumPy generator.
         save: a path for the best policy.
         manifold: a path for a CSV table of each system's manifold.
@@ -50,6 +54,9 @@ def evaluate(
     study = prepare(truth, systems, functional, options, "evaluate")
     families = [study.singles([own], study.team([own]))[0] for own in study.systems]
     study.check_effort(families)
+    goal = study.goal.shared_among(len(families))
+    for family in families if goal.risk else ():
+        require_enough_events(family, goal)
     splits: list[Splits] = []
     for family in families:
         same_rows = splits and family._events is families[0]._events
@@ -60,8 +67,8 @@ def evaluate(
     def tune(task: tuple[int, int | None]) -> Fit:
         index, fold = task
         if fold is None:
-            return Fit.of(families[index], study.goal)
-        return Fit.without(splits[index].held(fold), families[index], study.goal)
+            return Fit.of(families[index], goal)
+        return Fit.without(splits[index].held(fold), families[index], goal)
 
     tasks = [(index, run) for index, split in enumerate(splits) for run in split.runs]
     fits = dict(zip(tasks, run_each(tune, tasks, "Tuning")))
@@ -75,7 +82,7 @@ def evaluate(
         )
         for index, family in enumerate(families)
     ]
-    events = study.events.take(study.events.usable())
+    events, _ = study.events.counted(study.events.usable(), study.repeats)
     bound = least_bound([fits[index, None].found for index in range(len(families))])
     result = Evaluation(**shared_fields(study, events, families, results, splits), _bound=bound)
     deliver(result, {part_of(own)._source.name: own for own in families}, options, study.seed)

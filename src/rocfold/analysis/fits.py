@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.analysis.check import NewEvents
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective, near_best
+from rocfold.core.objective import INFEASIBLE, Objective, near_best
 from rocfold.core.work import run_each
 from rocfold.families.base import Family, Found
 from rocfold.families.point import OperatingPoint
+from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.held_out import held_out
 from rocfold.inference.splits import Splits
 
@@ -29,8 +31,9 @@ class Fit:
     @staticmethod
     def of(family: Family[Any], goal: Goal) -> "Fit":
         objective = Objective(goal, family._events)
-        found = family._search(objective)
-        return Fit(found, objective.merit(family._counts(found.policy)))
+        found = family._search(objective) if goal.risk is None else guaranteed_search(family, goal)
+        merit = objective.merit(family._counts(found.policy))
+        return Fit(found, max(merit, INFEASIBLE) if found.guaranteed is False else merit)
 
     @staticmethod
     def without(held: Mask, family: Family[Any], goal: Goal) -> "Fit":
@@ -50,14 +53,23 @@ def pooled(fits: Sequence[Fit], splits: Splits) -> Ints:
 
 
 def operating_point(
-    family: Family[Any], goal: Goal, fits: Sequence[Fit], splits: Splits, seed: int
+    family: Family[Any],
+    goal: Goal,
+    fits: Sequence[Fit],
+    splits: Splits,
+    seed: int,
+    test: NewEvents | None,
 ) -> OperatingPoint:
     """`fits` are the search on all the events, and then on each fold's training events."""
     objective = Objective(goal, family._events)
     unseen = (
         held_out(family._events, pooled(fits, splits), objective, seed) if splits.count else None
     )
-    return family._point(fits[0].found, objective)._recorded(objective, unseen)
+    point = family._point(fits[0].found, objective)
+    if test is not None:
+        events, (decided,) = test.decided_by([point.policy], seed)
+        unseen = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
+    return point._recorded(objective, unseen)
 
 
 def unseen_confusers(
@@ -76,7 +88,9 @@ def unseen_confusers(
         limits = [
             own for own in goal.limits if not np.isnan(own.functional._bind(axes).values(others))
         ]
-        decided = fit_without(held, replace(goal, limits=tuple(limits))).decided
+        decided = fit_without(
+            held, replace(goal, limits=tuple(limits), risk=goal.risk if limits else None)
+        ).decided
         assert decided is not None
         return float(np.average(decided < len(axes.library), weights=events.weights_or_ones[held]))
 

@@ -16,12 +16,14 @@ from rocfold.core.functionals.base import Functional
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective, ranked
 from rocfold.core.work import run_each
-from rocfold.families.base import Family, Found, least_bound, reaches
+from rocfold.families.base import Family, least_bound, reaches
 from rocfold.fusion.dependence import dependence
 from rocfold.fusion.family import Singles, Team
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
 from rocfold.fusion.rule_set import RuleSetFamily
+from rocfold.fusion.table import ChosenTableFamily, table_over
+from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.held_out import gain, verdict
 from rocfold.inference.splits import Splits
 from rocfold.manifold.functionals import RocFunctional
@@ -30,7 +32,7 @@ from rocfold.manifold.roc import RocCurve
 MAX_FUSED_SYSTEMS = 32
 _READING_OPTIONS = {
     *("labels", "positive", "order", "weights", "system", "system_labels", "lower", "family"),
-    *("drop_missing", "missing_value", "reject", "confusers"),
+    *("drop_missing", "missing_value", "reject", "confusers", "repeats", "group"),
 }
 
 
@@ -54,6 +56,8 @@ def fuse(
     team, specs = _team(study, rules)
     singles, events, goal = study.singles(study.systems, team), team.events, study.goal
     study.check_effort(singles)
+    if goal.risk is not None:
+        require_enough_events(specs[0].build(team), goal.shared_among(len(specs)))
     chooser, splits = (
         _Chooser(team, singles, specs, study.rank_by),
         Splits.of(events, study.folds, study.seed),
@@ -70,7 +74,7 @@ def fuse(
     ]
     family, fused = whole.family, [choice.fused for choice in choices]
     best = replace(
-        operating_point(family, goal, fused, splits, study.seed),
+        operating_point(family, goal, fused, splits, study.seed, study.test),
         unseen_confusers=unseen_confusers(
             events, goal, lambda held, own: chooser.without(held, own).fused
         ),
@@ -80,6 +84,11 @@ def fuse(
     if splits.count:
         rival = pooled([choice.singles[choice.rival] for choice in choices], splits)
         gained = gain(events, pooled(fused, splits), rival, objective.measure, study.seed)
+    if study.test is not None:
+        new, (ours, theirs) = study.test.decided_by(
+            [best.policy, results[whole.rival].policy], study.seed
+        )
+        gained = gain(new, ours, theirs, objective.measure, study.seed, widening=1.0)
     notes = [checks.broken_limit_note("fusion", best)]
     notes.append(checks.abandoned_note("fusion", best.confusion) if best.feasible else None)
     alone = [[choice.singles[index] for choice in choices] for index in range(len(singles))]
@@ -110,9 +119,15 @@ def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any)
     It takes the arguments of `fuse` that say how to read the systems.
     """
     for name in options.keys() - _READING_OPTIONS:
-        raise TypeError(f"A fused family takes no keyword argument {name!r}")
+        raise TypeError(f"A fused family takes no keyword {name!r}; give goals to its best()")
     team, specs = _team(prepare(truth, systems, None, cast(Options, options), "fuse"), rules)
-    return RuleSetFamily([spec.build(team) for spec in specs])
+    # A family is all its policies: leaving systems out is a choice that `fuse` makes.
+    return RuleSetFamily(
+        [
+            table_over(team) if spec.family is ChosenTableFamily else spec.build(team)
+            for spec in specs
+        ]
+    )
 
 
 def fused_roc(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> RocCurve:
@@ -149,7 +164,7 @@ class _Choice:
         if self.rank_values is not None or len(self.rules) == 1:
             return best
         bound = least_bound([fit.found for fit in self.rules])
-        return replace(best, found=Found(best.found.policy, bound))
+        return replace(best, found=replace(best.found, bound=bound, blend=None))
 
     def ranking(self, objective: Objective) -> tuple[RuleResult, ...]:
         results, sign = [], objective.measure.sign
@@ -177,11 +192,13 @@ class _Chooser:
     rank_by: RocFunctional | None
 
     def choose(self, goal: Goal) -> _Choice:
-        alone = run_each(lambda family: Fit.of(family, goal), self.singles)
+        alone = run_each(
+            lambda family: Fit.of(family, goal.shared_among(len(self.singles))), self.singles
+        )
         seeds = [self._seed(index, fit, goal) for index, fit in enumerate(alone)]
-        team = Team(self.team.events, self.team.parts, Singles(tuple(seeds), best_of(alone)))
+        team = Team(self.team.events, self.team.parts, Singles(tuple(seeds), best_of(alone), goal))
         family = RuleSetFamily([spec.build(team) for spec in self.specs])
-        rules = [Fit.of(member, goal) for member in family._members]
+        rules = [Fit.of(member, goal.shared_among(len(self.specs))) for member in family._members]
         if self.rank_by is None:
             return _Choice(alone, best_of(alone), rules, best_of(rules), None, family)
         values = list(map(self.rank_by, family._members))
@@ -198,7 +215,7 @@ class _Chooser:
         return (
             policy
             if policy.kind == part.kind
-            else Fit.of(part, replace(goal, effort=0)).found.policy
+            else Fit.of(part, replace(goal, effort=0, risk=None)).found.policy
         )
 
     def _ranked(self, values: list[float], fits: list[Fit]) -> tuple[int, ...]:

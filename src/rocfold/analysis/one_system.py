@@ -29,6 +29,8 @@ def family(
     lower: bool = False,
     reject: bool = False,
     confusers: Any = None,
+    repeats: bool = False,
+    group: Any = None,
 ) -> Family[Any]:
     """All policies of one kind for these scores. `family.best(functional)` picks among them.
 
@@ -48,10 +50,12 @@ def family(
         weights=weights,
         reject=reject,
         confusers=confusers,
+        repeats=repeats,
+        group=group,
     )
     one_score = kind in ONE_SCORE_KINDS or order is not None
     events, system = read_one(
-        with_default_order(events, labels), scores, lower, one_score, kind == "labels"
+        with_default_order(events, labels), scores, lower, one_score, kind == "labels", repeats
     )
     refuse_idle_order(order, [system])
     built = build_family(kind, events, system)
@@ -68,9 +72,13 @@ def roc(
     positive: object = None,
     weights: Any = None,
     lower: bool = False,
+    repeats: bool = False,
+    group: Any = None,
 ) -> RocCurve:
     """The ROC curve of one score, or of two per-class scores."""
-    return threshold_curve(thresholds(truth, scores, labels, positive, weights, lower))
+    return threshold_curve(
+        thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
+    )
 
 
 def auc(
@@ -87,11 +95,20 @@ def auc(
 
 
 def thresholds(
-    truth: Any, scores: Any, labels: Any, positive: object, weights: Any, lower: bool
+    truth: Any,
+    scores: Any,
+    labels: Any,
+    positive: object,
+    weights: Any,
+    lower: bool,
+    repeats: bool = False,
+    group: Any = None,
 ) -> ThresholdFamily:
-    events = read_events(truth, labels=labels, positive=positive, weights=weights)
+    events = read_events(
+        truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
+    )
     events.axes.sides_or_order("A ROC curve")
-    events, system = read_one(events, scores, lower, True)
+    events, system = read_one(events, scores, lower, True, repeats=repeats)
     ThresholdFamily._check(events, system)
     return ThresholdFamily(events, system)
 
@@ -109,7 +126,12 @@ def with_default_order(events: Events, labels: Any) -> Events:
 
 
 def read_one(
-    events: Events, scores: Any, lower: bool, numbers_are_scores: bool, wants_labels: bool = False
+    events: Events,
+    scores: Any,
+    lower: bool,
+    numbers_are_scores: bool,
+    wants_labels: bool = False,
+    repeats: bool = False,
 ) -> tuple[Events, System]:
     reading = Reading(events.axes, None, numbers_are_scores or lower, wants_labels)
     source, columns = locate_system(UNNAMED_SYSTEM, scores, reading)
@@ -118,7 +140,8 @@ def read_one(
     if not columns:
         raise InputError("This call takes scores, not a family.")
     system = load_system(reversed_source(source) if lower else source, columns, events, False)
-    if events.weights is not None and not (rows := events.usable()).all():
-        events, system = events.take(rows), system.take(rows)
+    if events.weights is not None:
+        events, rows = events.counted(events.usable(), repeats)
+        system = system.take(rows)
     events.require_two_classes("truth")
     return events, system

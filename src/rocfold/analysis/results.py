@@ -104,6 +104,7 @@ class Evaluation:
     costliest_error: str | None
     left: dict[str, str]
     folds: int
+    tested: bool
     warnings: tuple[str, ...]
     _bound: float | None
 

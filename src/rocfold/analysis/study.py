@@ -8,11 +8,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from rocfold.analysis.check import NewEvents
 from rocfold.analysis.inputs import Data, read_systems, refuse_idle_order
 from rocfold.analysis.one_system import with_default_order
 from rocfold.core.arrays import Mask
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InputError, confidence_level
 from rocfold.core.events import Events, read_events
 from rocfold.core.folds import read_folds, read_seed
 from rocfold.core.functionals.costs import named_decisions, read_matrix
@@ -42,6 +43,10 @@ class Options(TypedDict, total=False):
     positive: object
     order: Any
     weights: Any
+    repeats: bool
+    group: Any
+    test: Any
+    guarantee: float | None
     system: Any
     system_labels: Any
     lower: Any
@@ -75,6 +80,8 @@ class Study:
     own_labels: dict[str, tuple[Label, ...]]
     folds: int
     seed: int
+    repeats: bool
+    test: NewEvents | None
 
     def rows_for(self, systems: list[System]) -> Mask:
         """The rows on which all these systems can be judged."""
@@ -82,9 +89,9 @@ class Study:
 
     def team(self, systems: list[System]) -> Team:
         """These systems on the rows that they share, each in the family that its form suggests."""
-        rows, events = self.rows_for(systems), self.events
-        if not rows.all():
-            events, systems = events.take(rows), [own.take(rows) for own in systems]
+        events, rows = self.events.counted(self.rows_for(systems), self.repeats)
+        if events is not self.events:
+            systems = [own.take(rows) for own in systems]
         names = " with ".join(repr(own.source.name) for own in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
@@ -143,20 +150,23 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         )
     as_functional(functional)
     rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
-    _check_outputs(options, [systems, options.get("costs")])
+    _check_outputs(options, [systems, options.get("costs"), options.get("test")])
     marker = options.get("missing_value")
     marker = None if marker is None else plain_label(marker)
     drop_missing = options.get("drop_missing", False) or marker is not None
 
-    data = Data.of(systems, truth)
+    data, truth_name = Data.of(systems, truth), truth
     truth, truth_columns = data.column(truth, "truth")
     weights, weight_columns = data.column(options.get("weights"), "weights")
+    group, group_columns = data.column(options.get("group"), "group")
     events = read_events(
         truth,
         labels=options.get("labels"),
         positive=options.get("positive"),
         order=options.get("order"),
         weights=weights,
+        repeats=options.get("repeats", False),
+        group=group,
         reject=options.get("reject", False),
         confusers=options.get("confusers"),
         drop_missing=drop_missing,
@@ -181,7 +191,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
             kind == "labels",
             own_labels,
         ),
-        taken=truth_columns + weight_columns,
+        taken=truth_columns + weight_columns + group_columns,
         wanted=options.get("system"),
         lower=options.get("lower"),
         drop_missing=drop_missing,
@@ -192,7 +202,39 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         str(known.names[known.require(name, "`system_labels=`", "systems")]): labels
         for name, labels in own_labels.items()
     }
-    return Study(events, found, left, goal, rank_by, kind, prototypes, own_labels, folds, seed)
+    test, repeats = (
+        _test_events(options, truth_name, events.axes, drop_missing),
+        options.get("repeats", False),
+    )
+    folds = folds if test is None else 0
+    return Study(
+        events, found, left, goal, rank_by, kind, prototypes, own_labels, folds, seed, repeats, test
+    )
+
+
+def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -> NewEvents | None:
+    if (test := options.get("test")) is None:
+        return None
+    if options.get("folds", 5) not in (0, 5):
+        raise InputError("`test=` takes the place of `folds=`. Give one of the two.")
+    weights, group = options.get("weights"), options.get("group")
+    if isinstance(test, tuple) and len(test) == 2:
+        truth, test = test
+    elif not isinstance(truth, str):
+        raise InputError(
+            "`test=` must be a pair (truth, systems), unless the truth is a column's name."
+        )
+    if any(
+        own is not None and not (isinstance(own, str) and isinstance(truth, str))
+        for own in (weights, group)
+    ):
+        raise InputError(
+            "With `test=`, give `weights=` and `group=` as columns that both tables have."
+        )
+    repeats = options.get("repeats", False)
+    return NewEvents.read(
+        axes, truth, test, weights=weights, repeats=repeats, group=group, drop_missing=drop_missing
+    )
 
 
 def part_of(single: Family[Any]) -> SystemFamily[Any]:
@@ -248,6 +290,12 @@ def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Even
     if options.get("mixture") and options.get("save") is None:
         raise InputError("`mixture=` says which policy `save=` writes, so it needs `save=`.")
     goal = Goal.of(functional, limits, options.get("effort"), costs, options.get("priors"))
+    if (level := options.get("guarantee")) is not None:
+        if not limits or options.get("mixture"):
+            raise InputError(
+                "`guarantee=` needs `limits=`, and is for single policies, not `mixture=`."
+            )
+        goal = replace(goal, risk=1 - confidence_level(level, "`guarantee=`"))
     for own in goal.functionals[::-1]:
         own._bind(axes)
     return goal, replace(events, axes=axes)

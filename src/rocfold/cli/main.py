@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from rocfold.analysis.apply import write_decisions
+from rocfold.analysis.check import Check, check
 from rocfold.analysis.compare import Comparison, compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
@@ -60,6 +61,8 @@ def _analyse(
     system_labels: opt.SystemLabels = None,
     lower: opt.Lower = None,
     weights: opt.Weights = None,
+    repeats: opt.Repeats = False,
+    group: opt.Group = None,
     drop_missing: opt.DropMissing = False,
     missing_value: opt.MissingValue = None,
     functional: opt.FunctionalName = None,
@@ -67,11 +70,13 @@ def _analyse(
     priors: opt.Priors = None,
     family: opt.FamilyKind = "auto",
     limits: opt.Limits = None,
+    guarantee: opt.Guarantee = None,
     reject: opt.Reject = False,
     confusers: opt.Confusers = None,
     effort: opt.Effort = None,
     rank_by: opt.RankBy = None,
     folds: opt.Folds = 5,
+    test: opt.TestFile = None,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,
     save: opt.Save = None,
@@ -90,6 +95,10 @@ def _analyse(
             system_labels=opt.parse_system_labels(system_labels),
             lower=lower,
             weights=weights,
+            repeats=repeats,
+            group=group,
+            guarantee=guarantee,
+            test=test,
             drop_missing=drop_missing,
             missing_value=missing_value,
             costs=costs,
@@ -121,11 +130,12 @@ def _showing_nearest_miss(as_json: bool) -> Iterator[None]:
     try:
         yield
     except InfeasibleError as error:
-        _show(error.nearest, as_json)
+        if error.nearest is not None:
+            _show(error.nearest, as_json)
         raise
 
 
-def _show(result: Evaluation | Comparison, as_json: bool) -> None:
+def _show(result: Evaluation | Comparison | Check, as_json: bool) -> None:
     if isinstance(result, Evaluation):
         result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
@@ -160,7 +170,7 @@ def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
 
 
 @app.command("compare")
-@_with_shared_options(but=("rank_by", "save", "mixture", "manifold"))
+@_with_shared_options(but=("rank_by", "save", "mixture", "manifold", "guarantee", "test"))
 def _compare(measure: opt.MeasureName = None, **shared: Any) -> None:
     """Paired tests between the systems."""
     _analyse(compare, measure=measure, **shared)
@@ -184,6 +194,35 @@ def _apply(
             stream = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
         write_decisions(loaded, file, stream, seed, drop_missing)
         stream.flush()
+
+
+@app.command("check")
+def _check(
+    policy: opt.PolicyFile,
+    file: opt.ScoreFile,
+    truth: opt.Truth = "truth",
+    weights: opt.Weights = None,
+    repeats: opt.Repeats = False,
+    group: opt.Group = None,
+    drop_missing: opt.DropMissing = False,
+    seed: opt.Draws = None,
+    as_json: opt.Json = False,
+) -> None:
+    """A saved policy on new truthed events, without retuning."""
+    with talking():
+        result = check(
+            policy,
+            truth,
+            file,
+            weights=weights,
+            repeats=repeats,
+            group=group,
+            drop_missing=drop_missing,
+            rng=seed or 0,
+        )
+    _show(result, as_json)
+    if result.broken:
+        raise typer.Exit(1)
 
 
 def run() -> None:

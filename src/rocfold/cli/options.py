@@ -48,6 +48,10 @@ Lower = Annotated[
     _option("--lower", "NAME", _TABLE, "This system's scores run the other way; repeatable."),
 ]
 Weights = Annotated[str | None, _option("--weights", "COLUMN", _TABLE, "Each event's weight.")]
+Repeats = Annotated[bool, _option("--repeats", None, _TABLE, "The weights are counts of events.")]
+Group = Annotated[
+    str | None, _option("--group", "COLUMN", _TABLE, "Events of one subject or scene go together.")
+]
 DropMissing = Annotated[
     bool, _option("--drop-missing", None, _TABLE, "Leave out rows with a missing value.")
 ]
@@ -76,6 +80,10 @@ Limits = Annotated[
         "repeatable.",
     ),
 ]
+Guarantee = Annotated[
+    float | None,
+    _option("--guarantee", "0.95", _GOAL, "The confidence that the limits hold on new events."),
+]
 Mixture = Annotated[
     bool, _option("--mixture", None, _OUTPUT, "Under limits, save the best random mixture.")
 ]
@@ -101,6 +109,9 @@ Rules = Annotated[
 ]
 
 Folds = Annotated[int, _option("--folds", "K", _CHECK, "Stratified folds; 0 for none.")]
+TestFile = Annotated[
+    Path | None, _option("--test", "FILE", _CHECK, "Events to test on, in place of folds.")
+]
 Seed = Annotated[int, _option("--seed", "N", _CHECK, "The seed that deals the folds.")]
 
 Draws = Annotated[

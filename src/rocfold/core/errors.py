@@ -61,3 +61,9 @@ def point_index(index: object, size: int) -> int:
     if not isinstance(index, numbers.Integral) or not -size <= int(index) < size:
         raise InputError(f"The index must be a whole number from 0 to {size - 1}; got {index!r}.")
     return int(index) % size
+
+
+def confidence_level(value: object, option: str = "`confidence=`") -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+        raise InputError(f"{option} must lie between 0 and 1, as 0.95 does; got {value!r}.")
+    return float(value)

@@ -21,6 +21,7 @@ from rocfold.core.labels import (
 )
 
 MAX_CLASSES = 2000
+MAX_REPEATS = 100_000_000
 DROP_ADVICE = "Fill it in, or leave such rows out with `drop_missing=`."
 
 
@@ -31,6 +32,8 @@ class Events:
     axes: Axes
     codes: Ints
     weights: Floats | None = None
+    # Events with the same number here, as of one subject or scene, are not independent.
+    groups: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -54,7 +57,15 @@ class Events:
 
     def take(self, rows: Ints | Mask) -> "Events":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, codes=self.codes[rows], weights=weights)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, codes=self.codes[rows], weights=weights, groups=groups)
+
+    def counted(self, rows: Mask, repeats: bool) -> tuple["Events", Ints | Mask]:
+        """These rows and their indices. Repeats are written out, so that folds can split them."""
+        if not repeats or self.weights is None:
+            return self if rows.all() else self.take(rows), rows
+        indices = np.repeat(np.flatnonzero(rows), self.weights[rows].astype(np.int64))
+        return replace(self.take(indices), weights=None), indices
 
     def count(self, decisions: Ints) -> Floats:
         """The weighted confusion counts of decision codes."""
@@ -91,6 +102,8 @@ def read_events(
     reject: bool = False,
     confusers: Any = None,
     weights: Any = None,
+    repeats: bool = False,
+    group: Any = None,
     drop_missing: bool = False,
     missing_value: Label | None = None,
 ) -> Events:
@@ -126,9 +139,16 @@ def read_events(
             f"A class is named {REJECT!r}, as the non-declaration is. Rename the class."
         )
     events = Events(Axes.build(classes, positive, extra, outside, order), codes)
+    if group is not None:
+        groups = as_column(group, "group")
+        events.require_length(len(groups.coded.codes), groups.where)
+        groups.refuse_missing(groups.coded.codes < 0, "Give every event a group.")
+        events = replace(events, groups=groups.coded.codes.astype(np.int64))
     if weights is None:
+        if repeats:
+            raise InputError("`repeats=` says what the weights mean, so it needs `weights=`.")
         return events
-    return replace(events, weights=_read_weights(as_column(weights, "weights"), events))
+    return replace(events, weights=_read_weights(as_column(weights, "weights"), events, repeats))
 
 
 def _read_confusers(confusers: Any, classes: tuple[Label, ...]) -> tuple[Label, ...]:
@@ -167,7 +187,7 @@ def _classes_in(
     return sort_labels(found)
 
 
-def _read_weights(column: Column, events: Events) -> Floats:
+def _read_weights(column: Column, events: Events, repeats: bool) -> Floats:
     weights = column.numbers()
     events.require_length(len(weights), column.where)
     column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
@@ -178,5 +198,12 @@ def _read_weights(column: Column, events: Events) -> Floats:
         raise InputError(
             f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative or "
             "infinite: give 0, or a number from 1e-100 to 1e100."
+        )
+    if repeats and (weights != np.floor(weights)).any():
+        row = int((weights != np.floor(weights)).argmax())
+        raise InputError(f"{column.at(row)}: {weights[row]:g} is no whole number of repeats.")
+    if repeats and weights.sum() > MAX_REPEATS:
+        raise InputError(
+            f"The repeats add up to {weights.sum():,.0f}; the limit is {MAX_REPEATS:,}."
         )
     return np.ascontiguousarray(weights)

@@ -25,22 +25,47 @@ def read_seed(rng: Any) -> int:
 
 def fold_shortfall(events: Events, folds: int) -> str | None:
     """Why the events cannot fill the folds, or None if they can."""
-    sizes = np.where(events.sizes > 0, events.sizes, folds)
+    sizes, unit = events.sizes, "event"
+    if events.groups is not None:
+        pairs = np.unique(events.groups * len(sizes) + events.codes)
+        sizes, unit = np.bincount(pairs % len(sizes), minlength=len(sizes)), "group"
+    sizes = np.where(sizes > 0, sizes, folds)
     fewest = int(sizes.min())
     if fewest >= folds:
         return None
     label = events.axes.labels[int(sizes.argmin())]
     advice = f"Set `folds=` to {fewest}, or add events." if fewest > 1 else "Add events of it."
     return (
-        f"class {label!r} has {fewest} event{'s' * (fewest > 1)}, too few for {folds} folds, so "
+        f"class {label!r} has {fewest} {unit}{'s' * (fewest > 1)}, too few for {folds} folds, so "
         f"there are no held-out figures. {advice}"
     )
 
 
 def assign_folds(events: Events, folds: int, seed: int) -> Ints:
     """Each event's fold. Every class is dealt round the folds in a random order."""
+    if events.groups is not None:
+        return _assign_groups(events, folds, seed)
     shuffled = np.random.default_rng(seed).permutation(len(events))
     dealt = shuffled[np.argsort(events.codes[shuffled].astype(np.int16), kind="stable")]
     fold_of = np.empty(len(events), dtype=np.int32)
     fold_of[dealt] = np.arange(len(events)) % folds
     return fold_of
+
+
+def _assign_groups(events: Events, folds: int, seed: int) -> Ints:
+    """Whole groups are dealt round the folds, by their rarest class and then largest first."""
+    groups = np.unique(np.asarray(events.groups), return_inverse=True)[1]
+    sizes, strata = np.bincount(groups), group_strata(events, groups)
+    dealt = np.lexsort(
+        (np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).round(), strata)
+    )
+    fold_of = np.empty(len(sizes), dtype=np.int32)
+    fold_of[dealt] = np.arange(len(sizes)) % folds
+    return np.asarray(fold_of[groups])
+
+
+def group_strata(events: Events, groups: Ints) -> Ints:
+    """For each group, the place of its rarest class among the classes, rarest first."""
+    strata = np.full(groups.max() + 1, len(events.sizes))
+    np.minimum.at(strata, groups, np.argsort(np.argsort(events.sizes, kind="stable"))[events.codes])
+    return strata

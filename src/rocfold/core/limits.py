@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -132,6 +132,12 @@ class Goal:
     functional: Functional
     limits: tuple[Limit, ...] = ()
     effort: int | None = None
+    # Under a guarantee, the chance allowed that this search's policy breaks a limit on new events.
+    risk: float | None = None
+
+    def shared_among(self, rivals: int) -> "Goal":
+        """The best of several searches is taken, so each may run only its part of the risk."""
+        return self if self.risk is None else replace(self, risk=self.risk / rivals)
 
     @property
     def functionals(self) -> list[Functional]:

@@ -30,6 +30,7 @@ from rocfold.families.policy import Policy, SystemPolicy
 
 if TYPE_CHECKING:
     from rocfold.families.blending import Blend
+    from rocfold.inference.bootstrap import Bootstrap
     from rocfold.manifold.cost_curves import CostCurve
     from rocfold.manifold.manifold import Manifold
     from rocfold.manifold.roc import RocCurve
@@ -50,6 +51,8 @@ class Found(Generic[Member]):
     policy: Member
     bound: float | None = None
     blend: "Blend | None" = None
+    # Under a guarantee: whether the limits are shown to hold on new events.
+    guaranteed: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +149,22 @@ class Family(ABC, Generic[Member]):
         from rocfold.manifold.cost_curves import cost_curve
 
         return cost_curve(self, cost, prior, error, span)
+
+    def bootstrap(
+        self,
+        statistic: Any = None,
+        *,
+        resamples: int = 1000,
+        confidence: float = 0.95,
+        rng: Any = 0,
+    ) -> "Bootstrap":
+        """A stratified bootstrap of a functional's best value, or of any function of the family.
+
+        The function may return several numbers, as `lambda own: own.best().policy.cuts` does.
+        """
+        from rocfold.inference.bootstrap import bootstrap
+
+        return bootstrap(self, statistic, resamples, confidence, rng)
 
     @staticmethod
     def from_decisions(
@@ -354,6 +373,12 @@ def least_bound(each: Sequence[Found[Any]]) -> float | None:
 
 
 def infeasible(point: OperatingPoint, nearest: object, bound: float | None) -> InfeasibleError:
+    if not point._excess():
+        return InfeasibleError(
+            "No policy could be shown to meet the limits on new events. Add events, ease the "
+            "limits, or lower `guarantee=`.",
+            nearest,
+        )
     proven = bound is not None and bound >= INFEASIBLE
     hint = "" if point.mixture is None else " A random mixture does meet them; see `mixture=`."
     return InfeasibleError(

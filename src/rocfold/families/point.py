@@ -127,7 +127,8 @@ class OperatingPoint:
     No policy of the family that meets the limits does better than `bound`, which is None if no
     bound is known. `optimal` is true only when the value, as applied, reaches it. `mixture` is the
     best random mixture under the limits, with its expected confusion. `unseen_confusers` is each
-    confuser's acceptance when the tuning is repeated without its events.
+    confuser's acceptance when the tuning is repeated without its events. Under a guarantee,
+    `guaranteed` says whether the limits are shown to hold on new events.
     """
 
     value: float
@@ -140,11 +141,12 @@ class OperatingPoint:
     mixture: "OperatingPoint | None" = None
     declarations: Declarations | None = None
     unseen_confusers: dict[Label, float] | None = None
+    guaranteed: bool | None = None
 
     @property
     def feasible(self) -> bool:
         """Whether it meets every limit on these events. If not, it is the nearest miss."""
-        return all(limit.status == MET for limit in self.limits)
+        return self.guaranteed is not False and all(own.status == MET for own in self.limits)
 
     def to_dict(self) -> dict[str, Any]:
         document = {
@@ -158,6 +160,8 @@ class OperatingPoint:
         }
         if self.limits:
             document["mixture"] = None if self.mixture is None else self.mixture.to_dict()
+        if self.guaranteed is not None:
+            document["guaranteed"] = self.guaranteed
         if self.unseen_confusers is not None:
             document["unseen_confusers"] = figures_by_name(self.unseen_confusers)
         return document

@@ -10,6 +10,7 @@ from rocfold.core.objective import Objective
 from rocfold.families.base import Family, Found, reaches
 from rocfold.families.blending import TOLERANCE, Blender
 from rocfold.families.limited import best_mixture
+from rocfold.families.mixture import MixturePolicy
 from rocfold.families.point import OperatingPoint
 
 _MOST_KNOWN_POINTS = 20_000
@@ -23,6 +24,8 @@ def operating_point(family: Family[Any], found: Found[Any], objective: Objective
             f"{family.kind} family. Choose another `functional=`, or check the events."
         )
     point = replace(point, policy=family._finished(found.policy, objective))
+    if found.guaranteed is not None:
+        return replace(point, guaranteed=found.guaranteed)
     if objective.limits:
         point = replace(point, mixture=_mixture(family, found, objective))
     if found.bound is None or not point.feasible or not objective.has_value(found.bound):
@@ -46,9 +49,15 @@ def _mixture(family: Family[Any], found: Found[Any], objective: Objective) -> Op
         blend, _ = best_mixture(blender, objective, found.policy)
     if blend is None:
         return None
+    if isinstance(policy := blend.policy, MixturePolicy):
+        policy = replace(
+            policy, policies=tuple(family._finished(own, objective) for own in policy.policies)
+        )
+    else:
+        policy = family._finished(policy, objective)
     counts = blend.rates * objective.totals[:, None]
     point, sign = (
-        OperatingPoint._of(blend.policy, counts, objective, TOLERANCE),
+        OperatingPoint._of(policy, counts, objective, TOLERANCE),
         objective.measure.sign,
     )
     if not point.feasible or np.isnan(point.value):

@@ -11,6 +11,7 @@ import numpy as np
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.caching import cached_property
 from rocfold.core.events import Events
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint, run_each
@@ -34,6 +35,7 @@ class Singles:
 
     policies: Parts
     best: int
+    goal: Goal | None = None
 
 
 class Team:
@@ -173,7 +175,7 @@ class FusedFamily(Family[FusedPolicy]):
             index, singles = names.index(name), self._team.singles
             if not self._team.direct[index]:
                 return None
-            if singles is not None:
+            if singles is not None and singles.goal is objective.goal:
                 return singles.policies[index]
             return self._parts[index]._search(objective).policy
 

@@ -94,7 +94,8 @@ class FusedPolicy(Policy):
         ]
         alone = [own for own in self._fallback.alone if own is not None]
         if len(self._parts) == len(alone) == 2 and all(own.kind == "threshold" for own in alone):
-            lines = [f"With only {own._source.name}: {own}." for own in alone]
+            lines = ["If a score is missing, the other system decides."]
+            lines += [f"With only {own._source.name}: {own}." for own in alone]
         else:
             lines = ["If scores are missing, the other systems' labels are weighed as evidence."]
             lines += ["A system that is left alone uses its own best policy."] * bool(alone)

@@ -1,6 +1,7 @@
 """Rules by name: the families that search them, and the readers of their saved form."""
 
 import contextlib
+import inspect
 import itertools
 import math
 import re
@@ -33,6 +34,8 @@ _VOTES = ("k-of-n", "majority", "priority", "unanimous-or-reject")
 # Simplest first: the earlier of two equally good rules wins.
 RULE_NAMES = (*BOOLEAN_RULES, *_VOTES, "own", *_TABLES)
 MAX_OWN_TUPLES = 100_000
+# What these are for two two-class systems, where the search is exact.
+_AS_BOOLEAN = {"majority": ("first", "second"), "priority": ("and", "or")}
 
 LabelSets = list[tuple[Label, ...]]
 
@@ -105,6 +108,8 @@ def _named(text: str, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
         require(name != "likelihood-ratio" or axes.shape == (2, 2), "two classes and two decisions")
         return [RuleSpec(name, name, _TABLES[name])]
     require(all(own == decisions for own in label_sets), "systems whose labels are the classes")
+    if count == 2 and axes.shape == (2, 2) and name in _AS_BOOLEAN and not order:
+        return [spec for own in _AS_BOOLEAN[name] for spec in _named(own, label_sets, axes)]
     if name == "majority":
         return [RuleSpec(name, name, ChoiceFamily, tuple(map(MajorityRule, range(count))))]
     if name == "unanimous-or-reject":
@@ -150,6 +155,15 @@ def _own_rule(
         raise InputError(
             f"Your own rule would have {size:,} tuples of labels; the limit is {MAX_OWN_TUPLES:,}."
         )
+    if not isinstance(rule, Mapping):
+        try:
+            inspect.signature(rule).bind(*label_sets)
+        except TypeError:
+            raise InputError(
+                f"Your own rule must take {len(label_sets)} labels, one per system."
+            ) from None
+        except ValueError:
+            pass  # A built-in such as max has no signature to check.
     decisions, decided = NameIndex(axes.decisions), []
     for labels in itertools.product(*label_sets):
         if isinstance(rule, Mapping) and labels not in rule:

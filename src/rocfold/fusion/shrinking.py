@@ -54,11 +54,14 @@ def left_out_losses(said: Ints, widths: Sequence[int], losses: Losses) -> Floats
 
 
 def useful_systems(said: Ints, widths: Sequence[int], losses: Losses) -> list[int]:
-    """Drop the least useful system, again and again, while the events held out barely miss it."""
+    """Drop the least useful system, again and again, while the events held out barely miss it.
+
+    Two always stay, so that each has one to fall back on.
+    """
     kept, best = list(range(len(widths))), left_out_losses(said, widths, losses)
     # In standard errors, what the luckiest of this many useless systems would seem to save.
     luck = NormalDist().inv_cdf(1 - 1 / max(len(widths), 2))
-    while len(kept) > 1:
+    while len(kept) > 2:
         checkpoint()
         fewer = [[index for index in kept if index != dropped] for dropped in kept[::-1]]
         trials = (left_out_losses(said[:, own], [widths[i] for i in own], losses) for own in fewer)

@@ -240,7 +240,8 @@ class ChosenTableFamily(TableFamily):
     def _search(self, objective: Objective) -> Found[FusedPolicy]:
         found = self._full._search(objective)
         policy, counts = found.policy, self._counts(found.policy)
-        if len(self._parts) < 3 or not objective.has_value(objective.merit(counts)):
+        # A system that adds little on average may be the very one that meets a limit.
+        if len(self._parts) < 3 or objective.limits:
             return found
         losses = self._outcomes.losses(objective.losses_near(counts))
         kept = useful_systems(policy._said(self._values), self._widths, losses)
@@ -250,7 +251,12 @@ class ChosenTableFamily(TableFamily):
         best = kept.index(singles.best) if singles.best in kept else 0
         team = self._team.only(kept, Singles(tuple(singles.policies[i] for i in kept), best))
         fewer = table_over(team)._search(objective).policy
-        if not objective.has_value(objective.merit(self._counts(fewer))):
+        merit = objective.merit(self._counts(fewer))
+        if self._team.direct[singles.best]:
+            alone = self._parts[singles.best]._counts(singles.policies[singles.best])
+            if improves(objective.merit(alone), merit):
+                return found
+        if not objective.has_value(merit):
             return found
         return Found(fewer, found.bound)
 

@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.ranks import Line
@@ -39,6 +39,14 @@ class Area:
         centred = placements - np.bincount(codes, shares * placements, len(totals)).take(codes)
         centred[np.abs(centred) < _DUST] = 0
         sizes = events.sizes[events.axes.in_library & (events.sizes > 0)]
+        if events.groups is not None:
+            # Obuchowski's variance: the groups, not the events, are independent.
+            groups = np.unique(events.groups, return_inverse=True)[1]
+            count = int(groups.max()) + 1
+            by_group = np.bincount(groups, centred * shares) * math.sqrt(count / max(count - 1, 1))
+            present = np.flatnonzero(events.axes.in_library & (events.sizes > 0))
+            fewest = min(len(np.unique(groups[codes == code])) for code in present)
+            return Area(value, np.asarray(by_group, dtype=np.float64), fewest)
         unbiased = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
         return Area(value, centred * shares * unbiased.take(codes), int(sizes.min()))
 
@@ -94,20 +102,20 @@ def hand_till_area(events: Events, scores: Floats) -> Area:
 
 def resampled_aucs(events: Events, line: Line, positive: int, resamples: int, seed: int) -> Floats:
     """A stratified bootstrap. The scores are ranked once, so a resample is one linear pass."""
-    is_positive: Ints = (events.codes.take(line.order) == positive).astype(np.int8)
-    levels, weights = np.cumsum(line.starts), events.weights_or_ones.take(line.order)
-    members = [np.flatnonzero(is_positive == side).astype(np.int32) for side in (0, 1)]
+    is_positive, scores = events.codes.take(line.order) == positive, line.scores.take(line.order)
+    weights = events.weights_or_ones.take(line.order)
+    classes = weights[~is_positive], weights[is_positive]
+    below, through = (
+        np.searchsorted(scores[~is_positive], scores[is_positive], side).astype(np.uint32)
+        for side in ("left", "right")
+    )
+    seeds = np.random.default_rng(seed).integers(2**63, size=(resamples, 2))
 
     def some(first: int) -> list[float]:
-        rng, areas = np.random.default_rng([seed, first]), []
-        for _ in range(min(_DRAWS_PER_TASK, resamples - first)):
+        sums, areas = np.empty(len(classes[0]) + 1), []
+        for own in seeds[first : first + _DRAWS_PER_TASK]:
             checkpoint()
-            draws = [
-                own.take(rng.integers(len(own), size=len(own), dtype=np.int32)) for own in members
-            ]
-            areas.append(
-                kernels.ordered.resampled_area(levels, is_positive, weights, np.concatenate(draws))
-            )
+            areas.append(kernels.resampling.area(*classes, below, through, own, sums))
         return areas
 
     return np.concatenate(run_each(some, range(0, resamples, _DRAWS_PER_TASK), "Resampling"))

@@ -30,13 +30,15 @@ _CELLS_IN_ALL, _CELLS_AT_ONCE = 40_000_000, 2_000_000
 _UNSEEN_EVENTS = 2
 
 
-def held_out(events: Events, decided: Ints, objective: Objective, seed: int) -> HeldOut:
+def held_out(
+    events: Events, decided: Ints, objective: Objective, seed: int, widening: float = WIDENING
+) -> HeldOut:
     """The value of the pooled confusion, and that of each limit."""
     confusion = Confusion(events.count(decided), events.axes)
     measures = [objective.measure, *(measure for _, measure in objective.limits)]
     values = [float(measure.values(confusion.counts)) for measure in measures]
     intervals = list(
-        map(_interval, _plausible_values(events, [decided], measures, seed)[0], values)
+        map(_interval, _plausible_values(events, [decided], measures, seed, widening)[0], values)
     )
     limits = []
     for (limit, _), value, interval in zip(objective.limits, values[1:], intervals[1:]):
@@ -52,10 +54,17 @@ def held_out(events: Events, decided: Ints, objective: Objective, seed: int) -> 
     return HeldOut(values[0], intervals[0], confusion, tuple(limits), declarations)
 
 
-def gain(events: Events, decided: Ints, rival: Ints, measure: Measure, seed: int) -> Estimate:
+def gain(
+    events: Events,
+    decided: Ints,
+    rival: Ints,
+    measure: Measure,
+    seed: int,
+    widening: float = WIDENING,
+) -> Estimate:
     """The improvement on a rival that decided the same events; positive is better."""
     ours, theirs = (float(measure.values(events.count(each))) for each in (decided, rival))
-    draws = _plausible_values(events, [decided, rival], [measure], seed)[:, 0]
+    draws = _plausible_values(events, [decided, rival], [measure], seed, widening)[:, 0]
     with np.errstate(invalid="ignore"):
         value = measure.sign * (theirs - ours) + 0.0
         return Estimate(value, _interval(measure.sign * (draws[1] - draws[0]), value))
@@ -94,7 +103,11 @@ def _interval(draws: Floats, value: float) -> tuple[float, float]:
 
 
 def _plausible_values(
-    events: Events, decided: Sequence[Ints], measures: Sequence[Measure], seed: int
+    events: Events,
+    decided: Sequence[Ints],
+    measures: Sequence[Measure],
+    seed: int,
+    widening: float = WIDENING,
 ) -> Floats:
     """A Bayesian bootstrap of each policy's value, with the same weights for all the policies.
 
@@ -103,11 +116,22 @@ def _plausible_values(
     """
     rng = np.random.default_rng([seed, 1])
     classes, width = events.axes.shape
-    groups, examples = group_rows(np.column_stack([events.codes, *decided]).astype(np.int64))
-    sums = np.bincount(groups, events.weights).astype(np.float64)
-    squares = sums if events.weights is None else np.bincount(groups, events.weights**2)
-    scales = squares / sums * WIDENING**2
-    truth = events.codes[examples].astype(np.int64)
+    clusters = [] if events.groups is None else [events.groups]
+    groups, examples = group_rows(
+        np.column_stack([events.codes, *decided, *clusters]).astype(np.int64)
+    )
+    sums, truth = (
+        np.bincount(groups, events.weights).astype(np.float64),
+        events.codes[examples].astype(np.int64),
+    )
+    if events.groups is None:
+        squares = sums if events.weights is None else np.bincount(groups, events.weights**2)
+        unit_of, shapes = np.arange(len(sums)), sums**2 / squares / widening**2
+    else:
+        # All the events of a subject or scene rise and fall together.
+        unit_of = np.unique(events.groups[examples], return_inverse=True)[1]
+        shapes = np.full(unit_of.max() + 1, 1 / widening**2)
+        squares = np.bincount(groups, events.weights_or_ones**2)
     typical = np.bincount(truth, squares, classes) / np.where(events.totals > 0, events.totals, 1)
 
     size = max(classes * width, len(sums))
@@ -117,7 +141,7 @@ def _plausible_values(
     for first in range(0, draws, at_once):
         checkpoint()
         count = min(at_once, draws - first)
-        weights = rng.gamma(sums / scales, scales, (count, len(sums)))
+        weights = rng.gamma(shapes, 1 / shapes, (count, len(shapes)))[:, unit_of] * sums
         for policy, own in enumerate(decided):
             cells = np.arange(count)[:, None] * (classes * width) + truth * width + own[examples]
             counts = np.bincount(cells.ravel(), weights.ravel(), count * classes * width)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rocfold.kernels import proof as proof
     from rocfold.kernels import quadrants as quadrants
     from rocfold.kernels import rank_plane as rank_plane
+    from rocfold.kernels import resampling as resampling
     from rocfold.kernels import smooth as smooth
     from rocfold.kernels import sorting as sorting
 

@@ -104,21 +104,3 @@ def placements(edges: Ints, places: Ints, shares: Floats, classes: int) -> Float
         for event in range(edges[level], edges[level + 1]):
             result[event] = own[places[event]]
     return result
-
-
-@kernel
-def resampled_area(levels: Ints, positive: Ints, weights: Floats, draws: Ints) -> float:
-    """The AUC of one resample. Events are in order of score; `draws` are indices among them."""
-    times = np.zeros(len(levels), dtype=np.int32)
-    for event in draws:
-        times[event] += 1
-    area = below = tied_negatives = tied_positives = positives = 0.0
-    for event in range(len(levels)):
-        weight = times[event] * weights[event]
-        tied_positives += weight * positive[event]
-        tied_negatives += weight * (1 - positive[event])
-        if event + 1 == len(levels) or levels[event + 1] != levels[event]:
-            area += tied_positives * (below + tied_negatives / 2)
-            below, positives = below + tied_negatives, positives + tied_positives
-            tied_negatives = tied_positives = 0.0
-    return area / (below * positives)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.column import float_or_none
-from rocfold.core.errors import InputError, listing, whole_number
+from rocfold.core.errors import InputError, confidence_level, listing, whole_number
 from rocfold.core.figure import Figure
 from rocfold.core.work import checkpoint
 from rocfold.families.base import Family
@@ -126,11 +126,12 @@ def error_bound(family: Family[Any], confidence: float) -> float:
     if (
         family.kind not in ("threshold", "cutpoints")
         or events.weights is not None
+        or events.groups is not None
         or events.axes.extra
     ):
         raise InputError(
-            "The distribution-free bound holds for thresholds and cut-points on unweighted events, "
-            "without a decision to reject."
+            "The distribution-free bound holds for thresholds and cut-points on ungrouped, "
+            "unweighted events, without a decision to reject."
         )
     return math.sqrt(_spread(*events.axes.shape, confidence) / int(events.sizes.min()))
 
@@ -152,7 +153,5 @@ def _spread(classes: int, decisions: int, confidence: float) -> float:
 
     A middle decision lies between two cuts, so its rate can be off by twice as much.
     """
-    level = float_or_none(confidence)
-    if level is None or not 0 < level < 1:
-        raise InputError(f"`confidence=` must lie between 0 and 1; got {confidence!r}.")
+    level = confidence_level(confidence)
     return (1 if decisions == 2 else 4) * math.log(2 * classes / (1 - level)) / 2

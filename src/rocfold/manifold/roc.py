@@ -1,7 +1,7 @@
 """The two-class ROC curve."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from rocfold.families.base import Family
 from rocfold.families.policy import Policy
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
+
+if TYPE_CHECKING:
+    from rocfold.inference.rates import RocBand
 
 
 class RocCurve:
@@ -34,7 +37,9 @@ class RocCurve:
         policy_at: Callable[[int], Policy],
         least_fpr: float = 0.0,
         exact: bool = True,
+        family: ThresholdFamily | None = None,
     ) -> None:
+        self._family = family
         self._least_fpr, self.exact = least_fpr, exact
         self._false_alarms, self._hits = false_alarms, hits
         self._sides, self._labels = sides, labels
@@ -142,6 +147,14 @@ class RocCurve:
     def average_precision(self, *, priors: Any = None) -> float:
         return self.precision_recall(priors=priors).average_precision()
 
+    def band(self, confidence: float = 0.95, *, fpr: Any = None) -> "RocBand":
+        """Bounds on the true TPR that hold at every `fpr` at once; by default, at 201 of them."""
+        from rocfold.inference.rates import band_of
+
+        return band_of(
+            self, confidence, _fractions(np.linspace(0, 1, 201) if fpr is None else fpr, "`fpr=`")
+        )
+
     def det(self) -> DetCurve:
         """The detection error trade-off: misses against false alarms."""
         misses = (self._hits[-1] - self._hits) / self._hits[-1]
@@ -157,6 +170,7 @@ def threshold_curve(family: ThresholdFamily) -> RocCurve:
         axes.labels,
         lambda points: family._contrast.shown(family._sweep_cuts(points)),
         family._at_point,
+        family=family,
     )
 
 

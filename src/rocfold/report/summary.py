@@ -26,7 +26,10 @@ def summary_text(result: Evaluation) -> str:
     name = name if best.feasible else name.replace("Best", "Nearest miss,").replace("system, ", "")
     sections += [f"{name}: {best.policy}", _errors_to_expect(best)]
     if best.limits:
-        sections.append(_limits(best))
+        promise = "\nThe limits hold on new events with the confidence asked for." * bool(
+            best.guaranteed
+        )
+        sections.append(_limits(best) + promise)
     if best.mixture is not None and (
         not best.feasible or abs(best.mixture.value - best.value) > 1e-9
     ):
@@ -158,7 +161,9 @@ def _comparison(result: Evaluation, words: Wording) -> str:
         )
     if volumes := [own.vus for own in result.systems.values() if own.vus is not None]:
         notes.append(f"Guessing has a VUS of {volumes[0].chance:.4g}.")
-    if result.folds:
+    if result.tested:
+        notes.append("Held out is on the test events.")
+    elif result.folds:
         notes.append(
             f"Held out repeats the tuning in {result.folds} folds: expect this on new events."
         )

@@ -1,0 +1,229 @@
+"""A saved policy on new truthed events, without retuning."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.analysis.inputs import Data
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.axes import Axes
+from rocfold.core.confusion import by_name, confusion
+from rocfold.core.document import Fields, finite_or_none
+from rocfold.core.errors import InputError, confidence_level, warn
+from rocfold.core.events import Events, read_events
+from rocfold.core.folds import read_seed
+from rocfold.core.functionals.costs import read_matrix
+from rocfold.core.functionals.registry import FUNCTIONALS
+from rocfold.core.limits import Goal, read_limits
+from rocfold.core.objective import Objective
+from rocfold.families.mixture import MixturePolicy
+from rocfold.families.point import BROKEN, HeldOut
+from rocfold.families.policy import Policy
+from rocfold.inference.held_out import held_out
+from rocfold.inference.rates import simultaneous_errors
+from rocfold.io.policy_files import load_policy
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Check(HeldOut):
+    """A policy's value, confusion and limits on new events, beside what it was expected to give.
+
+    `error_intervals` are (low, high) matrices that hold for all the errors at once. A limit whose
+    status is "not-shown" has too few events to tell.
+    """
+
+    events: int
+    functional: str
+    error_intervals: tuple[Floats, Floats]
+    expected_value: float | None
+    expected_rates: Floats | None
+
+    @property
+    def broken(self) -> bool:
+        return any(limit.status == BROKEN for limit in self.limits)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        axes, (low, high) = self.confusion._axes, self.error_intervals
+        rates = None if self.expected_rates is None else by_name(self.expected_rates, axes)
+        return {
+            "format": 1,
+            "events": self.events,
+            "functional": self.functional,
+            **super().to_dict(),
+            "error_intervals": {"low": by_name(low, axes), "high": by_name(high, axes)},
+            "expected": {"value": finite_or_none(self.expected_value), "rates": rates},
+        }
+
+    def __repr__(self) -> str:
+        from rocfold.report.check import check_text
+
+        return check_text(self)
+
+
+def check(
+    policy: Policy | str | os.PathLike[str],
+    truth: Any,
+    scores: Any,
+    *,
+    weights: Any = None,
+    repeats: bool = False,
+    group: Any = None,
+    drop_missing: bool = False,
+    confidence: float = 0.95,
+    rng: Any = 0,
+) -> Check:
+    """Judge a policy, or the file of one, on new truthed events.
+
+    It is judged by the functional, costs, priors and limits that it was tuned for. `scores` is
+    what the policy predicts from, or a file; with a table, `truth`, `weights` and `group` may be
+    column names. `confidence` is that of the intervals on the errors.
+    """
+    policy, seed = policy if isinstance(policy, Policy) else load_policy(policy), read_seed(rng)
+    try:
+        axes, goal, expected_value, expected_rates = _tuned_for(policy)
+    except InputError as error:
+        raise InputError(f"The policy's record of its tuning is damaged: {error}") from None
+    new = NewEvents.read(
+        axes,
+        truth,
+        scores,
+        weights=weights,
+        repeats=repeats,
+        group=group,
+        drop_missing=drop_missing,
+    )
+    events, (decided,) = new.decided_by([policy], seed)
+    found = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
+    return Check(
+        **vars(found),
+        events=len(events),
+        functional=goal.functional.name,
+        error_intervals=simultaneous_errors(
+            events, found.confusion.counts, confidence_level(confidence)
+        ),
+        expected_value=expected_value,
+        expected_rates=expected_rates,
+    )
+
+
+@dataclass(frozen=True)
+class NewEvents:
+    """Truthed events that played no part in the tuning, and their scores as they were given."""
+
+    events: Events
+    scores: Any
+    repeats: bool
+    drop_missing: bool
+
+    @staticmethod
+    def read(
+        axes: Axes,
+        truth: Any,
+        scores: Any,
+        *,
+        weights: Any,
+        repeats: bool,
+        group: Any,
+        drop_missing: bool,
+    ) -> "NewEvents":
+        if isinstance(truth, str):
+            data = Data.of(scores, truth)
+            truth, weights, group = (
+                data.column(given, option)[0] if isinstance(given, str) else given
+                for given, option in ((truth, "truth"), (weights, "weights"), (group, "group"))
+            )
+            scores = data.table
+        events = read_events(
+            truth,
+            labels=axes.labels,
+            weights=weights,
+            repeats=repeats,
+            group=group,
+            drop_missing=drop_missing,
+        )
+        return NewEvents(replace(events, axes=axes), scores, repeats, drop_missing)
+
+    def decided_by(self, policies: list[Policy], seed: int) -> tuple[Events, list[Ints]]:
+        """The events that all the policies can decide, and each one's decisions on them."""
+        each = []
+        for policy in policies:
+            policy = policy._seeded(seed) if isinstance(policy, MixturePolicy) else policy
+            each.append(policy._predict_codes(self.scores, self.drop_missing)[0])
+            self.events.require_length(len(each[-1]), "The scores")
+        lost = (self.events.codes < 0) | (np.array(each) < 0).any(axis=0)
+        if lost.any():
+            warn(f"{lost.sum()} of the new rows have a missing value, and were left out.")
+        events, rows = self.events.counted(self.events.usable() & ~lost, self.repeats)
+        if not len(events):
+            raise InputError("None of the new rows can be used.")
+        return events, [own[rows] for own in each]
+
+
+def _tuned_for(policy: Policy) -> tuple[Axes, Goal, float | None, Floats | None]:
+    if policy.tuned_for is None:
+        return Axes(policy.decisions, policy.decisions), Goal.of(None, (), None), None, None
+    record = Fields(policy.tuned_for)
+    labels, positive = record.labels("labels"), record.document.get("positive")
+    axes = Axes(
+        labels,
+        policy.decisions,
+        None if positive is None else labels[record.code("positive", labels)],
+    )
+    if axes.library != policy.decisions[: len(axes.library)] or axes.right.max() >= len(
+        axes.decisions
+    ):
+        raise record.wrong("labels", "the classes that the decisions are for")
+    name, expected = record.get("functional", str), record.part("expected")
+    limits = [
+        (own.get("name", str), own.number("limit"))
+        for own in map(Fields, record.get("limits", list))
+    ]
+    unknown = [own for own in (name, *dict(limits)) if own not in FUNCTIONALS and ":" not in own]
+    if unknown:
+        warn(
+            f"{unknown[0]!r} was a function of your own, which a policy does not hold; "
+            "it is not checked."
+        )
+    kept = read_limits([f"{own}={worst!r}" for own, worst in limits if own not in unknown], axes)
+    name = "risk" if name in unknown else name
+    uses = [FUNCTIONALS[name], *(limit.functional for limit in kept)]
+    costs = (
+        record.optional("costs", dict) if any(own.name == "bayes-cost" for own in uses) else None
+    )
+    stated = record.get("priors_stated", bool) and not all(own._on_rates for own in uses)
+    goal = Goal.of(
+        name,
+        kept,
+        None,
+        costs and read_matrix(costs, "costs"),
+        record.get("priors", dict) if stated else None,
+    )
+    rows = [expected.part("rates").part(str(label)) for label in labels]
+    rates = [
+        [
+            np.nan if row.document.get(str(own)) is None else row.number(str(own))
+            for own in axes.decisions
+        ]
+        for row in rows
+    ]
+    has_value = expected.document.get("value") is not None and name == record.document["functional"]
+    return axes, goal, expected.number("value") if has_value else None, np.array(rates)
+
+
+def error_intervals(
+    truth: Any,
+    decisions: Any,
+    *,
+    confidence: float = 0.95,
+    labels: Any = None,
+    weights: Any = None,
+    group: Any = None,
+) -> tuple[Floats, Floats]:
+    """Matrices (low, high) that hold every error rate of a fixed policy at once."""
+    found = confusion(truth, decisions, labels=labels, weights=weights)
+    events = read_events(truth, labels=found.labels, weights=weights, group=group)
+    events = replace(events, axes=found._axes).take(events.usable())
+    return simultaneous_errors(events, found.counts, confidence_level(confidence))

@@ -1,0 +1,92 @@
+"""A stratified bootstrap of anything that can be computed from a family."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.errors import InputError, confidence_level, whole_number
+from rocfold.core.events import Events
+from rocfold.core.folds import group_strata, read_seed
+from rocfold.core.functionals.base import Functional
+from rocfold.core.work import checkpoint, run_each
+from rocfold.families.base import Family
+from rocfold.manifold.functionals import is_roc_functional, roc_functional
+
+_DRAWS_PER_TASK = 20
+_MOST_RESAMPLES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """A statistic, its percentile interval (low, high), and its value in each resample."""
+
+    value: Any
+    interval: tuple[Any, Any]
+    draws: Floats = field(repr=False)
+
+
+def bootstrap(
+    family: Family[Any], statistic: Any, resamples: int, confidence: float, rng: Any
+) -> Bootstrap:
+    count, tail = whole_number("`resamples=`", resamples, 2), (1 - confidence_level(confidence)) / 2
+    if count > _MOST_RESAMPLES:
+        raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    compute, seed, draw = _as_function(statistic), read_seed(rng), _resampler(family._events)
+
+    def figure(of: Family[Any]) -> Floats:
+        answer = compute(of)
+        try:
+            return np.asarray(answer, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The statistic must be a number or numbers; got {answer!r}."
+            ) from None
+
+    def some(first: int) -> list[Floats]:
+        generator, figures = np.random.default_rng([seed, first]), []
+        for _ in range(min(_DRAWS_PER_TASK, count - first)):
+            checkpoint()
+            figures.append(figure(family._take(draw(generator))))
+        return figures
+
+    value = figure(family)
+    draws = np.concatenate(run_each(some, range(0, count, _DRAWS_PER_TASK), "Resampling"))
+    # Values of the draws themselves, because a cut may be infinite.
+    low = np.nanquantile(draws, tail, axis=0, method="lower")
+    high = np.nanquantile(draws, 1 - tail, axis=0, method="higher")
+    if value.ndim:
+        return Bootstrap(value, (low, high), draws)
+    return Bootstrap(float(value), (float(low), float(high)), draws)
+
+
+def _as_function(statistic: Any) -> Callable[[Family[Any]], Any]:
+    if is_roc_functional(statistic):
+        return roc_functional(statistic)
+    if statistic is None or isinstance(statistic, str | Functional):
+        return lambda family: family.best(statistic).value
+    if not callable(statistic):
+        raise InputError(
+            f"The statistic must be a functional, or a function of a family; got {statistic!r}."
+        )
+    compute: Callable[[Family[Any]], Any] = statistic
+    return compute
+
+
+def _resampler(events: Events) -> Callable[[np.random.Generator], Ints]:
+    """Whole groups are drawn, each within the stratum of its rarest class, so no class is lost."""
+    groups = (
+        np.arange(len(events))
+        if events.groups is None
+        else np.unique(events.groups, return_inverse=True)[1]
+    )
+    strata = group_strata(events, groups)
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+
+    def draw(rng: np.random.Generator) -> Ints:
+        drawn = np.concatenate([rng.choice(own, len(own)) for own in members])
+        return np.repeat(np.arange(len(events)), np.bincount(drawn, minlength=len(strata))[groups])
+
+    return draw

@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.stats import binomtest, norm
+
+import rocfold as rf
+from rocfold.core.events import read_events
+from rocfold.core.folds import assign_folds
+from samples import EXAMPLES, frame, noisy_probabilities, quiet, two_class
+
+pytestmark = quiet
+MINE = ["--positive", "mine"]
+
+
+def test_a_guarantee_needs_59_negatives_and_with_100_alarms_above_the_99th():
+    options = {"limits": {"fpr": 0.05}, "guarantee": 0.95, "folds": 0}
+    with pytest.raises(rf.InfeasibleError, match="at least 59 independent events of 0"):
+        rf.evaluate(*two_class(range(58), range(100)), **options)
+    assert rf.evaluate(*two_class(range(59), range(100)), **options).best.policy.threshold == 58.5
+    best = rf.evaluate(*two_class(range(1, 101), range(1, 201)), **options).best
+    assert best.guaranteed and 99 < best.policy.threshold <= 100
+
+
+def test_the_plain_limit_fails_most_of_the_time():
+    rng, failures = np.random.default_rng(0), 0
+    for _ in range(400):
+        truth, scores = two_class(rng.normal(size=100), np.linspace(1, 3, 2000))
+        failures += (
+            norm.sf(rf.family(truth, scores).best(limits={"fpr": 0.05}).policy.threshold) > 0.05
+        )
+    assert failures / 400 == approx(0.616, abs=0.07)
+
+
+def test_a_guarantee_for_many_classes_still_buys_a_useful_policy():
+    rng, truth = np.random.default_rng(1), np.arange(3000) % 3
+    scores = noisy_probabilities(rng, truth, 3)
+    best = rf.evaluate(truth, scores, limits={"0:1": 0.05}, guarantee=0.95, folds=0).best
+    assert best.guaranteed and not best.optimal and best.value < 0.33
+    assert best.confusion.rates[0, 1] < 0.045
+    with pytest.raises(rf.InputError, match="cannot cover the limit on mcc"):
+        rf.evaluate(truth, scores, limits={"mcc": 0.1}, guarantee=0.95)
+    with pytest.raises(rf.InfeasibleError, match=r"could be shown|nearest miss"):
+        rf.evaluate(truth, scores, limits={"accuracy": 0.76}, guarantee=0.999, folds=0)
+
+
+def test_groups_stay_together_and_copies_add_no_certainty():
+    truth, scores = rf.GaussianModel([0, 1]).draw(50)
+    copies = np.repeat(np.arange(100), 8)
+    fold_of = assign_folds(read_events(truth[copies], group=copies), 5, 0).reshape(100, 8)
+    assert (fold_of == fold_of[:, :1]).all() and (np.bincount(fold_of[truth == 1, 0]) == 10).all()
+    once, copied = (
+        rf.evaluate(truth, scores).best,
+        rf.evaluate(truth[copies], scores[copies], group=copies).best,
+    )
+    assert copied.auc_interval == approx(once.auc_interval, abs=0.002)
+    assert np.ptp(copied.held_out.interval) == approx(np.ptp(once.held_out.interval), rel=0.15)
+    resampled = rf.auc_interval(truth[copies], scores[copies], group=copies, method="bootstrap")
+    assert resampled == approx(once.auc_interval, abs=0.025)
+    with pytest.warns(rf.RocfoldWarning, match="has 2 groups, too few"):
+        rf.evaluate(truth, scores, group=np.arange(100) % 4)
+
+
+def test_repeats_are_events_and_sampling_weights_are_not():
+    truth, scores = rf.GaussianModel([0, 1]).draw(30)
+    counts = np.random.default_rng(2).integers(0, 9, 60)
+    written_out = rf.evaluate(np.repeat(truth, counts), np.repeat(scores, counts))
+    assert (
+        rf.evaluate(truth, scores, weights=counts, repeats=True).to_dict() == written_out.to_dict()
+    )
+    assert rf.auc_interval(truth, scores, weights=np.full(60, 9)) == approx(
+        rf.auc_interval(truth, scores)
+    )
+    with pytest.raises(rf.InputError, match="no whole number"):
+        rf.evaluate(truth, scores, weights=counts + 0.5, repeats=True)
+
+
+def test_a_test_file_takes_the_place_of_folds(run, tmp_path):
+    table, paths = frame("sonar.csv"), [tmp_path / name for name in ("a.csv", "b.csv", "p.json")]
+    table[::2].to_csv(paths[0], index=False)
+    table[1::2].to_csv(paths[1], index=False)
+    fusion = run("fuse", paths[0], *MINE, "--test", paths[1], "--json", "--save", paths[2]).json[
+        "fusion"
+    ]
+    decided = rf.load_policy(paths[2]).predict(table[1::2])
+    assert fusion["held_out"]["confusion"] == rf.confusion(table.truth[1::2], decided).to_dict()
+    assert fusion["gain"]["interval"][0] < fusion["gain"]["interval"][1]
+    assert "place of --folds" in run("fuse", paths[0], *MINE, "--test", paths[1], "--folds", 3).err
+
+
+def test_check_says_met_broken_or_too_few(run, write, tmp_path):
+    model, saved = rf.GaussianModel([0, 2]), tmp_path / "p.json"
+    cost = rf.BayesCost([[0, 1], [3, 0]], priors=[0.9, 0.1])
+    tuned = rf.evaluate(*model.draw(2000), cost, limits={"fpr": 0.15}, save=saved).best
+    for size, shift, status in [(2000, 0, "met"), (2000, 1, "broken"), (6, 0, "not-shown")]:
+        truth, scores = model.draw(size, rng=1)
+        found = rf.check(saved, truth, scores + shift)
+        assert found.limits[0].status == status and found.value == approx(cost(found.confusion))
+        assert found.expected_rates == approx(tuned.held_out.confusion.rates)
+        path = write(
+            "truth,scores\n" + "".join(f"{t},{s + shift}\n" for t, s in zip(truth, scores))
+        )
+        result = run("check", saved, path)
+        assert result.status == (status == "broken")
+        assert status.replace("not-shown", "too few events") in result.out
+    assert run("check", saved, path, "--json").json["events"] == 12
+
+
+@pytest.mark.parametrize("name", ["confuser", "bayes", "fusion-table", "offsets"])
+def test_check_reads_each_saved_record(name, run):
+    saved = EXAMPLES.parent / "tests" / "policies" / f"{name}.json"
+    result = run("check", saved, EXAMPLES / "vehicle.csv", "--json").json
+    assert result["value"] == approx(result["expected"]["value"])
+
+
+def test_error_intervals_are_clopper_pearson_at_a_shared_risk():
+    truth, decided = [0] * 20 + [1] * 10, [0] * 17 + [1] * 13
+    low, high = rf.error_intervals(truth, decided)
+    assert (low[0, 1], high[0, 1]) == approx(tuple(binomtest(3, 20).proportion_ci(0.975)))
+    assert (low[1, 0], high[1, 0]) == approx(tuple(binomtest(0, 10).proportion_ci(0.975)))
+
+
+def test_a_band_narrows_and_is_sensible_at_the_ends():
+    model, widths = rf.GaussianModel([0, 1]), []
+    for size in (100, 10_000):
+        curve = rf.roc(*model.draw(size))
+        band = curve.band()
+        assert (band.low <= curve(band.fpr)).all() and (curve(band.fpr) <= band.high).all()
+        assert (band.low[0], band.low[-1], band.high[-1]) == (0, 1, 1)
+        widths.append((band.high - band.low).mean())
+    assert widths[1] < min(widths[0] / 4, 0.1)
+
+
+def test_the_bootstrap_covers_true_cuts_and_never_loses_a_class(monkeypatch):
+    model, covered = rf.GaussianModel([0, 1, 2]), []
+    for seed in range(20):
+        family = rf.family(*model.draw(200, rng=seed))
+        low, high = family.bootstrap(lambda own: own.best().policy.cuts, resamples=60).interval
+        covered += list((low <= [0.5, 1.5]) & (high >= [0.5, 1.5]))
+    assert np.mean(covered) >= 0.85
+    rare = rf.family(*two_class([1, 2, 5], [4]))
+    found = rare.bootstrap("auc", resamples=50)
+    monkeypatch.setenv("ROCFOLD_THREADS", "1")
+    assert (
+        np.isfinite(found.draws).all()
+        and (rare.bootstrap("auc", resamples=50).draws == found.draws).all()
+    )
+    assert rare.bootstrap("mcc", resamples=20).value == rare.best("mcc").value

@@ -1,0 +1,137 @@
+"""One seeded trial of each promise against a Gaussian truth: whether its event occurred."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.stats import norm
+
+import rocfold as rf
+
+PAIR = rf.GaussianModel([0, 1.5])
+TRIPLE = rf.GaussianModel([0, 1, 2])
+TRIPLE_VUS = 0.536152
+PER_GROUP, WITHIN_GROUP = 5, 0.6
+
+
+def draw(model, events, rng, grouped=False):
+    """Groups share a class, and a part of their noise; each score's own law is unchanged."""
+    classes, size = len(model.means), PER_GROUP if grouped else 1
+    groups = np.arange(events // classes * classes) // size
+    truth, share = groups % classes, WITHIN_GROUP * grouped
+    noise = share**0.5 * rng.normal(size=groups[-1] + 1)[groups]
+    noise += (1 - share) ** 0.5 * rng.normal(size=len(truth))
+    return truth, model.means[truth] + noise, groups if grouped else None
+
+
+def auc_covered(auc, grouped, rng):
+    model = rf.GaussianModel([0, 2**0.5 * norm.ppf(auc)])
+    truth, scores, group = draw(model, 200 * PER_GROUP**grouped, rng, grouped)
+    low, high = rf.auc_interval(truth, scores, group=group)
+    return low <= auc <= high
+
+
+def vus_covered(grouped, rng):
+    truth, scores, group = draw(TRIPLE, 300 * PER_GROUP**grouped, rng, grouped)
+    low, high = rf.evaluate(truth, scores, order=[0, 1, 2], group=group, folds=0).best.vus_interval
+    return low <= TRIPLE_VUS <= high
+
+
+def band_covers(grouped, rng):
+    truth, scores, group = draw(PAIR, 200, rng, grouped)
+    band = rf.roc(truth, scores, group=group).band()
+    true = norm.sf(norm.isf(band.fpr) - PAIR.means[1])
+    return ((band.low <= true) & (true <= band.high)).all()
+
+
+def errors_covered(grouped, rng):
+    truth, scores, group = draw(TRIPLE, 300, rng, grouped)
+    low, high = rf.error_intervals(truth, np.digitize(scores, [0.5, 1.5]), group=group)
+    true = TRIPLE.confusion([0.5, 1.5]).errors
+    return ((low <= true) & (true <= high)).all()
+
+
+def held_out_covers(events, grouped, rng):
+    truth, scores, group = draw(PAIR, events, rng, grouped)
+    best = rf.evaluate(truth, scores, group=group, rng=rng).best
+    low, high = best.held_out.interval
+    return low <= rf.functional("risk")(PAIR.confusion(best.policy)) <= high
+
+
+def useless_second_is_better(kind, classes, events, rng):
+    truth, first, _ = draw(PAIR if classes == 2 else TRIPLE, events, rng)
+    noise = rng.normal(size=len(truth))
+    second = {"noise": noise, "a copy": first, "a noisy copy": first + noise / 2}[kind]
+    fusion = rf.fuse(truth, {"a": first, "b": second}, order=range(classes), rng=rng)
+    return fusion.verdict == "better"
+
+
+def useful_second_is_better(halves, rng):
+    truth, half = np.arange(400) % 2, np.arange(400) % 4 < 2
+    signals = (2.5 * half, 2.5 * ~half) if halves else (1.5, 1.5)
+    systems = {name: truth * signal + rng.normal(size=400) for name, signal in zip("ab", signals)}
+    return rf.fuse(truth, systems, rng=rng).verdict == "better"
+
+
+def guarantee_fails(kind, rng):
+    options = {"guarantee": 0.95, "folds": 0}
+    try:
+        if kind == "a fusion":
+            (truth, a, _), (_, b, _) = draw(PAIR, 600, rng), draw(PAIR, 600, rng)
+            policy = rf.fuse(
+                truth, {"a": a, "b": b}, rules="or", limits={"fpr": 0.05}, **options
+            ).best.policy
+            return 1 - np.prod([norm.cdf(own.threshold) for own in policy.systems.values()]) > 0.05
+        model, events = (PAIR, 200) if kind == "a threshold" else (TRIPLE, 900)
+        truth, scores, _ = draw(model, events, rng)
+        limits, order = {(0, 1): 0.05}, range(len(model.means))
+        best = rf.evaluate(truth, scores, "risk", order=order, limits=limits, **options).best
+        return model.confusion(best.policy).rates[0, 1] > 0.05
+    except rf.InfeasibleError:
+        return False
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The share of trials in which the event occurs must lie from `low` to `high`."""
+
+    title: str
+    trial: partial
+    low: float
+    high: float
+
+
+def _promises():
+    for grouped, note in ((False, ""), (True, ", grouped")):
+        for auc in (0.6, 0.8, 0.95):
+            yield Promise(
+                f"AUC interval covers {auc}{note}", partial(auc_covered, auc, grouped), 0.93, 0.97
+            )
+        yield Promise(f"VUS interval covers{note}", partial(vus_covered, grouped), 0.93, 0.97)
+        yield Promise(f"ROC band covers{note}", partial(band_covers, grouped), 0.94, 1)
+        yield Promise(f"all six errors covered{note}", partial(errors_covered, grouped), 0.94, 1)
+        for events in (100, 400):
+            title = f"held-out interval covers, {events} events{note}"
+            yield Promise(title, partial(held_out_covers, events, grouped), 0.92, 0.98)
+    for kind in ("a threshold", "three classes", "a fusion"):
+        yield Promise(f"95% guarantee fails, {kind}", partial(guarantee_fails, kind), 0, 0.05)
+    yield Promise(
+        "better, two independent detectors", partial(useful_second_is_better, False), 0.4, 1
+    )
+    yield Promise(
+        "better, each sees half the targets", partial(useful_second_is_better, True), 0.95, 1
+    )
+    for classes in (2, 3):
+        for events in (100, 400, 4000):
+            for kind in ("noise", "a copy", "a noisy copy"):
+                title = f"better, second is {kind}, {classes} classes, {events:,} events"
+                yield Promise(
+                    title, partial(useless_second_is_better, kind, classes, events), 0, 0.05
+                )
+
+
+PROMISES = list(_promises())
+
+
+def share(promise, seeds):
+    return float(np.mean([promise.trial(np.random.default_rng([7, seed])) for seed in seeds]))
