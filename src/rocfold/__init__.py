@@ -5,8 +5,9 @@ The names below are the whole public interface; every module under this one is p
 
 from rocfold.analysis.areas import auc_interval
 from rocfold.analysis.assumed import assumed_fusion
-from rocfold.analysis.check import check, error_intervals
+from rocfold.analysis.check import check
 from rocfold.analysis.compare import compare
+from rocfold.analysis.error_rates import error_intervals
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc

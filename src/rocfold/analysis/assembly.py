@@ -10,15 +10,17 @@ import numpy as np
 from rocfold.analysis import baselines, checks
 from rocfold.analysis.areas import area_of, measure_for
 from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
+from rocfold.analysis.options import Options
 from rocfold.analysis.results import Evaluation, SystemResult
-from rocfold.analysis.study import Options, Study, part_of
+from rocfold.analysis.study import Study, part_of
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import ranked
 from rocfold.core.systems import LABELS
-from rocfold.families.base import Family, SystemFamily, infeasible
+from rocfold.families.base import Family, infeasible
 from rocfold.families.contrast import LineFamily
+from rocfold.families.system import SystemFamily
 from rocfold.inference.splits import Splits
 from rocfold.io.manifold_files import save_manifolds
 from rocfold.manifold.summaries import PairAreas, Summary, auc_mu

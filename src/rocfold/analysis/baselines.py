@@ -13,8 +13,8 @@ from rocfold.core.functionals.margins import MarginMeasure, Margins
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective, near_best
 from rocfold.core.systems import CLASS_SCORES
-from rocfold.families.base import SystemFamily
 from rocfold.families.bayes import BayesFamily
+from rocfold.families.system import SystemFamily
 
 
 def untuned(family: SystemFamily[Any], goal: Goal) -> Baseline | None:

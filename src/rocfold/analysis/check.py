@@ -1,24 +1,22 @@
 """A saved policy on new truthed events, without retuning."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.inputs import Data
-from rocfold.core.arrays import Floats, Ints
+from rocfold.analysis.new_events import NewEvents
+from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
-from rocfold.core.confusion import by_name, confusion
+from rocfold.core.confusion import by_name
 from rocfold.core.document import Fields, finite_or_none
 from rocfold.core.errors import InputError, confidence_level, warn
-from rocfold.core.events import Events, read_events
 from rocfold.core.folds import read_seed
 from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.core.limits import Goal, read_limits
 from rocfold.core.objective import Objective
-from rocfold.families.mixture import MixturePolicy
 from rocfold.families.point import BROKEN, HeldOut
 from rocfold.families.policy import Policy
 from rocfold.inference.held_out import held_out
@@ -109,59 +107,6 @@ def check(
     )
 
 
-@dataclass(frozen=True)
-class NewEvents:
-    """Truthed events that played no part in the tuning, and their scores as they were given."""
-
-    events: Events
-    scores: Any
-    repeats: bool
-    drop_missing: bool
-
-    @staticmethod
-    def read(
-        axes: Axes,
-        truth: Any,
-        scores: Any,
-        *,
-        weights: Any,
-        repeats: bool,
-        group: Any,
-        drop_missing: bool,
-    ) -> "NewEvents":
-        if isinstance(truth, str):
-            data = Data.of(scores, truth)
-            truth, weights, group = (
-                data.column(given, option)[0] if isinstance(given, str) else given
-                for given, option in ((truth, "truth"), (weights, "weights"), (group, "group"))
-            )
-            scores = data.table
-        events = read_events(
-            truth,
-            labels=axes.labels,
-            weights=weights,
-            repeats=repeats,
-            group=group,
-            drop_missing=drop_missing,
-        )
-        return NewEvents(replace(events, axes=axes), scores, repeats, drop_missing)
-
-    def decided_by(self, policies: list[Policy], seed: int) -> tuple[Events, list[Ints]]:
-        """The events that all the policies can decide, and each one's decisions on them."""
-        each = []
-        for policy in policies:
-            policy = policy._seeded(seed) if isinstance(policy, MixturePolicy) else policy
-            each.append(policy._predict_codes(self.scores, self.drop_missing)[0])
-            self.events.require_length(len(each[-1]), "The scores")
-        lost = (self.events.codes < 0) | (np.array(each) < 0).any(axis=0)
-        if lost.any():
-            warn(f"{lost.sum()} of the new rows have a missing value, and were left out.")
-        events, rows = self.events.counted(self.events.usable() & ~lost, self.repeats)
-        if not len(events):
-            raise InputError("None of the new rows can be used.")
-        return events, [own[rows] for own in each]
-
-
 def _tuned_for(policy: Policy) -> tuple[Axes, Goal, float | None, Floats | None]:
     if policy.tuned_for is None:
         return Axes(policy.decisions, policy.decisions), Goal.of(None, (), None), None, None
@@ -211,19 +156,3 @@ def _tuned_for(policy: Policy) -> tuple[Axes, Goal, float | None, Floats | None]
     ]
     has_value = expected.document.get("value") is not None and name == record.document["functional"]
     return axes, goal, expected.number("value") if has_value else None, np.array(rates)
-
-
-def error_intervals(
-    truth: Any,
-    decisions: Any,
-    *,
-    confidence: float = 0.95,
-    labels: Any = None,
-    weights: Any = None,
-    group: Any = None,
-) -> tuple[Floats, Floats]:
-    """Matrices (low, high) that hold every error rate of a fixed policy at once."""
-    found = confusion(truth, decisions, labels=labels, weights=weights)
-    events = read_events(truth, labels=found.labels, weights=weights, group=group)
-    events = replace(events, axes=found._axes).take(events.usable())
-    return simultaneous_errors(events, found.counts, confidence_level(confidence))

@@ -9,7 +9,8 @@ import numpy as np
 from rocfold.analysis import checks
 from rocfold.analysis.areas import area_of, measure_for
 from rocfold.analysis.fits import Fit, pooled
-from rocfold.analysis.study import Options, Study, prepare
+from rocfold.analysis.options import Options, prepare
+from rocfold.analysis.study import Study
 from rocfold.core.document import finite_or_none
 from rocfold.core.errors import InputError, listing, one_of, warn
 from rocfold.core.functionals.base import Functional

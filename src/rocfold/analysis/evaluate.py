@@ -4,11 +4,12 @@ from typing import Any, Unpack
 
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.fits import Fit
+from rocfold.analysis.options import Options, prepare
 from rocfold.analysis.results import Evaluation
-from rocfold.analysis.study import Options, part_of, prepare
+from rocfold.analysis.study import part_of
 from rocfold.core.functionals.base import Functional
 from rocfold.core.work import run_each
-from rocfold.families.base import least_bound
+from rocfold.families.found import least_bound
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
 

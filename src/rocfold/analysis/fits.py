@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.check import NewEvents
+from rocfold.analysis.new_events import NewEvents
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.limits import Goal
 from rocfold.core.objective import INFEASIBLE, Objective, near_best
 from rocfold.core.work import run_each
-from rocfold.families.base import Family, Found
+from rocfold.families.base import Family
+from rocfold.families.found import Found
 from rocfold.families.point import OperatingPoint
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.held_out import held_out

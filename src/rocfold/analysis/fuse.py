@@ -1,32 +1,29 @@
 """The best fusion of several systems (Oxley's Problems 1 and 2), and whether it helps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Unpack, cast
-
-import numpy as np
 
 from rocfold.analysis import checks, fusion_extras
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
-from rocfold.analysis.fits import Fit, best_of, operating_point, pooled, unseen_confusers
-from rocfold.analysis.results import Fusion, RuleResult
-from rocfold.analysis.study import Options, Study, part_of, prepare
-from rocfold.core.arrays import Mask
+from rocfold.analysis.choosing import Choice, Chooser
+from rocfold.analysis.fits import operating_point, pooled, unseen_confusers
+from rocfold.analysis.options import Options, prepare
+from rocfold.analysis.results import Fusion
+from rocfold.analysis.study import Study, part_of
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.base import Functional
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective, ranked
+from rocfold.core.objective import Objective
 from rocfold.core.work import run_each
-from rocfold.families.base import Family, least_bound, reaches
+from rocfold.families.base import Family
+from rocfold.fusion.chosen_table import ChosenTableFamily, table_over
 from rocfold.fusion.dependence import dependence
-from rocfold.fusion.family import Singles, Team
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.fusion.table import ChosenTableFamily, table_over
+from rocfold.fusion.team import Team
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.held_out import gain, verdict
 from rocfold.inference.splits import Splits
-from rocfold.manifold.functionals import RocFunctional
 from rocfold.manifold.roc import RocCurve
 
 MAX_FUSED_SYSTEMS = 32
@@ -59,11 +56,11 @@ def fuse(
     if goal.risk is not None:
         require_enough_events(specs[0].build(team), goal.shared_among(len(specs)))
     chooser, splits = (
-        _Chooser(team, singles, specs, study.rank_by),
+        Chooser(team, singles, specs, study.rank_by),
         Splits.of(events, study.folds, study.seed),
     )
 
-    def choose(fold: int | None) -> _Choice:
+    def choose(fold: int | None) -> Choice:
         return chooser.choose(goal) if fold is None else chooser.without(splits.held(fold), goal)
 
     choices = run_each(choose, splits.runs, "Fusing")
@@ -143,107 +140,3 @@ def _team(study: Study, rules: Any) -> tuple[Team, list[RuleSpec]]:
         )
     team = study.team(study.systems)
     return team, read_rules(rules, [part.decisions for part in team.parts], team.events.axes)
-
-
-@dataclass(frozen=True)
-class _Choice:
-    """The whole choice on one set of events: each system alone, each rule, and the best of each."""
-
-    singles: list[Fit]
-    rival: int
-    rules: list[Fit]
-    winner: int
-    rank_values: list[float] | None
-    family: RuleSetFamily
-    order: tuple[int, ...] = ()
-
-    @property
-    def fused(self) -> Fit:
-        """The best rule, with the bound that holds over all the rules that it was chosen from."""
-        best = self.rules[self.winner]
-        if self.rank_values is not None or len(self.rules) == 1:
-            return best
-        bound = least_bound([fit.found for fit in self.rules])
-        return replace(best, found=replace(best.found, bound=bound, blend=None))
-
-    def ranking(self, objective: Objective) -> tuple[RuleResult, ...]:
-        results, sign = [], objective.measure.sign
-        for index, fit in enumerate(self.rules):
-            bound, defined = fit.found.bound, objective.has_value(fit.merit)
-            results.append(
-                RuleResult(
-                    fit.found.policy.rule,
-                    sign * fit.merit + 0.0 if defined else np.nan,
-                    defined and bound is not None and reaches(fit.merit, bound, sign),
-                    None if self.rank_values is None else self.rank_values[index],
-                )
-            )
-        order = self.order or sorted(range(len(results)), key=lambda index: self.rules[index].merit)
-        return tuple(
-            results[index] for index in sorted(order, key=lambda index: index != self.winner)
-        )
-
-
-@dataclass(frozen=True)
-class _Chooser:
-    team: Team
-    singles: list[Family[Any]]
-    specs: list[RuleSpec]
-    rank_by: RocFunctional | None
-
-    def choose(self, goal: Goal) -> _Choice:
-        alone = run_each(
-            lambda family: Fit.of(family, goal.shared_among(len(self.singles))), self.singles
-        )
-        seeds = [self._seed(index, fit, goal) for index, fit in enumerate(alone)]
-        team = Team(self.team.events, self.team.parts, Singles(tuple(seeds), best_of(alone), goal))
-        family = RuleSetFamily([spec.build(team) for spec in self.specs])
-        rules = [Fit.of(member, goal.shared_among(len(self.specs))) for member in family._members]
-        if self.rank_by is None:
-            return _Choice(alone, best_of(alone), rules, best_of(rules), None, family)
-        values = list(map(self.rank_by, family._members))
-        order = self._ranked(values, rules)
-        rival = self._ranked(list(map(self.rank_by, self.singles)), alone)[0]
-        winner = RuleSetFamily([family._members[order[0]]])
-        return _Choice(alone, rival, rules, order[0], values, winner, order)
-
-    def _seed(self, index: int, alone: Fit, goal: Goal) -> Any:
-        """The system's own best policy, in the family that the fusion tunes."""
-        policy, part = alone.found.policy, self.team.parts[index]
-        if isinstance(policy, FusedPolicy):
-            return policy._parts[0]
-        return (
-            policy
-            if policy.kind == part.kind
-            else Fit.of(part, replace(goal, effort=0, risk=None)).found.policy
-        )
-
-    def _ranked(self, values: list[float], fits: list[Fit]) -> tuple[int, ...]:
-        assert self.rank_by is not None
-        usable = {
-            str(index): value if Objective.has_value(fit.merit) else np.nan
-            for index, (value, fit) in enumerate(zip(values, fits))
-        }
-        return tuple(map(int, ranked(usable, self.rank_by.direction)))
-
-    def without(self, held: Mask, goal: Goal) -> _Choice:
-        training, unseen = self.team.take(~held), self.team.take(held)
-        singles = [
-            part if own is whole else own._take(~held)
-            for own, whole, part in zip(self.singles, self.team.parts, training.parts)
-        ]
-        choice = replace(self, team=training, singles=singles).choose(goal)
-
-        def applied(fit: Fit) -> Fit:
-            policy = fit.found.policy
-            values = (
-                unseen.values if policy.kind == "fusion" else unseen.values[policy._source.name]
-            )
-            return replace(fit, decided=policy._decide(values))
-
-        return replace(
-            choice,
-            singles=list(map(applied, choice.singles)),
-            rules=list(map(applied, choice.rules)),
-            family=RuleSetFamily([self.specs[0].build(self.team)]),
-        )

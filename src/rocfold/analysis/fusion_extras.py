@@ -15,8 +15,8 @@ from rocfold.families.labels import LabelsFamily
 from rocfold.families.point import Estimate, HeldOut
 from rocfold.families.registry import build_family
 from rocfold.fusion import score_level as scores
-from rocfold.fusion.family import Team
-from rocfold.fusion.table import table_over
+from rocfold.fusion.chosen_table import table_over
+from rocfold.fusion.team import Team
 from rocfold.inference.held_out import gain, held_out
 from rocfold.inference.splits import Splits
 

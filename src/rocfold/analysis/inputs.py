@@ -14,7 +14,8 @@ from rocfold.core.events import DROP_ADVICE, Events
 from rocfold.core.labels import NameIndex
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System, renormalisation
 from rocfold.core.table import Table, as_table, is_frame
-from rocfold.families.base import Family, SystemFamily
+from rocfold.families.base import Family
+from rocfold.families.system import SystemFamily
 from rocfold.io.file_table import read_table
 from rocfold.io.score_tables import Reading, find_systems, named_column, pick_systems, source_of
 

@@ -1,68 +1,26 @@
 """The question that `evaluate` and `fuse` are asked, checked once."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, TypedDict
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.check import NewEvents
-from rocfold.analysis.inputs import Data, read_systems, refuse_idle_order
-from rocfold.analysis.one_system import with_default_order
+from rocfold.analysis.new_events import NewEvents
 from rocfold.core.arrays import Mask
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError, confidence_level
-from rocfold.core.events import Events, read_events
-from rocfold.core.folds import read_folds, read_seed
-from rocfold.core.functionals.costs import named_decisions, read_matrix
-from rocfold.core.functionals.registry import as_functional
-from rocfold.core.labels import Label, NameIndex, as_labels, plain_label
-from rocfold.core.limits import Goal, read_limits
+from rocfold.core.errors import InputError
+from rocfold.core.events import Events
+from rocfold.core.labels import Label
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.core.systems import SCORE, System
-from rocfold.families.base import Family, SystemFamily
-from rocfold.families.contrast import LineFamily
+from rocfold.families.base import Family
 from rocfold.families.offsets import OffsetsFamily
-from rocfold.families.registry import ONE_SCORE_KINDS, bayes_serves, build_family, read_kind
-from rocfold.fusion.family import Team
+from rocfold.families.registry import bayes_serves, build_family
+from rocfold.families.system import SystemFamily
 from rocfold.fusion.table import TableFamily
-from rocfold.io.atomic import PathLike, check_output
-from rocfold.io.cost_files import read_cost_file
-from rocfold.io.score_tables import Reading
-from rocfold.manifold.functionals import RocFunctional, is_roc_functional, roc_functional
-
-
-class Options(TypedDict, total=False):
-    """The keywords that `evaluate` and `fuse` share. `evaluate` documents them."""
-
-    costs: Any
-    priors: Any
-    labels: Any
-    positive: object
-    order: Any
-    weights: Any
-    repeats: bool
-    group: Any
-    test: Any
-    guarantee: float | None
-    system: Any
-    system_labels: Any
-    lower: Any
-    family: str
-    drop_missing: bool
-    missing_value: Label | None
-    limits: Any
-    mixture: bool
-    reject: bool
-    confusers: Any
-    effort: int | float | None
-    rank_by: Any
-    folds: int
-    rng: Any
-    save: PathLike | None
-    manifold: PathLike | None
+from rocfold.fusion.team import Team
+from rocfold.manifold.functionals import RocFunctional
 
 
 @dataclass(frozen=True)
@@ -139,163 +97,8 @@ class Study:
         return {label: count for label, count in zip(labels, counts) if count}
 
 
-def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller: str) -> Study:
-    for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
-    kind = read_kind(options.get("family", "auto"))
-    folds, seed = read_folds(options.get("folds", 5)), read_seed(options.get("rng", 0))
-    if is_roc_functional(functional):
-        raise InputError(
-            "A functional of a whole curve picks no operating point. Give it in `rank_by=`."
-        )
-    as_functional(functional)
-    rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
-    _check_outputs(options, [systems, options.get("costs"), options.get("test")])
-    marker = options.get("missing_value")
-    marker = None if marker is None else plain_label(marker)
-    drop_missing = options.get("drop_missing", False) or marker is not None
-
-    data, truth_name = Data.of(systems, truth), truth
-    truth, truth_columns = data.column(truth, "truth")
-    weights, weight_columns = data.column(options.get("weights"), "weights")
-    group, group_columns = data.column(options.get("group"), "group")
-    events = read_events(
-        truth,
-        labels=options.get("labels"),
-        positive=options.get("positive"),
-        order=options.get("order"),
-        weights=weights,
-        repeats=options.get("repeats", False),
-        group=group,
-        reject=options.get("reject", False),
-        confusers=options.get("confusers"),
-        drop_missing=drop_missing,
-        missing_value=marker,
-    )
-    prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
-    for name, own in prototypes.items():
-        if kind not in ("auto", own.kind):
-            raise InputError(f"`family=` is {kind}, but {name!r} is already a {own.kind} family.")
-        events = _with_direction_of(own, name, events)
-    if kind == "cutpoints":
-        events = with_default_order(events, options.get("labels"))
-    goal, events = _goal(functional, options, events)
-    own_labels = _read_own_labels(options.get("system_labels"))
-    found, left = read_systems(
-        data,
-        events,
-        Reading(
-            events.axes,
-            marker,
-            kind in ONE_SCORE_KINDS or options.get("order") is not None,
-            kind == "labels",
-            own_labels,
-        ),
-        taken=truth_columns + weight_columns + group_columns,
-        wanted=options.get("system"),
-        lower=options.get("lower"),
-        drop_missing=drop_missing,
-    )
-    refuse_idle_order(options.get("order"), found)
-    known = NameIndex([own.source.name for own in found])
-    own_labels = {
-        str(known.names[known.require(name, "`system_labels=`", "systems")]): labels
-        for name, labels in own_labels.items()
-    }
-    test, repeats = (
-        _test_events(options, truth_name, events.axes, drop_missing),
-        options.get("repeats", False),
-    )
-    folds = folds if test is None else 0
-    return Study(
-        events, found, left, goal, rank_by, kind, prototypes, own_labels, folds, seed, repeats, test
-    )
-
-
-def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -> NewEvents | None:
-    if (test := options.get("test")) is None:
-        return None
-    if options.get("folds", 5) not in (0, 5):
-        raise InputError("`test=` takes the place of `folds=`. Give one of the two.")
-    weights, group = options.get("weights"), options.get("group")
-    if isinstance(test, tuple) and len(test) == 2:
-        truth, test = test
-    elif not isinstance(truth, str):
-        raise InputError(
-            "`test=` must be a pair (truth, systems), unless the truth is a column's name."
-        )
-    if any(
-        own is not None and not (isinstance(own, str) and isinstance(truth, str))
-        for own in (weights, group)
-    ):
-        raise InputError(
-            "With `test=`, give `weights=` and `group=` as columns that both tables have."
-        )
-    repeats = options.get("repeats", False)
-    return NewEvents.read(
-        axes, truth, test, weights=weights, repeats=repeats, group=group, drop_missing=drop_missing
-    )
-
-
 def part_of(single: Family[Any]) -> SystemFamily[Any]:
     """A system with labels of its own is judged alone through a table over them."""
     part = single._parts[0] if isinstance(single, TableFamily) else single
     assert isinstance(part, SystemFamily)
     return part
-
-
-def _read_own_labels(given: Any) -> dict[str, tuple[Label, ...]]:
-    if given is not None and not isinstance(given, Mapping):
-        raise InputError("`system_labels=` must be a dict of each system's labels by its name.")
-    own = {
-        str(name): as_labels(labels, "`system_labels=`") for name, labels in (given or {}).items()
-    }
-    if any(len(labels) < 2 for labels in own.values()):
-        raise InputError("`system_labels=` must give each system at least two labels, as NAME=a,b.")
-    return own
-
-
-def _with_direction_of(family: SystemFamily[Any], name: str, events: Events) -> Events:
-    """A family of cuts was built with a positive class or an order, which must still hold."""
-    if not isinstance(family, LineFamily):
-        return events
-    axes, known = events.axes, {}
-    for option in ("positive", "order"):
-        ours, theirs = getattr(axes, option), getattr(family._events.axes, option)
-        if None not in (ours, theirs) and ours != theirs:
-            raise InputError(f"The family {name!r} was built with another `{option}=`.")
-        known[option] = theirs if ours is None else ours
-    return replace(events, axes=replace(axes, **known))
-
-
-def _check_outputs(options: Options, inputs: list[Any]) -> None:
-    paths = [path for path in (options.get("save"), options.get("manifold")) if path is not None]
-    for path in paths:
-        check_output(path, [own for own in inputs if isinstance(own, str | os.PathLike)])
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise InputError("`save=` and `manifold=` name the same file. Give each its own.")
-
-
-def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Events]:
-    """The goal, and the events with any further decisions that its costs name."""
-    costs, axes = options.get("costs"), events.axes
-    if isinstance(costs, str | os.PathLike):
-        costs = read_cost_file(costs, axes.labels)
-    costs = None if costs is None else read_matrix(costs, "`costs=`")
-    extra = named_decisions(costs or getattr(functional, "_costs", None), axes)
-    axes = replace(axes, decisions=axes.decisions + extra)
-    limits = read_limits(options.get("limits"), axes)
-    if options.get("mixture") and not limits:
-        raise InputError("`mixture=` applies under `limits=`; without them no mixture does better.")
-    if options.get("mixture") and options.get("save") is None:
-        raise InputError("`mixture=` says which policy `save=` writes, so it needs `save=`.")
-    goal = Goal.of(functional, limits, options.get("effort"), costs, options.get("priors"))
-    if (level := options.get("guarantee")) is not None:
-        if not limits or options.get("mixture"):
-            raise InputError(
-                "`guarantee=` needs `limits=`, and is for single policies, not `mixture=`."
-            )
-        goal = replace(goal, risk=1 - confidence_level(level, "`guarantee=`"))
-    for own in goal.functionals[::-1]:
-        own._bind(axes)
-    return goal, replace(events, axes=axes)

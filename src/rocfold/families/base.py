@@ -1,9 +1,8 @@
 """What every family is, and the search that any of them can fall back on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
 
 import numpy as np
 
@@ -17,69 +16,24 @@ from rocfold.core.labels import Label
 from rocfold.core.limits import Goal, read_limits
 from rocfold.core.objective import (
     INFEASIBLE,
-    PROOF,
     Losses,
     Objective,
     Outcomes,
-    near_best,
 )
-from rocfold.core.systems import System
 from rocfold.core.work import run_each
+from rocfold.families.found import Found, Member, Points
 from rocfold.families.point import OperatingPoint
-from rocfold.families.policy import Policy, SystemPolicy
 
 if TYPE_CHECKING:
-    from rocfold.families.blending import Blend
     from rocfold.inference.bootstrap import Bootstrap
     from rocfold.manifold.cost_curves import CostCurve
     from rocfold.manifold.manifold import Manifold
     from rocfold.manifold.roc import RocCurve
 
-Member = TypeVar("Member", bound=Policy)
-SystemMember = TypeVar("SystemMember", bound=SystemPolicy)
 
-_CELLS_AT_ONCE = 1 << 20
 # A family this small is searched by trying every policy, where no faster proof exists.
 _CELLS_TO_ENUMERATE = 2_000_000
 _CALLS_TO_ENUMERATE = 5_000
-
-
-@dataclass(frozen=True)
-class Found(Generic[Member]):
-    """A search's policy, and a figure that no policy goes below, if one is known."""
-
-    policy: Member
-    bound: float | None = None
-    blend: "Blend | None" = None
-    # Under a guarantee: whether the limits are shown to hold on new events.
-    guaranteed: bool | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Points(Generic[Member]):
-    """The confusions of many policies, each of which is made only when it is wanted.
-
-    As a family's frontier, they are `exact` if no non-dominated policy is lacking, and `whole` if
-    none at all is.
-    """
-
-    counts: Floats
-    policy_at: Callable[[int], Member]
-    exact: bool = True
-    whole: bool = True
-
-    def best(self, objective: Objective) -> Found[Member]:
-        """The first of the best, and its merit."""
-        chunks = np.array_split(self.counts, 1 + self.counts.size // _CELLS_AT_ONCE)
-        merits = np.concatenate([objective.merits(chunk) for chunk in chunks])
-        return Found(self.policy_at(int(near_best(merits)[0])), float(merits.min()))
-
-    def joined(self, more: "Points[Member]") -> "Points[Member]":
-        size = len(self.counts)
-        return Points(
-            np.concatenate([self.counts, more.counts]),
-            lambda index: self.policy_at(index) if index < size else more.policy_at(index - size),
-        )
 
 
 class Family(ABC, Generic[Member]):
@@ -361,17 +315,6 @@ class Family(ABC, Generic[Member]):
         )
 
 
-def reaches(merit: float, bound: float, sign: float = 1) -> bool:
-    """A maximised value (`sign` −1) may be a difference of rates, whose zero has rounding error."""
-    return merit <= bound or merit - bound <= PROOF * abs(bound) + (1e-15 if sign < 0 else 0)
-
-
-def least_bound(each: Sequence[Found[Any]]) -> float | None:
-    """The bound over several families together."""
-    bounds = [found.bound for found in each if found.bound is not None]
-    return min(bounds) if len(bounds) == len(each) else None
-
-
 def infeasible(point: OperatingPoint, nearest: object, bound: float | None) -> InfeasibleError:
     if not point._excess():
         return InfeasibleError(
@@ -386,43 +329,3 @@ def infeasible(point: OperatingPoint, nearest: object, bound: float | None) -> I
         f"The nearest miss has {point._misses()}.{hint}",
         nearest,
     )
-
-
-class SystemFamily(Family[SystemMember]):
-    """A family of policies that read one system."""
-
-    _policy_type: ClassVar[type[SystemPolicy]]
-
-    def __init__(self, events: Events, system: System) -> None:
-        super().__init__(events)
-        self._system = system
-        self._source = system.source
-
-    @classmethod
-    def _check(cls, events: Events, system: System) -> None:
-        """Refuse a system that this kind cannot read."""
-        if system.source.form not in cls._policy_type._forms:
-            needs = " or ".join(_FORM_WORDS[form] for form in cls._policy_type._forms)
-            raise InputError(
-                f"The {cls.kind} family needs {needs}, but {system.source.name!r} has "
-                f"{_FORM_WORDS[system.source.form]}. Choose another `family=`, or leave it on auto."
-            )
-
-    @property
-    def _values(self) -> Any:
-        return self._system.values
-
-    def _take(self, rows: Ints | Mask) -> Self:
-        return self._on(self._events.take(rows), self._system.take(rows))
-
-    def _with_extra(self, extra: tuple[Label, ...]) -> Self:
-        from rocfold.families.registry import with_extra
-
-        return cast(Self, with_extra(self, extra))
-
-    def _on(self, events: Events, system: System) -> Self:
-        """The same kind of family, on other events."""
-        return type(self)(events, system)
-
-
-_FORM_WORDS = {"score": "one score", "class-scores": "a score per class", "labels": "hard labels"}

@@ -20,10 +20,11 @@ from rocfold.core.systems import (
     are_probabilities,
 )
 from rocfold.families import bayes_fit
-from rocfold.families.base import Found, Points, SystemFamily
 from rocfold.families.contrast import refuse_negative
+from rocfold.families.found import Found, Points
 from rocfold.families.offset_space import OffsetSpace
 from rocfold.families.policy import SystemPolicy, show_number
+from rocfold.families.system import SystemFamily
 
 # The matrix has N² entries to tune. With more classes, only the calibration is fitted.
 MOST_CLASSES_TO_TUNE = 64

@@ -12,7 +12,8 @@ import numpy as np
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.caching import cached_property
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Family, Found, Points, reaches
+from rocfold.families.base import Family
+from rocfold.families.found import Found, Points, reaches
 from rocfold.families.mixture import mixed
 from rocfold.families.policy import Policy
 

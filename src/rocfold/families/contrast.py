@@ -13,8 +13,8 @@ from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.ranks import ROUNDING, Line
 from rocfold.core.systems import SCORE, Source, System, are_probabilities
-from rocfold.families.base import SystemFamily, SystemMember
 from rocfold.families.policy import show_number
+from rocfold.families.system import SystemFamily, SystemMember
 
 _LOG_RATIO, _DIFFERENCE = _METHODS = ("log-ratio", "difference")
 

@@ -17,9 +17,9 @@ from rocfold.core.labels import Label
 from rocfold.core.objective import INFEASIBLE, Losses, Objective, Outcomes, improves
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found, Points
 from rocfold.families.contrast import Contrast, LineFamily
 from rocfold.families.cut_boxes import best_within_limits
+from rocfold.families.found import Found, Points
 from rocfold.families.paths import Path
 from rocfold.families.policy import SystemPolicy
 

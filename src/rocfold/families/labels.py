@@ -10,8 +10,9 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes
 from rocfold.core.systems import LABELS, SCORE, Source, System
-from rocfold.families.base import Found, Points, SystemFamily
+from rocfold.families.found import Found, Points
 from rocfold.families.policy import SystemPolicy
+from rocfold.families.system import SystemFamily
 
 
 @dataclass(frozen=True, eq=False, repr=False)

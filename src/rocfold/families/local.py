@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.objective import Objective, improves
-from rocfold.families.base import Family, Found, reaches
+from rocfold.families.base import Family
 from rocfold.families.blending import Blender
+from rocfold.families.found import Found, reaches
 from rocfold.families.limited import best_mixture, tighten
 from rocfold.families.policy import Policy
 

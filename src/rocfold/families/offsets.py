@@ -15,11 +15,12 @@ from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.systems import CLASS_SCORES, Source
 from rocfold.core.work import run_each
-from rocfold.families.base import Found, Points, SystemFamily
+from rocfold.families.found import Found, Points
 from rocfold.families.offset_proof import prove
 from rocfold.families.offset_regions import all_regions, interior
 from rocfold.families.offset_space import OffsetSpace
 from rocfold.families.policy import SystemPolicy, show_number
+from rocfold.families.system import SystemFamily
 
 _MOST_EVENTS_TO_LIST = 5_000
 _LISTING_WORK = 20_000_000

@@ -11,7 +11,6 @@ from rocfold.core.labels import Label
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, System, are_probabilities
-from rocfold.families.base import SystemFamily
 from rocfold.families.bayes import MOST_CLASSES_TO_TUNE, BayesFamily
 from rocfold.families.cutpoints import CutpointsFamily
 from rocfold.families.labels import LabelsFamily
@@ -19,6 +18,7 @@ from rocfold.families.multipliers import MultipliersFamily
 from rocfold.families.offsets import OffsetsFamily
 from rocfold.families.policy import SystemPolicy
 from rocfold.families.settings import SettingPolicy
+from rocfold.families.system import SystemFamily
 from rocfold.families.threshold import ThresholdFamily
 
 FAMILIES: dict[str, type[SystemFamily[Any]]] = {

@@ -7,8 +7,9 @@ import numpy as np
 
 from rocfold.core.errors import InputError
 from rocfold.core.objective import Objective
-from rocfold.families.base import Family, Found, reaches
+from rocfold.families.base import Family
 from rocfold.families.blending import TOLERANCE, Blender
+from rocfold.families.found import Found, reaches
 from rocfold.families.limited import best_mixture
 from rocfold.families.mixture import MixturePolicy
 from rocfold.families.point import OperatingPoint

@@ -14,8 +14,10 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective, Outcomes, near_best
 from rocfold.core.systems import LABELS, Source, System
-from rocfold.families.base import Family, Found, Points, SystemFamily
+from rocfold.families.base import Family
+from rocfold.families.found import Found, Points
 from rocfold.families.policy import SystemPolicy
+from rocfold.families.system import SystemFamily
 
 Decide = Callable[[Any, Any], Any]
 

@@ -15,8 +15,8 @@ from rocfold.core.objective import Losses, Objective, Outcomes, improves, near_b
 from rocfold.core.ranks import Sweep, sweep
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found, Points
 from rocfold.families.contrast import Contrast, LineFamily
+from rocfold.families.found import Found, Points
 from rocfold.families.paths import Path
 from rocfold.families.policy import SystemPolicy
 

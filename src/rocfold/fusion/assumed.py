@@ -13,7 +13,8 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.objective import Losses, Objective, Outcomes
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Family, Found, Points
+from rocfold.families.base import Family
+from rocfold.families.found import Found, Points
 from rocfold.families.policy import SystemPolicy
 from rocfold.fusion.policy import FusedPolicy, Rule
 from rocfold.fusion.table_rule import TableRule

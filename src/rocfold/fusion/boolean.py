@@ -12,7 +12,7 @@ from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label
 from rocfold.core.objective import Losses, Objective
-from rocfold.families.base import Found, Points
+from rocfold.families.found import Found, Points
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy, Parts, Rule

@@ -3,23 +3,22 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
-from rocfold.core.caching import cached_property
-from rocfold.core.events import Events
-from rocfold.core.limits import Goal
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint, run_each
-from rocfold.families.base import Family, Found, Points, SystemFamily
+from rocfold.families.base import Family
+from rocfold.families.found import Found, Points
+from rocfold.families.system import SystemFamily
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.policy import Fallback, FusedPolicy, Parts, Rule, labels_given
-from rocfold.fusion.rank_plane import RankPlane
+from rocfold.fusion.team import Singles, Team
 
 _MOST_ROUNDS = 30
 _MOST_RANDOM_STARTS = 6
@@ -27,45 +26,6 @@ _FINISHED_STARTS = 2
 # In scores visited, so that results never depend on the clock.
 _RANDOM_START_WORK = 3_000_000
 _MOST_TO_LIST, _LISTING_WORK = 3000, 1_000_000
-
-
-@dataclass(frozen=True)
-class Singles:
-    """Each system's part in its own best policy, and which of the systems is the best."""
-
-    policies: Parts
-    best: int
-    goal: Goal | None = None
-
-
-class Team:
-    """The systems to fuse. Each is a family whose decisions are that system's labels."""
-
-    def __init__(
-        self, events: Events, parts: Sequence[SystemFamily[Any]], singles: Singles | None = None
-    ) -> None:
-        self.events, self.parts, self.singles = events, tuple(parts), singles
-        self.values = {part._source.name: part._values for part in parts}
-        # Whether each system's labels are the decisions themselves.
-        self.direct = [part.decisions == events.axes.decisions for part in parts]
-
-    def take(self, rows: Ints | Mask) -> "Team":
-        """Without the singles, which were tuned on the events that are now being left out."""
-        return Team(self.events.take(rows), [part._take(rows) for part in self.parts])
-
-    def only(self, kept: Sequence[int], singles: Singles | None) -> "Team":
-        return Team(self.events, [self.parts[index] for index in kept], singles)
-
-    @cached_property
-    def plane(self) -> RankPlane | None:
-        """For two scores of two classes."""
-        first, *others = self.parts
-        if len(others) != 1 or not all(self.direct):
-            return None
-        if not isinstance(first, ThresholdFamily) or not isinstance(others[0], ThresholdFamily):
-            return None
-        is_positive = self.events.codes == first._positive
-        return RankPlane(first._line, others[0]._line, is_positive, self.events.weights)
 
 
 class FusedFamily(Family[FusedPolicy]):

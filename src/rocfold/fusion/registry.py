@@ -18,11 +18,13 @@ from rocfold.core.labels import Label, NameIndex
 from rocfold.families.registry import load_system_policy
 from rocfold.fusion import voting
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
+from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily
 from rocfold.fusion.evidence import Evidence
-from rocfold.fusion.family import FusedFamily, Team
+from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import Fallback, FusedPolicy, Rule
-from rocfold.fusion.table import ChainFamily, ChosenTableFamily, ShrunkTableFamily, TableFamily
+from rocfold.fusion.table import ChainFamily, TableFamily
 from rocfold.fusion.table_rule import TableRule
+from rocfold.fusion.team import Team
 from rocfold.fusion.voting import ChoiceFamily, MajorityRule, PriorityRule, UnanimousRule, VotesRule
 
 RULE_KINDS: dict[str, type[Rule]] = {

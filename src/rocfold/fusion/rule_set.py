@@ -10,7 +10,8 @@ import numpy as np
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.objective import Losses, Objective, Outcomes, near_best
 from rocfold.core.work import run_each
-from rocfold.families.base import Family, Found, Points, least_bound
+from rocfold.families.base import Family
+from rocfold.families.found import Found, Points, least_bound
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
 

@@ -1,7 +1,6 @@
-"""Tables fitted to the events: free, shrunk, or ordered by likelihood ratio."""
+"""Tables fitted to the events: free, or ordered by likelihood ratio."""
 
 import itertools
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,19 +10,16 @@ from rocfold.core.caching import cached_property
 from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint
-from rocfold.families.base import Found, Points
+from rocfold.families.found import Found, Points
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
 from rocfold.fusion.evidence import Evidence
-from rocfold.fusion.family import FusedFamily, Singles, Team
+from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.fusion.shrinking import shrunk_losses, useful_systems
 from rocfold.fusion.table_rule import TableRule
 
 _MOST_TABLES_TO_LIST = 70_000
 _MOST_CELLS_TO_CLIMB = 3000
-_ERRORS_PER_PARAMETER = 3
-_FEW_CELLS, _EVENTS_PER_CELL = 16, 20
 
 
 class TableFamily(FusedFamily):
@@ -176,97 +172,6 @@ class ChainFamily(TableFamily):
         self, policy: FusedPolicy, said: Ints, objective: Objective
     ) -> FusedPolicy:
         return policy
-
-
-class ShrunkTableFamily(TableFamily):
-    """Sparse cells lean on the systems' separate records. It aims at new events: never optimal."""
-
-    _booleans = _fixed = None
-
-    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> TableRule:
-        groups, examples = group_rows(said)
-        tuples, evidence = said[examples], Evidence.fit(said, self._widths, losses)
-        sums = shrunk_losses(losses.summed_by(groups, len(examples)), tuples, evidence, losses)
-        rule = self._cheapest_table(tuples, sums, evidence)
-        differs = rule.decided != rule.default(tuples)
-        return replace(rule, tuples=tuples[differs], decided=rule.decided[differs])
-
-    def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
-        return False
-
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        """With few errors for each parameter, tuning would fit their noise, and is left out."""
-        parts = self._singles_for(losses).policies if start is None else start._parts
-        if len(parts) == len(self._parts):
-            plain = tuple(part._untuned() or own for part, own in zip(self._parts, parts))
-            policy = self._fused(plain, losses, 0)
-            errors = np.count_nonzero(losses.table[losses.rows, self._decide(policy)])
-            parameters = sum(self._widths[index] - 1 for index in self._tunable(policy))
-            if errors < _ERRORS_PER_PARAMETER * parameters:
-                return Found(policy)
-        return super()._minimise(losses, start)
-
-    def _starts(self, objective: Objective) -> list[FusedPolicy]:
-        return FusedFamily._starts(self, objective)
-
-    def _climb_rule(
-        self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
-    ) -> FusedPolicy:
-        """Only the costs are varied: choosing cell by cell would undo the shrinking."""
-        assert isinstance(policy._rule, TableRule) and isinstance(policy._rule.otherwise, Evidence)
-        costs, options = policy._rule.otherwise.costs, [policy]
-        for truth, factor in itertools.product(
-            range(min(len(costs), 20)), (0.1, 0.5, 0.8, 1.25, 2, 10)
-        ):
-            table = costs * np.where(np.arange(len(costs)) == truth, factor, 1)[:, None]
-            losses = Losses(outcomes.rows, table, outcomes.weights)
-            options.append(replace(policy, _rule=self._rule_for(said, losses, 0)))
-        return self._first_best(options, outcomes, objective)
-
-
-class ChosenTableFamily(TableFamily):
-    """The default: a table over the systems that prove useful, shrunk if it would be sparse."""
-
-    @cached_property
-    def _full(self) -> TableFamily:
-        return table_over(self._team)
-
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        return self._full._minimise(losses, start)
-
-    def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
-        return self._full._climb(start, outcomes, objective)
-
-    def _search(self, objective: Objective) -> Found[FusedPolicy]:
-        found = self._full._search(objective)
-        policy, counts = found.policy, self._counts(found.policy)
-        # A system that adds little on average may be the very one that meets a limit.
-        if len(self._parts) < 3 or objective.limits:
-            return found
-        losses = self._outcomes.losses(objective.losses_near(counts))
-        kept = useful_systems(policy._said(self._values), self._widths, losses)
-        if len(kept) == len(self._parts):
-            return found
-        singles = self._singles_for(losses)
-        best = kept.index(singles.best) if singles.best in kept else 0
-        team = self._team.only(kept, Singles(tuple(singles.policies[i] for i in kept), best))
-        fewer = table_over(team)._search(objective).policy
-        merit = objective.merit(self._counts(fewer))
-        if self._team.direct[singles.best]:
-            alone = self._parts[singles.best]._counts(singles.policies[singles.best])
-            if improves(objective.merit(alone), merit):
-                return found
-        if not objective.has_value(merit):
-            return found
-        return Found(fewer, found.bound)
-
-
-def table_over(team: Team) -> TableFamily:
-    """The free table if the events can fill it; otherwise the shrunk one."""
-    cells = math.prod(len(part.decisions) for part in team.parts)
-    if cells <= max(_FEW_CELLS, len(team.events) // _EVENTS_PER_CELL):
-        return TableFamily(team, "table")
-    return ShrunkTableFamily(team, "shrunk-table")
 
 
 def _with_table(policy: FusedPolicy, decided: Ints, tuples: Ints | None = None) -> FusedPolicy:

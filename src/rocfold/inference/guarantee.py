@@ -12,7 +12,8 @@ from rocfold.core.folds import assign_folds
 from rocfold.core.functionals.ratios import RatioMeasure
 from rocfold.core.limits import Goal, Limit
 from rocfold.core.objective import Objective
-from rocfold.families.base import Family, Found
+from rocfold.families.base import Family
+from rocfold.families.found import Found
 from rocfold.inference.rates import effective_size, events_for_none, upper_bound
 
 # The shares of the room under each limit that the candidates may use, safest first.

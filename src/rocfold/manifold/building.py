@@ -8,7 +8,8 @@ from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.errors import InputError, whole_number
 from rocfold.core.folds import read_seed
 from rocfold.core.work import run_each
-from rocfold.families.base import Family, Points
+from rocfold.families.base import Family
+from rocfold.families.found import Points
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
 

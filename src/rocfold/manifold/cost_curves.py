@@ -14,7 +14,8 @@ from rocfold.core.functionals.costs import BayesCost, named_decisions
 from rocfold.core.labels import NameIndex
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
-from rocfold.families.base import Family, reaches
+from rocfold.families.base import Family
+from rocfold.families.found import reaches
 from rocfold.families.policy import Policy
 
 _MOST_SEARCHES = 4000

@@ -12,8 +12,9 @@ from rocfold.core.confusion import Confusion
 from rocfold.core.errors import point_index
 from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.labels import Label
-from rocfold.families.base import Family, Points
+from rocfold.families.base import Family
 from rocfold.families.blending import Blender
+from rocfold.families.found import Points
 from rocfold.families.policy import Policy
 from rocfold.manifold import approximation
 from rocfold.manifold.approximation import Distance

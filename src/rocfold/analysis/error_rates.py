@@ -1,0 +1,26 @@
+"""Intervals for all the errors of a fixed policy."""
+
+from dataclasses import replace
+from typing import Any
+
+from rocfold.core.arrays import Floats
+from rocfold.core.confusion import confusion
+from rocfold.core.errors import confidence_level
+from rocfold.core.events import read_events
+from rocfold.inference.rates import simultaneous_errors
+
+
+def error_intervals(
+    truth: Any,
+    decisions: Any,
+    *,
+    confidence: float = 0.95,
+    labels: Any = None,
+    weights: Any = None,
+    group: Any = None,
+) -> tuple[Floats, Floats]:
+    """Matrices (low, high) that hold every error rate of a fixed policy at once."""
+    found = confusion(truth, decisions, labels=labels, weights=weights)
+    events = read_events(truth, labels=found.labels, weights=weights, group=group)
+    events = replace(events, axes=found._axes).take(events.usable())
+    return simultaneous_errors(events, found.counts, confidence_level(confidence))

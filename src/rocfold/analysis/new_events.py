@@ -1,0 +1,67 @@
+"""Events that a finished policy has not seen."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.analysis.inputs import Data
+from rocfold.core.arrays import Ints
+from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError, warn
+from rocfold.core.events import Events, read_events
+from rocfold.families.mixture import MixturePolicy
+from rocfold.families.policy import Policy
+
+
+@dataclass(frozen=True)
+class NewEvents:
+    """Truthed events that played no part in the tuning, and their scores as they were given."""
+
+    events: Events
+    scores: Any
+    repeats: bool
+    drop_missing: bool
+
+    @staticmethod
+    def read(
+        axes: Axes,
+        truth: Any,
+        scores: Any,
+        *,
+        weights: Any,
+        repeats: bool,
+        group: Any,
+        drop_missing: bool,
+    ) -> "NewEvents":
+        if isinstance(truth, str):
+            data = Data.of(scores, truth)
+            truth, weights, group = (
+                data.column(given, option)[0] if isinstance(given, str) else given
+                for given, option in ((truth, "truth"), (weights, "weights"), (group, "group"))
+            )
+            scores = data.table
+        events = read_events(
+            truth,
+            labels=axes.labels,
+            weights=weights,
+            repeats=repeats,
+            group=group,
+            drop_missing=drop_missing,
+        )
+        return NewEvents(replace(events, axes=axes), scores, repeats, drop_missing)
+
+    def decided_by(self, policies: list[Policy], seed: int) -> tuple[Events, list[Ints]]:
+        """The events that all the policies can decide, and each one's decisions on them."""
+        each = []
+        for policy in policies:
+            policy = policy._seeded(seed) if isinstance(policy, MixturePolicy) else policy
+            each.append(policy._predict_codes(self.scores, self.drop_missing)[0])
+            self.events.require_length(len(each[-1]), "The scores")
+        lost = (self.events.codes < 0) | (np.array(each) < 0).any(axis=0)
+        if lost.any():
+            warn(f"{lost.sum()} of the new rows have a missing value, and were left out.")
+        events, rows = self.events.counted(self.events.usable() & ~lost, self.repeats)
+        if not len(events):
+            raise InputError("None of the new rows can be used.")
+        return events, [own[rows] for own in each]
