@@ -14,7 +14,7 @@ MINE = ["--positive", "mine"]
 
 def test_a_guarantee_needs_59_negatives_and_with_100_alarms_above_the_99th():
     options = {"limits": {"fpr": 0.05}, "guarantee": 0.95, "folds": 0}
-    with pytest.raises(rf.InfeasibleError, match="at least 59 independent events of 0"):
+    with pytest.raises(rf.InfeasibleError, match="at least 59 independent events of class 0"):
         rf.evaluate(*two_class(range(58), range(100)), **options)
     assert rf.evaluate(*two_class(range(59), range(100)), **options).best.policy.threshold == 58.5
     best = rf.evaluate(*two_class(range(1, 101), range(1, 201)), **options).best
@@ -110,6 +110,32 @@ def test_check_reads_each_saved_record(name, run):
     saved = EXAMPLES.parent / "tests" / "policies" / f"{name}.json"
     result = run("check", saved, EXAMPLES / "vehicle.csv", "--json").json
     assert result["value"] == approx(result["expected"]["value"])
+
+
+def test_little_evidence_never_shows_a_limit_to_be_met():
+    truth = np.repeat(np.arange(10), 30)
+    scores, rows = np.eye(10)[truth] * 0.9 + 0.01, np.r_[0, 30:300]
+    policy = rf.evaluate(truth, scores, limits={"0:1": 0.01}, folds=0).best.policy
+    (limit,) = rf.check(policy, truth[rows], scores[rows]).limits
+    assert limit.status == "not-shown" and limit.interval == approx((0, 0.975))
+    truth, scores = two_class([-5.0] * 1000, [5.0] * 1000)
+    policy = rf.evaluate(truth, scores, limits={"fpr": 0.05}, folds=0).best.policy
+    assert rf.check(policy, truth, scores).limits[0].status == "met"
+    two_subjects = rf.check(policy, truth, scores, group=np.arange(2000) % 2)
+    assert two_subjects.limits[0].status == "not-shown" and two_subjects.interval[0] < 0.5
+    assert rf.auc_interval(truth, scores, weights=[1, 1, *[1e-9] * 998] * 2)[0] == approx(
+        0.158, abs=1e-3
+    )
+
+
+def test_few_groups_give_few_false_findings_and_broken_limits_no_comparison():
+    rng, truth, found = np.random.default_rng(3), np.arange(400) // 200, 0
+    for _ in range(200):
+        systems = {name: truth + rng.normal(size=400) for name in "ab"}
+        found += rf.compare(truth, systems, group=np.arange(400) % 2).p < 0.05
+    assert found / 200 <= 0.09
+    with pytest.raises(rf.InfeasibleError, match="'b' does not meet"):
+        rf.compare(truth, systems | {"b": (systems["b"] > 0) * 1}, limits={"fpr": 0.05})
 
 
 def test_error_intervals_are_clopper_pearson_at_a_shared_risk():

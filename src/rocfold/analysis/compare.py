@@ -12,7 +12,7 @@ from rocfold.analysis.fits import Fit, pooled
 from rocfold.analysis.options import Options, prepare
 from rocfold.analysis.study import Study
 from rocfold.core.document import finite_or_none
-from rocfold.core.errors import InputError, listing, one_of, warn
+from rocfold.core.errors import InfeasibleError, InputError, listing, one_of, warn
 from rocfold.core.functionals.base import Functional
 from rocfold.core.objective import Objective
 from rocfold.core.systems import System
@@ -152,7 +152,7 @@ def compare(
 
 
 def _is_default(name: str, value: Any) -> bool:
-    defaults = {"folds": 5, "family": "auto", "reject": False, "system_labels": {}}
+    defaults = {"family": "auto", "reject": False, "system_labels": {}}
     return value is None or (name in defaults and value == defaults[name])
 
 
@@ -179,7 +179,7 @@ def _joint(study: Study, systems: list[System], measure: str) -> Joint:
         parts = np.array(
             [own.influence if own.fewest > 1 else own.influence * np.nan for own in areas]
         )
-        return Joint(np.array([own.value for own in areas]), parts)
+        return Joint(np.array([own.value for own in areas]), parts, events.freedom)
     splits, singles = Splits.of(events, study.folds, study.seed), study.singles(systems, team)
     if not splits.count:
         raise InputError(f"Held-out values need folds: {splits.shortfall or '`folds=` is 0.'}")
@@ -187,6 +187,15 @@ def _joint(study: Study, systems: list[System], measure: str) -> Joint:
     fits = run_each(
         lambda task: Fit.without(splits.held(task[1]), task[0], study.goal), tasks, "Tuning"
     )
+    for system, first in zip(systems, range(0, len(fits), splits.count)):
+        if (
+            not all(Objective.has_value(fit.merit) for fit in fits[first : first + splits.count])
+            and study.goal.limits
+        ):
+            raise InfeasibleError(
+                f"{system.source.name!r} does not meet the limits in every fold, so its value "
+                "cannot be compared. Ease the limits, or leave it out with `system=`."
+            )
     decided = [
         pooled(fits[first : first + splits.count], splits)
         for first in range(0, len(fits), splits.count)

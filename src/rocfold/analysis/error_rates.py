@@ -17,10 +17,11 @@ def error_intervals(
     confidence: float = 0.95,
     labels: Any = None,
     weights: Any = None,
+    repeats: bool = False,
     group: Any = None,
 ) -> tuple[Floats, Floats]:
     """Matrices (low, high) that hold every error rate of a fixed policy at once."""
     found = confusion(truth, decisions, labels=labels, weights=weights)
-    events = read_events(truth, labels=found.labels, weights=weights, group=group)
-    events = replace(events, axes=found._axes).take(events.usable())
+    events = read_events(truth, labels=found.labels, weights=weights, repeats=repeats, group=group)
+    events, _ = replace(events, axes=found._axes).counted(events.usable(), repeats)
     return simultaneous_errors(events, found.counts, confidence_level(confidence))

@@ -8,7 +8,7 @@ import numpy as np
 from rocfold.analysis.inputs import Data
 from rocfold.core.arrays import Ints
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError, warn
+from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events, read_events
 from rocfold.families.mixture import MixturePolicy
 from rocfold.families.policy import Policy
@@ -33,6 +33,7 @@ class NewEvents:
         repeats: bool,
         group: Any,
         drop_missing: bool,
+        missing_value: Any = None,
     ) -> "NewEvents":
         if isinstance(truth, str):
             data = Data.of(scores, truth)
@@ -48,6 +49,7 @@ class NewEvents:
             repeats=repeats,
             group=group,
             drop_missing=drop_missing,
+            missing_value=missing_value,
         )
         return NewEvents(replace(events, axes=axes), scores, repeats, drop_missing)
 
@@ -64,4 +66,6 @@ class NewEvents:
         events, rows = self.events.counted(self.events.usable() & ~lost, self.repeats)
         if not len(events):
             raise InputError("None of the new rows can be used.")
+        if absent := [label for label, size in zip(events.axes.labels, events.sizes) if not size]:
+            warn(f"the new events have none of {listing(absent)}, whose errors go uncounted.")
         return events, [own[rows] for own in each]

@@ -52,7 +52,7 @@ class Options(TypedDict, total=False):
     confusers: Any
     effort: int | float | None
     rank_by: Any
-    folds: int
+    folds: int | None
     rng: Any
     save: PathLike | None
     manifold: PathLike | None
@@ -62,7 +62,10 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
     kind = read_kind(options.get("family", "auto"))
-    folds, seed = read_folds(options.get("folds", 5)), read_seed(options.get("rng", 0))
+    folds, seed = (
+        read_folds(5 if options.get("folds") is None else options["folds"]),
+        read_seed(options.get("rng", 0)),
+    )
     if is_roc_functional(functional):
         raise InputError(
             "A functional of a whole curve picks no operating point. Give it in `rank_by=`."
@@ -99,6 +102,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     if kind == "cutpoints":
         events = with_default_order(events, options.get("labels"))
     goal, events = _goal(functional, options, events)
+    goal = replace(goal, seed=seed)
     own_labels = _read_own_labels(options.get("system_labels"))
     found, left = read_systems(
         data,
@@ -134,7 +138,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
 def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -> NewEvents | None:
     if (test := options.get("test")) is None:
         return None
-    if options.get("folds", 5) not in (0, 5):
+    if options.get("folds"):
         raise InputError("`test=` takes the place of `folds=`. Give one of the two.")
     weights, group = options.get("weights"), options.get("group")
     if isinstance(test, tuple) and len(test) == 2:
@@ -152,7 +156,14 @@ def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -
         )
     repeats = options.get("repeats", False)
     return NewEvents.read(
-        axes, truth, test, weights=weights, repeats=repeats, group=group, drop_missing=drop_missing
+        axes,
+        truth,
+        test,
+        weights=weights,
+        repeats=repeats,
+        group=group,
+        drop_missing=drop_missing,
+        missing_value=options.get("missing_value"),
     )
 
 
@@ -207,7 +218,11 @@ def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Even
             raise InputError(
                 "`guarantee=` needs `limits=`, and is for single policies, not `mixture=`."
             )
-        goal = replace(goal, risk=1 - confidence_level(level, "`guarantee=`"))
+        if (level := confidence_level(level, "`guarantee=`")) < 0.5:
+            raise InputError(
+                f"`guarantee=` is a confidence, such as 0.95, not a risk; got {level:g}."
+            )
+        goal = replace(goal, risk=1 - level, confidence=level)
     for own in goal.functionals[::-1]:
         own._bind(axes)
     return goal, replace(events, axes=axes)

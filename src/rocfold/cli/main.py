@@ -75,7 +75,7 @@ def _analyse(
     confusers: opt.Confusers = None,
     effort: opt.Effort = None,
     rank_by: opt.RankBy = None,
-    folds: opt.Folds = 5,
+    folds: opt.Folds = None,
     test: opt.TestFile = None,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,

@@ -108,7 +108,9 @@ Rules = Annotated[
     str | None, _option("--rules", "AND,OR", _GOAL, "The fusion rules to search, or all.")
 ]
 
-Folds = Annotated[int, _option("--folds", "K", _CHECK, "Stratified folds; 0 for none.")]
+Folds = Annotated[
+    int | None, _option("--folds", "K", _CHECK, "Stratified folds: 5, or 0 for none.")
+]
 TestFile = Annotated[
     Path | None, _option("--test", "FILE", _CHECK, "Events to test on, in place of folds.")
 ]

@@ -51,6 +51,11 @@ class Events:
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @cached_property
+    def freedom(self) -> int | None:
+        """With groups, the degrees of freedom of a variance taken over them."""
+        return None if self.groups is None else len(np.unique(self.groups)) - 1
+
     def usable(self) -> Mask:
         """Rows that count: with a truth, and a weight above zero."""
         return self.codes >= 0 if self.weights is None else (self.codes >= 0) & (self.weights > 0)

@@ -134,6 +134,8 @@ class Goal:
     effort: int | None = None
     # Under a guarantee, the chance allowed that this search's policy breaks a limit on new events.
     risk: float | None = None
+    confidence: float | None = None
+    seed: int = 0
 
     def shared_among(self, rivals: int) -> "Goal":
         """The best of several searches is taken, so each may run only its part of the risk."""

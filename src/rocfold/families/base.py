@@ -318,8 +318,9 @@ class Family(ABC, Generic[Member]):
 def infeasible(point: OperatingPoint, nearest: object, bound: float | None) -> InfeasibleError:
     if not point._excess():
         return InfeasibleError(
-            "No policy could be shown to meet the limits on new events. Add events, ease the "
-            "limits, or lower `guarantee=`.",
+            "No policy could be shown to meet the limits on new events. A guarantee usually takes "
+            "several times its least number of events. Add events, ease the limits, or lower "
+            "`guarantee=`.",
             nearest,
         )
     proven = bound is not None and bound >= INFEASIBLE

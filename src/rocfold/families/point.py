@@ -207,6 +207,7 @@ class OperatingPoint:
                 {"name": own.name, "direction": own.direction, "limit": own.limit}
                 for own in self.limits
             ],
+            "guarantee": goal.confidence if self.guaranteed else None,
             "expected": {
                 "held_out": held_out is not None,
                 "value": finite_or_none(expected.value),

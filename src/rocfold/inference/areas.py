@@ -6,7 +6,6 @@ fixed, and the variance is the spread of the placements within each class.
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -16,11 +15,13 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.ranks import Line
 from rocfold.core.work import checkpoint, run_each
+from rocfold.inference.paired import critical_value
+from rocfold.inference.rates import class_sizes
 from rocfold.manifold.summaries import outscored, places_and_shares
 
 _DRAWS_PER_TASK = 50
 # Placements that differ by less are equal but for rounding.
-_DUST = 1e-13
+_DUST = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,9 @@ class Area:
 
     value: float
     influence: Floats
-    fewest: int
+    # The independent events that the smallest class is worth.
+    fewest: float
+    freedom: int | None
 
     @staticmethod
     def of(events: Events, placements: Floats, value: float) -> "Area":
@@ -38,21 +41,21 @@ class Area:
         shares = events.weights_or_ones / totals.take(codes)
         centred = placements - np.bincount(codes, shares * placements, len(totals)).take(codes)
         centred[np.abs(centred) < _DUST] = 0
-        sizes = events.sizes[events.axes.in_library & (events.sizes > 0)]
+        if not centred.any() and abs(value - round(value)) < _DUST:
+            value = float(round(value))
+        fewest = float(class_sizes(events)[events.axes.in_library & (events.sizes > 0)].min())
         if events.groups is not None:
             # Obuchowski's variance: the groups, not the events, are independent.
             groups = np.unique(events.groups, return_inverse=True)[1]
             count = int(groups.max()) + 1
             by_group = np.bincount(groups, centred * shares) * math.sqrt(count / max(count - 1, 1))
-            present = np.flatnonzero(events.axes.in_library & (events.sizes > 0))
-            fewest = min(len(np.unique(groups[codes == code])) for code in present)
-            return Area(value, np.asarray(by_group, dtype=np.float64), fewest)
+            return Area(value, np.asarray(by_group, dtype=np.float64), fewest, events.freedom)
         unbiased = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
-        return Area(value, centred * shares * unbiased.take(codes), int(sizes.min()))
+        return Area(value, centred * shares * unbiased.take(codes), fewest, None)
 
     @property
     def variance(self) -> float:
-        return float((self.influence**2).sum()) if self.fewest > 1 else math.nan
+        return float((self.influence**2).sum()) if self.fewest > 1 + 1e-9 else math.nan
 
     def interval(self, confidence: float = 0.95, logit: bool = True) -> tuple[float, float]:
         value, tail = self.value, (1 - confidence) / 2
@@ -61,7 +64,7 @@ class Area:
             # class, and all of them came out the same way: Clopper and Pearson's bound for that.
             bound = tail ** (1 / self.fewest)
             return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
-        reach = -NormalDist().inv_cdf(tail) * math.sqrt(self.variance)
+        reach = critical_value(tail, self.freedom) * math.sqrt(self.variance)
         if math.isnan(reach):
             return math.nan, math.nan
         if not logit:
@@ -78,7 +81,7 @@ def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
     placements[line.order] = in_order * (shares > 0)
     value = float((in_order * shares).sum()) / classes
     # A sum of shares may miss 1, or a half, in its last place.
-    return Area.of(events, placements, round(value, 14))
+    return Area.of(events, placements, min(1.0, round(value, 14)))
 
 
 def hand_till_area(events: Events, scores: Floats) -> Area:

@@ -1,5 +1,6 @@
 """A stratified bootstrap of anything that can be computed from a family."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.errors import InputError, confidence_level, whole_number
+from rocfold.core.errors import InputError, confidence_level, warn, whole_number
 from rocfold.core.events import Events
 from rocfold.core.folds import group_strata, read_seed
 from rocfold.core.functionals.base import Functional
@@ -38,18 +39,18 @@ def bootstrap(
 
     def figure(of: Family[Any]) -> Floats:
         answer = compute(of)
-        try:
-            return np.asarray(answer, dtype=np.float64)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"The statistic must be a number or numbers; got {answer!r}."
-            ) from None
+        with contextlib.suppress(TypeError, ValueError):
+            if answer is not None:
+                return np.asarray(answer, dtype=np.float64)
+        raise InputError(f"The statistic must be a number or numbers; got {answer!r}.")
 
     def some(first: int) -> list[Floats]:
         generator, figures = np.random.default_rng([seed, first]), []
         for _ in range(min(_DRAWS_PER_TASK, count - first)):
             checkpoint()
             figures.append(figure(family._take(draw(generator))))
+            if figures[-1].shape != value.shape:
+                raise InputError("The statistic must give as many numbers in every resample.")
         return figures
 
     value = figure(family)
@@ -57,6 +58,11 @@ def bootstrap(
     # Values of the draws themselves, because a cut may be infinite.
     low = np.nanquantile(draws, tail, axis=0, method="lower")
     high = np.nanquantile(draws, 1 - tail, axis=0, method="higher")
+    if (low == high).any():
+        warn(
+            "the resamples do not vary, as at a value of 0 or 1, so the interval says nothing of "
+            "new events. rf.auc_interval and rf.error_intervals have exact bounds for that case."
+        )
     if value.ndim:
         return Bootstrap(value, (low, high), draws)
     return Bootstrap(float(value), (float(low), float(high)), draws)

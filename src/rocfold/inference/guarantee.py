@@ -1,86 +1,39 @@
 """Limits that hold on new events with a stated confidence, the choice of the policy included."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.arrays import Floats
 from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.core.events import Events
 from rocfold.core.folds import assign_folds
-from rocfold.core.functionals.ratios import RatioMeasure
-from rocfold.core.limits import Goal, Limit
+from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
 from rocfold.families.base import Family
 from rocfold.families.found import Found
-from rocfold.inference.rates import effective_size, events_for_none, upper_bound
+from rocfold.inference.rates import events_for_none
+from rocfold.inference.shares import Share
 
 # The shares of the room under each limit that the candidates may use, safest first.
 _STEPS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9, 1.0)
 
 
-@dataclass(frozen=True, eq=False)
-class _Share:
-    """A limit as: of the events in the cells `among`, at most `ceiling` are in the cells `bad`."""
-
-    limit: Limit
-    bad: Mask
-    among: Mask
-    ceiling: float
-
-    @staticmethod
-    def of(limit: Limit, events: Events) -> "_Share":
-        functional = limit.functional
-        measure = functional._bind(events.axes)
-        if isinstance(measure, RatioMeasure) and measure.denominator is not None:
-            top, among = measure.numerator, measure.denominator == 1
-            is_share = np.isin(top, (0, 1)).all() and np.isin(measure.denominator, (0, 1)).all()
-            if is_share and (among.any(axis=1).sum() == 1 or measure._shares is None):
-                if functional.direction == "min":
-                    return _Share(limit, top == 1, among, limit.worst)
-                return _Share(limit, among & (top == 0), among, 1 - limit.worst)
-        raise InputError(
-            f"`guarantee=` cannot cover the limit on {functional.name}. It covers shares of "
-            "events: any rate of one class, and, without `priors=`, pooled rates and the likes "
-            "of ppv."
-        )
-
-    @property
-    def whole_classes(self) -> bool:
-        return bool((self.among == self.among[:, :1]).all())
-
-    def at_most(self, ceiling: float) -> Limit:
-        minimised = self.limit.functional.direction == "min"
-        return replace(self.limit, worst=ceiling if minimised else 1 - ceiling)
-
-    def is_shown(self, events: Events, decided: Ints, risk: float) -> bool:
-        rows = self.among[events.codes, decided]
-        if not rows.any():
-            return False
-        rate = np.average(
-            self.bad[events.codes, decided][rows], weights=events.weights_or_ones[rows]
-        )
-        return bool(upper_bound(rate, effective_size(events, rows), risk) <= self.ceiling)
-
-    def size(self, events: Events) -> float:
-        return effective_size(events, np.asarray(self.among.any(axis=1))[events.codes])
-
-    def showable(self, events: Events, risk: float) -> float:
-        """The highest rate seen that still shows the limit to hold; below 0 if none does."""
-        size = self.size(events)
-        if upper_bound(0.0, size, risk) > self.ceiling:
-            return -1.0
-        low, high = 0.0, self.ceiling
-        for _ in range(50):
-            middle = (low + high) / 2
-            low, high = (
-                (middle, high) if upper_bound(middle, size, risk) <= self.ceiling else (low, middle)
+def _shares(goal: Goal, events: Events) -> list[Share]:
+    shares = []
+    for limit in goal.limits:
+        if (share := Share.of(limit, events)) is None or share.ceiling <= 0:
+            raise InputError(
+                f"`guarantee=` cannot cover the limit on {limit.functional.name}. It covers shares "
+                "of events that allow some errors: any rate of one class, and, without `priors=`, "
+                "pooled rates and the likes of ppv."
             )
-        return low
+        shares.append(share)
+    return shares
 
 
-def _needs_no_split(family: Family[Any], shares: list[_Share]) -> bool:
+def _needs_no_split(family: Family[Any], shares: list[Share]) -> bool:
     """One threshold's rates are order statistics, whichever threshold is then chosen."""
     one_class = all(own.whole_classes and own.among.any(axis=1).sum() == 1 for own in shares)
     return family.kind == "threshold" and one_class
@@ -88,7 +41,7 @@ def _needs_no_split(family: Family[Any], shares: list[_Share]) -> bool:
 
 def require_enough_events(family: Family[Any], goal: Goal) -> None:
     events = family._events
-    shares = [_Share.of(limit, events) for limit in goal.limits]
+    shares = _shares(goal, events)
     unsplit = _needs_no_split(family, shares)
     assert goal.risk is not None
     for share in shares:
@@ -99,15 +52,15 @@ def require_enough_events(family: Family[Any], goal: Goal) -> None:
             which = " or ".join(repr(events.axes.labels[code]) for code in classes[:5])
             raise InfeasibleError(
                 f"To guarantee the limit on {share.limit.functional.name} takes at least "
-                f"{needed:,.0f} independent events of {which}; these are worth "
+                f"{needed:,.0f} independent events of class {which}; these are worth "
                 f"{share.size(events):,.0f}. Add events, ease the limit, or lower `guarantee=`."
             )
 
 
-def guaranteed_search(family: Family[Any], goal: Goal, seed: int = 0) -> Found[Any]:
+def guaranteed_search(family: Family[Any], goal: Goal) -> Found[Any]:
     """A policy whose `guaranteed` says whether its limits are shown to hold."""
     events, risk = family._events, goal.risk
-    shares = [_Share.of(limit, events) for limit in goal.limits]
+    shares = _shares(goal, events)
     assert risk is not None
 
     def search(on: Family[Any], ceilings: Floats) -> Any:
@@ -127,7 +80,7 @@ def guaranteed_search(family: Family[Any], goal: Goal, seed: int = 0) -> Found[A
 
     # Half of the events order the candidates, and the other half test them in that order. Stopping
     # at the first failure keeps the chance of any false pass within the risk.
-    held = assign_folds(events, 2, seed) == 1
+    held = assign_folds(events, 2, goal.seed) == 1
     tuning, testing = family._take(~held), family._take(held)
     room, passed = np.array([own.showable(testing._events, risk) for own in shares]), None
     for step in _STEPS:

@@ -22,6 +22,7 @@ from rocfold.families.point import (
     OperatingPoint,
 )
 from rocfold.inference.paired import Joint
+from rocfold.inference.shares import Share
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
@@ -42,6 +43,9 @@ def held_out(
     )
     limits = []
     for (limit, _), value, interval in zip(objective.limits, values[1:], intervals[1:]):
+        # A limit is about one rare cell, where resampling knows too little.
+        if (share := Share.of(limit, events)) is not None:
+            interval = share.interval(events, decided, widening)
         beyond = limit.excess(np.array(interval)) > 0
         status = (
             NOT_SHOWN if np.isnan(value) or beyond[0] != beyond[1] else BROKEN if beyond[0] else MET
@@ -77,7 +81,11 @@ def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int
     values = np.array([float(measure.values(events.count(own))) for own in decided])
     if draws.shape[1] < 2:
         return Joint(values, np.full((len(values), 1), np.nan))
-    return Joint(values, (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draws.shape[1] - 1))
+    return Joint(
+        values,
+        (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draws.shape[1] - 1),
+        events.freedom,
+    )
 
 
 def verdict(gain: Estimate | None, fused: OperatingPoint, rival: OperatingPoint) -> str:
@@ -131,7 +139,8 @@ def _plausible_values(
         # All the events of a subject or scene rise and fall together.
         unit_of = np.unique(events.groups[examples], return_inverse=True)[1]
         shapes = np.full(unit_of.max() + 1, 1 / widening**2)
-        squares = np.bincount(groups, events.weights_or_ones**2)
+        in_class = group_rows(np.column_stack([unit_of, truth]))[0]
+        squares = sums * np.bincount(in_class, sums)[in_class]
     typical = np.bincount(truth, squares, classes) / np.where(events.totals > 0, events.totals, 1)
 
     size = max(classes * width, len(sums))

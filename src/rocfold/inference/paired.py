@@ -9,8 +9,16 @@ import numpy as np
 
 from rocfold.core.arrays import Floats
 
-_Z95 = NormalDist().inv_cdf(0.975)
 _DUST = 1e-13
+
+
+def critical_value(tail: float, freedom: int | None) -> float:
+    """Normal, or Student's where the variance comes from groups, which may be few."""
+    if freedom is None:
+        return -NormalDist().inv_cdf(tail)
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(freedom, tail)) if freedom else math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,7 @@ class Joint:
 
     values: Floats
     parts: Floats
+    freedom: int | None = None
 
     def difference(self, a: int, b: int) -> tuple[float, tuple[float, float], float, float]:
         """a − b, its 95% interval, z and the two-sided p. With no spread, p is 1 or undefined."""
@@ -31,13 +40,23 @@ class Joint:
                 if same
                 else (difference, (math.nan,) * 2, math.nan, math.nan)
             )
-        z, reach = difference / error, _Z95 * error
-        return difference, (difference - reach, difference + reach), z, math.erfc(abs(z) / 2**0.5)
+        z, reach = difference / error, critical_value(0.025, self.freedom) * error
+        return difference, (difference - reach, difference + reach), z, self._chance(z**2, 1)
+
+    def _chance(self, chi_square: float, contrasts: int) -> float:
+        """Of so large a statistic: by χ², or by Hotelling's F with groups."""
+        if self.freedom is None and contrasts == 1:
+            return math.erfc(math.sqrt(chi_square / 2))
+        from scipy.special import chdtrc, fdtrc
+
+        if self.freedom is None:
+            return float(chdtrc(contrasts, chi_square))
+        if (rest := self.freedom - contrasts + 1) < 1:
+            return math.nan
+        return float(fdtrc(contrasts, rest, chi_square * rest / (contrasts * self.freedom)))
 
     def overall(self) -> tuple[float, int, float]:
         """Wald's test that all are equal: χ², its degrees of freedom, and p."""
-        from scipy.special import chdtrc
-
         contrasts, parts = self.values[1:] - self.values[0], self.parts[1:] - self.parts[0]
         if not (np.isfinite(contrasts).all() and np.isfinite(parts).all()):
             return math.nan, 0, math.nan
@@ -49,7 +68,7 @@ class Joint:
             float((along[spread] ** 2 / variances[spread]).sum()),
             int(spread.sum()),
         )
-        return statistic, freedom, float(chdtrc(freedom, statistic)) if freedom else 1.0
+        return statistic, freedom, self._chance(statistic, freedom) if freedom else 1.0
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -25,6 +25,8 @@ def effective_size(events: Events, rows: Mask) -> float:
 
 
 def class_sizes(events: Events) -> Floats:
+    if events.weights is None and events.groups is None:
+        return events.totals
     return np.array(
         [effective_size(events, events.codes == code) for code in range(len(events.totals))]
     )

@@ -50,4 +50,4 @@ def _errors(result: Check) -> str:
         ]
         for truth, decision in cells[:_MOST_ERRORS]
     ]
-    return grid(["error", "now", "interval, all at once", "expected", ""], rows, (0, 4))
+    return grid(["error", "now", "interval for all errors at once", "expected", ""], rows, (0, 4))

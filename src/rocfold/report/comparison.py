@@ -23,6 +23,7 @@ def comparison_text(result: Comparison) -> str:
     ]
     header = ["pair", "events", "difference", "95% interval", "z", "p", "p (Holm)"]
     finding = "the systems differ" if result.p < 0.05 else "no difference is shown"
+    finding = "there is no one test" if math.isnan(result.p) else finding
     overall = (
         f"Overall, on {result.events:,} events, {finding}: χ² {_figure(result.chi_square, '.2f')} "
         f"on {result.degrees_of_freedom} degrees of freedom, p {_figure(result.p, '.3g')}."

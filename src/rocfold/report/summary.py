@@ -26,9 +26,8 @@ def summary_text(result: Evaluation) -> str:
     name = name if best.feasible else name.replace("Best", "Nearest miss,").replace("system, ", "")
     sections += [f"{name}: {best.policy}", _errors_to_expect(best)]
     if best.limits:
-        promise = "\nThe limits hold on new events with the confidence asked for." * bool(
-            best.guaranteed
-        )
+        level = (best.policy.tuned_for or {}).get("guarantee")
+        promise = f"\nGuaranteed on new events, with confidence {level:g}." if level else ""
         sections.append(_limits(best) + promise)
     if best.mixture is not None and (
         not best.feasible or abs(best.mixture.value - best.value) > 1e-9
@@ -220,7 +219,7 @@ def _limits(point: OperatingPoint) -> str:
     for row, limit in zip(rows, point.held_out.limits if point.held_out else ()):
         span = " to ".join(f"{end:.3g}" for end in limit.interval or ())
         row[2:] = f"{limit.value:.4g}", span, limit.status.replace("-", " ")
-    return grid(["limit", "tuned", "held out", "95% interval", "on new events"], rows, (0, 4))
+    return grid(["limit", "tuned", "held out", "95% interval", "held-out status"], rows, (0, 4))
 
 
 def _declarations(point: OperatingPoint, tuned: Declarations) -> str:
