@@ -17,6 +17,9 @@ _MOST_RESAMPLES = 10_000_000
 
 
 def measure_for(events: Events, system: System) -> str | None:
+    if system.source.form == LABELS and system.values.ndim > 1:
+        # A user's own family has decisions for many settings, and no one score.
+        return None
     if len(events.axes.library) == 2:
         is_plain = system.source.classes in ((), events.axes.library)
         return "auc" if is_plain else None
