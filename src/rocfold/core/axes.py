@@ -90,6 +90,11 @@ class Axes:
         """The cost matrix in which every error costs 1."""
         return self.wrong.astype(np.float64)
 
+    @property
+    def error_cells(self) -> Floats:
+        """For each error, the matrix that picks out its cell."""
+        return np.asarray(np.eye(self.wrong.size)[self.wrong.ravel()].reshape(-1, *self.shape))
+
     def sides(self, needed_by: str) -> tuple[Label, Label]:
         """The negative and the positive class."""
         if len(self.library) != 2:

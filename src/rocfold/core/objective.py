@@ -156,6 +156,11 @@ def near_best(merits: Floats) -> Ints:
     return np.flatnonzero(merits <= best + (TIE * abs(best) if np.isfinite(best) else 0))
 
 
+def first_cheapest(costs: Floats) -> Ints:
+    """For each row of costs ≥ 0, the first column that is least, allowing for rounding."""
+    return np.asarray((costs <= costs.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1))
+
+
 def ranked(values: dict[str, float], direction: str) -> dict[str, float]:
     """The values from best to worst. Equals keep their order, and the undefined come last."""
     sign = 1 if direction == "min" else -1

@@ -11,7 +11,7 @@ from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
+from rocfold.core.objective import Losses, Objective, Outcomes, first_cheapest, improves
 from rocfold.core.systems import (
     CLASS_SCORES,
     Source,
@@ -71,9 +71,7 @@ class BayesPolicy(SystemPolicy):
 
     def _decide(self, values: Floats) -> Ints:
         expected = self._expected(values)
-        return np.asarray(
-            (expected <= expected.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1)
-        )
+        return first_cheapest(expected)
 
     def _parameters(self) -> dict[str, Any]:
         names = list(map(str, self.decisions))

@@ -9,7 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.document import Fields
 from rocfold.core.labels import Label
-from rocfold.core.objective import TIE, Losses
+from rocfold.core.objective import Losses, first_cheapest
 
 # In events, spread over a system's labels in each class, so that no label rules a class out.
 SMOOTHING = 1.0
@@ -63,9 +63,7 @@ class Evidence:
 
     def decide(self, said: Ints) -> Ints:
         expected = normalised(self.log_odds(said)) @ self.costs
-        return np.asarray(
-            (expected <= expected.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1)
-        )
+        return first_cheapest(expected)
 
     def to_dict(self) -> dict[str, Any]:
         return {

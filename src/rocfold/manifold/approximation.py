@@ -69,7 +69,7 @@ def _lead(leader: "Manifold", other: "Manifold") -> float:
     By the minimax theorem this is the largest ε by which a mixture of `other` misses a point.
     """
     wrong = leader._axes.wrong
-    cells = np.eye(wrong.size)[wrong.ravel()].reshape(-1, *wrong.shape)
+    cells = leader._axes.error_cells
     exact = leader.exact and other.exact
     goals = (leader.hull() if exact else leader)._vectors
     ceilings = CornerTree(other._vectors).excess(goals) if exact else _shortfalls(leader, other)

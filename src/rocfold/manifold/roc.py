@@ -216,7 +216,7 @@ def family_curve(family: Family[Any]) -> RocCurve:
 def threshold_auc(family: ThresholdFamily) -> float:
     """The AUC, without building the curve where that can be avoided."""
     events = family._events
-    if events.weights is not None or "_sweep" in vars(family):
+    if events.weights is not None:
         return threshold_curve(family).auc()
     scores = np.ascontiguousarray(family._line.scores)
     negatives, positives = split_sorted(scores, events.codes == family._positive)

@@ -86,7 +86,7 @@ def _mixed(manifold: "Manifold", wanted: Floats, single: RocValue, start: int) -
         return RocValue(0.0, policy=single.policy, errors=single.errors, exact=True)
     blender = manifold._blender()
     blender.add(manifold.policy(start))
-    cells, slopes = np.eye(wrong.size)[wrong.ravel()].reshape(-1, *wrong.shape), wanted[wrong]
+    cells, slopes = manifold._axes.error_cells, wanted[wrong]
     if single == np.inf:
         # An error that must be 0 is 0 in every policy of the mixture; first find one such policy.
         barred = cells[slopes == 0].sum(axis=0)
