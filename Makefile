@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint validate bench
 
 demo: $(VENV)/.installed
-	$(BIN)/rocfold fuse examples/landsat3_bands.csv
+	$(BIN)/rocfold fuse examples/landsat3_bands.csv --report report.html
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n 2

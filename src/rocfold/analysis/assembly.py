@@ -130,6 +130,8 @@ def shared_fields(
         "tested": study.test is not None,
         "folds": max(split.count for split in splits),
         "warnings": warnings,
+        "_goal": study.goal,
+        "_recipe": study.recipe,
     }
 
 
@@ -139,6 +141,10 @@ def deliver(
     """Write the files that were asked for. A policy that breaks its limits is never saved."""
     if (path := options.get("manifold")) is not None:
         save_manifolds({name: own.manifold(rng=seed) for name, own in families.items()}, path)
+    if (path := options.get("report")) is not None:
+        result.report(path)
+    if (path := options.get("summary")) is not None:
+        result.to_csv(path)
     point = result.best
     if options.get("mixture") and point.mixture is None and point.feasible:
         raise InputError(

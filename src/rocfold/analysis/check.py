@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.analysis.inputs import file_options
 from rocfold.analysis.new_events import NewEvents
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
@@ -17,15 +18,17 @@ from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.core.limits import Goal, read_limits
 from rocfold.core.objective import Objective
+from rocfold.core.tabular import Columns, Tabular, columns_of
 from rocfold.families.point import BROKEN, HeldOut
 from rocfold.families.policy import Policy
 from rocfold.inference.held_out import held_out
 from rocfold.inference.rates import simultaneous_errors
 from rocfold.io.policy_files import load_policy
+from rocfold.io.tables import paths_in
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Check(HeldOut):
+class Check(HeldOut, Tabular):
     """A policy's value, confusion and limits on new events, beside what it was expected to give.
 
     `error_intervals` are (low, high) matrices that hold for all the errors at once. A limit whose
@@ -55,6 +58,21 @@ class Check(HeldOut):
             "expected": {"value": finite_or_none(self.expected_value), "rates": rates},
         }
 
+    def _table(self) -> Columns:
+        confusion, (low, high) = self.confusion, self.error_intervals
+        expected = self.expected_rates if self.expected_rates is not None else low * np.nan
+        figures = {"rate": confusion.rates, "low": low, "high": high, "expected": expected}
+        return columns_of(
+            [
+                {
+                    "truth": str(confusion.labels[truth]),
+                    "decision": str(confusion.decisions[decision]),
+                }
+                | {name: float(own[truth, decision]) for name, own in figures.items()}
+                for truth, decision in np.argwhere(confusion._axes.wrong)
+            ]
+        )
+
     def __repr__(self) -> str:
         from rocfold.report.check import check_text
 
@@ -70,6 +88,9 @@ def check(
     repeats: bool = False,
     group: Any = None,
     drop_missing: bool = False,
+    on: Any = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     confidence: float = 0.95,
     rng: Any = 0,
 ) -> Check:
@@ -84,6 +105,8 @@ def check(
         axes, goal, expected_value, expected_rates = _tuned_for(policy)
     except InputError as error:
         raise InputError(f"The policy's record of its tuning is damaged: {error}") from None
+    files = file_options(encoding, sheet, on)
+    files.refuse_idle(paths_in(scores) if isinstance(truth, str) else [])
     new = NewEvents.read(
         axes,
         truth,
@@ -92,6 +115,7 @@ def check(
         repeats=repeats,
         group=group,
         drop_missing=drop_missing,
+        files=files,
     )
     events, (decided,) = new.decided_by([policy], seed)
     found = held_out(events, decided, Objective(goal, events), seed, widening=1.0)

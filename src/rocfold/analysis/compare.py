@@ -16,6 +16,7 @@ from rocfold.core.errors import InfeasibleError, InputError, listing, one_of, wa
 from rocfold.core.functionals.base import Functional
 from rocfold.core.objective import Objective
 from rocfold.core.systems import System
+from rocfold.core.tabular import Columns, Tabular
 from rocfold.core.work import run_each
 from rocfold.inference.held_out import jointly
 from rocfold.inference.paired import Joint, holm
@@ -57,7 +58,7 @@ class PairTest:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Tabular):
     """Every pair of systems, and one test of whether any differ, on the events that all have."""
 
     measure: str
@@ -83,6 +84,11 @@ class Comparison:
             },
         }
 
+    def _table(self) -> Columns:
+        rows = [vars(pair) | dict(zip(("low", "high"), pair.interval)) for pair in self.pairs]
+        names = "a", "b", "events", "difference", "low", "high", "z", "p", "p_holm"
+        return {name: [row[name] for row in rows] for name in names}
+
     def __repr__(self) -> str:
         from rocfold.report.comparison import comparison_text
 
@@ -104,7 +110,7 @@ def compare(
     the summary that suits the scores. The other arguments are those of `evaluate`. Rows with a
     missing value are dropped for each pair separately.
     """
-    for name in ("save", "manifold", "mixture", "rank_by", "guarantee", "test"):
+    for name in ("save", "manifold", "report", "mixture", "rank_by", "guarantee", "test"):
         if options.get(name) is not None and options.get(name) is not False:
             raise InputError(f"`{name}=` does not apply to a comparison.")
     study = prepare(truth, systems, functional, options, "compare")
@@ -142,13 +148,16 @@ def compare(
                 for label, count in lost.items()
             )
             warn(f"{system.source.name}: rows dropped for missing values: {losses}.")
-    return Comparison(
+    result = Comparison(
         study.goal.functional.name if measure == "held-out" else measure,
         dict(zip(names, together.values.tolist())),
         size_of(study.systems),
         tuple(PairTest(*test, p) for test, p in zip(tests, holm([test[-1] for test in tests]))),
         *together.overall(),
     )
+    if (path := options.get("summary")) is not None:
+        result.to_csv(path)
+    return result
 
 
 def _is_default(name: str, value: Any) -> bool:

@@ -20,7 +20,8 @@ def evaluate(
     """Find each system's best operating point, and check it on held-out events.
 
     `systems` is a dict of scores or families by name, one system's scores, or a score table: a
-    frame or the path of a file. With a table, `truth` and `weights` may be column names.
+    frame, the path of a file, a list of files to join, or a dict of files by class. With a table,
+    `truth` and `weights` may be column names.
     `functional` is what "best" means; by default, Bayes cost with every error costing 1.
 
     Options:
@@ -49,6 +50,11 @@ def evaluate(
         folds: stratified folds for the held-out figures (default 5); 0 for none.
         test: in place of folds: a table with the same columns, or a pair (truth, systems).
         rng: the seed (default 0), or a NumPy generator.
+        on: the key column, or columns, on which a list of files is joined.
+        sheet: the sheet of a workbook, if several hold a score table.
+        encoding: that of the text files, if it is not UTF-8.
+        report: a path for the HTML report.
+        summary: a path for the summary as a CSV table.
         save: a path for the best policy.
         manifold: a path for a CSV table of each system's manifold.
     """

@@ -29,7 +29,8 @@ from rocfold.manifold.roc import RocCurve
 MAX_FUSED_SYSTEMS = 32
 _READING_OPTIONS = {
     *("labels", "positive", "order", "weights", "system", "system_labels", "lower", "family"),
-    *("drop_missing", "missing_value", "reject", "confusers", "repeats", "group"),
+    *("drop_missing", "missing_value", "reject", "confusers", "repeats", "group", "on"),
+    *("sheet", "encoding"),
 }
 
 
@@ -50,6 +51,7 @@ def fuse(
     The other arguments are those of `evaluate`. A row with a missing value is dropped for all.
     """
     study = prepare(truth, systems, functional, options, "fuse")
+    study = replace(study, recipe=study.recipe.including(rules=rules))
     team, specs = _team(study, rules)
     singles, events, goal = study.singles(study.systems, team), team.events, study.goal
     study.check_effort(singles)
@@ -106,7 +108,7 @@ def fuse(
         ),
     )
     by_name = {part_of(own)._source.name: own for own in singles}
-    deliver(result, by_name | {"fusion" + "+" * ("fusion" in by_name): family}, options, study.seed)
+    deliver(result, by_name | {result._name: family}, options, study.seed)
     return result
 
 

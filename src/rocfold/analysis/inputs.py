@@ -16,10 +16,16 @@ from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System, re
 from rocfold.core.table import Table, as_table, is_frame
 from rocfold.families.base import Family
 from rocfold.families.system import SystemFamily
-from rocfold.io.file_table import read_table
-from rocfold.io.score_tables import Reading, find_systems, named_column, pick_systems, source_of
-
-MAX_SYSTEMS = 1000
+from rocfold.io.formats import FileOptions
+from rocfold.io.score_tables import (
+    Reading,
+    find_systems,
+    named_column,
+    pick_systems,
+    refuse_too_many,
+    source_of,
+)
+from rocfold.io.tables import named_files, read_table
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,11 @@ class Data:
     by_name: dict[str, Any]
 
     @staticmethod
-    def of(systems: Any, truth: Any) -> "Data":
+    def of(systems: Any, truth: Any, options: FileOptions, drop_missing: bool) -> "Data":
+        if isinstance(truth, str) and (files := named_files(systems)):
+            return Data(read_table(files, options, truth=truth, lenient=drop_missing), {})
         if isinstance(systems, str | os.PathLike):
-            if not isinstance(truth, str):
-                raise InputError("With a file of scores, give the truth as its column's name.")
-            return Data(read_table(systems, [truth]), {})
+            raise InputError("With a file of scores, give the truth as its column's name.")
         if is_frame(systems) or (isinstance(systems, Mapping) and isinstance(truth, str)):
             return Data(as_table(systems, "the table"), {})
         if not isinstance(systems, Mapping):
@@ -92,6 +98,7 @@ def read_systems(
             str(known.names[known.require(name, "`system=`", "systems")])
             for name in _as_list(wanted)
         ]
+        refuse_too_many(len(names or data.by_name))
         located = [
             locate_system(name, data.by_name[name], reading) for name in names or data.by_name
         ]
@@ -172,11 +179,7 @@ def load_system(
 
 def _with_directions(sources: list[Source], lower: Any) -> list[Source]:
     names = [source.name for source in sources]
-    if len(names) > MAX_SYSTEMS:
-        raise InputError(
-            f"There are {len(names):,} systems; the limit is {MAX_SYSTEMS:,}. "
-            "Name the ones you want in `system=`."
-        )
+    refuse_too_many(len(names))
     if len(set(names)) < len(names):
         raise InputError(
             f"Two systems have one name: {listing(names)}. Name each once in `system=`, "
@@ -197,6 +200,12 @@ def reversed_source(source: Source) -> Source:
 def refuse_idle_order(order: Any, systems: list[System]) -> None:
     if order is not None and all(system.source.form != SCORE for system in systems):
         raise InputError("`order=` applies to systems with one score, and there are none.")
+
+
+def file_options(encoding: Any, sheet: Any, on: Any) -> FileOptions:
+    return FileOptions(
+        encoding, None if sheet is None else str(sheet), tuple(map(str, _as_list(on)))
+    )
 
 
 def _as_list(names: Any) -> list[Any]:

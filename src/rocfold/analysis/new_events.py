@@ -12,6 +12,7 @@ from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events, read_events
 from rocfold.families.mixture import MixturePolicy
 from rocfold.families.policy import Policy
+from rocfold.io.formats import FileOptions
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,11 @@ class NewEvents:
         repeats: bool,
         group: Any,
         drop_missing: bool,
+        files: FileOptions,
         missing_value: Any = None,
     ) -> "NewEvents":
         if isinstance(truth, str):
-            data = Data.of(scores, truth)
+            data = Data.of(scores, truth, files, drop_missing)
             truth, weights, group = (
                 data.column(given, option)[0] if isinstance(given, str) else given
                 for given, option in ((truth, "truth"), (weights, "weights"), (group, "group"))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-from rocfold.analysis.inputs import Data, read_systems, refuse_idle_order
+from rocfold.analysis.inputs import Data, file_options, read_systems, refuse_idle_order
 from rocfold.analysis.new_events import NewEvents
 from rocfold.analysis.one_system import with_default_order
+from rocfold.analysis.recipe import OUTPUTS, Recipe
 from rocfold.analysis.study import Study
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, confidence_level
@@ -23,7 +24,9 @@ from rocfold.families.registry import ONE_SCORE_KINDS, read_kind
 from rocfold.families.system import SystemFamily
 from rocfold.io.atomic import PathLike, check_output
 from rocfold.io.cost_files import read_cost_file
+from rocfold.io.formats import FileOptions
 from rocfold.io.score_tables import Reading
+from rocfold.io.tables import paths_in
 from rocfold.manifold.functionals import is_roc_functional, roc_functional
 
 
@@ -56,6 +59,11 @@ class Options(TypedDict, total=False):
     rng: Any
     save: PathLike | None
     manifold: PathLike | None
+    report: PathLike | None
+    summary: PathLike | None
+    on: Any
+    sheet: str | None
+    encoding: str | None
 
 
 def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller: str) -> Study:
@@ -72,15 +80,22 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         )
     as_functional(functional)
     rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
-    _check_outputs(options, [systems, options.get("costs"), options.get("test")])
+    files = file_options(options.get("encoding"), options.get("sheet"), options.get("on"))
+    tables = paths_in(systems) if isinstance(truth, str) else []
+    others = [options["costs"]] if isinstance(options.get("costs"), str | os.PathLike) else []
+    others += paths_in(options.get("test")) if isinstance(truth, str) else []
+    files.refuse_idle(tables, others)
+    _check_outputs(options, tables + others)
+    recipe = Recipe.of(caller, truth, systems, functional, options, tables + others)
     marker = options.get("missing_value")
     marker = None if marker is None else plain_label(marker)
     drop_missing = options.get("drop_missing", False) or marker is not None
 
-    data, truth_name = Data.of(systems, truth), truth
+    data, truth_name = Data.of(systems, truth, files, drop_missing), truth
     truth, truth_columns = data.column(truth, "truth")
     weights, weight_columns = data.column(options.get("weights"), "weights")
     group, group_columns = data.column(options.get("group"), "group")
+    key_columns = [data.column(name, "on")[1][0] for name in files.on]
     events = read_events(
         truth,
         labels=options.get("labels"),
@@ -114,7 +129,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
             kind == "labels",
             own_labels,
         ),
-        taken=truth_columns + weight_columns + group_columns,
+        taken=truth_columns + weight_columns + group_columns + key_columns,
         wanted=options.get("system"),
         lower=options.get("lower"),
         drop_missing=drop_missing,
@@ -126,16 +141,30 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         for name, labels in own_labels.items()
     }
     test, repeats = (
-        _test_events(options, truth_name, events.axes, drop_missing),
+        _test_events(options, truth_name, events.axes, drop_missing, files),
         options.get("repeats", False),
     )
     folds = folds if test is None else 0
     return Study(
-        events, found, left, goal, rank_by, kind, prototypes, own_labels, folds, seed, repeats, test
+        events,
+        found,
+        left,
+        goal,
+        rank_by,
+        kind,
+        prototypes,
+        own_labels,
+        folds,
+        seed,
+        repeats,
+        test,
+        recipe,
     )
 
 
-def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -> NewEvents | None:
+def _test_events(
+    options: Options, truth: Any, axes: Axes, drop_missing: bool, files: FileOptions
+) -> NewEvents | None:
     if (test := options.get("test")) is None:
         return None
     if options.get("folds"):
@@ -163,6 +192,7 @@ def _test_events(options: Options, truth: Any, axes: Axes, drop_missing: bool) -
         repeats=repeats,
         group=group,
         drop_missing=drop_missing,
+        files=files,
         missing_value=options.get("missing_value"),
     )
 
@@ -191,19 +221,20 @@ def _with_direction_of(family: SystemFamily[Any], name: str, events: Events) -> 
     return replace(events, axes=replace(axes, **known))
 
 
-def _check_outputs(options: Options, inputs: list[Any]) -> None:
-    paths = [path for path in (options.get("save"), options.get("manifold")) if path is not None]
-    for path in paths:
-        check_output(path, [own for own in inputs if isinstance(own, str | os.PathLike)])
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise InputError("`save=` and `manifold=` name the same file. Give each its own.")
+def _check_outputs(options: Mapping[str, Any], inputs: list[PathLike]) -> None:
+    claimed: dict[Path, str] = {}
+    for name in OUTPUTS:
+        if (path := options.get(name)) is not None:
+            check_output(path, inputs)
+            if (first := claimed.setdefault(Path(path).resolve(), name)) != name:
+                raise InputError(f"`{first}=` and `{name}=` name the same file. Give each its own.")
 
 
 def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Events]:
     """The goal, and the events with any further decisions that its costs name."""
     costs, axes = options.get("costs"), events.axes
     if isinstance(costs, str | os.PathLike):
-        costs = read_cost_file(costs, axes.labels)
+        costs = read_cost_file(costs, axes.labels, options.get("encoding"))
     costs = None if costs is None else read_matrix(costs, "`costs=`")
     extra = named_decisions(costs or getattr(functional, "_costs", None), axes)
     axes = replace(axes, decisions=axes.decisions + extra)

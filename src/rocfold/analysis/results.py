@@ -1,12 +1,16 @@
 """What `evaluate` and `fuse` return."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocfold.analysis.recipe import Recipe
 from rocfold.core.confusion import Confusion
 from rocfold.core.document import finite_or_none
 from rocfold.core.functionals.base import Functional
 from rocfold.core.labels import Label
+from rocfold.core.limits import Goal
+from rocfold.core.tabular import Columns, Tabular, columns_of
 from rocfold.families.base import Family
 from rocfold.families.point import Estimate, HeldOut, OperatingPoint
 from rocfold.fusion.dependence import Dependence
@@ -32,7 +36,7 @@ class Baseline:
         }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class SystemResult(OperatingPoint):
     """One system's best operating point, and its summaries.
 
@@ -64,6 +68,13 @@ class SystemResult(OperatingPoint):
     def _summaries(self) -> dict[str, Summary]:
         return {name: own for name, own in vars(self).items() if isinstance(own, Summary)}
 
+    def _row(self) -> dict[str, Any]:
+        row = {"family": self.family, "events": self.events, **super()._row()}
+        for name, summary in self._summaries.items():
+            span = getattr(self, f"{name}_interval", ())
+            row |= {name: float(summary)} | dict(zip((f"{name}_low", f"{name}_high"), span))
+        return row
+
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict() | {
             "family": self.family,
@@ -87,7 +98,7 @@ class SystemResult(OperatingPoint):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Evaluation:
+class Evaluation(Tabular):
     """Each system alone. `print(result)` gives the command's summary.
 
     `ranking` lists the systems from best to worst by `ranked_by`, `constant` is the best single
@@ -107,6 +118,10 @@ class Evaluation:
     tested: bool
     warnings: tuple[str, ...]
     _bound: float | None
+    _goal: Goal
+    _recipe: Recipe = field(compare=False)
+
+    _indexed = True
 
     @property
     def best(self) -> OperatingPoint:
@@ -129,6 +144,29 @@ class Evaluation:
             "left": self.left,
             "warnings": list(self.warnings),
         }
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page that explains the result, and that works offline."""
+        from rocfold.report.page import save_report
+
+        save_report(self, path)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Two classes' ROC curves, or else each system's value with its interval."""
+        from rocfold.report.figures import plot_result
+
+        return plot_result(self, ax)
+
+    @property
+    def _family(self) -> Family[Any]:
+        """The family of the policy to deploy."""
+        return self.systems[self.ranking[0]]._family
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [{"system": name, **self.systems[name]._row()} for name in self.ranking]
+
+    def _table(self) -> Columns:
+        return columns_of(self._rows())
 
     def __repr__(self) -> str:
         from rocfold.report.summary import summary_text
@@ -179,6 +217,31 @@ class Fusion(Evaluation):
     def best(self) -> OperatingPoint:
         """The best fusion."""
         return self._fused
+
+    @property
+    def _family(self) -> Family[Any]:
+        return self.family
+
+    def _rows(self) -> list[dict[str, Any]]:
+        fused = {
+            "system": self._name,
+            "family": self.rule,
+            "events": self.events,
+            **self.best._row(),
+        }
+        if self.gain is not None:
+            fused |= dict(
+                zip(("gain", "gain_low", "gain_high"), (self.gain.value, *self.gain.interval))
+            )
+        return [fused | {"verdict": self.verdict}, *super()._rows()]
+
+    @property
+    def _name(self) -> str:
+        """What the fusion is called among the systems."""
+        name = "fusion"
+        while name in self.systems:
+            name += "+"
+        return name
 
     def to_dict(self) -> dict[str, Any]:
         adds = self.contributions

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis.new_events import NewEvents
+from rocfold.analysis.recipe import Recipe
 from rocfold.core.arrays import Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
@@ -40,6 +41,7 @@ class Study:
     seed: int
     repeats: bool
     test: NewEvents | None
+    recipe: Recipe
 
     def rows_for(self, systems: list[System]) -> Mask:
         """The rows on which all these systems can be judged."""

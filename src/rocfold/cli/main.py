@@ -5,10 +5,11 @@ import json
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import metadata
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -17,12 +18,15 @@ from rocfold.analysis.check import Check, check
 from rocfold.analysis.compare import Comparison, compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
+from rocfold.analysis.inputs import file_options
 from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import talking, tell
 from rocfold.core.errors import InfeasibleError, InputError
-from rocfold.io.atomic import check_output, replacing
+from rocfold.io.atomic import PathLike, check_output, replacing
+from rocfold.io.export import exported_source
 from rocfold.io.policy_files import load_policy
+from rocfold.io.tables import named_files, paths_in
 from rocfold.report.words import with_flags
 
 Command = Callable[..., None]
@@ -52,8 +56,11 @@ def _main(
 
 def _analyse(
     analysis: Callable[..., Evaluation | Comparison],
-    file: opt.ScoreFile,
+    files: opt.ScoreFiles,
     truth: opt.Truth = "truth",
+    on: opt.On = None,
+    sheet: opt.Sheet = None,
+    encoding: opt.Encoding = None,
     system: opt.Systems = None,
     positive: opt.Positive = None,
     order: opt.Order = None,
@@ -82,13 +89,18 @@ def _analyse(
     save: opt.Save = None,
     mixture: opt.Mixture = False,
     manifold: opt.ManifoldFile = None,
+    report: opt.Report = None,
+    summary: opt.Summary = None,
     **own: Any,
 ) -> None:
     with talking(), _showing_nearest_miss(as_json):
         result = analysis(
             truth,
-            file,
+            files,
             functional,
+            on=on,
+            sheet=sheet,
+            encoding=encoding,
             system=system,
             positive=positive,
             labels=opt.split_list(labels),
@@ -115,9 +127,12 @@ def _analyse(
             mixture=mixture,
             save=save,
             manifold=manifold,
+            report=report,
+            summary=summary,
             **own,
         )
-    for what, path in (("policy", save), ("manifolds", manifold)):
+    written = {"policy": save, "manifolds": manifold, "report": report, "summary": summary}
+    for what, path in written.items():
         if path is not None:
             tell(f"Saved the {what} to {path}.")
     if save is not None and isinstance(result, Fusion) and result.verdict != "better":
@@ -170,7 +185,7 @@ def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
 
 
 @app.command("compare")
-@_with_shared_options(but=("rank_by", "save", "mixture", "manifold", "guarantee", "test"))
+@_with_shared_options(but=("rank_by", "save", "mixture", "manifold", "report", "guarantee", "test"))
 def _compare(measure: opt.MeasureName = None, **shared: Any) -> None:
     """Paired tests between the systems."""
     _analyse(compare, measure=measure, **shared)
@@ -179,28 +194,56 @@ def _compare(measure: opt.MeasureName = None, **shared: Any) -> None:
 @app.command("apply")
 def _apply(
     policy: opt.PolicyFile,
-    file: opt.ScoreFile,
+    files: opt.ScoreFiles,
     output: opt.Output = None,
+    on: opt.On = None,
+    sheet: opt.Sheet = None,
+    encoding: opt.Encoding = None,
+    verbatim: opt.Verbatim = False,
     drop_missing: opt.DropMissing = False,
     seed: opt.Draws = None,
 ) -> None:
     """The rows of FILE with the policy's decision added, as CSV."""
     loaded = load_policy(policy)
-    with talking(), ExitStack() as stack:
-        stream = sys.stdout
-        if output is not None and str(output) != "-":
-            check_output(output, [policy, file])
-            draft = stack.enter_context(replacing(output))
-            stream = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
-        write_decisions(loaded, file, stream, seed, drop_missing)
-        stream.flush()
+    with talking(), _writing(output, [policy, *paths_in(files)]) as stream:
+        write_decisions(
+            loaded,
+            named_files(files),
+            file_options(encoding, sheet, on),
+            stream,
+            seed=seed,
+            drop_missing=drop_missing,
+            verbatim=verbatim,
+        )
+
+
+@app.command("export")
+def _export(policy: opt.PolicyFile, output: opt.Output = None) -> None:
+    """The policy as a Python file that needs only the standard library."""
+    source = exported_source(load_policy(policy))
+    with _writing(output, [policy]) as stream:
+        stream.write(source)
+
+
+@contextmanager
+def _writing(output: Path | None, inputs: list[PathLike]) -> Iterator[TextIO]:
+    if output is None or str(output) == "-":
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    check_output(output, inputs)
+    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
 
 
 @app.command("check")
 def _check(
     policy: opt.PolicyFile,
-    file: opt.ScoreFile,
+    files: opt.ScoreFiles,
     truth: opt.Truth = "truth",
+    on: opt.On = None,
+    sheet: opt.Sheet = None,
+    encoding: opt.Encoding = None,
     weights: opt.Weights = None,
     repeats: opt.Repeats = False,
     group: opt.Group = None,
@@ -213,7 +256,10 @@ def _check(
         result = check(
             policy,
             truth,
-            file,
+            files,
+            on=on,
+            sheet=sheet,
+            encoding=encoding,
             weights=weights,
             repeats=repeats,
             group=group,

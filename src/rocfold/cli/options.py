@@ -17,10 +17,24 @@ def _option(flag: str, metavar: str | None, panel: str, text: str) -> object:
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
 
 
-ScoreFile = Annotated[Path, typer.Argument(metavar="FILE", help="A table with one row per event.")]
+ScoreFiles = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        help="A table with one row per event, or - for standard input. Several files are joined "
+        "with --on; without it, each holds one class's scores, as CLASS=FILE.",
+    ),
+]
 PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
 
 Truth = Annotated[str, _option("--truth", "COLUMN", _TABLE, "The column of true classes.")]
+On = Annotated[
+    list[str] | None, _option("--on", "COLUMN", _TABLE, "The key that joins the files; repeatable.")
+]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", _TABLE, "The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, _option("--encoding", "NAME", _TABLE, "For text that is not UTF-8, such as cp1252.")
+]
 Systems = Annotated[
     list[str] | None,
     _option(
@@ -112,7 +126,7 @@ Folds = Annotated[
     int | None, _option("--folds", "K", _CHECK, "Stratified folds: 5, or 0 for none.")
 ]
 TestFile = Annotated[
-    Path | None, _option("--test", "FILE", _CHECK, "Events to test on, in place of folds.")
+    list[str] | None, _option("--test", "FILE", _CHECK, "Events to test on, in place of folds.")
 ]
 Seed = Annotated[int, _option("--seed", "N", _CHECK, "The seed that deals the folds.")]
 
@@ -124,6 +138,16 @@ Json = Annotated[bool, _option("--json", None, _OUTPUT, "Print JSON in place of 
 Save = Annotated[Path | None, _option("--save", "POLICY.json", _OUTPUT, "Save the best policy.")]
 ManifoldFile = Annotated[
     Path | None, _option("--manifold", "FILE.csv", _OUTPUT, "Save the trade-offs among all errors.")
+]
+Report = Annotated[
+    Path | None, _option("--report", "FILE.html", _OUTPUT, "Write a page that explains the result.")
+]
+Summary = Annotated[
+    Path | None, _option("--summary", "FILE.csv", _OUTPUT, "Save the summary as a table.")
+]
+Verbatim = Annotated[
+    bool,
+    typer.Option("--verbatim", help="Do not guard text that looks like a spreadsheet formula."),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write here, not to stdout.")

@@ -10,10 +10,13 @@ from rocfold.core.column import looks_missing
 from rocfold.core.errors import InputError, listing
 from rocfold.core.events import Events, as_column, read_events
 from rocfold.core.labels import Label, NameIndex, as_labels, refuse_lookalikes, sort_labels
+from rocfold.core.tabular import Columns, Tabular
 
 
-class Confusion:
+class Confusion(Tabular):
     """Weighted counts. Rows are truth (`labels`); columns are `decisions`."""
+
+    _indexed = True
 
     def __init__(self, counts: Floats, axes: Axes) -> None:
         self._axes = axes
@@ -51,8 +54,23 @@ class Confusion:
 
     def to_dict(self) -> dict[str, dict[str, float]]:
         """The counts as {truth: {decision: count}}."""
+        return by_name(self._plain_counts, self._axes)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Each class's rates as shaded cells, on Matplotlib axes, which are returned."""
+        from rocfold.report.figures import plot_confusion
+
+        return plot_confusion(self, ax)
+
+    @property
+    def _plain_counts(self) -> Any:
         whole = bool((self.counts == np.floor(self.counts)).all() and self.counts.max() < 2**53)
-        return by_name(self.counts.astype(np.int64) if whole else self.counts, self._axes)
+        return self.counts.astype(np.int64) if whole else self.counts
+
+    def _table(self) -> Columns:
+        by_decision = dict(zip(map(str, self.decisions), self._plain_counts.T.tolist()))
+        corner = "truth \\ decision" if "truth" in by_decision else "truth"
+        return {corner: list(map(str, self.labels)), **by_decision}
 
     def __eq__(self, other: object) -> bool:
         return (

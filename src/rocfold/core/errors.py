@@ -67,3 +67,10 @@ def confidence_level(value: object, option: str = "`confidence=`") -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
         raise InputError(f"{option} must lie between 0 and 1, as 0.95 does; got {value!r}.")
     return float(value)
+
+
+def printable(text: str) -> str:
+    """Control characters in a user's names must not act on a terminal, or end a comment."""
+    return "".join(
+        each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text
+    )

@@ -120,6 +120,10 @@ def read_events(
         classes = _classes_in(column, missing_value, drop_missing)
     else:
         classes = as_labels(labels, "`labels=`")
+        if len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"`labels=` names {len(classes):,} classes; the limit is {MAX_CLASSES:,}."
+            )
     codes = column.codes_among(classes, missing_value)
     if not drop_missing:
         column.refuse_missing(codes < 0, DROP_ADVICE)
@@ -169,6 +173,7 @@ def _read_confusers(confusers: Any, classes: tuple[Label, ...]) -> tuple[Label, 
 def _classes_in(
     column: Column, missing_value: Label | None, drop_missing: bool
 ) -> tuple[Label, ...]:
+    _refuse_measurements(column)
     found = [label for label in column.coded.labels if not marks_missing(label, missing_value)]
     for label in [label for label in found if match_key(label) in UNLIKELY_CLASSES]:
         if not drop_missing:
@@ -177,19 +182,28 @@ def _classes_in(
                 "such rows out with `drop_missing=`, or list every class in `labels=`."
             )
         found.remove(label)
-    fractions = sum(is_number(label) and not float(label).is_integer() for label in found)
-    if fractions > 20 or fractions > max(4, len(column.coded.codes) // 2):
-        raise InputError(
-            f"{column.where} holds measurements ({listing(found, 3)}), not classes. "
-            "The truth must name each event's class."
-        )
-    if len(found) > MAX_CLASSES:
-        raise InputError(
-            f"{column.where} holds {len(found):,} distinct labels; the limit is "
-            f"{MAX_CLASSES:,} classes. Check that it is the truth, not an id or a measurement."
-        )
     refuse_lookalikes(found, column.where)
     return sort_labels(found)
+
+
+def _refuse_measurements(column: Column) -> None:
+    labels, codes = column.coded.labels, column.coded.codes
+    written = [str(label).replace(",", ".") for label in labels[: MAX_CLASSES + 1]]
+    numbers = [float(text) for text in written if is_number(text)]
+    fractions = sum(not number.is_integer() for number in numbers)
+    # Whole numbers, such as ages, show by how many of them occur just once.
+    scattered = len(numbers) > 20 and 4 * (np.bincount(codes[codes >= 0]) == 1).sum() > len(labels)
+    if scattered or fractions > 20 or fractions > max(4, len(codes) // 2):
+        raise InputError(
+            f"{column.where} holds measurements or ids ({listing(labels[:3])} and "
+            f"{len(labels) - 3:,} more), not classes. The truth must name each event's class; "
+            "if it does, list them all in `labels=`."
+        )
+    if len(labels) > MAX_CLASSES:
+        raise InputError(
+            f"{column.where} holds {len(labels):,} distinct labels; the limit is "
+            f"{MAX_CLASSES:,} classes. Check that it is the truth, not an id or a measurement."
+        )
 
 
 def _read_weights(column: Column, events: Events, repeats: bool) -> Floats:

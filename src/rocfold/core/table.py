@@ -24,6 +24,10 @@ class Table:
         index = self._index.find(name)
         return None if index is None else self.names[index]
 
+    def own_name(self, name: str) -> str:
+        """What the column was called where it came from."""
+        return name
+
     def require(self, name: object, advice: str) -> str:
         found = self.find(name)
         if found is None:

@@ -232,6 +232,10 @@ class Family(ABC, Generic[Member]):
             [self._cheapest(own, start).policy for own, start in zip(costs, around)]
         )
 
+    def _nearby(self, around: list[Member], count: int, rng: np.random.Generator) -> Points[Member]:
+        """As `_sample`, where speed matters more than how good the policies are."""
+        return self._sample(around, count, rng)
+
     def _prove(self, losses: Losses, found: Found[Member], effort: int | None) -> Found[Member]:
         """Spend effort on a better policy or bound than `_minimise` gave."""
         return found

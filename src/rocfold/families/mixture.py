@@ -1,5 +1,6 @@
 """A random mixture of policies: each event is decided by one of them, drawn by its share."""
 
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -36,7 +37,10 @@ class MixturePolicy(Policy):
 
     def _draw(self, decided: Sequence[Ints]) -> Ints:
         size = len(decided[0])
-        chosen = np.random.default_rng(self._seed).choice(len(decided), size, p=self.shares)
+        # The stream of Python's random.Random(seed), which an exported policy can repeat.
+        stream, state = np.random.RandomState(), random.Random(self._seed).getstate()[1]
+        stream.set_state(("MT19937", np.array(state[:-1], dtype=np.uint32), state[-1], 0, 0.0))
+        chosen = np.searchsorted(np.cumsum(self.shares)[:-1], stream.random_sample(size), "right")
         return np.asarray(np.array(decided)[chosen, np.arange(size)])
 
     def _decide(self, values: Any) -> Ints:

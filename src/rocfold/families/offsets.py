@@ -47,10 +47,11 @@ class OffsetsPolicy(SystemPolicy):
         name = ("−" if self._source.lower else "") + self._source.name
         pairs, library = list(zip(self.decisions, self._terms)), len(self._source.classes)
         terms = ", ".join(f"{decision} {self._show(term)}" for decision, term in pairs[:library])
+        terms = "" if (self._terms[:library] == self._neutral).all() else f": {terms}"
         if len(pairs) > library:
             decision, bar = max(pairs[library:], key=lambda pair: pair[1])
             terms += f"; but {decision} if it is under {show_number(bar)}"
-        return f"the largest of {name}: {terms}"
+        return f"the largest of {name}{terms}"
 
     def _show(self, term: float) -> str:
         return f"{'−' if term < 0 else '+'} {show_number(abs(term))}"

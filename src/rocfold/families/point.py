@@ -17,12 +17,15 @@ from rocfold.families.policy import Policy
 MET, BROKEN, NOT_SHOWN = "met", "broken", "not-shown"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """A figure with its 95% interval."""
 
     value: float
     interval: tuple[float, float]
+
+    def __repr__(self) -> str:
+        return f"<{self.value:.4g}, 95% interval {self.interval[0]:.4g} to {self.interval[1]:.4g}>"
 
     def __float__(self) -> float:
         return self.value
@@ -108,7 +111,7 @@ def _outcome_fields(own: "HeldOut | OperatingPoint") -> dict[str, Any]:
     return fields | {"declarations": own.declarations.to_dict()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class HeldOut(Estimate):
     """How the whole choice of a policy did on events that it had not seen."""
 
@@ -120,7 +123,7 @@ class HeldOut(Estimate):
         return super().to_dict() | _outcome_fields(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class OperatingPoint:
     """A policy, with its confusion and value on the events that it was chosen on.
 
@@ -165,6 +168,21 @@ class OperatingPoint:
         if self.unseen_confusers is not None:
             document["unseen_confusers"] = figures_by_name(self.unseen_confusers)
         return document
+
+    def __repr__(self) -> str:
+        from rocfold.report.summary import point_text
+
+        return point_text(self)
+
+    def _row(self) -> dict[str, Any]:
+        row = {"value": self.value, "optimal": self.optimal, "bound": self.bound}
+        if (unseen := self.held_out) is not None:
+            names = "held_out", "held_out_low", "held_out_high"
+            row |= dict(zip(names, (unseen.value, *unseen.interval)))
+        if self.limits:
+            row |= {"feasible": self.feasible}
+            row |= {str(own): own.value for own in (unseen or self).limits}
+        return row | {"policy": str(self.policy)}
 
     @staticmethod
     def _of(

@@ -43,6 +43,12 @@ class Policy(ABC):
 
         save_policy(self, path)
 
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the policy as a Python file whose `predict` needs only the standard library."""
+        from rocfold.io.export import export_policy
+
+        export_policy(self, path)
+
     def to_dict(self) -> dict[str, Any]:
         """The policy file's content."""
         document = {"format": FORMAT, **self._document()}

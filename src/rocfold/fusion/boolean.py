@@ -73,14 +73,17 @@ class BooleanRule(Rule):
         return f"{decisions[yes]} if {condition}, otherwise {decisions[no]}"
 
     def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> dict[str, Any]:
-        return {"positive": decisions[self.positive]}
+        return {"positive": decisions[self.positive], "alarms": self.alarms.tolist()}
 
     @classmethod
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
         if len(decisions) != 2 or [part.decisions for part in parts] != [decisions] * 2:
             raise fields.wrong("kind", "a rule that fits its systems")
         names = tuple(BOOLEAN_RULES)
-        return cls(names[fields.code("name", names)], fields.code("positive", decisions))
+        rule = cls(names[fields.code("name", names)], fields.code("positive", decisions))
+        if fields.get("alarms", list) != rule.alarms.tolist():
+            raise fields.wrong("alarms", f"those of the rule {rule.name}")
+        return rule
 
 
 class BooleanFamily(FusedFamily):

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.caching import cached_property
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
-from rocfold.families.found import Found
+from rocfold.families.found import Found, Points
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
@@ -37,6 +37,13 @@ class ShrunkTableFamily(TableFamily):
         rule = self._cheapest_table(tuples, sums, evidence)
         differs = rule.decided != rule.default(tuples)
         return replace(rule, tuples=tuples[differs], decided=rule.decided[differs])
+
+    def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
+        """Shrinking depends on how many events a cell has, so they cannot be merged."""
+        said, complete = policy._said(self._values), len(policy._parts) == len(self._parts)
+        losses = map(self._outcomes.losses, costs if complete else ())
+        rules = [self._rule_for(said, own, 0) for own in losses]
+        return self._applied([policy, *(replace(policy, _rule=rule) for rule in rules)])
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         return False
@@ -77,6 +84,9 @@ class ChosenTableFamily(TableFamily):
     @cached_property
     def _full(self) -> TableFamily:
         return table_over(self._team)
+
+    def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
+        return self._full._with_other_costs(policy, costs)
 
     def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
         return self._full._minimise(losses, start)

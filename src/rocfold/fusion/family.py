@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Ints, Mask
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.objective import Losses, Objective, Outcomes, improves
 from rocfold.core.ranks import group_rows
 from rocfold.core.work import checkpoint, run_each
@@ -72,6 +72,21 @@ class FusedFamily(Family[FusedPolicy]):
     def _fused(self, parts: Parts, losses: Losses, best_single: int) -> FusedPolicy:
         rule = self._rule_for(labels_given(parts, self._values), losses, best_single)
         return FusedPolicy(self.decisions, parts, rule)
+
+    def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
+        """The policy with its best rule for each of several cost matrices."""
+        said, policies = policy._said(self._values), [policy]
+        # Events of one class with the same labels act as one heavier event.
+        groups, examples = group_rows(np.column_stack([said, self._outcomes.rows]))
+        weights = np.bincount(groups, self._outcomes.weights).astype(np.float64)
+        merged = Outcomes(self._outcomes.rows[examples], self._outcomes.cells, weights)
+        for own in costs if len(policy._parts) == len(self._parts) else ():
+            rule = self._rule_for(said[examples], merged.losses(own), self._best_single(policy))
+            policies.append(replace(policy, _rule=rule))
+        counts = [
+            merged.counts(own._rule.apply(said[examples]), costs.shape[1:]) for own in policies
+        ]
+        return Points(np.array(counts), policies.__getitem__)
 
     def _singles_for(self, losses: Losses) -> Singles:
         if self._team.singles is not None:

@@ -7,13 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Ints, Mask
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.objective import Losses, Objective, Outcomes, near_best
 from rocfold.core.work import run_each
 from rocfold.families.base import Family
 from rocfold.families.found import Found, Points, least_bound
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
+
+_NEARBY_WORK = 20_000_000
 
 
 class RuleSetFamily(Family[FusedPolicy]):
@@ -64,6 +66,23 @@ class RuleSetFamily(Family[FusedPolicy]):
 
     def _finished(self, policy: FusedPolicy, objective: Objective) -> FusedPolicy:
         return self._members[0]._finished(policy, objective)
+
+    def _nearby(
+        self, around: list[FusedPolicy], count: int, rng: np.random.Generator
+    ) -> Points[FusedPolicy]:
+        """The rule is chosen anew for other costs, and each system's own policy is kept."""
+        wrong, totals = self._events.axes.wrong, self._events.totals[:, None]
+        each = min(count, _NEARBY_WORK // len(self._events)) // len(around)
+
+        def refitted(task: tuple[FusedPolicy, Floats]) -> Points[FusedPolicy]:
+            member = self._member_of(task[0])
+            return member._with_other_costs(task[0], task[1] * wrong / totals)
+
+        logs = rng.normal(size=(len(around), max(1, each), *wrong.shape))
+        logs += rng.normal(size=(*logs.shape[:3], 1))
+        return functools.reduce(
+            Points.joined, run_each(refitted, list(zip(around, np.exp(1.5 * logs))))
+        )
 
     def _size(self) -> int | None:
         sizes = [member._size() for member in self._members]

@@ -7,11 +7,20 @@ from rocfold.core.functionals.costs import CostMatrix
 from rocfold.core.labels import Label, NameIndex
 from rocfold.io.atomic import PathLike
 from rocfold.io.file_table import FileTable
+from rocfold.io.formats import FileOptions, load_file
+from rocfold.io.loaded import connect
+from rocfold.io.spreadsheet_text import without_guard
 
 
-def read_cost_file(path: PathLike, labels: Sequence[Label]) -> CostMatrix:
-    classes = NameIndex(labels)
-    table = FileTable(path, lambda names: any(classes.find(name) is not None for name in names[1:]))
+def read_cost_file(path: PathLike, labels: Sequence[Label], encoding: str | None) -> CostMatrix:
+    classes, database = NameIndex(labels), connect()
+
+    def is_header(names: list[str]) -> bool:
+        return any(classes.find(name) is not None for name in names[1:])
+
+    table = FileTable(
+        database, load_file(database, path, is_header, FileOptions(encoding), "costs")
+    )
     rows = list(table.rows())
     used = [
         index for index, name in enumerate(table.names) if name or any(row[index] for row in rows)
@@ -21,7 +30,7 @@ def read_cost_file(path: PathLike, labels: Sequence[Label]) -> CostMatrix:
             f"{path} is not laid out as a cost file. Its header is 'truth' and then the decisions; "
             "each row is a true class and then the cost of each decision."
         )
-    truths = [(row[used[0]] or "").strip() for row in rows]
+    truths = [without_guard((row[used[0]] or "").strip()) for row in rows]
     decisions = [table.names[index] for index in used[1:]]
     columns = []
     for name in decisions:

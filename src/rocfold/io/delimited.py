@@ -11,81 +11,89 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
-from rocfold.io.atomic import PathLike
+from rocfold.io.loaded import MAX_COLUMNS, Field, HeaderTest, Loaded, new_name
+from rocfold.io.spreadsheet_text import without_guard
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SEPARATORS = ",;\t|"
+MOST_TITLE_ROWS = 50
 _BLANK = SEPARATORS + " \n"
-_MOST_TITLE_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Where a file's cells were. They are now in the table `cells`, as columns c0, c1, …"""
+class Header:
+    """`row` counts rows as a spreadsheet does, and `lines` the lines of text up to its end."""
 
     names: list[str]
     separator: str
-    header_row: int
-    # For each blank row, the number of events above it.
-    blanks: list[int]
+    row: int
+    lines: int
 
-    def row_name(self, event: int) -> str:
-        """The row as a spreadsheet numbers it."""
-        return f"row {self.header_row + event + 1 + bisect.bisect_right(self.blanks, event)}"
+    @property
+    def is_wide(self) -> bool:
+        return sum(map(bool, self.names)) > 1
 
 
 def load_delimited(
-    database: "DuckDBPyConnection", path: PathLike, is_header: Callable[[list[str]], bool]
-) -> Layout:
-    """The header is the first row that `is_header` accepts; rows above it are titles."""
-    with tempfile.TemporaryDirectory(prefix="rocfold-") as folder:
-        body = Path(folder, "body.csv")
-        try:
-            with (
-                Path(path).open(encoding="utf-8-sig") as lines,
-                body.open("w", encoding="utf-8", newline="") as copy,
-            ):
-                top = list(itertools.islice(lines, _MOST_TITLE_ROWS))
-                layout = _find_header(top, is_header, path)
-                rest = itertools.chain(top[layout.header_row :], lines)
-                copy.writelines(_noting_blanks(rest, layout.blanks))
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        except (UnicodeError, csv.Error):
-            raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
-        _load_body(database, body, layout, path)
-    return layout
-
-
-def _find_header(top: list[str], is_header: Callable[[list[str]], bool], path: PathLike) -> Layout:
+    database: "DuckDBPyConnection",
+    lines: Iterator[str],
+    header_in: Callable[[list[str]], Header | None],
+    where: str,
+    stem: str,
+) -> Loaded:
+    """`header_in` finds the header among the first lines; the rows above it are titles."""
+    top, blanks = list(itertools.islice(lines, MOST_TITLE_ROWS)), list[int]()
     if any("\0" in line for line in top):
         raise UnicodeError
-    readings = [
-        Layout(
-            [
-                name.strip()
-                for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            ],
-            separator,
-            number,
-            [],
+    if (header := header_in(top)) is None:
+        raise InputError(f"{where} is empty.")
+    if len(header.names) > MAX_COLUMNS:
+        raise InputError(
+            f"{where} has {len(header.names):,} columns; the limit is {MAX_COLUMNS:,}."
         )
-        for number, line in enumerate(top, 1)
-        if line.strip(_BLANK)
-        for separator in SEPARATORS
+    with tempfile.TemporaryDirectory(prefix="rocfold-") as folder:
+        body = Path(folder, "body.csv")
+        with body.open("w", encoding="utf-8", newline="") as copy:
+            copy.writelines(_noting_blanks(itertools.chain(top[header.lines :], lines), blanks))
+        relation = _load_body(database, body, header, where)
+
+    def row_name(event: int) -> str:
+        return f"row {header.row + event + 1 + bisect.bisect_right(blanks, event)}"
+
+    semicolons = header.separator == ";"
+    fields = [
+        Field(name, f"{where}, column {name!r}", row_name, stem, semicolons=semicolons)
+        for name in header.names
+    ]
+    return Loaded(where, relation, fields, tuple(blanks))
+
+
+def find_header(
+    top: list[str], is_header: HeaderTest, separators: str = SEPARATORS
+) -> Header | None:
+    """The first row that `is_header` accepts. Failing that, the likeliest, for a message."""
+    readings = [
+        _row_at(top, line, separator)
+        for line in range(len(top))
+        if top[line].strip(_BLANK)
+        for separator in separators
     ]
     if not readings:
-        raise InputError(f"{path} is empty.")
-    headers = [reading for reading in readings if is_header(reading.names)]
-    # Failing that, the caller says what is missing from the likeliest header.
-    first_full = next((each for each in readings if sum(map(bool, each.names)) > 1), readings[0])
-    row = next(
-        (each for each in headers if sum(map(bool, each.names)) > 1), (headers or [first_full])[0]
-    )
-    rivals = [each for each in headers or readings if each.header_row == row.header_row]
-    return max(rivals, key=lambda each: len(each.names))
+        return None
+    candidates = [reading for reading in readings if is_header(reading.names)] or readings
+    row = next((each for each in candidates if each.is_wide), candidates[0]).row
+    return max((each for each in candidates if each.row == row), key=lambda each: len(each.names))
+
+
+def _row_at(top: list[str], line: int, separator: str) -> Header:
+    # A heading may be wrapped inside its quotes, but a stray quote must not swallow the table.
+    ends = itertools.accumulate(own.count('"') for own in top[line : line + 4])
+    length = next((index for index, quotes in enumerate(ends, 1) if quotes % 2 == 0), 1)
+    reader = csv.reader(top[line : line + length], delimiter=separator, skipinitialspace=True)
+    names = [without_guard(re.sub(r"\s*\n\s*", " ", name.strip())) for name in next(reader)]
+    return Header(names, separator, line + 1, line + reader.line_num)
 
 
 def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
@@ -93,7 +101,7 @@ def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
     for line in lines:
         if '"' in line:
             inside_quotes ^= line.count('"') % 2 == 1
-        if line[0] in _BLANK + '"' and not inside_quotes and line.strip(_BLANK) in ("", '""'):
+        if line[0] in _BLANK + '"' and not inside_quotes and _is_blank(line):
             blanks.append(events)
             line = "\n"
         elif not inside_quotes:
@@ -101,32 +109,37 @@ def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
         yield line
 
 
-def _load_body(database: "DuckDBPyConnection", body: Path, layout: Layout, path: PathLike) -> None:
+def _is_blank(line: str) -> bool:
+    return not line.replace('""', "").strip(_BLANK)
+
+
+def _load_body(database: "DuckDBPyConnection", body: Path, header: Header, where: str) -> str:
     import duckdb
 
-    names = [f"c{index}" for index in range(len(layout.names))]
+    relation, names = new_name(), [f"c{index}" for index in range(len(header.names))]
     columns = ", ".join(f"'{name}': 'VARCHAR'" for name in names)
     try:
         # The dialect is given in full: when DuckDB guesses it, one ragged row can make it skip
         # rows or cells without a word.
         database.execute(
-            f"""CREATE TABLE cells AS SELECT * FROM read_csv(
+            f"""CREATE TABLE {relation} AS SELECT * FROM read_csv(
                     $file, columns = {{{columns}}}, delim = $separator, quote = '"', escape = '"',
                     header = false, auto_detect = false, strict_mode = true, new_line = '\\n')
                 WHERE coalesce({", ".join(names)}) IS NOT NULL""",
-            {"file": str(body), "separator": layout.separator},
+            {"file": str(body), "separator": header.separator},
         )
     except duckdb.Error as error:
-        raise InputError(_explain(str(error), layout, path)) from None
+        raise InputError(_explain(str(error), header, where)) from None
+    return relation
 
 
-def _explain(message: str, layout: Layout, path: PathLike) -> str:
+def _explain(message: str, header: Header, where: str) -> str:
     line = re.search(r"on Line: (\d+)", message)
-    where = f"{path}, row {int(line[1]) + layout.header_row}" if line else str(path)
+    where = f"{where}, row {int(line[1]) + header.row}" if line else where
     if "Expected Number of Columns" in message:
         return (
-            f"{where}: the row does not have the {len(layout.names)} cells that the header has. "
-            f"Remove notes from the table, and quote any cell that holds {layout.separator!r}."
+            f"{where}: the row does not have the {len(header.names)} cells that the header has. "
+            f"Remove notes from the table, and quote any cell that holds {header.separator!r}."
         )
     if "quote" in message:
         return f'{where}: a quotation mark is not closed. Write one inside a cell as "".'

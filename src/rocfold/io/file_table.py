@@ -1,6 +1,6 @@
 """A file as a table whose columns are converted inside DuckDB, only when they are used."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from rocfold.core.caching import cached_property
 from rocfold.core.column import (
     EXACT_INTEGERS,
     MISSING_SPELLINGS,
+    ArrayColumn,
     Coded,
     Column,
     Numbers,
@@ -17,76 +18,122 @@ from rocfold.core.column import (
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, match_key
 from rocfold.core.table import Table
-from rocfold.io.atomic import PathLike
-from rocfold.io.delimited import Layout, load_delimited
+from rocfold.io.formats import reading
+from rocfold.io.loaded import Field, Loaded, new_name, trimmed
+from rocfold.io.spreadsheet_text import without_guard
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_DECIMAL_COMMA = r"[+-]?\d*,\d+([eE][+-]?\d+)?"
+_DECIMAL_COMMA = r"[+-]?\d*,\d+([eE][+-]?\d+|\s?%)?"
 _THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
-_SPACES = "' ' || chr(9) || chr(160)"
 
 
 class FileTable(Table):
-    def __init__(self, path: PathLike, is_header: Callable[[list[str]], bool]) -> None:
-        import duckdb
+    """A column is also known as FILE.COLUMN, which is its name if another file has one like it."""
 
-        self._database = duckdb.connect(
-            config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        )
-        self._database.execute("SET enable_progress_bar = false")
-        self._layout = layout = load_delimited(self._database, path, is_header)
-        columns = [
-            _FileColumn(self._database, index, layout, f"{path}, column {name!r}")
-            for index, name in enumerate(layout.names)
+    def __init__(self, database: "DuckDBPyConnection", loaded: Loaded) -> None:
+        self._database, self._loaded = database, loaded
+        plain = [match_key(name) for name in loaded.names]
+        stems: dict[str, set[str]] = {}
+        for key, field in zip(plain, loaded.fields):
+            stems.setdefault(key, set()).add(field.stem)
+        full = [f"{field.stem}.{field.name}" for field in loaded.fields]
+        names = [
+            long if key and len(stems[key]) > 1 else field.name
+            for key, long, field in zip(plain, full, loaded.fields)
         ]
-        super().__init__(str(path), layout.names, columns)
+        self._by_full_name = dict(zip(map(match_key, full), names))
+        self._own_names = dict(zip(names, loaded.names))
+        columns = [
+            (_TypedColumn if field.typed else _TextColumn)(database, loaded.relation, index, field)
+            for index, field in enumerate(loaded.fields)
+        ]
+        super().__init__(loaded.where, names, columns)
+
+    def find(self, name: object) -> str | None:
+        found = super().find(name)
+        return self._by_full_name.get(match_key(name)) if found is None else found
+
+    def own_name(self, name: str) -> str:
+        return self._own_names[name]
 
     @property
     def blank_rows_between(self) -> int:
         """How many blank rows were passed over with events both above and below them."""
-        size = self._database.execute("SELECT count(*) FROM cells").fetchall()[0][0]
-        return sum(0 < above < size for above in self._layout.blanks)
+        query = f"SELECT count(*) FROM {self._loaded.relation}"
+        size = self._database.execute(query).fetchall()[0][0]
+        return sum(0 < above < size for above in self._loaded.blanks)
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
+    def rows(self) -> Iterator[tuple[str | None, ...]]:
         """The cells as they were written, with None for an empty one."""
-        cursor = self._database.cursor().execute("SELECT * FROM cells")
-        while batch := cursor.fetchmany(10_000):
-            yield from batch
+        with reading(self.where):
+            query = f"SELECT COLUMNS(*)::VARCHAR FROM {self._loaded.relation}"
+            cursor = self._database.cursor().execute(query)
+            while batch := cursor.fetchmany(10_000):
+                yield from batch
 
 
-def read_table(path: PathLike, expected: Iterable[object]) -> FileTable:
-    """A file whose header holds at least one of the `expected` column names."""
-    keys = {match_key(name) for name in expected}
-    return FileTable(path, lambda names: not keys.isdisjoint(map(match_key, names)))
-
-
-class _FileColumn(Column):
+class _StoredColumn(Column):
     def __init__(
-        self, database: "DuckDBPyConnection", index: int, layout: Layout, where: str
+        self, database: "DuckDBPyConnection", relation: str, index: int, field: Field
     ) -> None:
-        super().__init__(where, layout.row_name)
-        self._database, self._layout = database, layout
-        trimmed = f"nullif(trim(c{index}, {_SPACES}), '')"
-        self._cells = f"(SELECT rowid AS place, {trimmed} AS cell FROM cells)"
-        self._parsed: dict[Label | None, Numbers] = {}
+        super().__init__(field.where, field.row_name)
+        self._database, self._relation, self._field = database, relation, field
+        self._stored = f"c{index}"
+
+    def _array(self, select: str, source: str) -> Any:
+        with reading(self.where):
+            query = f"SELECT {select} AS value FROM {source}"
+            return self._database.execute(query).fetchnumpy()["value"]
+
+
+class _TypedColumn(_StoredColumn):
+    @cached_property
+    def _column(self) -> ArrayColumn:
+        cells = self._array(self._stored, self._relation)
+        if np.ma.is_masked(cells) and cells.dtype.kind == "f":
+            cells = cells.filled(np.nan)
+        return ArrayColumn(cells if np.ma.is_masked(cells) else np.asarray(cells), self.where)
+
+    def parse(self, missing_value: Label | None = None) -> Numbers:
+        return self._column.parse(missing_value)
+
+    @cached_property
+    def coded(self) -> Coded:
+        """As text, so that a table gives the same labels in every format."""
+        coded = self._column.coded
+        return Coded(tuple(map(str, coded.labels)), coded.codes)
+
+
+class _TextColumn(_StoredColumn):
+    @cached_property
+    def _parsed(self) -> dict[Label | None, Numbers]:
+        return {}
 
     def _row(self, select: str, parameters: dict[str, Any] | None = None) -> tuple[Any, ...]:
-        query = f"SELECT {select} FROM {self._cells}"
-        row: tuple[Any, ...] = self._database.execute(query, parameters).fetchall()[0]
+        cells = f"SELECT row_number() OVER () - 1 AS place, {trimmed(self._stored)} AS cell"
+        with reading(self.where):
+            query = f"SELECT {select} FROM ({cells} FROM {self._relation})"
+            row: tuple[Any, ...] = self._database.execute(query, parameters).fetchall()[0]
         return row
 
     @cached_property
     def coded(self) -> Coded:
-        query = f"SELECT cell FROM {self._cells} WHERE cell NOT NULL GROUP BY cell ORDER BY cell"
-        labels = tuple(label for (label,) in self._database.execute(query).fetchall())
-        numbered = f"SELECT cell, row_number() OVER (ORDER BY cell) - 1 AS code FROM ({query})"
-        codes = self._database.execute(
-            f"""SELECT coalesce(code, -1)::INTEGER AS code FROM {self._cells}
-                LEFT JOIN ({numbered}) USING (cell) ORDER BY place"""
-        ).fetchnumpy()["code"]
-        return Coded(labels, np.asarray(codes))
+        kind, cell = new_name(), self._stored
+        with reading(self.where):
+            self._database.execute(
+                f"""CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {cell} FROM {self._relation}
+                    WHERE {cell} NOT NULL ORDER BY {cell})"""
+            )
+        written = self._database.execute(f"SELECT enum_range(NULL::{kind})").fetchall()[0][0]
+        codes = self._array(f"coalesce(enum_code({cell}::{kind})::INTEGER, -1)", self._relation)
+        cleaned = [without_guard(label.strip()) for label in written]
+        code_of = {label: code for code, label in enumerate(sorted(set(cleaned) - {""}))}
+        recoded = Coded(tuple(written), np.asarray(codes)).recode(
+            [code_of.get(label, -1) for label in cleaned]
+        )
+        return Coded(tuple(code_of), recoded)
 
     def parse(self, missing_value: Label | None = None) -> Numbers:
         if missing_value not in self._parsed:
@@ -96,7 +143,8 @@ class _FileColumn(Column):
     def _parse(self, missing_value: Label | None) -> Numbers:
         signed = "replace(cell, '−', '-')"
         written = f"replace({signed}, ',', '.')" if self._has_decimal_commas() else signed
-        number = f"TRY_CAST({written} AS DOUBLE)"
+        percent = f"regexp_replace({written}, '[ \\x{{a0}}]?%$', 'e-2')"
+        number = f"TRY_CAST(if(suffix(cell, '%'), {percent}, {written}) AS DOUBLE)"
         is_text = f"{number} IS NULL AND NOT list_contains($missing, lower(cell))"
         is_whole = r"regexp_full_match(cell, '[+-]?\d+')"
         digits = r"TRY_CAST(regexp_extract(cell, '^([+-]?\d+)([.,]0*)?$', 1) AS HUGEINT)"
@@ -110,8 +158,8 @@ class _FileColumn(Column):
                 bool_and({is_whole}) FILTER ({number} NOT NULL)""",
             {"missing": [*MISSING_SPELLINGS, *marker]},
         )
-        query = f"SELECT coalesce({number}, 'nan'::DOUBLE) AS value FROM {self._cells}"
-        values = np.asarray(self._database.execute(query).fetchnumpy()["value"], dtype=np.float64)
+        cells = f"(SELECT {trimmed(self._stored)} AS cell FROM {self._relation})"
+        values = np.asarray(self._array(f"coalesce({number}, 'nan'::DOUBLE)", cells), np.float64)
         if (sentinel := float_or_none(missing_value)) is not None:
             values = np.where(values == sentinel, np.nan, values)
         return Numbers(values, (first, text) if texts else None, texts, inexact, bool(whole))
@@ -127,7 +175,7 @@ class _FileColumn(Column):
         )
         if first_comma is None:
             return False
-        if first_dot is None and (plain_comma or self._layout.separator == ";"):
+        if first_dot is None and (plain_comma or self._field.semicolons):
             return True
         raise InputError(
             f"{self.at(first_comma)}: the comma in {cell!r} could mark decimals or thousands. "

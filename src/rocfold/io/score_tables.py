@@ -22,11 +22,13 @@ from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
 from rocfold.core.table import Table
 
 _BOOKKEEPING = (
-    (r"|unnamed: ?\d+|row ?(names?|no|num|number)?|index|idx|#|no\.?|\.\.\.\d+", "row numbers"),
+    (r"|unnamed: ?\d+|row ?(names?|no|num|number)?|index|idx|#|no\.?", "row numbers"),
+    (r"\.\.\.\d+|__index_level_\d+__", "row numbers"),
     (r"id|.*[ _.-]id|id[ _.-].*|uuid", "an id"),
     (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
     (r"groups?|folds?|split|resample", "a grouping"),
 )
+MAX_SYSTEMS = 1000
 _MOST_OWN_LABELS = 100
 _CONFUSERS_OWN = "a confuser's own score"
 _NAME_THEM = "Name the systems in `system=`."
@@ -147,12 +149,16 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
     names = [name for name in names if name not in selection.left]
     for name in names:
         for pattern, reason in _BOOKKEEPING:
-            if re.fullmatch(pattern, match_key(name)) or re.fullmatch(r".*[a-z](Id|ID)", name):
+            if re.fullmatch(pattern, match_key(table.own_name(name))) or re.fullmatch(
+                r".*[a-z](Id|ID)", name
+            ):
                 selection.left.setdefault(name, reason if name[-2:].lower() != "id" else "an id")
     group_of: dict[str, ClassColumns] = {}
     for group in class_columns(names, reading.axes.library):
         if _is_system(group, table, names, reading):
             group_of |= dict.fromkeys(group.found, group)
+    lone = len(names) - len(group_of.keys() | (selection.left.keys() & set(names)))
+    refuse_too_many(lone + len(set(group_of.values())))
     for name in names:
         if name in group_of:
             selection.left.pop(name, None)
@@ -176,6 +182,14 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
             + (f" ({reasons}). {_NAME_THEM}" if reasons else ".")
         )
     return selection
+
+
+def refuse_too_many(systems: int) -> None:
+    if systems > MAX_SYSTEMS:
+        raise InputError(
+            f"There are {systems:,} systems; the limit is {MAX_SYSTEMS:,}. "
+            "Name the ones you want in `system=`."
+        )
 
 
 def _confuser_columns(names: Sequence[str], axes: Axes) -> list[str]:

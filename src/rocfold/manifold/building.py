@@ -26,23 +26,21 @@ def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any)
     if (family._events.totals == 0).any():
         empty = axes.labels[int(family._events.totals.argmin())]
         raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
-    most, count = MAX_CELLS // axes.wrong.size, family._size()
-    few = count is not None and count <= min(most, _ENUMERATED_POINTS)
-    if exact is not False and not few and (frontier := family._frontier()) is not None:
-        if exact and not frontier.exact:
+    most = MAX_CELLS // axes.wrong.size
+    if exact is not False and (found := affordable_manifold(family)) is not None:
+        if exact and not found.exact:
             raise InputError(
                 "These curves have too many points to fuse exactly. Leave out `exact=`."
             )
-        return Manifold(family, frontier, exact=frontier.exact)
-    if exact and (count is None or count > most):
+        return found
+    if exact:
+        if (count := family._size()) is not None and count <= most:
+            return Manifold(family, family._enumerate(), exact=True)
         many = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
         raise InputError(
             f"The {family.kind} family {many}; the limit for an exact manifold of "
             f"{len(axes.labels)} classes is {most:,} points. Leave out `exact=` for a sample."
         )
-    quick = most if axes.shape == (2, 2) or family.kind == "setting" else _ENUMERATED_POINTS
-    if exact or (exact is None and count is not None and count <= min(most, quick)):
-        return Manifold(family, family._enumerate(), exact=True)
     if size > most:
         raise InputError(
             f"A manifold of {size:,} points with {len(axes.labels)} classes is too large: the "
@@ -50,6 +48,19 @@ def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any)
         )
     points = _sample(family, size, np.random.default_rng(read_seed(rng)))
     return Manifold(family, points, exact=False, most=size)
+
+
+def affordable_manifold(family: Family[Any]) -> Manifold | None:
+    """The manifold, if it can be had quickly without sampling."""
+    axes, count = family._events.axes, family._size()
+    most = MAX_CELLS // axes.wrong.size
+    few = count is not None and count <= min(most, _ENUMERATED_POINTS)
+    if not few and (frontier := family._frontier()) is not None:
+        return Manifold(family, frontier, exact=frontier.exact)
+    is_linear = axes.shape == (2, 2) or family.kind == "setting"
+    if few or (is_linear and count is not None and count <= most):
+        return Manifold(family, family._enumerate(), exact=True)
+    return None
 
 
 def cost_directions(wrong: Any, count: int, rng: np.random.Generator) -> Floats:
@@ -61,18 +72,23 @@ def cost_directions(wrong: Any, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(costs / costs.sum(axis=(1, 2), keepdims=True))
 
 
-def _sample(family: Family[Any], size: int, rng: np.random.Generator) -> Points[Any]:
-    """The best policies for many costs, which lie on the hull, and random policies between them."""
+def cheapest_policies(
+    family: Family[Any], most: int, rng: np.random.Generator, start: Any = None
+) -> list[Any]:
+    """The best policies for many costs, which lie on the hull."""
     wrong = family._events.axes.wrong
     affordable = _DIRECTION_WORK // (len(family._events) * wrong.shape[1])
-    directions = cost_directions(
-        wrong, min(max(affordable, _FEWEST_DIRECTIONS), -(-size // 8)), rng
-    )
-    first = family._cheapest(directions[0], effort=0).policy
+    directions = cost_directions(wrong, min(max(affordable, _FEWEST_DIRECTIONS), most), rng)
+    first = family._cheapest(directions[0], start, effort=0).policy
     others = run_each(
         lambda costs: family._cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
     )
-    best = [first, *others]
+    return [first, *others]
+
+
+def _sample(family: Family[Any], size: int, rng: np.random.Generator) -> Points[Any]:
+    """The best policies for many costs, and random policies between them."""
+    wrong, best = family._events.axes.wrong, cheapest_policies(family, -(-size // 8), rng)
     points = family._applied(best)
     for _ in range(_SAMPLING_ROUNDS):
         found = len(non_dominated(rates_of(points.counts)[:, wrong]))

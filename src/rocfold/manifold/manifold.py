@@ -1,7 +1,7 @@
 """The ROC manifold: the frontier of a family's error matrices."""
 
 import copy
-import os
+import json
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from rocfold.core.confusion import Confusion
 from rocfold.core.errors import point_index
 from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.labels import Label
+from rocfold.core.tabular import Columns, Tabular
 from rocfold.families.base import Family
 from rocfold.families.blending import Blender
 from rocfold.families.found import Points
@@ -22,7 +23,7 @@ from rocfold.manifold.frontier import hull_corners, non_dominated
 from rocfold.manifold.roc_function import RocValue, roc_function
 
 
-class Manifold:
+class Manifold(Tabular):
     """The error matrices of a family that no other beats on every error at once.
 
     Rows are truth and columns are decisions. `exact` is false if the family was only sampled.
@@ -134,14 +135,31 @@ class Manifold:
         """
         return approximation.error_bound(self._family, confidence)
 
-    def to_table(self) -> dict[str, list[Any]]:
-        """Columns by name, with a row per point: ready for a pandas or Polars frame."""
-        from rocfold.io.manifold_files import manifold_table
+    def plot(self, ax: Any = None, *, errors: Any = None) -> Any:
+        """The trade-off between two `errors`, each (truth, decision), on Matplotlib axes.
 
-        return manifold_table(self)
+        Without them: for three classes, the surface of the right decisions' rates (in relief on
+        3D axes); otherwise the two classes that are most often confused.
+        """
+        from rocfold.report.manifold_figures import plot_manifold
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_table` as CSV."""
-        from rocfold.io.manifold_files import save_table
+        return plot_manifold(self, ax, errors)
 
-        save_table(self.to_table(), path)
+    def _table(self) -> Columns:
+        policies = [self.policy(index) for index in range(len(self))]
+        table: Columns = {
+            "exact": [self.exact] * len(self),
+            "on_hull": np.isin(np.arange(len(self)), self._corners).tolist(),
+            **self._errors_by_name(),
+        }
+        table["description"] = [str(policy) for policy in policies]
+        table["policy"] = [json.dumps(policy.to_dict(), ensure_ascii=False) for policy in policies]
+        return table
+
+    def _errors_by_name(self) -> Columns:
+        return {
+            f"{self.labels[truth]}:{self.decisions[decision]}": self.errors[
+                :, truth, decision
+            ].tolist()
+            for truth, decision in np.argwhere(self._axes.wrong)
+        }

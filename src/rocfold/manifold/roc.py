@@ -12,6 +12,7 @@ from rocfold.core.errors import InputError, one_of, point_index
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
 from rocfold.core.ranks import split_sorted
+from rocfold.core.tabular import Columns, Tabular
 from rocfold.families.base import Family
 from rocfold.families.policy import Policy
 from rocfold.families.threshold import ThresholdFamily
@@ -19,9 +20,10 @@ from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
 
 if TYPE_CHECKING:
     from rocfold.inference.rates import RocBand
+    from rocfold.manifold.manifold import Manifold
 
 
-class RocCurve:
+class RocCurve(Tabular):
     """Every operating point of a two-class family, from no alarms to all alarms.
 
     `exact` is false if the family was only sampled.
@@ -33,7 +35,7 @@ class RocCurve:
         hits: Floats,
         sides: tuple[Label, Label],
         labels: tuple[Label, ...],
-        thresholds_at: Callable[[Ints], Floats],
+        thresholds_at: Callable[[Ints], Floats] | None,
         policy_at: Callable[[int], Policy],
         least_fpr: float = 0.0,
         exact: bool = True,
@@ -56,6 +58,10 @@ class RocCurve:
     @cached_property
     def thresholds(self) -> Floats:
         """Each point's cut: a score ≥ it is positive. NaN is a cut that not even inf passes."""
+        if self._thresholds_at is None:
+            raise InputError(
+                "This curve's policies are not single thresholds. Use curve.policy(index)."
+            )
         return frozen(self._thresholds_at(np.arange(len(self))))
 
     def policy(self, index: int) -> Policy:
@@ -114,12 +120,13 @@ class RocCurve:
     def hull(self) -> "RocCurve":
         """The corners of the convex hull. Choosing at random between two reaches its edges."""
         corners = kernels.curves.upper_hull(self._false_alarms, self._hits)
+        cuts_at = self._thresholds_at
         return RocCurve(
             self._false_alarms[corners],
             self._hits[corners],
             self._sides,
             self._labels,
-            lambda points: self._thresholds_at(corners[points]),
+            None if cuts_at is None else lambda points: cuts_at(corners[points]),
             lambda point: self._policy_at(int(corners[point])),
             self._least_fpr,
             self.exact,
@@ -155,6 +162,16 @@ class RocCurve:
             self, confidence, _fractions(np.linspace(0, 1, 201) if fpr is None else fpr, "`fpr=`")
         )
 
+    def plot(self, ax: Any = None, *, band: bool = False, label: str | None = None) -> Any:
+        """Draw the curve, and its 95% `band`, on Matplotlib axes, which are returned."""
+        from rocfold.report.figures import plot_curve
+
+        return plot_curve(self, ax, band, label)
+
+    def _table(self) -> Columns:
+        table = {"fpr": self.fpr, "tpr": self.tpr}
+        return table if self._thresholds_at is None else table | {"threshold": self.thresholds}
+
     def det(self) -> DetCurve:
         """The detection error trade-off: misses against false alarms."""
         misses = (self._hits[-1] - self._hits) / self._hits[-1]
@@ -177,11 +194,15 @@ def threshold_curve(family: ThresholdFamily) -> RocCurve:
 def family_curve(family: Family[Any]) -> RocCurve:
     if isinstance(family, ThresholdFamily):
         return threshold_curve(family)
-    axes = family._events.axes
-    sides = axes.sides_or_order("A ROC curve")
-    if axes.shape != (2, 2):
+    if family._events.axes.shape != (2, 2):
         raise InputError("A ROC curve needs two classes and two decisions. Use the manifold.")
-    manifold, positive = family.manifold(), axes.labels.index(sides[1])
+    return curve_of(family.manifold())
+
+
+def curve_of(manifold: "Manifold") -> RocCurve:
+    family, axes = manifold._family, manifold._axes
+    sides = axes.sides_or_order("A ROC curve")
+    positive = axes.labels.index(sides[1])
     fpr, fnr = (
         manifold.errors[:, 1 - positive, positive],
         manifold.errors[:, positive, 1 - positive],
@@ -200,17 +221,10 @@ def family_curve(family: Family[Any]) -> RocCurve:
             raise InputError("That end only closes the curve: the family has no constant decision.")
         return constant
 
-    def thresholds(points: Ints) -> Floats:
-        raise InputError(
-            "This curve's policies are not single thresholds. Use curve.policy(index)."
-        )
-
     false_alarms, hits = (
         np.r_[[0.0] * before, own, [1.0] * after] * total for own, total in zip((fpr, tpr), totals)
     )
-    return RocCurve(
-        false_alarms, hits, sides, axes.labels, thresholds, policy, fpr[0], manifold.exact
-    )
+    return RocCurve(false_alarms, hits, sides, axes.labels, None, policy, fpr[0], manifold.exact)
 
 
 def threshold_auc(family: ThresholdFamily) -> float:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rocfold.analysis.check import Check
-from rocfold.report.summary import confusion_grid, grid, printable
+from rocfold.core.errors import printable
+from rocfold.report.grid import Grid, confusion_grid
 
 _MOST_ERRORS = 20
 _STATUS = {"met": "met", "broken": "broken", "not-shown": "too few events"}
@@ -28,11 +29,11 @@ def check_text(result: Check) -> str:
             ]
             for own in result.limits
         ]
-        sections.append(grid(["limit", "now", "95% interval", "status"], rows, (0, 3)))
-    return printable("\n\n".join(sections))
+        sections.append(Grid(["limit", "now", "95% interval", "status"], rows, (0, 3)))
+    return printable("\n\n".join(map(str, sections)))
 
 
-def _errors(result: Check) -> str:
+def _errors(result: Check) -> Grid:
     confusion, (low, high) = result.confusion, result.error_intervals
     errors, expected = confusion.errors, result.expected_rates
     moved = (
@@ -50,4 +51,4 @@ def _errors(result: Check) -> str:
         ]
         for truth, decision in cells[:_MOST_ERRORS]
     ]
-    return grid(["error", "now", "interval for all errors at once", "expected", ""], rows, (0, 4))
+    return Grid(["error", "now", "interval for all errors at once", "expected", ""], rows, (0, 4))

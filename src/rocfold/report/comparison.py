@@ -3,7 +3,8 @@
 import math
 
 from rocfold.analysis.compare import MEASURES, Comparison
-from rocfold.report.summary import grid, printable
+from rocfold.core.errors import printable
+from rocfold.report.grid import Grid
 
 
 def comparison_text(result: Comparison) -> str:
@@ -28,9 +29,8 @@ def comparison_text(result: Comparison) -> str:
         f"Overall, on {result.events:,} events, {finding}: χ² {_figure(result.chi_square, '.2f')} "
         f"on {result.degrees_of_freedom} degrees of freedom, p {_figure(result.p, '.3g')}."
     )
-    return printable(
-        "\n\n".join([grid(["system", name], values, (0,)), grid(header, pairs, (0,)), overall])
-    )
+    sections = Grid(["system", name], values, (0,)), Grid(header, pairs, (0,)), overall
+    return printable("\n\n".join(map(str, sections)))
 
 
 def _figure(value: float, form: str) -> str:

@@ -12,9 +12,11 @@ _FLAGS = {"rng": "seed", "limits": "limit", "confusers": "confuser"}
 
 def with_flags(message: str) -> str:
     """A message with its Python keywords written as the command's options."""
-    return re.sub(
-        r"`(\w+)=`", lambda found: "--" + _FLAGS.get(found[1], found[1]).replace("_", "-"), message
-    )
+    return re.sub(r"`(\w+)=`", lambda found: flag(found[1]), message)
+
+
+def flag(keyword: str) -> str:
+    return "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
 
 
 class Wording:
@@ -23,12 +25,14 @@ class Wording:
     def __init__(self, result: Evaluation) -> None:
         functional = result.functional
         plain_cost = isinstance(functional, BayesCost) and functional._costs is None
-        self._is_error_rate = plain_cost or functional.name == "risk"
-        self.measure = "error" if self._is_error_rate else functional.name
-        self.unit = ", in percentage points" * self._is_error_rate
+        self.is_error_rate = plain_cost or functional.name == "risk"
+        self.measure = "error" if self.is_error_rate else functional.name
+        if isinstance(functional, BayesCost) and not plain_cost:
+            self.measure = "cost per event"
+        self.unit = ", in percentage points" * self.is_error_rate
         way = "lower" if functional.direction == "min" else "higher"
         missed = "not decided rightly" if result.best.declarations else "decided wrongly"
-        meaning = f", the share of events {missed}" if self._is_error_rate else ""
+        meaning = f", the share of events {missed}" if self.is_error_rate else ""
         priors = "" if functional._priors is None else f", at {_priors(result)}"
         self.goal = f"{functional.name}{meaning}{priors}; {way} is better"
         if result.best.limits:
@@ -37,7 +41,7 @@ class Wording:
     def value(self, value: float) -> str:
         if math.isnan(value):
             return "undefined"
-        if self._is_error_rate:
+        if self.is_error_rate:
             return (
                 f"{100 * value:.2f}%" if abs(value) >= 1e-3 or not value else f"{100 * value:.2g}%"
             )
@@ -65,7 +69,7 @@ class Wording:
         gain, name = result.gain, self.measure
         if math.isnan(gain.value):
             return f"whether fusion helps is not shown, because the held-out {name} is undefined."
-        unit = " percentage points" * self._is_error_rate
+        unit = " percentage points" * self.is_error_rate
         low, high = map(self.change, gain.interval)
         amount = f"{self.change(gain.value)}{unit} (95% interval {low} to {high})"
         if result.verdict == "better":

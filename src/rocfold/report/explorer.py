@@ -1,0 +1,66 @@
+"""The points that the page's cost explorer chooses among, and the costs that it starts from."""
+
+from typing import Any
+
+import numpy as np
+
+from rocfold import kernels
+from rocfold.core.arrays import rates_of
+from rocfold.core.functionals.costs import BayesCost
+from rocfold.core.limits import Goal
+from rocfold.families.base import Family
+from rocfold.families.found import Points
+from rocfold.families.point import OperatingPoint
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.manifold.building import affordable_manifold, cheapest_policies, cost_directions
+from rocfold.manifold.manifold import Manifold
+
+MOST_CLASSES = 12
+_SEARCHES, _FUSED_SEARCHES, _NEARBY_POINTS = 120, 16, 400
+_MOST_POINTS = 2000
+_MOST_WORDS = 1500
+
+
+def manifold_for_page(family: Family[Any], chosen: OperatingPoint, seed: int) -> Manifold:
+    """A sample always holds the chosen point."""
+    if isinstance(family, ThresholdFamily):
+        corners = kernels.curves.upper_hull(family._sweep.false_alarms, family._sweep.hits)
+        return Manifold(family, family._points(corners), exact=True)
+    if (whole := affordable_manifold(family)) is not None:
+        return whole
+    rng = np.random.default_rng(seed)
+    searches = _FUSED_SEARCHES if family.kind == "fusion" else _SEARCHES
+    best = cheapest_policies(family, searches, rng, chosen.policy)
+    points = Points(chosen.confusion.counts[None], lambda _: chosen.policy)
+    points = points.joined(family._applied(best)).joined(family._nearby(best, _NEARBY_POINTS, rng))
+    return Manifold(family, points, exact=False)
+
+
+def explorer_data(manifold: Manifold, chosen: OperatingPoint, goal: Goal) -> dict[str, Any]:
+    axes, events = manifold._axes, manifold._family._events
+    kept: Any = np.arange(len(manifold))
+    complete = manifold.exact
+    if axes.shape == (2, 2):
+        kept = manifold._corners
+    elif len(manifold) > _MOST_POINTS:
+        costs = cost_directions(axes.wrong, _MOST_POINTS, np.random.default_rng(0))[:, axes.wrong]
+        vectors = manifold._vectors
+        best = [(part @ vectors.T).argmin(axis=1) for part in np.array_split(costs, 40)]
+        kept, complete = np.unique(np.concatenate(best)), False
+    counts = [chosen.confusion.counts, *manifold._points.counts[manifold._kept[kept]]]
+    policies = [chosen.policy, *map(manifold.policy, kept)]
+    costed = next((own for own in goal.functionals if isinstance(own, BayesCost)), BayesCost())
+    return {
+        "labels": list(map(str, axes.labels)),
+        "decisions": list(map(str, axes.decisions)),
+        "right": axes.right.tolist(),
+        "costs": costed._matrix(axes).tolist(),
+        "priors": BayesCost(priors=goal.priors)._bind(axes).priors(events.totals).tolist(),
+        "complete": complete,
+        "rates": rates_of(np.array(counts)).round(12).tolist(),
+        "policies": [_shortened(str(policy)) for policy in policies],
+    }
+
+
+def _shortened(words: str) -> str:
+    return words if len(words) <= _MOST_WORDS else words[:_MOST_WORDS].rpartition("\n")[0] + "\n…"

@@ -1,0 +1,143 @@
+"""The report: one HTML page that needs no network."""
+
+import functools
+import json
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from rocfold.analysis.results import Evaluation, Fusion
+from rocfold.core.errors import printable
+from rocfold.families.base import Family
+from rocfold.io.atomic import PathLike, check_output, replacing
+from rocfold.manifold.manifold import Manifold
+from rocfold.manifold.roc import curve_of
+from rocfold.report import explorer, figures, grid, manifold_figures, reproduce, sections
+from rocfold.report.answer import Answer, answer_to
+from rocfold.report.drawing import as_svg
+from rocfold.report.words import Wording, with_flags
+
+_MOST_TRADE_OFFS = 3
+_MOST_CONFUSIONS = 6
+_LONGEST_POLICY = 200_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str
+    description: str
+
+
+def save_report(result: Evaluation, path: PathLike) -> None:
+    check_output(path, result._recipe.files)
+    page = _environment().get_template("page.html").render(_content(result))
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _environment() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rocfold.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"percent": grid.percent, "count": grid.count_text}
+    return environment
+
+
+def _content(result: Evaluation) -> dict[str, Any]:
+    words = Wording(result)
+    answer = answer_to(result, words)
+    point, command = answer.point, reproduce.command(result._recipe)
+    named = {result._name: result.best} if isinstance(result, Fusion) else {}
+    named |= {name: result.systems[name] for name in result.ranking[:_MOST_CONFUSIONS]}
+    policy_file = json.dumps(point.policy.to_dict(), ensure_ascii=False)
+    content = {
+        "answer": answer,
+        "setting": sections.setting(result, words),
+        "warnings": [with_flags(own) if command else own for own in result.warnings],
+        "others": {name: own for name, own in named.items() if name != answer.name},
+        "limits": sections.limits(point) if point.limits else None,
+        "limit_notes": sections.limit_notes(point, words),
+        "declarations": point.declarations and sections.declarations(point, point.declarations),
+        "systems": sections.systems(result, words),
+        "systems_note": sections.systems_note(result, words),
+        "fusion": _fusion(result, words) if isinstance(result, Fusion) else None,
+        "ranking": Picture(
+            as_svg(
+                functools.partial(figures.plot_ranking, result),
+                (5, 1.4 + 0.3 * min(len(result.systems) + 1, figures.MOST_RANKED)),
+            ),
+            f"The {words.measure} of each system",
+        ),
+        "command": command,
+        "call": reproduce.python_call(result._recipe),
+        "files": reproduce.fingerprints(result._recipe),
+        "policy_file": policy_file
+        if len(policy_file) <= _LONGEST_POLICY and point.feasible
+        else None,
+        "version": metadata.version("rocfold"),
+        "confusion_grid": grid.confusion_grid,
+        "most_classes": explorer.MOST_CLASSES,
+    }
+    return content | _trade_offs(result, answer)
+
+
+def _fusion(result: Fusion, words: Wording) -> dict[str, Any]:
+    return {
+        "rules": sections.rules(result, words),
+        "notes": sections.fusion_notes(result, words),
+        "policy": result.best.policy,
+    }
+
+
+def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
+    own = result.systems.get(answer.name)
+    family: Family[Any] = result._family if own is None else own._family
+    content: dict[str, Any] = {"curves": None, "surface": [], "trade_offs": [], "explorer": None}
+    if len(family.labels) > explorer.MOST_CLASSES or not family._events.totals.all():
+        return content
+    point, seed = answer.point, result._goal.seed
+    manifold = explorer.manifold_for_page(family, point, seed)
+    content |= {
+        "explorer": explorer.explorer_data(manifold, point, result._goal),
+        "exact": manifold.exact,
+    }
+    if figures.has_curves(result):
+        fused = None
+        if isinstance(result, Fusion):
+            fused = (
+                manifold
+                if own is None
+                else explorer.manifold_for_page(result.family, result.best, seed)
+            )
+        draw = functools.partial(
+            figures.plot_curves,
+            result,
+            chosen=point,
+            fused=None if fused is None else curve_of(fused),
+        )
+        return content | {"curves": Picture(as_svg(draw, (5, 4.4)), "ROC curves")}
+    return content | _manifold_pictures(manifold, answer)
+
+
+def _manifold_pictures(manifold: Manifold, answer: Answer) -> dict[str, list[Picture]]:
+    chosen, axes = answer.point.confusion, manifold._axes
+    surface = functools.partial(manifold_figures.plot_surface, manifold, chosen=chosen)
+    trade_off = functools.partial(manifold_figures.plot_trade_off, manifold, chosen=chosen)
+    return {
+        "surface": [
+            Picture(as_svg(surface, (4.6, 3.9), relief), "The surface of right decisions")
+            for relief in (True, False)
+            if manifold_figures.has_surface(axes)
+        ],
+        "trade_offs": [
+            Picture(as_svg(functools.partial(trade_off, cells=cells), (3.6, 3.9)), "Two errors")
+            for cells in manifold_figures.contested(chosen.errors, axes)[:_MOST_TRADE_OFFS]
+        ],
+    }

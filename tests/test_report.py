@@ -1,0 +1,164 @@
+import html
+import json
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import rocfold as rf
+from rocfold.report.explorer import manifold_for_page
+from samples import EXAMPLES, frame, noisy_probabilities, quiet, uneven_costs
+
+pytestmark = quiet
+HOSTILE = ["<script>alert(1)</script>", "</script><img src=x onerror=alert(2)>", "$\\frac{$ & \"'"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if path is None:
+        pytest.skip("Chromium is not installed, so the report is not driven in a browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Any console message, error, dialog or request fails the test."""
+    context, trouble = browser.new_context(offline=True, viewport={"width": 375, "height": 700}), []
+
+    def open_page(result):
+        result.report(tmp_path / "report.html")
+        page = context.new_page()
+        for event in ("console", "pageerror"):
+            page.on(event, trouble.append)
+        page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
+        page.on(
+            "request", lambda own: own.url.startswith(("file:", "data:")) or trouble.append(own)
+        )
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        return page
+
+    yield open_page
+    context.close()
+    assert trouble == []
+
+
+def explore(page, costs, first_prior):
+    for box, cost in zip(page.locator("#costs input").all(), costs.flat, strict=True):
+        box.fill(str(cost))
+    page.locator("#priors input[type=range]").first.fill(str(first_prior))
+    cells = page.locator("#explored tbody td").all_inner_texts()
+    rates = np.reshape([float(cell.rstrip("%")) / 100 for cell in cells], costs.shape)
+    return float(page.get_attribute("#outcome", "data-cost")), rates
+
+
+def priors_with_first(share, truth):
+    counts = np.unique(truth, return_counts=True)[1]
+    return [share, *(1 - share) * counts[1:] / counts[1:].sum()]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_explorer_chooses_as_python_does(classes, open_report):
+    rng = np.random.default_rng(classes)
+    truth = rng.integers(0, classes, 150)
+    scores, order = truth + rng.normal(size=150), list(range(classes))
+    page = open_report(rf.evaluate(truth, scores, order=order))
+    assert "report's policy is the cheapest" in page.inner_text("#outcome")
+    seen = set()
+    for share in (0.07, 0.31, 0.83):
+        costs = uneven_costs(rng, classes) * rng.uniform(1, 1.2, (classes, classes))
+        cost = rf.BayesCost(costs, priors_with_first(share, truth))
+        best, (value, rates) = rf.family(truth, scores).best(cost), explore(page, costs, share)
+        assert value == pytest.approx(best.value, abs=1e-9)
+        assert rates == pytest.approx(best.confusion.rates, abs=6e-4)
+        seen.add(page.inner_text("#explored-policy"))
+    assert len(seen) > 1
+    page.locator("#costs input").first.fill("-1")
+    assert "0 or more" in page.inner_text("#outcome")
+    page.click("#reset")
+    assert "report's policy is the cheapest" in page.inner_text("#outcome")
+
+
+@pytest.mark.parametrize("classes", [2, 3, 10])
+def test_names_stay_text_in_a_fusion(classes, open_report):
+    rng = np.random.default_rng(0)
+    labels = [*HOSTILE, *(f"a_very_long_name_of_a_class_without_a_space_{n}" for n in range(7))]
+    truth, labels = np.arange(900) % classes, labels[:classes]
+    systems = {name: noisy_probabilities(rng, truth, classes) for name in HOSTILE[:2]}
+    result = rf.fuse(np.array(labels)[truth], systems, labels=labels, folds=2)
+    page = open_report(result)
+    assert page.locator("script").count() == 2 and page.locator("img").count() == 0
+    assert page.locator("#explored tbody th").all_inner_texts() == labels
+    assert HOSTILE[0] in page.inner_text("h1") + page.inner_text("header")
+    assert page.locator("#surface svg").count() == 2 * (classes == 3)
+    assert page.locator("#curves svg").count() == (classes == 2)
+
+    point = result.best if result.verdict == "better" else result.systems[result.ranking[0]]
+    family = result.family if point is result.best else point._family
+    costs, priors = uneven_costs(rng, classes), np.array(priors_with_first(0.4, truth))
+    least = (manifold_for_page(family, point, 0).errors * costs * priors[:, None]).sum(axis=(1, 2))
+    assert explore(page, costs, 0.4)[0] == pytest.approx(least.min(), abs=1e-9)
+
+
+def block(page, name):
+    return html.unescape(re.search(f'<pre id="{name}">(.*?)</pre>', page, re.DOTALL)[1])
+
+
+def test_the_page_reproduces_its_result(run, write, tmp_path):
+    costs = write("truth,mine,rock\nmine,0,2\nrock,1,0\n", "my costs.csv")
+    options = ["--positive", "mine", "--costs", costs, "--priors", "mine=0.3,rock=0.7", "--seed", 4]
+    options += ["--system", "low", "--system", "h=high", "--limit", "fpr=0.2", "--rules", "and,or"]
+    path = tmp_path / "report.html"
+    first = run("fuse", EXAMPLES / "sonar.csv", *options, "--json", "--report", path).json
+    page, names = path.read_text(), {}
+    assert run(*shlex.split(block(page, "command").replace("\\\n", ""))[1:], "--json").json == first
+    exec(block(page, "call"), names)
+    assert names["result"].to_dict()["fusion"] == first["fusion"]
+    deployed = (
+        first["fusion"] if first["fusion"]["verdict"] == "better" else first["systems"]["low"]
+    )
+    assert json.loads(block(page, "policy-file")) == deployed["policy"]
+    assert "equal cost" in page and not re.search(r'(src|href)="(?!#|data:)', page)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "status", "words"),
+    [
+        (
+            "sonar",
+            ["--positive", "mine", "--limit", "fpr=0", "--limit", "tpr=1"],
+            1,
+            "comes nearest",
+        ),
+        (
+            "sonar",
+            ["--positive", "mine", "--reject", "--limit", "correct-given-declared=0.9"],
+            0,
+            "declared",
+        ),
+        ("sonar", ["--positive", "mine", "--functional", "mcc"], 0, "Nothing was held out"),
+        ("vehicle", ["--confuser", "van"], 0, "confuser van accepted"),
+        ("vehicle", ["--system", "s=shape.van", "--order", "bus,opel,saab,van"], 0, "Deploy s"),
+    ],
+)
+def test_other_kinds_of_result(name, options, status, words, run, tmp_path):
+    path = tmp_path / "report.html"
+    result = run("evaluate", EXAMPLES / f"{name}.csv", *options, "--folds", 0, "--report", path)
+    assert result.status == status and words in path.read_text()
+
+
+def test_many_classes_hard_labels_and_an_input_that_is_safe(write, tmp_path):
+    truth = np.arange(300) % 30
+    rf.evaluate(truth, {"said": np.roll(truth, 1)}).report(tmp_path / "many.html")
+    assert "commonest errors" in (tmp_path / "many.html").read_text()
+    path = write(frame("sonar.csv").assign(said="mine")[["truth", "said"]].to_csv())
+    result = rf.evaluate("truth", path, report=tmp_path / "labels.html")
+    with pytest.raises(rf.InputError, match="is an input"):
+        result.report(path)

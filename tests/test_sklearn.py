@@ -1,0 +1,90 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import matthews_corrcoef
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rocfold as rf
+from rocfold.sklearn import FusedClassifier, TunedClassifier, scorer
+from samples import quiet
+
+pytestmark = quiet
+NAMES = np.array(["tank", "bus", "van"])
+COST = rf.BayesCost(
+    {"tank": {"bus": 10, "van": 10}, "bus": {"tank": 1, "van": 1}, "van": {"tank": 1, "bus": 2}}
+)
+
+
+def events(classes=3):
+    X, y = make_classification(
+        450, 6, n_informative=4, n_classes=classes, flip_y=0.2, random_state=0
+    )
+    return X, NAMES[y]
+
+
+def pair():
+    return [("linear", LogisticRegression()), ("naive", GaussianNB())]
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks([TunedClassifier(LogisticRegression()), FusedClassifier(pair())])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_policy_is_the_best_on_out_of_fold_scores():
+    X, y = events()
+    model = TunedClassifier(LogisticRegression(), COST, options={"family": "multipliers"}).fit(X, y)
+    scores = cross_val_predict(LogisticRegression(), X, y, method="predict_proba")
+    assert model.policy_ == rf.family(y, scores).best(COST).policy
+    assert (model.predict(X) == model.policy_.predict(model.estimator_.predict_proba(X))).all()
+    assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()
+    plain, tuned = (
+        cross_val_score(own, X, y, scoring=scorer(COST), cv=3).mean()
+        for own in (LogisticRegression(), model)
+    )
+    assert plain < tuned < 0
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RidgeClassifier()])
+@pytest.mark.parametrize("positive", ["bus", "tank"])
+def test_a_limit_for_either_positive_class(estimator, positive):
+    X, y = events(2)
+    fitted = estimator.fit(X, y)
+    model = TunedClassifier(fitted, cv="prefit", limits={"fpr": 0.05}, positive=positive).fit(X, y)
+    alarms = model.predict(X) == positive
+    assert 0.03 < alarms[y != positive].mean() <= 0.05 < alarms[y == positive].mean()
+    assert scorer("fpr", positive=positive)(model, X, y) == -alarms[y != positive].mean()
+
+
+def test_in_a_pipeline_and_a_grid_search():
+    X, y = events()
+    for model, name in (
+        (TunedClassifier(LogisticRegression(), "mcc", cv=3), "tunedclassifier__estimator__C"),
+        (FusedClassifier(pair(), "mcc", cv=3), "fusedclassifier__linear__C"),
+    ):
+        pipeline = make_pipeline(StandardScaler(), model)
+        search = GridSearchCV(pipeline, {name: [1e-9, 1]}, scoring=scorer("mcc"), cv=2).fit(X, y)
+        assert len(set(search.cv_results_["mean_test_score"])) == 2
+        assert search.score(X, y) == pytest.approx(matthews_corrcoef(y, search.predict(X)))
+
+
+def test_rejecting_groups_and_a_verdict():
+    X, y = events(2)
+    cost = rf.BayesCost({"bus": {"tank": 3, "reject": 1}, "tank": {"bus": 3, "reject": 1}})
+    model = FusedClassifier(pair(), cost, GroupKFold(3), options={"folds": 3})
+    model.fit(X, y, groups=np.arange(len(y)) // 5)
+    assert set(model.predict(X)) == {"bus", "tank", "reject"} and model.result_.gain is not None
+    assert -1 < scorer(cost)(model, X, y) < 0 and set(model.named_estimators_) == {
+        "linear",
+        "naive",
+    }
+    with pytest.raises(rf.InputError, match="at least two"):
+        FusedClassifier(pair()[:1]).fit(X, y)
