@@ -7,6 +7,10 @@ import warnings
 import rocfold as rf
 
 NAMES = [
+    "field",
+    "command",
+    "growth",
+    "beyond_memory",
     "manifolds",
     "convergence",
     "proofs",
@@ -16,9 +20,10 @@ NAMES = [
     "uncertainty",
 ]
 
-warnings.simplefilter("ignore", rf.RocfoldWarning)
-for name in sys.argv[1:] or NAMES:
-    if name not in NAMES:
-        sys.exit(f"No benchmark {name!r}. Choose from: {', '.join(NAMES)}.")
-    print(f"\n## {name}\n", flush=True)
-    importlib.import_module(f"benchmarks.{name}").main()
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", rf.RocfoldWarning)
+    for name in sys.argv[1:] or NAMES:
+        if name not in NAMES:
+            sys.exit(f"No benchmark {name!r}. Choose from: {', '.join(NAMES)}.")
+        print(f"\n## {name}\n", flush=True)
+        importlib.import_module(f"benchmarks.{name}").main()

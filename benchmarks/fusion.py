@@ -1,12 +1,10 @@
 """Exact fusion of two scores, against scikit-learn's time for their two single curves."""
 
-import functools
-
 import numpy as np
 from sklearn.metrics import roc_curve
 
 import rocfold as rf
-from benchmarks.harness import header, peak_mib, row, score_file, timed
+from benchmarks.harness import header, row, score_file, timed
 
 
 def two_scores(events):
@@ -15,15 +13,8 @@ def two_scores(events):
     return truth, {name: truth + rng.normal(size=events) for name in "ab"}
 
 
-def curve(events):
-    rf.fused_roc(*two_scores(events), rules="and,or")
-
-
 def main():
     header("job", "measured", "target")
-    least, *peaks = (peak_mib(functools.partial(curve, size)) for size in (10**3, 10**5, 10**6))
-    added = " and ".join(f"{peak - least:.0f}" for peak in peaks)
-    row("fused curve: added memory at 10⁵ and 10⁶ events", f"{added} MiB", "linear")
     truth, systems = two_scores(10**6)
     peer = timed(lambda: [roc_curve(truth, scores) for scores in systems.values()])[0]
     seconds, best = timed(lambda: rf.fused_family(truth, systems, rules="and,or").best())

@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -31,6 +32,26 @@ def peak_mib(job):
     # A spawned process would inherit this one's peak; the fork server is small.
     with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
         return pool.submit(_run_and_measure, job).result()
+
+
+def _trace(job, make, events):
+    job(*make(max(events // 10, 50_000)))
+    data = make(events)
+    tracemalloc.start()
+    job(*data)
+    return tracemalloc.get_traced_memory()[1] / 2**20
+
+
+def added_mib(job, make, events):
+    """The most that a job allocates beyond its input, once its kernels are loaded."""
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(_trace, job, make, events).result()
+
+
+def one_score(events, share=0.5):
+    rng = np.random.default_rng(0)
+    truth = (rng.random(events) < share).astype(np.int64)
+    return truth, truth + rng.normal(size=events)
 
 
 def class_probabilities(classes, events, signal=1.5, seed=0):

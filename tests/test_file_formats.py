@@ -195,6 +195,7 @@ def test_unmatched_keys_are_reported_when_left_out(run, write):
     "form",
     [
         lambda scores: "\n".join(scores),
+        lambda scores: pd.Series(scores).to_csv(),
         lambda scores: (
             "Scores of trial 4\r\n\r\n" + "\r\n".join(scores).replace(".", ",") + "\r\n\r\n"
         ),
@@ -220,8 +221,10 @@ def test_a_file_for_each_class(form, run, write):
         ("0.5x\n0.2\n0.3\n", "b.txt, row 1: '0.5x' is not a number"),
         ("NA\n0.2\n", "b.txt, row 1: the value is missing"),
         ("Scores, trial 4\n0,5\n1,25\n", "could be one score or two"),
+        ("<0.01\n0.5\n", "'<0.01' is not a number"),
+        ("1,85\n2,91\n3,12\n", "or row numbers and scores"),
         ("Nothing yet\n", "holds no scores"),
-        ("truth,s\n0,1\n", "--on"),
+        ("truth,s\n0,.1\n", "--on"),
     ],
 )
 def test_bad_files_of_one_class(text, message, run, write):
@@ -251,3 +254,35 @@ def test_formulas_stay_text_in_every_csv(run, write, tmp_path):
     for name in ("summary", "manifold"):
         cells = pd.read_csv(paths[name], header=None, dtype=str).stack().dropna()
         assert not cells.str.match("[=@]|-c").any() and cells.str.match("'[=@-]").any()
+
+
+def test_bare_files_with_numbered_headings_and_their_policy(run, write, tmp_path):
+    files = write("0\n0.5\n0.7\n", "a.txt"), write("0\n0.1\n", "b.txt")
+    assert "a heading or a score" in run("evaluate", *files, "--positive", "a").err
+    files = write("oops\n0.5\n0.7\n", "a.txt"), write("0.1\n", "b.txt")
+    result = run("evaluate", *files, "--positive", "a", "--save", tmp_path / "p.json")
+    assert "'oops' was taken for a title" in result.err
+    assert run("apply", tmp_path / "p.json", files[1]).out == "scores,decision\n0.1,b\n"
+    assert "not .xlsx" in run("apply", tmp_path / "p.json", files[1], "-o", tmp_path / "o.xlsx").err
+
+
+def test_systems_that_agree_stay_two_and_weights_are_shared(run, write):
+    files = [write("id,truth,w,s\na,0,1,.1\nb,1,2,.9\n", name) for name in ("x.csv", "y.csv")]
+    result = run("evaluate", *files, "--on", "id", "--weights", "w", "--json").json
+    assert list(result["systems"]) == ["x.s", "y.s"]
+
+
+@pytest.mark.parametrize("cost", ["1.000", "5,000"])
+def test_a_mark_that_may_group_thousands(cost, run, write):
+    costs = write(f"truth;0;1\n0;0;{cost}\n1;2,5;0\n", "costs.csv")
+    assert "or thousands" in run("evaluate", write("truth,s\n0,1\n1,2\n"), "--costs", costs).err
+
+
+def test_costs_from_pandas_and_class_columns_from_r(run, write, tmp_path):
+    labels = ["red soil", "grey soil"]
+    pd.DataFrame([[0, 1], [4, 0]], labels, labels).to_parquet(tmp_path / "costs.parquet")
+    scores = write("truth,p.Red.Soil,p.grey_soil\nred soil,.8,.2\ngrey soil,.3,.7\n")
+    result = run("evaluate", scores, "--costs", tmp_path / "costs.parquet", "--json").json
+    assert result["systems"]["p"]["value"] == 0 and result["costliest_error"].endswith(
+        "grey soil costs 4"
+    )

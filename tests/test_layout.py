@@ -5,6 +5,7 @@ from samples import ROOT
 LAYERS = [
     "cli",
     "report",
+    "partitioned",
     "analysis",
     "io",
     "inference",

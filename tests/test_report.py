@@ -162,3 +162,15 @@ def test_many_classes_hard_labels_and_an_input_that_is_safe(write, tmp_path):
     result = rf.evaluate("truth", path, report=tmp_path / "labels.html")
     with pytest.raises(rf.InputError, match="is an input"):
         result.report(path)
+
+
+def test_the_headline_is_honest_about_noise_and_mixtures(tmp_path):
+    path, rng = tmp_path / "report.html", np.random.default_rng(0)
+    truth = rng.random(300) < 0.2
+    rf.evaluate(truth, {"noise": rng.random(300)}, report=path)
+    assert "<h1>Even noise does no better than deciding always False" in path.read_text()
+    saved = tmp_path / "policy.json"
+    options = {"limits": {"fpr": 0.1}, "mixture": True, "save": saved, "report": path}
+    rf.evaluate(truth, truth + rng.integers(0, 3, 300) * 0.7, **options)
+    assert json.loads(block(path.read_text(), "policy-file")) == json.loads(saved.read_text())
+    assert "as a random mixture</h1>" in path.read_text()

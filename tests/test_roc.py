@@ -1,12 +1,15 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from pytest import approx
 from scipy.stats import norm
 
 import oracles
 import rocfold as rf
+from rocfold.core.cuts import cuts_between
 from samples import frame, reference, small_truth, small_weights, tied_scores, two_class
 
 
@@ -62,6 +65,8 @@ def test_large_integers_are_refused(container):
 def test_memory_is_linear():
     scores = np.arange(200_000)
     rf.auc([0, 1], [0.0, 1.0])
+    rf.roc(scores % 2, scores)  # loading the kernels is no part of the job
+    rf.auc(scores % 2, scores)
     tracemalloc.start()
     auc = rf.auc(scores % 2, scores)
     peak = tracemalloc.get_traced_memory()[1]
@@ -201,3 +206,43 @@ def test_against_proc_and_scikit_learn(name):
             0.5 * (1 - cheapest["sensitivity"][0]) + 0.9 * (1 - cheapest["specificity"][0]),
             abs=1e-9,
         )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_long_curves_equal_the_plain_sort(seed):
+    rng, size = np.random.default_rng(seed), 300_000
+    truth = rng.random(size) < rng.choice([0.001, 0.5])
+    scores = [
+        truth + rng.normal(size=size),
+        (truth + rng.normal(size=size)).round(2),
+        np.exp(rng.uniform(-700, 700, size)) * rng.choice([-1, 1, 0, -0.0], size),
+        1000 + rng.integers(0, 10**5, size) * np.spacing(1000.0),
+    ][seed % 4]
+    scores[rng.integers(size, size=2)] = [-np.inf, np.inf]
+    weights = rng.integers(1, 9, size) / 8 if seed > 3 else np.ones(size)
+    levels, ranks = np.unique(scores, return_inverse=True)
+    fpr, tpr = (
+        np.r_[0, np.cumsum(np.bincount(ranks, weights * own)[::-1])] / weights[own].sum()
+        for own in (~truth, truth)
+    )
+    options = {"weights": weights} if seed > 3 else {}
+    curve = rf.roc(truth, scores, **options)
+    assert np.array_equal(curve.fpr, fpr) and np.array_equal(curve.tpr, tpr)
+    assert rf.auc(truth, scores, **options) == pytest.approx(np.trapezoid(tpr, fpr), abs=1e-12)
+    assert np.array_equal(curve.thresholds[1:-1], cuts_between(levels[:-1], levels[1:])[::-1])
+    family = rf.family(truth, scores, **options)
+    assert family.best("youden").value == pytest.approx((tpr - fpr).max(), abs=1e-12)
+    assert family.best(limits={"fpr": 0.1}).value == pytest.approx(curve(0.1), abs=1e-12)
+
+
+@pytest.mark.parametrize("container", [np.array, list, pd.Series, pd.Categorical, pl.Series])
+def test_long_columns_of_labels_with_a_rare_one(container):
+    truth = ["b", "a"] * 100_000 + ["c"]
+    for own in (truth, truth[:-1]):
+        found = rf.confusion(container(own), container(own[::-1]))
+        assert (
+            found.counts.tolist()
+            == pd.crosstab(np.array(own), np.array(own[::-1])).to_numpy().tolist()
+        )
+    with pytest.raises(rf.InputError, match=r"row 200001 .*missing"):
+        rf.confusion(container([*truth, ""]), container([*truth, "a"]))

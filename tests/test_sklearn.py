@@ -61,7 +61,7 @@ def test_a_limit_for_either_positive_class(estimator, positive):
     model = TunedClassifier(fitted, cv="prefit", limits={"fpr": 0.05}, positive=positive).fit(X, y)
     alarms = model.predict(X) == positive
     assert 0.03 < alarms[y != positive].mean() <= 0.05 < alarms[y == positive].mean()
-    assert scorer("fpr", positive=positive)(model, X, y) == -alarms[y != positive].mean()
+    assert scorer("fpr")(model, X, y) == -alarms[y != positive].mean()
 
 
 def test_in_a_pipeline_and_a_grid_search():

@@ -10,14 +10,14 @@ from sklearn.model_selection import check_cv, cross_val_predict
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, has_fit_parameter
 
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
 from rocfold.analysis.results import Evaluation
 from rocfold.core.column import ArrayColumn
 from rocfold.core.confusion import Confusion
-from rocfold.core.errors import InputError, one_of
+from rocfold.core.errors import InputError, one_of, warn
 from rocfold.core.events import read_events
 from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.costs import named_decisions
@@ -27,6 +27,7 @@ from rocfold.core.labels import NameIndex
 __all__ = ["FusedClassifier", "TunedClassifier", "scorer"]
 
 _METHODS = ("predict_proba", "decision_function", "predict")
+_SET_ELSEWHERE = {"labels", "positive", "limits", "weights", "group", "lower", "order"}
 
 
 class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,10 +47,13 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
     @abstractmethod
     def _analyse(self, y: Any, scores: dict[str, Any], **options: Any) -> Evaluation: ...
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
         """Tune on out-of-fold scores, then fit the classifiers on all the events.
 
-        `groups` go to the splitter in `cv`, and keep together in any held-out folds.
+        `groups` go to the splitter in `cv`, and keep together in any held-out folds. Any other
+        `params` go to each classifier's `fit`.
         """
         if y is None:
             raise InputError("This classifier requires y to be passed, but the target y is None.")
@@ -60,9 +64,13 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         if len(classes) < 2:
             raise InputError("y has only one class. Give events of at least two classes.")
         weights = None if sample_weight is None else np.asarray(sample_weight)
-        params = {} if weights is None else {"sample_weight": weights}
-        named = self._named()
-        fitted = {name: own if prefit else clone(own).fit(X, y, **params) for name, own in named}
+        named, options = self._named(), dict(self.options or {})
+        for name in options.keys() & _SET_ELSEWHERE:
+            raise InputError(f"`options=` cannot hold {name!r}: a parameter or `fit` sets that.")
+        given = {name: params | ({} if prefit else _weighting(own, weights)) for name, own in named}
+        fitted = {
+            name: own if prefit else clone(own).fit(X, y, **given[name]) for name, own in named
+        }
         classes = next(iter(fitted.values())).classes_ if prefit else classes
         if any(not np.array_equal(own.classes_, classes) for own in fitted.values()):
             raise InputError("The classifiers must all have the same classes_.")
@@ -82,14 +90,14 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
                         y,
                         cv=splits,
                         method=self._methods[name],
-                        params=params,
+                        params=given[name],
                         n_jobs=self.n_jobs,
                     ),
                 )
                 for name, own in named
             }
         labels = self.classes_.tolist()
-        options = {
+        settled = {
             "labels": labels,
             "positive": labels[1] if self.positive is None and len(labels) == 2 else self.positive,
             "limits": self.limits,
@@ -97,7 +105,7 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
             "group": groups,
             "folds": 0,
         }
-        self.result_ = self._analyse(y, scores, **options | dict(self.options or {}))
+        self.result_ = self._analyse(y, scores, **settled | options)
         self.policy_ = self.result_.best.policy
         return self
 
@@ -106,6 +114,10 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         decided = self.policy_.predict(self._scores(X))
         only_classes = set(self.policy_.decisions) <= set(self.classes_.tolist())
         return decided.astype(self.classes_.dtype) if only_classes else decided
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, in which a rejection is not right."""
+        return _Scorer(as_functional("accuracy"), None)(self, X, y, sample_weight)
 
     @property
     def n_features_in_(self) -> int:
@@ -124,6 +136,14 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         choices = [name.replace("_", "-") for name in ("auto", *_METHODS)]
         wanted = one_of("`response_method=`", self.response_method, choices).replace("-", "_")
         for name in _METHODS if wanted == "auto" else [wanted]:
+            if (
+                name == "decision_function"
+                and len(self.classes_) > 2
+                and getattr(estimator, "decision_function_shape", "") == "ovo"
+            ):
+                raise InputError(
+                    "Scores for pairs of classes cannot be tuned. Use the shape 'ovr'."
+                )
             if hasattr(estimator, name):
                 return name
         raise InputError(f"{type(estimator).__name__} has no {wanted}. Change `response_method=`.")
@@ -151,6 +171,15 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         tags.input_tags.positive_only = any(own.input_tags.positive_only for own in each)
         tags.input_tags.pairwise = any(own.input_tags.pairwise for own in each)
         return tags
+
+
+def _weighting(estimator: Any, weights: Any) -> dict[str, Any]:
+    if weights is None:
+        return {}
+    if has_fit_parameter(estimator, "sample_weight"):
+        return {"sample_weight": weights}
+    warn(f"{type(estimator).__name__}.fit takes no sample_weight, so only the tuning is weighted.")
+    return {}
 
 
 class TunedClassifier(_PolicyClassifier):
@@ -265,12 +294,16 @@ class _Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         labels, truth = estimator.classes_.tolist(), ArrayColumn(y, "y")
         labels += [own for own in truth.coded.labels if NameIndex(labels).find(own) is None]
-        positive = labels[1] if self.positive is None and len(labels) == 2 else self.positive
+        final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+        positive = (
+            getattr(final, "positive", None) if isinstance(final, _PolicyClassifier) else None
+        )
+        positive = positive if self.positive is None else self.positive
+        positive = labels[1] if positive is None and len(labels) == 2 else positive
         events = read_events(truth, labels=labels, positive=positive, weights=sample_weight)
         column, axes = ArrayColumn(estimator.predict(X), "the decisions"), events.axes
         # A decision to reject has its column even in a fold where nothing is rejected.
         costed = named_decisions(getattr(self.functional, "_costs", None), axes)
-        final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
         made = final.policy_.decisions if isinstance(final, _PolicyClassifier) else axes.labels
         axes = replace(axes, decisions=tuple(dict.fromkeys((*made, *costed))))
         decided = column.codes_among(axes.decisions)
@@ -279,5 +312,8 @@ class _Scorer:
 
 
 def scorer(functional: Functional | str | None = None, *, positive: object = None) -> Any:
-    """For `scoring=`. As scikit-learn expects, a functional that is minimised is negated."""
+    """For `scoring=`. As scikit-learn expects, a functional that is minimised is negated.
+
+    `positive` is by default the tuned estimator's own, or else `classes_[1]`.
+    """
     return _Scorer(as_functional(functional), positive)

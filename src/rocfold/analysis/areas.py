@@ -10,8 +10,11 @@ from rocfold.core.events import Events
 from rocfold.core.folds import read_seed
 from rocfold.core.ranks import Line
 from rocfold.core.systems import CLASS_SCORES, LABELS, System
-from rocfold.families.contrast import Contrast
-from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs
+from rocfold.families.contrast import Contrast, LineFamily
+from rocfold.families.system import SystemFamily
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
+from rocfold.inference.spread import Spread
 
 _MOST_RESAMPLES = 10_000_000
 
@@ -38,6 +41,14 @@ def area_of(events: Events, system: System, line: Line | None = None) -> Area:
     name = f"One score, {system.source.name!r},"
     order = axes.sides_or_order(name) if system.source.form == CLASS_SCORES else axes.ordered(name)
     return ordered_area(events, line or Contrast.of(system, axes).line(system.values), order)
+
+
+def area_in(family: SystemFamily[Any]) -> Area:
+    """From what the family has sorted already. It serves for an interval, not for a paired test."""
+    events = family._events
+    if isinstance(family, ThresholdFamily) and events.weights is None and events.groups is None:
+        return swept_area(Spread.of(family._sweep))
+    return area_of(events, family._system, family._line if isinstance(family, LineFamily) else None)
 
 
 def auc_interval(
@@ -69,7 +80,7 @@ def auc_interval(
         raise InputError(f"`resamples=` applies to the method 'bootstrap', not to {method!r}.")
     family = thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
     events = family._events
-    area = ordered_area(events, family._line, events.axes.sides_or_order("An AUC"))
+    area = area_in(family)
     if method != "bootstrap" or not area.variance > 0:
         return area.interval(level, logit=method != "delong-wald")
     count = whole_number("`resamples=`", 1000 if resamples is None else resamples, 2)

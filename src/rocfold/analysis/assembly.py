@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis import baselines, checks
-from rocfold.analysis.areas import area_of, measure_for
+from rocfold.analysis.areas import area_in, measure_for
 from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
 from rocfold.analysis.options import Options
 from rocfold.analysis.results import Evaluation, SystemResult
@@ -19,7 +19,6 @@ from rocfold.core.labels import Label
 from rocfold.core.objective import ranked
 from rocfold.core.systems import LABELS
 from rocfold.families.base import Family, infeasible
-from rocfold.families.contrast import LineFamily
 from rocfold.families.system import SystemFamily
 from rocfold.inference.splits import Splits
 from rocfold.io.manifold_files import save_manifolds
@@ -64,7 +63,7 @@ def _summaries(family: SystemFamily[Any]) -> dict[str, Any]:
     if measure is None:
         return {}
     if measure != "hand-till":
-        area = area_of(events, system, family._line if isinstance(family, LineFamily) else None)
+        area = area_in(family)
         classes = int((events.totals[events.axes.in_library] > 0).sum())
         summary = Summary(area.value, chance=1 / math.factorial(classes), parts={})
         return {measure: summary, f"{measure}_interval": area.interval()} if classes > 1 else {}

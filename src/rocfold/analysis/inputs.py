@@ -36,12 +36,22 @@ class Data:
     by_name: dict[str, Any]
 
     @staticmethod
-    def of(systems: Any, truth: Any, options: FileOptions, drop_missing: bool) -> "Data":
+    def of(
+        systems: Any, truth: Any, options: FileOptions, drop_missing: bool, *roles: Any
+    ) -> "Data":
+        """`roles` are the weights and groups, which may name columns."""
         if isinstance(truth, str) and (files := named_files(systems)):
-            return Data(read_table(files, options, truth=truth, lenient=drop_missing), {})
+            shared = [own for own in roles if isinstance(own, str)]
+            return Data(
+                read_table(files, options, truth=truth, shared=shared, lenient=drop_missing), {}
+            )
         if isinstance(systems, str | os.PathLike):
             raise InputError("With a file of scores, give the truth as its column's name.")
-        if is_frame(systems) or (isinstance(systems, Mapping) and isinstance(truth, str)):
+        if (
+            isinstance(systems, Table)
+            or is_frame(systems)
+            or (isinstance(systems, Mapping) and isinstance(truth, str))
+        ):
             return Data(as_table(systems, "the table"), {})
         if not isinstance(systems, Mapping):
             return Data(None, {UNNAMED_SYSTEM: systems})

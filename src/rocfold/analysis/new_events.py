@@ -38,7 +38,7 @@ class NewEvents:
         missing_value: Any = None,
     ) -> "NewEvents":
         if isinstance(truth, str):
-            data = Data.of(scores, truth, files, drop_missing)
+            data = Data.of(scores, truth, files, drop_missing, weights, group)
             truth, weights, group = (
                 data.column(given, option)[0] if isinstance(given, str) else given
                 for given, option in ((truth, "truth"), (weights, "weights"), (group, "group"))

@@ -91,7 +91,10 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     marker = None if marker is None else plain_label(marker)
     drop_missing = options.get("drop_missing", False) or marker is not None
 
-    data, truth_name = Data.of(systems, truth, files, drop_missing), truth
+    data, truth_name = (
+        Data.of(systems, truth, files, drop_missing, options.get("weights"), options.get("group")),
+        truth,
+    )
     truth, truth_columns = data.column(truth, "truth")
     weights, weight_columns = data.column(options.get("weights"), "weights")
     group, group_columns = data.column(options.get("group"), "group")

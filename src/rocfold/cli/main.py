@@ -13,6 +13,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from rocfold import dask as on_dask
 from rocfold.analysis.apply import write_decisions
 from rocfold.analysis.check import Check, check
 from rocfold.analysis.compare import Comparison, compare
@@ -30,6 +31,7 @@ from rocfold.io.tables import named_files, paths_in
 from rocfold.report.words import with_flags
 
 Command = Callable[..., None]
+Analysis = Callable[..., Evaluation | Comparison]
 
 app = typer.Typer(
     add_completion=False,
@@ -55,7 +57,7 @@ def _main(
 
 
 def _analyse(
-    analysis: Callable[..., Evaluation | Comparison],
+    analysis: Analysis,
     files: opt.ScoreFiles,
     truth: opt.Truth = "truth",
     on: opt.On = None,
@@ -170,18 +172,35 @@ def _with_shared_options(but: tuple[str, ...] = ()) -> Callable[[Command], Comma
     return extend
 
 
+def _needs_dask(files: list[str], scheduler: str | None) -> bool:
+    if scheduler is not None and len(files) > 1 and scheduler != "none":
+        raise InputError("`scheduler=` takes one folder of Parquet files, or one such file.")
+    is_folder = len(files) == 1 and Path(files[0]).is_dir()
+    return is_folder if scheduler is None else scheduler != "none"
+
+
+def _where(
+    in_memory: Analysis, on_cluster: Analysis, files: list[str], scheduler: str | None
+) -> Analysis:
+    if not _needs_dask(files, scheduler):
+        return in_memory
+    return lambda truth, _, *rest, **options: on_cluster(
+        truth, files[0], *rest, scheduler=scheduler, **options
+    )
+
+
 @app.command("evaluate")
 @_with_shared_options()
-def _evaluate(**shared: Any) -> None:
+def _evaluate(scheduler: opt.Scheduler = None, **shared: Any) -> None:
     """Each system alone: its best operating point and summaries."""
-    _analyse(evaluate, **shared)
+    _analyse(_where(evaluate, on_dask.evaluate, shared["files"], scheduler), **shared)
 
 
 @app.command("fuse")
 @_with_shared_options()
-def _fuse(rules: opt.Rules = None, **shared: Any) -> None:
+def _fuse(rules: opt.Rules = None, scheduler: opt.Scheduler = None, **shared: Any) -> None:
     """Each system alone, then the best fusion and whether it helps."""
-    _analyse(fuse, rules=rules, **shared)
+    _analyse(_where(fuse, on_dask.fuse, shared["files"], scheduler), rules=rules, **shared)
 
 
 @app.command("compare")
@@ -202,9 +221,22 @@ def _apply(
     verbatim: opt.Verbatim = False,
     drop_missing: opt.DropMissing = False,
     seed: opt.Draws = None,
+    scheduler: opt.Scheduler = None,
 ) -> None:
-    """The rows of FILE with the policy's decision added, as CSV."""
+    """The rows of FILE with the policy's decision added, as CSV; for a folder, as Parquet."""
     loaded = load_policy(policy)
+    if _needs_dask(files, scheduler):
+        if (
+            output is None
+            or any(own is not None for own in (on, sheet, encoding, seed))
+            or verbatim
+        ):
+            raise InputError(
+                "On Dask, apply needs a new folder in -o, and takes only `drop_missing=`."
+            )
+        with talking():
+            on_dask.apply(loaded, files[0], output, drop_missing=drop_missing, scheduler=scheduler)
+        return
     with talking(), _writing(output, [policy, *paths_in(files)]) as stream:
         write_decisions(
             loaded,

@@ -35,6 +35,15 @@ Sheet = Annotated[str | None, _option("--sheet", "NAME", _TABLE, "The sheet of a
 Encoding = Annotated[
     str | None, _option("--encoding", "NAME", _TABLE, "For text that is not UTF-8, such as cp1252.")
 ]
+Scheduler = Annotated[
+    str | None,
+    _option(
+        "--scheduler",
+        "ADDRESS",
+        _TABLE,
+        "The Dask cluster for Parquet. A folder runs on a local one unless this is none.",
+    ),
+]
 Systems = Annotated[
     list[str] | None,
     _option(

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocfold.core.work import run_each, slices
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -21,6 +23,13 @@ def divide(numerator: Any, denominator: Any) -> Floats:
     """A quotient in which 0/0 is quietly undefined (NaN)."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.true_divide(numerator, denominator), dtype=np.float64)
+
+
+def scaled(values: Floats, divisor: float) -> Floats:
+    """`values / divisor` on every core: for a long curve, fresh memory is most of the cost."""
+    result = np.empty(len(values))
+    run_each(lambda part: np.divide(values[part], divisor, out=result[part]), slices(len(values)))
+    return result
 
 
 def rates_of(counts: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Finding the columns that hold one score per class: a common prefix, and the class name last."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class ClassColumns:
 def class_columns(names: Sequence[str], classes: Sequence[Label]) -> list[ClassColumns]:
     """Every prefix that some class name follows, in the order of the table."""
     exact = {str(label): code for code, label in enumerate(classes)}
-    loose = {match_key(label): code for code, label in enumerate(classes)}
+    loose = {_loosely(label): code for code, label in enumerate(classes)}
     if len(loose) < len(classes):
         loose = {}
     prefixes: dict[str, str] = {}
@@ -45,9 +46,9 @@ def class_columns(names: Sequence[str], classes: Sequence[Label]) -> list[ClassC
             prefix, ending = text[:split], text[split:]
             if ending[0] == " " or _inside_a_number(prefix, ending):
                 continue
-            code = exact.get(ending, loose.get(match_key(ending)))
+            code = exact.get(ending, loose.get(_loosely(ending)))
             if code is None and prefix.endswith("(") and ending.endswith(")"):
-                code = exact.get(ending[:-1], loose.get(match_key(ending[:-1])))
+                code = exact.get(ending[:-1], loose.get(_loosely(ending[:-1])))
             if code is None:
                 continue
             key = " ".join(prefix.casefold().split())
@@ -68,6 +69,11 @@ def class_columns(names: Sequence[str], classes: Sequence[Label]) -> list[ClassC
             taken.update(candidate.found)
             kept.append(candidate)
     return sorted(kept, key=found.index)
+
+
+def _loosely(name: object) -> str:
+    """Tools write the spaces of a column's name as underscores or dots."""
+    return re.sub(r"(?<=[^\W\d_])[_.](?=\w)", " ", match_key(name))
 
 
 def _inside_a_number(prefix: str, ending: str) -> bool:

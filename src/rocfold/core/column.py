@@ -10,14 +10,13 @@ import numpy as np
 
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.caching import cached_property
+from rocfold.core.coding import EXACT_INTEGERS, Coded, code_cells, coded_by_its_library, is_null
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import Label, NameIndex, match_key, plain_label
+from rocfold.core.labels import Label, NameIndex, match_key
 
 MISSING_SPELLINGS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
 # Of those, the ones that are unlikely names for a class.
 UNLIKELY_CLASSES = ("na", "n/a", "#n/a", "nan", "null")
-EXACT_INTEGERS = 2**53
-_DENSE_INTEGER_RANGE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,6 @@ class Numbers:
     text_count: int = 0
     first_inexact: int | None = None
     whole: bool = False
-
-
-@dataclass(frozen=True)
-class Coded:
-    """A column as its distinct labels and each row's index among them; −1 is a missing cell."""
-
-    labels: tuple[Label, ...]
-    codes: Ints
-
-    def recode(self, new_codes: Sequence[int]) -> Ints:
-        if list(new_codes) == list(range(len(self.labels))):
-            return self.codes
-        return np.array([*new_codes, -1], dtype=np.int32)[self.codes]
 
 
 class Column(ABC):
@@ -133,30 +119,30 @@ def _beyond_exact(cells: Cells) -> Mask:
     return np.asarray((cells >= EXACT_INTEGERS) | (cells <= -EXACT_INTEGERS))
 
 
-def _is_null(value: Any) -> bool:
-    # pandas' NA cannot be compared, and pandas may not be installed.
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
-
-
 class ArrayColumn(Column):
     """A list, an array, or a pandas or Polars column."""
 
-    def __init__(self, data: Any, where: str) -> None:
-        super().__init__(where)
+    def __init__(self, data: Any, where: str, row_name: Callable[[int], str] | None = None) -> None:
+        super().__init__(where, row_name)
+        self._data = data
+        self._parsed: dict[Label | None, Numbers] = {}
+
+    @cached_property
+    def _cells(self) -> Cells:
+        data, where = self._data, self.where
         cells = as_cells(data, where)
         if cells.ndim == 2 and cells.shape[1] == 1:
             cells = cells[:, 0]
         if cells.ndim != 1:
             got = f"shape {cells.shape}" if cells.ndim else repr(data)
             raise InputError(f"{where} must be one value per event; got {got}.")
-        self._cells = cells
-        self._parsed: dict[Label | None, Numbers] = {}
+        return cells
 
     def same_as(self, other: Column) -> bool:
         if not isinstance(other, ArrayColumn) or len(other._cells) != len(self._cells):
             return False
         return all(
-            _is_null(ours) == _is_null(theirs) and (_is_null(ours) or ours == theirs)
+            is_null(ours) == is_null(theirs) and (is_null(ours) or ours == theirs)
             for ours, theirs in zip(self._cells, other._cells)
         )
 
@@ -180,7 +166,7 @@ class ArrayColumn(Column):
         values = np.full(len(self._cells), np.nan)
         texts, inexact, whole = [], None, True
         for row, cell in enumerate(self._cells.tolist()):
-            if _is_null(cell) or marks_missing(cell, missing_value):
+            if is_null(cell) or marks_missing(cell, missing_value):
                 continue
             number = float_or_none(cell)
             if number is not None:
@@ -194,34 +180,9 @@ class ArrayColumn(Column):
 
     @cached_property
     def coded(self) -> Coded:
-        cells = self._cells
-        if cells.dtype.kind in "biu" and len(cells):
-            low, high = int(cells.min()), int(cells.max())
-            if high - low < _DENSE_INTEGER_RANGE and -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:
-                return _code_integers(cells, low, high)
-        if cells.dtype.kind in "biuf":
-            distinct = np.unique(cells[cells == cells])
-            codes = np.where(cells == cells, np.searchsorted(distinct, cells), -1)
-            return Coded(tuple(plain_label(label) for label in distinct), codes)
-        items = cells.tolist()
-        try:
-            code_of = dict.fromkeys(items, -1)
-        except TypeError:
-            raise InputError(f"{self.where} must hold one label per event.") from None
-        labels = [item for item in code_of if not _is_null(item) and item != ""]
-        code_of.update({label: code for code, label in enumerate(labels)})
-        codes = np.fromiter(map(code_of.__getitem__, items), np.int32, len(items))
-        return Coded(tuple(plain_label(label) for label in labels), codes)
-
-
-def _code_integers(cells: Cells, low: int, high: int) -> Coded:
-    as_label = bool if cells.dtype.kind == "b" else int
-    if high - low == 1:
-        return Coded((as_label(low), as_label(high)), (cells == high).view(np.int8))
-    shifted = cells.astype(np.intp) - low
-    present = np.bincount(shifted) > 0
-    labels = tuple(as_label(low + step) for step in np.flatnonzero(present))
-    return Coded(labels, (np.cumsum(present, dtype=np.int32) - 1)[shifted])
+        if (coded := coded_by_its_library(self._data)) is not None:
+            return coded
+        return code_cells(self._cells, self.where)
 
 
 def _loses_digits(cell: Any) -> bool:

@@ -141,11 +141,14 @@ def confusion(
         labels = sort_labels(_joined(truths.coded.labels, column.coded.labels))
     events = read_events(truths, labels=labels, positive=positive, weights=weights)
     events.require_length(len(column.coded.codes), column.where)
-    classes = events.axes.labels
-    axes = Axes(classes, _joined(classes, column.coded.labels), events.axes.positive)
+    axes = axes_with(events.axes, column.coded.labels)
     codes = column.codes_among(axes.decisions)
     column.refuse_missing(codes < 0, "Give every event a decision.")
     return Confusion(Events(axes, events.codes, events.weights).count(codes), axes)
+
+
+def axes_with(axes: Axes, decisions: tuple[Label, ...]) -> Axes:
+    return Axes(axes.labels, _joined(axes.labels, decisions), axes.positive)
 
 
 def _joined(classes: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[Label, ...]:

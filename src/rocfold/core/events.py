@@ -19,9 +19,11 @@ from rocfold.core.labels import (
     refuse_lookalikes,
     sort_labels,
 )
+from rocfold.core.work import run_each, slices
 
 MAX_CLASSES = 2000
 MAX_REPEATS = 100_000_000
+_FEW_CELLS, _MANY_EVENTS = 9, 20_000
 DROP_ADVICE = "Fill it in, or leave such rows out with `drop_missing=`."
 
 
@@ -40,12 +42,20 @@ class Events:
 
     @cached_property
     def totals(self) -> Floats:
-        return np.bincount(self.codes, self.weights, len(self.axes.labels)).astype(np.float64)
+        if self.weights is None:
+            return self.sizes.astype(np.float64)
+        return _tally(self.codes, self.weights, len(self.axes.labels))
 
     @cached_property
     def sizes(self) -> Ints:
         """The number of events in each class, whatever they weigh."""
-        return np.bincount(self.codes, minlength=len(self.axes.labels))
+        return _tally(self.codes, None, len(self.axes.labels)).astype(np.int64)
+
+    def is_of(self, code: int) -> Mask:
+        """Which events are of this class."""
+        if code == 1 and len(self.axes.labels) == 2 and self.codes.dtype == np.int8:
+            return self.codes.view(np.bool_)
+        return np.asarray(self.codes == code)
 
     @cached_property
     def weights_or_ones(self) -> Floats:
@@ -75,9 +85,9 @@ class Events:
     def count(self, decisions: Ints) -> Floats:
         """The weighted confusion counts of decision codes."""
         classes, width = self.axes.shape
-        cells = self.codes.astype(np.intp) * width + decisions
-        counts = np.bincount(cells, self.weights, classes * width)
-        return counts.astype(np.float64).reshape(classes, width)
+        narrow: Any = np.int8 if classes * width < 128 else np.intp
+        cells = self.codes.astype(narrow) * narrow(width) + decisions.astype(narrow, copy=False)
+        return _tally(cells, self.weights, classes * width).reshape(classes, width)
 
     def require_two_classes(self, where: str) -> None:
         present = [label for label, total in zip(self.axes.labels, self.totals) if total > 0]
@@ -92,6 +102,17 @@ class Events:
                 f"{where} has {length} rows, but the truth has {len(self)}. "
                 "Give one row per event, in the same order."
             )
+
+
+def _tally(cells: Ints, weights: Floats | None, size: int) -> Floats:
+    """`np.bincount`, which would first make a wide copy of all the cells."""
+
+    def part(rows: slice) -> Any:
+        if weights is None and size <= _FEW_CELLS and len(cells) > _MANY_EVENTS:
+            return [np.count_nonzero(cells[rows] == cell) for cell in range(size)]
+        return np.bincount(cells[rows], None if weights is None else weights[rows], size)
+
+    return np.asarray(np.sum(run_each(part, slices(len(cells))), axis=0), dtype=np.float64)
 
 
 def as_column(data: Any, where: str) -> Column:
@@ -117,7 +138,7 @@ def read_events(
     if not len(column.coded.codes):
         raise InputError(f"{column.where} has no events.")
     if labels is None:
-        classes = _classes_in(column, missing_value, drop_missing)
+        classes = classes_in(column, missing_value, drop_missing)
     else:
         classes = as_labels(labels, "`labels=`")
         if len(classes) > MAX_CLASSES:
@@ -125,7 +146,7 @@ def read_events(
                 f"`labels=` names {len(classes):,} classes; the limit is {MAX_CLASSES:,}."
             )
     codes = column.codes_among(classes, missing_value)
-    if not drop_missing:
+    if not drop_missing and codes.min() < 0:
         column.refuse_missing(codes < 0, DROP_ADVICE)
     if len(classes) < 2:
         found = f"only one class, {classes[0]!r}" if classes else "no class"
@@ -170,7 +191,7 @@ def _read_confusers(confusers: Any, classes: tuple[Label, ...]) -> tuple[Label, 
     return outside
 
 
-def _classes_in(
+def classes_in(
     column: Column, missing_value: Label | None, drop_missing: bool
 ) -> tuple[Label, ...]:
     _refuse_measurements(column)
@@ -209,15 +230,14 @@ def _refuse_measurements(column: Column) -> None:
 def _read_weights(column: Column, events: Events, repeats: bool) -> Floats:
     weights = column.numbers()
     events.require_length(len(weights), column.where)
-    column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
     # Products of two totals, as in an AUC, must stay within a float's range.
-    bad = (weights < 0) | (weights > 1e100) | ((weights > 0) & (weights < 1e-100))
-    if bad.any():
-        row = int(bad.argmax())
-        raise InputError(
-            f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative or "
-            "infinite: give 0, or a number from 1e-100 to 1e100."
-        )
+    if not 1e-100 <= weights.min() <= weights.max() <= 1e100:
+        column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
+        for row in np.flatnonzero((weights != 0) & ((weights < 1e-100) | (weights > 1e100)))[:1]:
+            raise InputError(
+                f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative "
+                "or infinite: give 0, or a number from 1e-100 to 1e100."
+            )
     if repeats and (weights != np.floor(weights)).any():
         row = int((weights != np.floor(weights)).argmax())
         raise InputError(f"{column.at(row)}: {weights[row]:g} is no whole number of repeats.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.arrays import Floats, Ints, Mask, rates_of
 from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
@@ -154,6 +154,12 @@ def near_best(merits: Floats) -> Ints:
     """The indices of the least merits, allowing for rounding."""
     best = float(merits.min())
     return np.flatnonzero(merits <= best + (TIE * abs(best) if np.isfinite(best) else 0))
+
+
+def may_be_best(hopes: Floats, best: float) -> Mask:
+    """Which bounds on merits leave room to match the best. An undefined one bounds nothing."""
+    undefined = (hopes == _UNDEFINED) | (hopes == np.inf)
+    return np.asarray((hopes <= best + 1e-10 * abs(best) + 1e-15) | undefined)
 
 
 def first_cheapest(costs: Floats) -> Ints:

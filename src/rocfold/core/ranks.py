@@ -1,30 +1,17 @@
 """Events put in order of one score."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.caching import cached_property
 from rocfold.core.cuts import cuts_between
+from rocfold.core.work import run_each, slices
 
 # Values computed from scores are one tie when they differ by less than this, relative to the
 # scores' size. After a logarithm, .1/.2 and .2/.4 differ in the last place.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 _SMALL = 2048
-
-
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    """The distinct scores, descending, and the weight of each class at or above each.
-
-    The counts have one more entry than `levels`: they start from no alarms at all.
-    """
-
-    levels: Floats
-    false_alarms: Floats
-    hits: Floats
 
 
 def sort_order(scores: Floats) -> tuple[Ints, Floats]:
@@ -40,22 +27,6 @@ def sort_order(scores: Floats) -> tuple[Ints, Floats]:
             return order, ordered
     order = np.argsort(scores, kind="stable")
     return order, scores[order]
-
-
-def split_sorted(scores: Floats, is_positive: Mask) -> tuple[Floats, Floats]:
-    """The negatives' scores and the positives', each ascending."""
-    negatives, positives = kernels.curves.split(scores, is_positive)
-    negatives.sort()
-    positives.sort()
-    return negatives, positives
-
-
-def sweep(scores: Floats, is_positive: Mask, weights: Floats | None) -> Sweep:
-    scores = np.ascontiguousarray(scores)
-    if weights is None:
-        return Sweep(*kernels.curves.merge(*split_sorted(scores, is_positive)))
-    order, ordered = sort_order(scores)
-    return Sweep(*kernels.curves.accumulate(ordered, is_positive[order], weights[order]))
 
 
 class Line:
@@ -107,6 +78,25 @@ class Line:
         ranks = np.empty(len(self.scores), dtype=np.int64)
         ranks[self.order] = np.cumsum(self.starts) - 1
         return ranks
+
+    def every_cut(self, descending: Floats) -> Floats:
+        """The cuts from above all of the levels to under them all."""
+        size = len(descending)
+        if self._tops is not None or size <= _SMALL:
+            return self.cuts(np.arange(size, -1, -1), descending[::-1])
+        cuts = np.empty(size + 1)
+
+        def fill(part: slice) -> None:
+            own = cuts[1:size][part]
+            kernels.decimals.cuts_along(descending[part.start :], own)
+            rest = np.flatnonzero(np.isnan(own))
+            own[rest] = cuts_between(
+                descending[rest + part.start + 1], descending[rest + part.start]
+            )
+
+        run_each(fill, slices(size - 1))
+        cuts[[0, -1]] = self.cuts([size, 0], descending[::-1])
+        return cuts
 
     def cuts(self, below: Ints | list[int], levels: Floats | None = None) -> Floats:
         """The cuts that have this many levels under them; a score passes a cut if it is ≥ it.

@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 # Given a description and a number of steps, a display yields the function that counts one step.
 Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
+_LEAST_PIECE, _LARGEST_PIECE = 1 << 17, 1 << 20
+
 _display: contextvars.ContextVar[Display | None] = contextvars.ContextVar("display", default=None)
 _stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
 
@@ -44,12 +46,23 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def slices(size: int) -> list[slice]:
+    """Even pieces of a long array, for `run_each`. They do not depend on the number of threads."""
+    pieces = 1 if size < 2 * _LEAST_PIECE else 2 * -(-size // (2 * _LARGEST_PIECE))
+    return [slice(size * piece // pieces, size * (piece + 1) // pieces) for piece in range(pieces)]
+
+
+def _after_checkpoint(function: Callable[[Item], Result], item: Item) -> Result:
+    checkpoint()
+    return function(item)
+
+
 def run_each(
     function: Callable[[Item], Result], items: Sequence[Item], description: str = ""
 ) -> list[Result]:
     """`function` of each item, in order. Work that is already on a worker stays on it."""
-    if _stop.get() is not None:
-        return [function(item) for item in items]
+    if _stop.get() is not None or len(items) == 1:
+        return [_after_checkpoint(function, item) for item in items]
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
     display, stop = _display.get(), threading.Event()
@@ -57,8 +70,7 @@ def run_each(
 
     def work(item: Item) -> Result:
         _stop.set(stop)
-        checkpoint()
-        return function(item)
+        return _after_checkpoint(function, item)
 
     with progress as advance, ThreadPoolExecutor(thread_count()) as pool:
         try:

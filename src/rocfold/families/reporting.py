@@ -18,6 +18,14 @@ _MOST_KNOWN_POINTS = 20_000
 
 
 def operating_point(family: Family[Any], found: Found[Any], objective: Objective) -> OperatingPoint:
+    point = single_point(family, found, objective)
+    if objective.limits and found.guaranteed is None:
+        return replace(point, mixture=_mixture(family, found, objective))
+    return point
+
+
+def single_point(family: Family[Any], found: Found[Any], objective: Objective) -> OperatingPoint:
+    """Without the best mixture."""
     point = OperatingPoint._of(found.policy, family._counts(found.policy), objective)
     if np.isnan(point.value) and point.feasible:
         raise InputError(
@@ -27,8 +35,6 @@ def operating_point(family: Family[Any], found: Found[Any], objective: Objective
     point = replace(point, policy=family._finished(found.policy, objective))
     if found.guaranteed is not None:
         return replace(point, guaranteed=found.guaranteed)
-    if objective.limits:
-        point = replace(point, mixture=_mixture(family, found, objective))
     if found.bound is None or not point.feasible or not objective.has_value(found.bound):
         return point
     sign = objective.measure.sign

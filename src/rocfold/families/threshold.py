@@ -11,8 +11,8 @@ from rocfold.core.document import Fields, write_cut
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, Objective, Outcomes, improves, near_best
-from rocfold.core.ranks import Sweep, sweep
+from rocfold.core.objective import Losses, Objective, Outcomes, improves, may_be_best, near_best
+from rocfold.core.sweeps import Sweep, sweep
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source, System
 from rocfold.core.work import checkpoint
 from rocfold.families.contrast import Contrast, LineFamily
@@ -21,6 +21,7 @@ from rocfold.families.paths import Path
 from rocfold.families.policy import SystemPolicy
 
 _POINTS_AT_ONCE = 1 << 15
+_RUN = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +95,7 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
     @cached_property
     def _sweep(self) -> Sweep:
         events = self._events
-        return sweep(self._line.scores, events.codes == self._positive, events.weights)
+        return sweep(self._line.scores, events.is_of(self._positive), events.weights)
 
     def _at(self, cut: float) -> ThresholdPolicy:
         return ThresholdPolicy(
@@ -104,11 +105,14 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
     def _above(self, levels_below: int) -> ThresholdPolicy:
         return self._at(self._line.cuts([levels_below])[0])
 
-    def _sweep_cuts(self, points: Ints) -> Floats:
+    def _sweep_cuts(self, points: Ints | None) -> Floats:
+        """None is every point."""
         levels = self._sweep.levels
+        if points is None:
+            return self._line.every_cut(levels)
         return self._line.cuts(len(levels) - points, levels[::-1])
 
-    def _sweep_counts(self, points: Ints | slice) -> Floats:
+    def _sweep_counts(self, points: Ints) -> Floats:
         false_alarms, hits, positive = self._sweep.false_alarms, self._sweep.hits, self._positive
         counts = np.empty((len(hits[points]), 2, 2))
         for truth, alarms in ((1 - positive, false_alarms), (positive, hits)):
@@ -141,14 +145,27 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
 
     def _search(self, objective: Objective) -> Found[ThresholdPolicy]:
         false_alarms, hits = self._sweep.false_alarms, self._sweep.hits
-        merits = np.empty(len(hits))
-        for start in range(0, len(hits), _POINTS_AT_ONCE):
+        points = self._contenders(objective)
+        merits = np.empty(len(points))
+        for start in range(0, len(points), _POINTS_AT_ONCE):
             checkpoint()
             chunk = slice(start, start + _POINTS_AT_ONCE)
-            merits[chunk] = objective.merits(self._sweep_counts(chunk))
-        tied = near_best(merits)
+            merits[chunk] = objective.merits(self._sweep_counts(points[chunk]))
+        tied = points[near_best(merits)]
         errors = false_alarms[tied] * hits[-1] + (hits[-1] - hits[tied]) * false_alarms[-1]
         return Found(self._at_point(tied[near_best(errors)[0]]), float(merits.min()))
+
+    def _contenders(self, objective: Objective) -> Ints:
+        """The points, less runs that would lose even with the best of both of their ends."""
+        size = self._size()
+        if size <= _POINTS_AT_ONCE or not objective.monotone:
+            return np.arange(size)
+        ends = np.append(np.arange(0, size - 1, _RUN), size - 1)
+        at_ends = self._sweep_counts(ends)
+        hopes = at_ends[:-1].copy()
+        hopes[:, self._positive] = at_ends[1:, self._positive]
+        runs = np.flatnonzero(may_be_best(objective.merits(hopes), objective.merits(at_ends).min()))
+        return np.unique(np.minimum(ends[runs, None] + np.arange(_RUN + 1), size - 1))
 
     def _minimise(
         self, losses: Losses, start: ThresholdPolicy | None = None

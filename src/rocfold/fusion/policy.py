@@ -134,7 +134,9 @@ class FusedPolicy(Policy):
         gaps = (said[:, list(used)] < 0).any(axis=1)
         decided = np.where(gaps, -1, self._rule.apply(np.maximum(said, 0)))
         if self._fallback is not None and gaps.any():
-            said, _ = self._read(data, range(len(self._parts)), lenient)
+            said, single = self._read(data, range(len(self._parts)), lenient)
+            # If the rule's own systems gave nothing at all, only the others tell how many events.
+            gaps, decided = (np.resize(own, len(said)) for own in (gaps, decided))
             decided[gaps] = self._fallback.evidence.decide(said[gaps])
             lonely = gaps & ((said >= 0).sum(axis=1) == 1)
             for own, alone in zip(said.T, self._fallback.alone):

@@ -17,6 +17,7 @@ from rocfold.core.ranks import Line
 from rocfold.core.work import checkpoint, run_each
 from rocfold.inference.paired import critical_value
 from rocfold.inference.rates import class_sizes
+from rocfold.inference.spread import Spread
 from rocfold.manifold.summaries import outscored, places_and_shares
 
 _DRAWS_PER_TASK = 50
@@ -82,6 +83,11 @@ def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
     value = float((in_order * shares).sum()) / classes
     # A sum of shares may miss 1, or a half, in its last place.
     return Area.of(events, placements, min(1.0, round(value, 14)))
+
+
+def swept_area(spread: Spread) -> Area:
+    """The AUC of independent, unweighted events, with no need to know which event lies where."""
+    return Area(spread.area, np.sqrt([spread.variance]), float(spread.totals.min()), None)
 
 
 def hand_till_area(events: Events, scores: Floats) -> Area:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rocfold.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".pq", ".gz", ".zip", ".pdf", ".docx")
 
 
 def as_path(path: object) -> Path:
@@ -23,6 +24,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     target = as_path(path)
     if target.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
+    if target.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(
+            f"Cannot write {target}: rocfold writes plain text, not {target.suffix} files. Name a "
+            ".csv for a table, .html for a report, .json for a policy or .py for an export."
+        )
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     if target.exists() and not target.is_file():

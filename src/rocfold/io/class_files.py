@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rocfold.core.class_columns import UNNAMED_SYSTEM
 from rocfold.core.column import looks_missing
-from rocfold.core.errors import InputError, listing
+from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.labels import match_key
 from rocfold.io.atomic import PathLike
 from rocfold.io.delimited import Header, find_header
@@ -19,7 +19,8 @@ from rocfold.io.loaded import Field, HeaderTest, Loaded, new_name
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_STARTS_AS_A_SCORE = re.compile(r"""["\s]*[+−-]?([.,]?\d|inf(inity)?\b)""", re.IGNORECASE)
+_STARTS_AS_A_SCORE = re.compile(r"[<>≤≥~=]*\s*[+−-]?([.,]?\d|inf(inity)?\b)", re.IGNORECASE)
+_TWO_WHOLE_NUMBERS = re.compile(r"(\d{1,9}),-?\d+")
 _DECIMAL_COMMA = re.compile(r"[+−-]?\d*(,\d+)?([eE][+-]?\d+)?")
 
 
@@ -27,9 +28,10 @@ def stack_class_files(
     database: "DuckDBPyConnection", paths: Mapping[str, PathLike], truth: str, options: FileOptions
 ) -> Loaded:
     files = [
-        load_file(database, path, lambda names: True, options, finder=_header_or_none)
+        load_file(database, path, lambda names: True, options, finder=header_or_none)
         for path in paths.values()
     ]
+    _refuse_numbered_headings(database, files)
     columns = [_columns(own, files[0], truth) for own in files]
     sizes = [
         database.execute(f"SELECT count(*) FROM {own.relation}").fetchall()[0][0] for own in files
@@ -76,28 +78,64 @@ def stack_class_files(
     return Loaded(" + ".join(own.where for own in files), relation, fields)
 
 
-def _header_or_none(top: list[str], is_header: HeaderTest, separators: str) -> Header | None:
+def header_or_none(top: list[str], is_header: HeaderTest, separators: str) -> Header | None:
     """Text above the first score is a header if it names several columns, and else a title."""
     header = find_header(top, is_header, separators)
-    if header is None or (header.is_wide and _is_text(top[header.row - 1]) and _fits(header, top)):
+    if header is None or _names_columns(header, top):
         return header
-    titles = len(list(itertools.takewhile(_is_text, top)))
-    return Header([UNNAMED_SYSTEM], "\t", titles, titles)
-
-
-def _is_text(line: str) -> bool:
-    return not _STARTS_AS_A_SCORE.match(line) and (not line.strip() or not looks_missing(line))
-
-
-def _fits(header: Header, top: list[str]) -> bool:
-    below = [line.strip() for line in top[header.lines :] if line.strip()]
-    split = any(header.separator in line for line in below)
-    if split and header.separator == "," and all(map(_DECIMAL_COMMA.fullmatch, below)):
+    titles = list(itertools.takewhile(_is_title, top))
+    body = [line.strip() for line in top[len(titles) :] if line.strip()]
+    wholes = [int(own[1]) for own in map(_TWO_WHOLE_NUMBERS.fullmatch, body) if own]
+    if (
+        len(body) > 2
+        and wholes[:1] in ([0], [1])
+        and wholes == [*range(wholes[0], wholes[0] + len(body))]
+    ):
         raise InputError(
-            f"Under the heading {top[header.row - 1].strip()!r}, {below[0]!r} could be one score or "
-            "two. Remove the heading if it is a title, or separate the columns with semicolons."
+            f"The lines {listing(body[:3])} could be scores, or row numbers and scores. Give the "
+            "file a header, with semicolons between its columns."
         )
-    return split
+    if skipped := [line.strip() for line in titles if line.strip()]:
+        warn(f"above a class's first score, {listing(skipped, 3)} was taken for a title.")
+    return Header([UNNAMED_SYSTEM], "\t", len(titles), len(titles))
+
+
+def _is_title(line: str) -> bool:
+    text = line.strip().strip('"')
+    return not text or not (looks_missing(text) or _STARTS_AS_A_SCORE.match(text))
+
+
+def _names_columns(header: Header, top: list[str]) -> bool:
+    below, heading = (
+        [own.strip() for own in top[header.lines :] if own.strip()],
+        top[header.row - 1],
+    )
+    if len(header.names) < 2 or not any(header.separator in line for line in below):
+        return False
+    if header.separator != "," or not all(map(_DECIMAL_COMMA.fullmatch, below)):
+        return not header.names[0] or _is_title(heading)
+    if _is_title(heading):
+        raise InputError(
+            f"Under the heading {heading.strip()!r}, {below[0]!r} could be one score or two. "
+            "Remove the heading if it is a title, or separate the columns with semicolons."
+        )
+    return False
+
+
+def _refuse_numbered_headings(database: "DuckDBPyConnection", files: list[Loaded]) -> None:
+    """pandas writes the heading 0 above a column that has no name."""
+    tops = [
+        [
+            str(cell)
+            for (cell,) in database.execute(f"SELECT c0 FROM {own.relation} LIMIT 3").fetchall()
+        ]
+        for own in files
+        if own.names == [UNNAMED_SYSTEM]
+    ]
+    if len(tops) == len(files) and all(own[:1] == ["0"] and "." in "".join(own) for own in tops):
+        raise InputError(
+            "Each file starts with 0, which may be a heading or a score. Remove it, or write 0.0."
+        )
 
 
 def _columns(file: Loaded, first: Loaded, truth: str) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.costs import CostMatrix
-from rocfold.core.labels import Label, NameIndex
+from rocfold.core.labels import Label, NameIndex, match_key
 from rocfold.io.atomic import PathLike
 from rocfold.io.file_table import FileTable
 from rocfold.io.formats import FileOptions, load_file
@@ -25,6 +25,8 @@ def read_cost_file(path: PathLike, labels: Sequence[Label], encoding: str | None
     used = [
         index for index, name in enumerate(table.names) if name or any(row[index] for row in rows)
     ]
+    # pandas writes a frame's index as the last column of a Parquet file.
+    used.sort(key=lambda index: match_key(table.names[index]) not in ("truth", "__index_level_0__"))
     if not rows or len(used) < 2 or classes.find(table.names[used[0]]) is not None:
         raise InputError(
             f"{path} is not laid out as a cost file. Its header is 'truth' and then the decisions; "
@@ -32,6 +34,9 @@ def read_cost_file(path: PathLike, labels: Sequence[Label], encoding: str | None
         )
     truths = [without_guard((row[used[0]] or "").strip()) for row in rows]
     decisions = [table.names[index] for index in used[1:]]
+    for name in decisions:
+        if classes.find(name) is None and match_key(name) in ("", "total", "sum"):
+            raise InputError(f"{path}: the column {name!r} is no decision. Name it, or remove it.")
     columns = []
     for name in decisions:
         column = table[name]

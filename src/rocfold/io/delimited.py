@@ -33,7 +33,7 @@ class Header:
 
     @property
     def is_wide(self) -> bool:
-        return sum(map(bool, self.names)) > 1
+        return any(self.names[1:])
 
 
 def load_delimited(

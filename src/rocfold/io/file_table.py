@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocfold.core.caching import cached_property
+from rocfold.core.coding import EXACT_INTEGERS, Coded
 from rocfold.core.column import (
-    EXACT_INTEGERS,
     MISSING_SPELLINGS,
     ArrayColumn,
-    Coded,
     Column,
     Numbers,
     float_or_none,
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _DECIMAL_COMMA = r"[+-]?\d*,\d+([eE][+-]?\d+|\s?%)?"
-_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
+_THOUSANDS = r"[+-]?[1-9]\d{0,2}[,.]\d{3}"
 
 
 class FileTable(Table):
@@ -166,18 +165,24 @@ class _TextColumn(_StoredColumn):
 
     def _has_decimal_commas(self) -> bool:
         """Whether commas mark decimals here. Where a mark could group thousands, say so."""
-        comma, dot = "regexp_full_match(cell, $comma)", r"regexp_full_match(cell, '[+-]?\d*\.\d.*')"
-        first_comma, plain_comma, first_dot, cell = self._row(
-            f"""min(place) FILTER ({comma}),
-                bool_or({comma} AND NOT regexp_full_match(cell, $thousands)),
-                min(place) FILTER ({dot}), arg_min(cell, place) FILTER ({comma})""",
-            {"comma": _DECIMAL_COMMA, "thousands": _THOUSANDS},
+        marks = {"comma": _DECIMAL_COMMA, "dot": r"[+-]?\d*\.\d.*"}
+        (comma, cell, surely_comma, dot, dotted, surely_dot, whole) = self._row(
+            ", ".join(
+                f"""min(place) FILTER ({marked}), arg_min(cell, place) FILTER ({marked}),
+                    bool_or({marked} AND NOT regexp_full_match(cell, $thousands))"""
+                for marked in (f"regexp_full_match(cell, ${name})" for name in marks)
+            )
+            + r", bool_or(regexp_full_match(cell, '[+-]?\d+'))",
+            marks | {"thousands": _THOUSANDS},
         )
-        if first_comma is None:
+        # Among semicolons, 1,500 and 1.500 are decimals unless whole numbers stand beside them.
+        semicolons = self._field.semicolons
+        if comma is None and (dot is None or surely_dot or not (semicolons and whole)):
             return False
-        if first_dot is None and (plain_comma or self._field.semicolons):
+        if dot is None and (surely_comma or (semicolons and not whole)):
             return True
+        row, cell = (dot, dotted) if comma is None else (comma, cell)
         raise InputError(
-            f"{self.at(first_comma)}: the comma in {cell!r} could mark decimals or thousands. "
+            f"{self.at(row)}: the mark in {cell!r} could be for decimals or thousands. "
             "Write the column with one decimal mark and no thousands separators."
         )

@@ -69,8 +69,7 @@ def load_file(
     try:
         with reading(where):
             if _kind(path) == "parquet":
-                files = parquet.files_in(path) if path.is_dir() else [path]
-                return parquet.load_parquet(database, files, where, stem)
+                return parquet.load_parquet(database, path, where, stem)
             if _kind(path) == "workbook":
                 name, lines = workbooks.sheet_lines(path, is_header, options.sheet, preferred_sheet)
                 return load(lines, "\t", f"{where}, sheet {name!r}")

@@ -21,11 +21,13 @@ def join_files(
     files: list[Loaded],
     on: Sequence[str],
     truth: str | None,
+    shared: Sequence[str],
     lenient: bool,
 ) -> Loaded:
     """A row for each key of the file that has the `truth`; without one, for each key of any file.
 
-    A key that another file lacks is an error, unless `lenient`.
+    A key that another file lacks is an error, unless `lenient`. The `shared` columns, such as the
+    truth, may be in several files, which must then agree.
     """
     if truth is not None:
         files = sorted(files, key=lambda own: _find(own, truth) is None)
@@ -34,37 +36,33 @@ def join_files(
         _report_unmatched(database, (files[0], keyed[0]), (own, table), truth is not None, lenient)
     matched = _matched(database, keyed, every_key=truth is None)
     places = database.execute(f"SELECT COLUMNS('^p') FROM {matched}").fetchnumpy()
-    key_names = {match_key(name) for name in on}
+    merged = set(map(match_key, (*on, *shared)))
     fields: list[Field] = []
-    columns: list[str] = []
-    seen: dict[str, list[int]] = {}
+    columns: list[list[str]] = []
+    place_of: dict[str, int] = {}
     for file, own in enumerate(files):
         for index, field in enumerate(own.fields):
             column, name = f"f{file}_c{index}", match_key(field.name)
-            earlier = [place for place in seen.get(name, []) if fields[place].stem != field.stem]
-            if name in key_names and file:
-                place = seen[name][0]
-                columns[place] = f"coalesce({columns[place]}::VARCHAR, {column}::VARCHAR)"
+            if name in place_of and fields[place_of[name]].stem != field.stem:
+                place = place_of[name]
+                for earlier in columns[place]:
+                    _refuse_disagreement(
+                        database, matched, (earlier, column), (fields[place], field)
+                    )
+                columns[place].append(column)
                 fields[place] = replace(fields[place], typed=False)
-                continue
-            if not name or any(
-                _first_difference(database, matched, columns[place], column) is None
-                for place in earlier
-            ):
-                continue
-            if earlier and truth is not None and name == match_key(truth):
-                key = _first_difference(database, matched, columns[earlier[0]], column)
-                raise InputError(
-                    f"{fields[earlier[0]].where} and {field.where} disagree, first at the key "
-                    f"{key!r}. Correct the truth, or keep it in one file."
-                )
-            seen.setdefault(name, []).append(len(fields))
-            fields.append(
-                replace(field, row_name=_row_namer(field, np.asarray(places[f"p{file}"])))
-            )
-            columns.append(column)
+            elif name:
+                place_of |= {name: len(fields)} if name in merged else {}
+                row_name = _row_namer(field, np.asarray(places[f"p{file}"]))
+                fields.append(replace(field, row_name=row_name))
+                columns.append([column])
     relation = new_name()
-    selected = ", ".join(f"{column} AS c{index}" for index, column in enumerate(columns))
+    selected = ", ".join(
+        f"{own[0]} AS c{index}"
+        if len(own) == 1
+        else f"coalesce({', '.join(f'{column}::VARCHAR' for column in own)}) AS c{index}"
+        for index, own in enumerate(columns)
+    )
     database.execute(f"CREATE VIEW {relation} AS SELECT {selected} FROM {matched}")
     return Loaded(" + ".join(own.where for own in files), relation, fields)
 
@@ -147,12 +145,19 @@ def _matched(database: "DuckDBPyConnection", keyed: list[str], every_key: bool) 
     return table
 
 
-def _first_difference(database: "DuckDBPyConnection", table: str, one: str, other: str) -> object:
-    """The key at which two files' columns first differ, of those that both files have."""
-    both = " AND ".join(f"p{own[1:].partition('_')[0]} >= 0" for own in (one, other))
-    differ = f"lower({_comparable(one)}) IS DISTINCT FROM lower({_comparable(other)})"
-    query = f"SELECT arg_min(key, rowid) FROM {table} WHERE {both} AND {differ}"
-    return database.execute(query).fetchall()[0][0]
+def _refuse_disagreement(
+    database: "DuckDBPyConnection",
+    table: str,
+    columns: tuple[str, str],
+    fields: tuple[Field, Field],
+) -> None:
+    one, other = (f"lower({_comparable(own)})" for own in columns)
+    query = f"SELECT arg_min(key, rowid) FROM {table} WHERE {one} != {other}"
+    if (key := database.execute(query).fetchall()[0][0]) is not None:
+        raise InputError(
+            f"{fields[0].where} and {fields[1].where} disagree, first at the key {key!r}. Correct "
+            "it, or keep that column in one file."
+        )
 
 
 def _row_namer(field: Field, places: Ints) -> Callable[[int], str]:

@@ -1,7 +1,6 @@
 """Parquet files, which are read in place, one column at a time."""
 
 import glob
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,12 +30,12 @@ def files_in(folder: Path) -> list[Path]:
     return files
 
 
-def load_parquet(
-    database: "DuckDBPyConnection", files: Sequence[Path], where: str, stem: str
-) -> Loaded:
+def load_parquet(database: "DuckDBPyConnection", path: Path, where: str, stem: str) -> Loaded:
+    """In a folder, a subfolder named COLUMN=VALUE gives its files that column."""
+    files, in_folder = files_in(path) if path.is_dir() else [path], path.is_dir()
     # DuckDB takes a name as a pattern or an address, so it gets the full path, escaped.
-    paths = [glob.escape(str(path.resolve(strict=True))) for path in files]
-    source = database.read_parquet(paths, union_by_name=len(paths) > 1)
+    paths = [glob.escape(str(own.resolve(strict=True))) for own in files]
+    source = database.read_parquet(paths, union_by_name=True, hive_partitioning=in_folder)
     relation, fields, selected = new_name(), [], []
     for index, (name, kind) in enumerate(zip(source.columns, source.types)):
         typed = str(kind) in _NUMBERS

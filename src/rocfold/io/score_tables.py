@@ -26,7 +26,7 @@ _BOOKKEEPING = (
     (r"\.\.\.\d+|__index_level_\d+__", "row numbers"),
     (r"id|.*[ _.-]id|id[ _.-].*|uuid", "an id"),
     (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
-    (r"groups?|folds?|split|resample", "a grouping"),
+    (r"groups?|folds?|split|resample|subject|patient|scene|site|session", "a grouping"),
 )
 MAX_SYSTEMS = 1000
 _MOST_OWN_LABELS = 100

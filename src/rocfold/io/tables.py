@@ -1,19 +1,21 @@
 """From the files that a user names to one table."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rocfold.core.class_columns import UNNAMED_SYSTEM
 from rocfold.core.errors import InputError
 from rocfold.core.labels import match_key
 from rocfold.io.atomic import PathLike
-from rocfold.io.class_files import stack_class_files
+from rocfold.io.class_files import header_or_none, stack_class_files
+from rocfold.io.delimited import Header, find_header
 from rocfold.io.file_table import FileTable
 from rocfold.io.formats import FileOptions, load_file, reading, stem_of
 from rocfold.io.joins import join_files
-from rocfold.io.loaded import connect
+from rocfold.io.loaded import HeaderTest, connect
 
 # Each file, and the class whose scores it holds, if the user named one.
 Files = list[tuple[str | None, PathLike]]
@@ -48,6 +50,7 @@ def read_table(
     *,
     truth: str | None = None,
     columns: Iterable[str] = (),
+    shared: Sequence[str] = (),
     lenient: bool = False,
 ) -> FileTable:
     """The header of a file is the row that names the `truth`, or one of the `columns`."""
@@ -63,17 +66,28 @@ def read_table(
             raise InputError("Give a file for each class, of at least two, and then no `on=`.")
         wanted = options.on if len(files) > 1 else [truth] if truth is not None else columns
         keys = set(map(match_key, wanted))
-        loaded = []
+        finder, loaded = _header_or_bare if UNNAMED_SYSTEM in keys else find_header, []
         for path, stem in zip(paths, _stems(paths)):
 
             def is_header(names: list[str], stem: str = stem) -> bool:
                 return any({match_key(own), match_key(f"{stem}.{own}")} & keys for own in names)
 
-            own = load_file(database, path, is_header, options)
+            own = load_file(database, path, is_header, options, finder=finder)
             loaded.append(replace(own, fields=[replace(each, stem=stem) for each in own.fields]))
         if len(loaded) == 1:
             return FileTable(database, loaded[0])
-        return FileTable(database, join_files(database, loaded, options.on, truth, lenient))
+        return FileTable(
+            database,
+            join_files(database, loaded, options.on, truth, [truth or "truth", *shared], lenient),
+        )
+
+
+def _header_or_bare(top: list[str], is_header: HeaderTest, separators: str) -> Header | None:
+    """A policy that was tuned on bare files of scores decides such a file too."""
+    header = find_header(top, is_header, separators)
+    if header is None or is_header(header.names) or header.is_wide:
+        return header
+    return header_or_none(top, is_header, separators)
 
 
 def _stems(paths: list[PathLike]) -> list[str]:

@@ -20,7 +20,8 @@ def extend_cuts(
                 least[k] += weights[event] * table[rows[event], k]
         unused[level, 0] = False
         for k in range(1, width):
-            unused[level, k] = least[k - 1] <= least[k]
+            # Equal losses may differ by rounding.
+            unused[level, k] = least[k - 1] <= least[k] * (1 + 1e-13)
             least[k] = min(least[k - 1], least[k])
 
 

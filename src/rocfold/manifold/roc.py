@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats, Ints, frozen
+from rocfold.core.arrays import Floats, Ints, frozen, scaled
 from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError, one_of, point_index
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
-from rocfold.core.ranks import split_sorted
+from rocfold.core.sweeps import area_under
 from rocfold.core.tabular import Columns, Tabular
 from rocfold.families.base import Family
 from rocfold.families.policy import Policy
@@ -35,7 +35,7 @@ class RocCurve(Tabular):
         hits: Floats,
         sides: tuple[Label, Label],
         labels: tuple[Label, ...],
-        thresholds_at: Callable[[Ints], Floats] | None,
+        thresholds_at: Callable[[Ints | None], Floats] | None,
         policy_at: Callable[[int], Policy],
         least_fpr: float = 0.0,
         exact: bool = True,
@@ -49,11 +49,11 @@ class RocCurve(Tabular):
 
     @cached_property
     def fpr(self) -> Floats:
-        return frozen(self._false_alarms / self._false_alarms[-1])
+        return frozen(scaled(self._false_alarms, self._false_alarms[-1]))
 
     @cached_property
     def tpr(self) -> Floats:
-        return frozen(self._hits / self._hits[-1])
+        return frozen(scaled(self._hits, self._hits[-1]))
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -62,7 +62,7 @@ class RocCurve(Tabular):
             raise InputError(
                 "This curve's policies are not single thresholds. Use curve.policy(index)."
             )
-        return frozen(self._thresholds_at(np.arange(len(self))))
+        return frozen(self._thresholds_at(None))
 
     def policy(self, index: int) -> Policy:
         """The policy that operates at one of the points."""
@@ -126,7 +126,9 @@ class RocCurve(Tabular):
             self._hits[corners],
             self._sides,
             self._labels,
-            None if cuts_at is None else lambda points: cuts_at(corners[points]),
+            None
+            if cuts_at is None
+            else lambda points: cuts_at(corners if points is None else corners[points]),
             lambda point: self._policy_at(int(corners[point])),
             self._least_fpr,
             self.exact,
@@ -228,13 +230,9 @@ def curve_of(manifold: "Manifold") -> RocCurve:
 
 
 def threshold_auc(family: ThresholdFamily) -> float:
-    """The AUC, without building the curve where that can be avoided."""
+    """The AUC, without building the curve."""
     events = family._events
-    if events.weights is not None:
-        return threshold_curve(family).auc()
-    scores = np.ascontiguousarray(family._line.scores)
-    negatives, positives = split_sorted(scores, events.codes == family._positive)
-    return kernels.curves.ordered_pairs(negatives, positives) / (len(negatives) * len(positives))
+    return area_under(family._line.scores, events.is_of(family._positive), events.weights)
 
 
 def _fractions(values: Any, what: str) -> Floats:

@@ -17,6 +17,8 @@ class Answer:
 
     name: str
     point: OperatingPoint
+    # The same, unless that is a random mixture.
+    single: OperatingPoint
     headline: str
     errors: list[str]
     fusion: str | None
@@ -35,17 +37,15 @@ def answer_to(result: Evaluation, words: Wording) -> Answer:
             what = f"the fusion of {few(list(getattr(point.policy, 'systems', ())), 6)}"
         else:
             what += " alone"
-    headline = f"Deploy {what}"
-    if not point.feasible:
+    shown = point.mixture if result._recipe.arguments.get("mixture") and point.mixture else point
+    headline = f"Deploy {what}" + ", as a random mixture" * (shown is not point)
+    sign, constant = 1 if result.functional.direction == "min" else -1, result.constant
+    if not shown.feasible:
         headline = f"No policy was found that meets the limits; {name} comes nearest"
-    return Answer(
-        name,
-        point,
-        headline,
-        _errors(result, point, words),
-        fusion,
-        _certainty(result, point, words),
-    )
+    elif constant.feasible and sign * ((shown.held_out or shown).value - constant.value) >= -1e-12:
+        headline = f"Even {what} does no better than deciding {constant.name}"
+    errors, certainty = _errors(result, shown, words), _certainty(result, shown, words)
+    return Answer(name, shown, point, headline, errors, fusion, certainty)
 
 
 def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[str]:
@@ -54,7 +54,7 @@ def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[s
     figure = (
         f"{words.value(seen.value)} {measure}"
         if words.is_error_rate
-        else f"the {measure} to be {words.value(seen.value)}"
+        else f"{words.value(seen.value)} ({measure})"
     )
     lines = [
         f"If new events were just like these, expect {figure}."
@@ -68,11 +68,15 @@ def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[s
         )
     confusion = seen.confusion
     commonest = [
-        f"{percent(confusion.rates[truth, decision])} of {confusion.labels[truth]} is decided as "
-        f"{confusion.decisions[decision]}"
+        f"{confusion.labels[truth]} as {confusion.decisions[decision]} "
+        f"({percent(confusion.rates[truth, decision])} of that class)"
         for truth, decision in commonest_errors(confusion, 3)
     ]
-    lines.append(f"Most often, {'; '.join(commonest)}." if commonest else "No error was seen.")
+    lines.append(
+        f"The commonest errors are deciding {', '.join(commonest)}."
+        if commonest
+        else "No error was seen."
+    )
     for limit in seen.limits:
         status = {MET: "is met", BROKEN: "is broken"}.get(limit.status, "may or may not hold")
         where = "on these events" if unseen is None else "on new events"

@@ -8,6 +8,7 @@ from typing import Any
 
 from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.core.errors import printable
+from rocfold.core.functionals.costs import BayesCost
 from rocfold.families.base import Family
 from rocfold.io.atomic import PathLike, check_output, replacing
 from rocfold.manifold.manifold import Manifold
@@ -64,6 +65,7 @@ def _content(result: Evaluation) -> dict[str, Any]:
         "others": {name: own for name, own in named.items() if name != answer.name},
         "limits": sections.limits(point) if point.limits else None,
         "limit_notes": sections.limit_notes(point, words),
+        "costed": isinstance(result.functional, BayesCost),
         "declarations": point.declarations and sections.declarations(point, point.declarations),
         "systems": sections.systems(result, words),
         "systems_note": sections.systems_note(result, words),
@@ -102,7 +104,7 @@ def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
     content: dict[str, Any] = {"curves": None, "surface": [], "trade_offs": [], "explorer": None}
     if len(family.labels) > explorer.MOST_CLASSES or not family._events.totals.all():
         return content
-    point, seed = answer.point, result._goal.seed
+    point, seed = answer.single, result._goal.seed
     manifold = explorer.manifold_for_page(family, point, seed)
     content |= {
         "explorer": explorer.explorer_data(manifold, point, result._goal),
@@ -127,7 +129,7 @@ def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
 
 
 def _manifold_pictures(manifold: Manifold, answer: Answer) -> dict[str, list[Picture]]:
-    chosen, axes = answer.point.confusion, manifold._axes
+    chosen, axes = answer.single.confusion, manifold._axes
     surface = functools.partial(manifold_figures.plot_surface, manifold, chosen=chosen)
     trade_off = functools.partial(manifold_figures.plot_trade_off, manifold, chosen=chosen)
     return {

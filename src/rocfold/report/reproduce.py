@@ -15,11 +15,18 @@ _COMMA_LISTS = ("labels", "order", "rules")
 _WIDTH = 88
 
 
+def _repeated(recipe: Recipe) -> dict[str, Any]:
+    """Without the files that it wrote, but a mixture is only made to be saved."""
+    kept = ("save",) if "mixture" in recipe.arguments else ()
+    return {
+        name: own for name, own in recipe.arguments.items() if name not in OUTPUTS or name in kept
+    }
+
+
 def python_call(recipe: Recipe) -> str:
     given = [
         repr(value) if name in _POSITIONAL else f"{name}={value!r}"
-        for name, value in recipe.arguments.items()
-        if name not in OUTPUTS
+        for name, value in _repeated(recipe).items()
     ]
     line = f"result = rf.{recipe.caller}({', '.join(given)})"
     if len(line) > _WIDTH:
@@ -29,10 +36,9 @@ def python_call(recipe: Recipe) -> str:
 
 def command(recipe: Recipe) -> str | None:
     """None if an argument was data, or something else that a command line cannot hold."""
-    arguments = {name: own for name, own in recipe.arguments.items() if name not in OUTPUTS}
+    arguments = _repeated(recipe)
     files = named_files(arguments.pop("systems"))
     words = [str(path) if label is None else f"{label}={path}" for label, path in files]
-    arguments.pop("mixture", None)
     try:
         options = [own for name, value in arguments.items() for own in _options(name, value)]
     except TypeError:

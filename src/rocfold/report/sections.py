@@ -25,6 +25,8 @@ def setting(result: Evaluation, words: Wording) -> list[str]:
         + ("" if positive is None else f" (positive: {positive})"),
         f"Goal: {words.goal}",
     ]
+    if extra := result.best.confusion._axes.extra:
+        lines.append(f"Decisions that are no class: {few(extra)}")
     if result.costliest_error:
         lines.append(f"Costliest error: {result.costliest_error}")
     if used := [_columns(name, own) for name, own in result.systems.items() if own.columns]:

@@ -1,0 +1,1 @@
+"""Exact results for events that do not fit in memory, on Dask."""

@@ -1,0 +1,91 @@
+"""The few events among which the best threshold or cut-points must lie."""
+
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Mask
+from rocfold.core.limits import Goal
+from rocfold.core.objective import Objective, may_be_best
+from rocfold.families.base import Family
+from rocfold.families.cutpoints import CutpointsFamily
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.partitioned import grids
+from rocfold.partitioned.grids import Grid, Reduced
+from rocfold.partitioned.survey import Stream, not_on_dask
+
+STRIPS = 1 << 13
+
+
+def narrowed(stream: Stream, grid: Grid, family: Family[Any], goal: Goal) -> Reduced:
+    """Events on which the family's best policy is that of all the events.
+
+    `family` is on any events with the same class totals.
+    """
+    objective, before = Objective(goal, family._events), np.inf
+    for step in range(grids.MOST_REFINEMENTS + 1):
+        # With one class in a strip, a cut inside it does no better than one at its ends.
+        wanted = grid.divisible() & ((grid.weights > 0).sum(axis=1) > 1)
+        wanted &= _hopeful(grid.weights, family, objective)
+        loads = grid.sizes * wanted
+        if (
+            loads.sum() <= grids.FEW_EVENTS
+            or loads.sum() >= before
+            or step == grids.MOST_REFINEMENTS
+        ):
+            break
+        before = loads.sum()
+        grid = Grid.over(
+            stream, [np.union1d(grid.edges[0], grid.edges_within(0, loads * 1.0, STRIPS))]
+        )
+    return grids.reduced(stream, grid, wanted)
+
+
+def _hopeful(weights: Floats, family: Family[Any], objective: Objective) -> Mask:
+    if isinstance(family, ThresholdFamily) and objective.monotone:
+        return _hopeful_for_a_threshold(weights, family._positive, objective)
+    if objective.linear is None or objective.limits:
+        raise not_on_dask(f"The {family.kind} family with these limits or this functional")
+    assert isinstance(family, CutpointsFamily | ThresholdFamily)
+    order = (
+        family._order
+        if isinstance(family, CutpointsFamily)
+        else [1 - family._positive, family._positive]
+    )
+    return _hopeful_for_cuts(weights, objective.linear[:, order])
+
+
+def alarm_counts(alarms: Floats, totals: Floats, positive: int) -> Floats:
+    """Confusions, from the weight of each class that is called positive."""
+    alarms = np.clip(alarms, 0, totals)
+    sides = [totals - alarms, alarms]
+    return np.stack(sides if positive else sides[::-1], axis=-1)
+
+
+def _hopeful_for_a_threshold(weights: Floats, positive: int, objective: Objective) -> Mask:
+    above = np.vstack([np.cumsum(weights[::-1], axis=0)[::-1], np.zeros(2)])
+    hopes = above[1:].copy()
+    hopes[:, positive] = above[:-1, positive]
+    reached, hoped = (
+        objective.merits(alarm_counts(own, above[0], positive)) for own in (above, hopes)
+    )
+    return may_be_best(hoped, reached.min())
+
+
+def _hopeful_for_cuts(weights: Floats, losses: Floats) -> Mask:
+    """The loss is a constant, and for each cut the sum of the steps of the events under it."""
+    steps = losses[:, :-1] - losses[:, 1:]
+    at_edges = np.vstack([np.zeros(steps.shape[1]), np.cumsum(weights @ steps, axis=0)]).T
+    within = at_edges[:, :-1] + (weights @ np.minimum(steps, 0)).T
+    reached = _least_up_to(at_edges)[-1].min()
+    before, after = _least_up_to(within), _least_up_to(within[::-1, ::-1])[::-1, ::-1]
+    rounding = 1e-10 * (weights.sum(axis=0) @ np.abs(steps)).sum()
+    return np.asarray((before + after - within).min(axis=0) <= reached + rounding)
+
+
+def _least_up_to(terms: Floats) -> Floats:
+    """The least sum of the first k cuts' terms, in order, with the k-th at each place."""
+    least = terms.copy()
+    for cut in range(1, len(terms)):
+        least[cut] += np.minimum.accumulate(least[cut - 1])
+    return least

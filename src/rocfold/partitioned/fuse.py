@@ -1,0 +1,119 @@
+"""The best Boolean fusion of two scores, on Dask."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from rocfold.analysis.assembly import deliver
+from rocfold.analysis.choosing import Choice
+from rocfold.analysis.fits import Fit, best_of
+from rocfold.analysis.options import Options
+from rocfold.analysis.results import Fusion
+from rocfold.core.functionals.base import Functional
+from rocfold.core.objective import Objective
+from rocfold.core.systems import SCORE
+from rocfold.families.found import Found
+from rocfold.families.point import NOT_SHOWN
+from rocfold.families.reporting import single_point
+from rocfold.families.threshold import ThresholdFamily
+from rocfold.fusion.boolean import BooleanFamily, BooleanRule
+from rocfold.fusion.dependence import dependence
+from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.registry import RuleSpec, read_rules
+from rocfold.fusion.team import Singles, Team
+from rocfold.partitioned import pairs
+from rocfold.partitioned.cluster import connected
+from rocfold.partitioned.grids import Grid
+from rocfold.partitioned.survey import Stream, not_on_dask, survey
+from rocfold.partitioned.systems import (
+    OutOfReach,
+    alone_on,
+    fields_of,
+    first_grid,
+    stand_ins,
+    team_on,
+)
+
+
+def fuse(
+    truth: Any,
+    systems: Any,
+    functional: Functional | str | None = None,
+    *,
+    rules: Any = None,
+    scheduler: Any = None,
+    **options: Any,
+) -> Fusion:
+    """As `rocfold.fuse`, for Boolean rules over two scores. Without folds, it has no verdict."""
+    with connected(scheduler) as client:
+        study, stream = survey(client, truth, systems, functional, options, "fuse")
+        specs, grid = _boolean_rules(rules, stream), first_grid(stream, pairs.STRIPS)
+        events = team_on(stand_ins(stream, grid), stream, study.kind).events
+        objective = Objective(study.goal, events).checked()
+        if not objective.monotone or study.kind not in ("auto", "threshold"):
+            raise not_on_dask("A fusion of cut-points, or for a goal that can favour an error,")
+        alone = [alone_on(stream.only([index], same_rows=True), study) for index in (0, 1)]
+        singles = [own.fit for own in alone]
+        fits = [_best_pair(stream, grid, spec, singles, objective) for spec in specs]
+        choice = Choice(
+            singles, best_of(singles), fits, best_of(fits), None, cast(Any, OutOfReach())
+        )
+        found = choice.fused.found
+        team, policy = _four_regions(stream, found.policy)
+    team.singles = Singles(tuple(own.found.policy for own in singles), choice.rival, study.goal)
+    best = single_point(specs[0].build(team), replace(found, policy=policy), objective)
+    rival = alone[choice.rival].result
+    result = Fusion(
+        **fields_of(study, alone, grid.totals, rival.events),
+        _bound=found.bound,
+        _fused=best._recorded(objective),
+        family=choice.family,
+        rule=policy.rule,
+        rules=choice.ranking(objective),
+        gain=None,
+        in_sample_gain=objective.measure.sign * (rival.value - best.value) + 0.0,
+        verdict=NOT_SHOWN,
+        contributions=None,
+        score_level=None,
+        dependence=dependence(policy, policy._said(team.values), team.events, objective.measure),
+    )
+    deliver(result, {}, cast(Options, options), study.seed)
+    return result
+
+
+def _boolean_rules(rules: Any, stream: Stream) -> list[RuleSpec]:
+    axes = stream.reader.axes
+    if [own.form for own in stream.reader.sources] != [SCORE] * 2 or axes.shape != (2, 2):
+        raise not_on_dask("A fusion of anything but two scores for two classes")
+    specs = read_rules(rules, [axes.decisions] * 2, axes)
+    if any(spec.family is not BooleanFamily for spec in specs):
+        raise not_on_dask("A rule that is not Boolean")
+    return specs
+
+
+def _best_pair(
+    stream: Stream, grid: Grid, spec: RuleSpec, singles: list[Fit], objective: Objective
+) -> Fit:
+    (rule,) = spec.rules
+    assert isinstance(rule, BooleanRule)
+    if rule.name in ("first", "second"):
+        own, parts = singles[rule.uses(2)[0]], tuple(fit.found.policy for fit in singles)
+        return Fit(
+            Found(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound), own.merit
+        )
+    team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, "threshold")
+    return Fit.of(spec.build(team), objective.goal)
+
+
+def _four_regions(stream: Stream, policy: Any) -> tuple[Team, FusedPolicy]:
+    """Stand-ins on which a policy's every figure is exact, and its cuts between the real scores."""
+    chosen = np.array([[part._cut] for part in policy._parts])
+    grid = Grid.over(stream, [own[~np.isnan(own)] for own in chosen])
+    team = team_on(stand_ins(stream, grid), stream, "threshold")
+    parts = [
+        part._above(int((~(part._line.levels >= cut)).sum()))
+        for part, cut in zip(cast(Sequence[ThresholdFamily], team.parts), chosen)
+    ]
+    return team, replace(policy, _parts=tuple(parts))

@@ -1,0 +1,212 @@
+import os
+import signal
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import rocfold as rf
+import rocfold.dask as rd
+from rocfold.partitioned import curves, cuts, grids, pairs
+from samples import quiet, uneven_costs
+
+pytestmark = [quiet, pytest.mark.xdist_group("cluster")]
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as own,
+    ):
+        yield own
+
+
+@pytest.fixture(autouse=True)
+def coarse_grids(monkeypatch):
+    """So that a few thousand events take several refinements, ranges and passes."""
+    monkeypatch.setattr(grids, "FEW_EVENTS", 60)
+    monkeypatch.setattr(cuts, "STRIPS", 16)
+    monkeypatch.setattr(pairs, "STRIPS", 12)
+    monkeypatch.setattr(curves, "EVENTS_PER_RANGE", 400)
+    monkeypatch.setattr(curves, "cluster_memory", lambda client: 80_000)
+
+
+def events(seed, classes=2, size=3000):
+    """Ties within and across partitions, infinite scores, and one score that many events share."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(classes, size, p=rng.dirichlet([6] * classes))
+    a, b = truth * rng.uniform(0.3, 2, (2, 1)) + rng.normal(size=(2, size))
+    a, b = a.round(rng.choice([1, 2, 9])), (b + a * (seed % 3 == 0)).round(rng.choice([1, 9]))
+    a[rng.integers(size, size=4)], b[rng.random(size) < 0.2 * (seed % 2)] = [-np.inf, np.inf] * 2, 0
+    return pd.DataFrame({"truth": truth, "a": a, "b": b, "w": rng.integers(0, 5, size) / 4})
+
+
+def partitioned(table, seed):
+    """Uneven, with an empty partition; on odd seeds, in order of class."""
+    table = table.sort_values("truth") if seed % 2 else table
+    ends = np.sort(np.random.default_rng(seed).integers(len(table), size=1 + seed % 3))
+    ends = [0, *ends, ends[-1], len(table)]
+    return dd.from_map(
+        lambda start, end: table.iloc[start:end], ends[:-1], ends[1:], meta=table[:0]
+    )
+
+
+GOALS = [
+    {},
+    {"costs": [[0, 1], [7, 0]], "priors": [0.9, 0.1]},
+    {"functional": "mcc", "weights": "w"},
+    {"limits": {"fpr": 0.03}, "lower": "b"},
+    {"functional": "ppv", "limits": {"tpr": 0.5}, "positive": 0, "lower": True},
+    {"functional": "f1"},
+]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_thresholds_and_areas_equal_those_in_memory(seed, client):
+    table, options = events(seed), {"system": ["a", "b"], **GOALS[seed]}
+    ours = rd.evaluate("truth", partitioned(table, seed), scheduler=client, **options)
+    theirs = rf.evaluate("truth", table, folds=0, **options)
+    assert (ours.events, ours.ranking, ours.constant) == (
+        theirs.events,
+        theirs.ranking,
+        theirs.constant,
+    )
+    for name, own in theirs.systems.items():
+        found = ours.systems[name]
+        assert (found.policy, found.confusion, found.optimal) == (own.policy, own.confusion, True)
+        assert found.auc == pytest.approx(own.auc, abs=1e-13)
+        if "weights" not in options:
+            assert found.auc_interval == pytest.approx(own.auc_interval, abs=1e-12)
+    assert str(ours.best.policy) in str(ours) and ours.to_dict()["systems"]["a"]["held_out"] is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cutpoints_equal_those_in_memory(seed, client):
+    classes, rng = 2 + seed % 4, np.random.default_rng(seed)
+    costs = uneven_costs(rng, classes, classes + (classes == 2))
+    costs[:, classes:] = 0.3
+    options = {"system": "a", "order": list(range(classes)), "costs": costs}
+    table, options = events(seed, classes), options | ({"weights": "w"} if seed % 2 else {})
+    ours = rd.evaluate("truth", partitioned(table, seed), scheduler=client, **options).best
+    theirs = rf.evaluate("truth", table, folds=0, **options).best
+    assert (ours.policy, ours.confusion, ours.optimal) == (theirs.policy, theirs.confusion, True)
+
+
+@pytest.mark.parametrize("seed", range(7))
+def test_boolean_fusions_equal_those_in_memory(seed, client):
+    rules = (
+        ["and", "or", "xor", "not-second", "first-and-not-second", "never"] if seed == 6 else None
+    )
+    table, options = events(seed), {"system": ["a", "b"], "rules": rules, **GOALS[seed % 6]}
+    ours = rd.fuse("truth", partitioned(table, seed), scheduler=client, **options)
+    theirs = rf.fuse("truth", table, folds=0, **options)
+    values = [{own.rule: own.value for own in each.rules} for each in (ours, theirs)]
+    assert values[0] == pytest.approx(values[1], abs=1e-12, nan_ok=True) and ours.best.optimal
+    weights = table.w if "weights" in options else None
+    applied = rf.confusion(table.truth, ours.best.policy.predict(table), weights=weights)
+    assert applied == ours.best.confusion and ours.best.value == pytest.approx(theirs.best.value)
+    alone = ours.best.policy.predict({"a": table.a, "b": None})
+    assert ours.rule == "first" or (alone == theirs.systems["a"].policy.predict(table)).all()
+
+
+def test_arrays_columns_and_a_thinned_curve(client):
+    table = events(2)
+    truth, scores = (
+        da.from_array(table[name].to_numpy(), size) for name, size in (("truth", 700), ("a", 1100))
+    )
+    exact = rf.roc(table.truth, table.a)
+    assert rd.auc(truth, scores, scheduler=client) == pytest.approx(exact.auc(), abs=1e-13)
+    curve = rd.roc(truth, scores, tolerance=0.02, scheduler=client)
+    points, kept = (np.column_stack([own.fpr, own.tpr]) for own in (exact, curve))
+    gaps = np.abs(points[:, None] - kept).max(axis=2)
+    assert gaps.min(axis=0).max() == 0 and gaps.min(axis=1).max() <= 0.02
+    assert len(curve) < len(exact) and np.isin(curve.thresholds[1:], exact.thresholds).all()
+
+    frame = partitioned(table.assign(truth=np.array(["no", "yes"])[table.truth]), 3)
+    cost = rf.BayesCost([[0, 3, 1], [3, 0, 1]])
+    policy = rf.family(np.array(["no", "yes"])[table.truth], table.a, positive="yes").best(cost)
+    for decided, classes in (
+        (rd.predict(policy.policy, frame.a), frame.truth),
+        (
+            rd.predict(policy.policy, scores),
+            truth.map_blocks(np.array(["no", "yes"]).take, dtype="U3"),
+        ),
+    ):
+        assert rd.confusion(classes, decided, scheduler=client) == policy.confusion
+
+
+@pytest.fixture
+def folder(tmp_path):
+    table = events(1).drop(columns="w").assign(site_id=np.arange(3000) % 2)
+    table.loc[5, "b"] = np.nan
+    table.to_parquet(tmp_path / "scores", partition_cols="truth", row_group_size=500)
+    return tmp_path / "scores"
+
+
+def test_the_command_on_a_folder(folder, client, run, tmp_path):
+    saved, address = tmp_path / "policy.json", ["--scheduler", client.scheduler.address]
+    options = ["--drop-missing", "--json", "--folds", 0]
+    for command in ("evaluate", "fuse"):
+        ours = run(command, folder, *options, *address, "--save", saved).json
+        theirs = run(command, folder, *options, "--scheduler", "none").json
+        for name in ("events", "labels", "constant", "left"):
+            assert ours[name] == theirs[name]
+        for name in ("confusion", "dropped", "events"):
+            assert [own[name] for own in ours["systems"].values()] == [
+                own[name] for own in theirs["systems"].values()
+            ]
+    assert ours["fusion"]["value"] == theirs["fusion"]["value"]
+    assert run("apply", saved, folder, *address, "-o", tmp_path / "out").status == 0
+    decided, policy = pd.read_parquet(tmp_path / "out"), rf.load_policy(saved)
+    assert len(decided) == 3000 and (decided.decision == policy.predict(decided)).all()
+    assert "name a new folder" in run("apply", saved, folder, *address, "-o", tmp_path / "out").err
+    assert "column 'b', row" in run("evaluate", folder, *address).err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "policy.json", "scores"]
+
+
+def test_a_local_cluster_by_default(folder, run):
+    assert run("evaluate", folder, "--system", "a", "--json").json["events"] == 3000
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["evaluate", "--folds", 5],
+        ["evaluate", "--group", "site_id"],
+        ["evaluate", "--report", "report.html"],
+        ["evaluate", "--system", "p=0:a,1:b"],
+        ["evaluate", "--system", "a", "--reject", "--functional", "mcc"],
+        ["fuse", "--rules", "table"],
+    ],
+)
+def test_what_does_not_run_there_says_so(options, folder, client, run):
+    result = run(options[0], folder, *options[1:], "--scheduler", client.scheduler.address)
+    assert result.status == 2 and "does not run on Dask" in result.err
+
+
+def test_a_worker_is_killed_in_the_middle_of_a_pass(client, tmp_path):
+    table, calls = events(4), tmp_path / "calls"
+
+    def load(start):
+        with calls.open("a") as log:
+            log.write("x")
+        # In the second pass, and again in a later one.
+        if calls.stat().st_size in (9, 27):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return table.iloc[start : start + 500]
+
+    before = set(client.run(os.getpid).values())
+    frame = dd.from_map(load, range(0, 3000, 500), meta=table[:0])
+    ours = rd.evaluate("truth", frame, system="a", scheduler=client).best
+    theirs = rf.evaluate("truth", table, system="a", folds=0).best
+    assert (ours.policy, ours.confusion) == (theirs.policy, theirs.confusion)
+    assert ours.auc == pytest.approx(theirs.auc, abs=1e-13)
+    client.wait_for_workers(2)
+    assert set(client.run(os.getpid).values()) != before
+    with pytest.raises(rf.InputError, match="does not run on Dask"):
+        ours.manifold()
