@@ -1,6 +1,7 @@
 """Whole processes: start-up, and a large Parquet file beside a pandas and scikit-learn script."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,9 @@ print(errors.min(), thresholds[errors.argmin()])
 
 def process(*arguments, repeats=7):
     command = [sys.executable, *map(str, arguments)]
-    return timed(lambda: subprocess.run(command, capture_output=True, check=True).stdout, repeats)
+    # An installed package has its bytecode, as the peers do.
+    options = {"env": os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, "capture_output": True}
+    return timed(lambda: subprocess.run(command, check=True, **options).stdout, repeats)
 
 
 def main():

@@ -1,71 +1,26 @@
 """Best operating points, error trade-offs and classifier fusion for any number of classes.
 
-The names below are the whole public interface; every module under this one is private.
+The names in `__all__`, `rocfold.sklearn` and `rocfold.dask` are the whole public interface; every
+other module is private. The names load when one is first used, so that importing costs nothing.
 """
 
-from rocfold.analysis.areas import auc_interval
-from rocfold.analysis.assumed import assumed_fusion
-from rocfold.analysis.check import check
-from rocfold.analysis.compare import compare
-from rocfold.analysis.error_rates import error_intervals
-from rocfold.analysis.evaluate import evaluate
-from rocfold.analysis.fuse import fuse, fused_family, fused_roc
-from rocfold.analysis.one_system import auc, family, roc
-from rocfold.analysis.results import Evaluation, Fusion
-from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
-from rocfold.core.confusion import Confusion, confusion
-from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.costs import BayesCost
-from rocfold.core.functionals.registry import functional
-from rocfold.core.risk import empirical_risk
-from rocfold.families.base import Family
-from rocfold.families.point import OperatingPoint
-from rocfold.families.policy import Policy
-from rocfold.io.policy_files import load_policy
-from rocfold.manifold.approximation import events_needed
-from rocfold.manifold.functionals import rank, roc_functional
-from rocfold.manifold.gaussian import GaussianModel
-from rocfold.manifold.manifold import Manifold
-from rocfold.manifold.roc import RocCurve
+import typing as _typing
 
-__all__ = [
-    "BayesCost",
-    "Confusion",
-    "Evaluation",
-    "Family",
-    "Functional",
-    "Fusion",
-    "GaussianModel",
-    "InfeasibleError",
-    "InputError",
-    "Manifold",
-    "OperatingPoint",
-    "Policy",
-    "RocCurve",
-    "RocfoldWarning",
-    "assumed_fusion",
-    "auc",
-    "auc_interval",
-    "auc_mu",
-    "auc_one_vs_rest",
-    "check",
-    "compare",
-    "confusion",
-    "empirical_risk",
-    "error_intervals",
-    "evaluate",
-    "events_needed",
-    "family",
-    "functional",
-    "fuse",
-    "fused_family",
-    "fused_roc",
-    "hand_till",
-    "load_policy",
-    "pairwise_roc",
-    "rank",
-    "roc",
-    "roc_functional",
-    "vus",
-]
+if _typing.TYPE_CHECKING:
+    from rocfold._public import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        from importlib import import_module, util
+
+        # Asked for a module under this one, as `from rocfold import kernels` does.
+        is_private = name.startswith("_") and name != "__all__"
+        if not is_private and not util.find_spec(f"rocfold.{name}"):
+            public = import_module("rocfold._public")
+            globals().update({own: getattr(public, own) for own in ("__all__", *public.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module 'rocfold' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        return __getattr__("__all__")

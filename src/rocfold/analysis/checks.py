@@ -40,7 +40,7 @@ def column_order_note(events: Events, system: System) -> str | None:
             f"{source.name}: the truth goes with the smallest score more often than with the "
             "largest. If the scores run that way, say so with `lower=`."
         )
-    if largest.max(axis=1).sum() / present.sum() < wanted:
+    if min(largest.max(axis=axis).sum() for axis in (0, 1)) / present.sum() < wanted:
         return None
     from scipy.optimize import linear_sum_assignment
 

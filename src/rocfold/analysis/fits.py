@@ -38,7 +38,8 @@ class Fit:
 
     @staticmethod
     def without(held: Mask, family: Family[Any], goal: Goal) -> "Fit":
-        return Fit.of(family._take(~held), goal).applied_to(family._take(held))
+        fit = Fit.of(family._take(np.flatnonzero(~held)), goal)
+        return fit.applied_to(family._take(np.flatnonzero(held)))
 
     def applied_to(self, held: Family[Any]) -> "Fit":
         return Fit(self.found, self.merit, held._decide(self.found.policy))

@@ -7,6 +7,10 @@ import numpy as np
 from rocfold.core.arrays import Ints
 from rocfold.core.errors import InputError, whole_number
 from rocfold.core.events import Events
+from rocfold.core.work import run_each
+
+# Events are shuffled within blocks that fit the cache.
+_BLOCK = 1 << 17
 
 
 def read_folds(folds: object) -> int:
@@ -45,10 +49,21 @@ def assign_folds(events: Events, folds: int, seed: int) -> Ints:
     """Each event's fold. Every class is dealt round the folds in a random order."""
     if events.groups is not None:
         return _assign_groups(events, folds, seed)
-    shuffled = np.random.default_rng(seed).permutation(len(events))
-    dealt = shuffled[np.argsort(events.codes[shuffled].astype(np.int16), kind="stable")]
-    fold_of = np.empty(len(events), dtype=np.int32)
-    fold_of[dealt] = np.arange(len(events)) % folds
+    classes, fold_of = len(events.sizes), np.empty(len(events), dtype=np.int32)
+    blocks = [slice(first, first + _BLOCK) for first in range(0, len(events), _BLOCK)]
+    sizes = np.array([np.bincount(events.codes[rows], minlength=classes) for rows in blocks])
+    # Each class goes on round the folds from where it stopped in the block before.
+    turns = (np.cumsum(sizes.T) - sizes.T.ravel()).reshape(classes, -1).T
+    shifts = turns - (np.cumsum(sizes, axis=1) - sizes)
+
+    def deal(index: int) -> None:
+        codes = events.codes[blocks[index]]
+        shuffled = np.random.default_rng([seed, index] if index else seed).permutation(len(codes))
+        dealt = shuffled[np.argsort(codes[shuffled].astype(np.int16), kind="stable")]
+        places = np.arange(len(codes)) + np.repeat(shifts[index], sizes[index])
+        fold_of[blocks[index]][dealt] = places % folds
+
+    run_each(deal, range(len(blocks)))
     return fold_of
 
 

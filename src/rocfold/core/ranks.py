@@ -11,7 +11,12 @@ from rocfold.core.work import run_each, slices
 # Values computed from scores are one tie when they differ by less than this, relative to the
 # scores' size. After a logarithm, .1/.2 and .2/.4 differ in the last place.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
-_SMALL = 2048
+_SMALL, _FITS_THE_CACHE = 2048, 1 << 17
+
+
+def sort_keys(keys: Ints) -> None:
+    if len(keys) > _FITS_THE_CACHE or not kernels.sorting.sort_even(keys):
+        keys.sort()
 
 
 def sort_order(scores: Floats) -> tuple[Ints, Floats]:
@@ -22,7 +27,7 @@ def sort_order(scores: Floats) -> tuple[Ints, Floats]:
             kernels.sorting.pack(scores.view(np.int64), index_bits),
             np.empty(len(scores)),
         )
-        order.sort()
+        sort_keys(order)
         if kernels.sorting.unpack(order, scores, index_bits, ordered):
             return order, ordered
     order = np.argsort(scores, kind="stable")
@@ -121,7 +126,9 @@ def group_rows(rows: Ints) -> tuple[Ints, Ints]:
         if size * radix >= 2**62:
             distinct, keys = np.unique(keys, return_inverse=True)
             size = len(distinct)
-        keys, size = keys * radix + column, size * radix
+        keys *= radix
+        keys += column
+        size *= radix
     if size <= 16 * len(rows):
         groups = (np.cumsum(np.bincount(keys, minlength=size) > 0) - 1)[keys]
     else:

@@ -6,12 +6,13 @@ and on its own core.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.ranks import sort_order
+from rocfold.core.ranks import sort_keys, sort_order
 from rocfold.core.work import Result, run_each, slices
 
 _EVENTS_PER_RANGE, _MOST_RANGES = 1 << 15, 1024
@@ -33,93 +34,104 @@ class Sweep:
 
 
 class _Ranges:
-    """Range r holds its negatives from `bounds[2r]`, and its positives from `bounds[2r + 1]`."""
+    """The ranges that hold events, from the highest scores down."""
 
     def __init__(self, scores: Floats, is_positive: Mask, weights: Floats | None) -> None:
         scores, is_positive = np.ascontiguousarray(scores), np.ascontiguousarray(is_positive)
         bits, parts = scores.view(np.int64), slices(len(scores))
-        self.count = min(_MOST_RANGES, 1 + len(scores) // _EVENTS_PER_RANGE)
-        cells = _cells(bits, self.count)
-        sizes = np.zeros((len(parts), 2 * self.count), dtype=np.int64)
-        tasks = list(enumerate(parts))
-        run_each(
-            lambda own: kernels.ranges.count(
-                bits[own[1]], is_positive[own[1]], *cells, sizes[own[0]]
-            ),
-            tasks,
+        pairs = min(_MOST_RANGES, 1 + len(scores) // _EVENTS_PER_RANGE)
+        cells, counts = _cells(bits, pairs), np.zeros((len(parts), 2 * pairs, 2), dtype=np.int64)
+
+        def count(part: int) -> None:
+            rows = parts[part]
+            kernels.ranges.count(bits[rows], is_positive[rows], *cells, counts[part].ravel())
+
+        run_each(count, range(len(parts)))
+        by_part, self._pieces = counts.sum(axis=2), len(parts)
+        ends = np.cumsum(by_part.sum(axis=0))
+        places = ends - np.cumsum(by_part[::-1], axis=0)[::-1]
+        filled = np.flatnonzero(by_part.any(axis=0))[::-1]
+        self._rows = list(map(slice, places[0, filled].tolist(), ends[filled].tolist()))
+        self.under_zero, self.sizes = (filled % 2 == 0).tolist(), counts.sum(axis=0)[filled]
+        self._dealt: Any = (
+            np.empty(len(bits), np.int64) if weights is None else np.empty((2, len(bits)))
         )
-        self.bounds: list[int] = [0, *np.cumsum(sizes.sum(axis=0)).tolist()]
-        starts = self.bounds[:-1] + np.cumsum(sizes, axis=0) - sizes
 
-        def dealt(values: Floats) -> Floats:
-            result, places = np.empty(len(values)), starts.copy()
+        def deal(part: int) -> None:
+            rows, into = parts[part], (*cells, places[part], self._dealt)
+            if weights is None:
+                kernels.ranges.deal_tags(bits[rows], is_positive[rows], *into)
+            else:
+                kernels.ranges.deal_weighted(scores[rows], is_positive[rows], weights[rows], *into)
 
-            def deal(task: tuple[int, slice]) -> None:
-                index, rows = task
-                kernels.ranges.deal(
-                    bits[rows], is_positive[rows], values[rows], *cells, places[index], result
-                )
+        run_each(deal, range(len(parts)))
 
-            run_each(deal, tasks)
-            return result
-
-        self.scores, self.weights = dealt(scores), None if weights is None else dealt(weights)
-        self.sizes: Ints = sizes.sum(axis=0).reshape(-1, 2)
-
-    def sorted_classes(self, index: int) -> tuple[Floats, Floats]:
-        first, middle, end = self.bounds[2 * index : 2 * index + 3]
-        negatives, positives = self.scores[first:middle], self.scores[middle:end]
-        negatives.sort()
-        positives.sort()
-        return negatives, positives
+    def sorted_tags(self, index: int) -> Ints:
+        tags: Ints = self._dealt[self._rows[index]]
+        sort_keys(tags)
+        return tags
 
     def accumulate(self, index: int, outputs: Sequence[Floats]) -> int:
-        first, middle, end = self.bounds[2 * index : 2 * index + 3]
-        assert self.weights is not None
-        order, ordered = sort_order(self.scores[first:end])
-        weights = self.weights[first:end]
-        return kernels.curves.accumulate(ordered, order, weights, middle - first, *outputs)
+        scores, weights = self._dealt[:, self._rows[index]]
+        order, ordered = sort_order(scores)
+        return kernels.ranges.accumulate(ordered, order, weights, *outputs)
 
     def each(self, function: Callable[[int], Result]) -> list[Result]:
         """In order. Neighbouring ranges go to one thread, which then has its memory to itself."""
-        groups = np.array_split(range(self.count), min(self.count, len(slices(len(self.scores)))))
+        groups = np.array_split(range(len(self._rows)), min(len(self._rows), self._pieces))
         done = run_each(lambda group: list(map(function, group.tolist())), groups)
         return [result for results in done for result in results]
 
 
-def _cells(bits: Ints, ranges: int) -> tuple[Ints, int, int]:
+def _cells(bits: Ints, pairs: int) -> tuple[Ints, int, int]:
     """The table, low key and shift of `kernels.ranges`, such that a sample fills ranges evenly."""
-    sample = bits[:: max(1, len(bits) // (_SAMPLES_PER_RANGE * ranges))]
-    keys = np.where(sample < 0, -1, 1) * ((sample & (2**63 - 1)) >> 1)
+    sample = bits[:: max(1, len(bits) // (_SAMPLES_PER_RANGE * pairs))]
+    keys = np.where(sample < 0, -(sample & (2**63 - 1)), sample) >> 1
     low = int(keys.min())
     shift = max(0, (int(keys.max()) - low).bit_length() - _CELL_BITS)
     sizes = np.bincount((keys - low) >> shift)
-    return (2 * ((np.cumsum(sizes) - sizes) * ranges // len(keys))).astype(np.uint16), low, shift
+    return (2 * ((np.cumsum(sizes) - sizes) * pairs // len(keys))).astype(np.uint16), low, shift
 
 
-def sweep(scores: Floats, is_positive: Mask, weights: Floats | None) -> Sweep:
+def sweep(
+    scores: Floats,
+    is_positive: Mask,
+    weights: Floats | None,
+    hopeful: Callable[[Floats, Floats], Mask] | None = None,
+) -> Sweep:
+    """A search may pass `hopeful`, to have some levels left out and never sorted.
+
+    It is given the false alarms and hits at the ends of runs of levels, and says which runs matter.
+    """
     if len(scores) <= _FEW_EVENTS:
         return _short_sweep(scores, is_positive, weights)
-    ranges, size = _Ranges(scores, is_positive, weights), len(scores)
+    ranges = _Ranges(scores, is_positive, weights)
+    above = np.vstack([[0, 0], np.cumsum(ranges.sizes, axis=0)])
+    kept = np.ones(len(ranges.sizes), dtype=bool)
+    if hopeful is not None and weights is None:
+        kept[1:-1] = hopeful(above[:, 0] * 1.0, above[:, 1] * 1.0)[1:-1]
+    # Each range writes where it would start if no scores were tied.
+    *starts, size = np.cumsum([0, *ranges.sizes.sum(axis=1) * kept]).tolist()
     levels, false_alarms, hits = np.empty(size), np.empty(size + 1), np.empty(size + 1)
     false_alarms[0] = hits[0] = 0
     columns = levels, false_alarms[1:], hits[1:]
-    above = ranges.sizes.sum(axis=0) - np.cumsum(ranges.sizes, axis=0)
-    # Each range writes where it would start if no scores were tied.
-    starts = above.sum(axis=1).tolist()
 
     def fill(index: int) -> int:
-        outputs = [column[starts[index] :] for column in columns]
+        if not kept[index]:
+            return 0
+        own, alarms, found = (column[starts[index] :] for column in columns)
         if weights is not None:
-            return ranges.accumulate(index, outputs)
-        (negatives, positives), (alarms, hit) = ranges.sorted_classes(index), above[index] * 1.0
-        return kernels.curves.merge(negatives, positives, alarms, hit, *outputs)
+            return ranges.accumulate(index, (own, alarms, found))
+        tags, under_zero = ranges.sorted_tags(index), ranges.under_zero[index]
+        return kernels.ranges.read_tags(
+            tags, under_zero, above[index], own.view(np.int64), alarms, found
+        )
 
     counts = ranges.each(fill)
 
     def close_up(place: int) -> None:
         column, end = columns[place], 0
-        for start, count in zip(starts[::-1], counts[::-1]):
+        for start, count in zip(starts, counts):
             if weights is not None and place and end:
                 column[start : start + count] += column[end - 1]
             if start > end:
@@ -160,9 +172,7 @@ def area_under(scores: Floats, is_positive: Mask, weights: Floats | None) -> flo
         negatives, positives = ranges.sizes[index].tolist()
         if weights is None:
             mixed = negatives and positives
-            twice = (
-                kernels.curves.twice_ordered_pairs(*ranges.sorted_classes(index)) if mixed else 0
-            )
+            twice = kernels.ranges.twice_ordered_pairs(ranges.sorted_tags(index)) if mixed else 0
             return twice, negatives, positives
         levels, false_alarms, hits = np.zeros((3, negatives + positives + 1))
         end = 1 + ranges.accumulate(index, (levels, false_alarms[1:], hits[1:]))
@@ -172,7 +182,7 @@ def area_under(scores: Floats, is_positive: Mask, weights: Floats | None) -> flo
     total: float = 0
     below: float = 0
     all_positives: float = 0
-    for twice, negatives, positives in ranges.each(within):
+    for twice, negatives, positives in ranges.each(within)[::-1]:
         total += twice + 2 * below * positives
         below, all_positives = below + negatives, all_positives + positives
     return min(1.0, float(total / (2 * below * all_positives)))

@@ -13,7 +13,7 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
 from rocfold.families.contrast import refuse_negative
-from rocfold.families.offsets import OffsetsFamily, OffsetsPolicy
+from rocfold.families.offsets import OffsetsFamily, OffsetsPolicy, first_largest
 from rocfold.families.policy import show_number
 
 _LARGEST_LOG = 706.0
@@ -36,7 +36,7 @@ class MultipliersPolicy(OffsetsPolicy):
     def _decide(self, values: Floats) -> Ints:
         refuse_negative(values, self._source)
         with np.errstate(over="ignore", under="ignore"):
-            return np.asarray((self._widened(values) * self._terms).argmax(axis=1))
+            return first_largest(self._widened(values), self._terms, np.multiply)
 
     @classmethod
     def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:

@@ -25,6 +25,19 @@ from rocfold.families.system import SystemFamily
 _MOST_EVENTS_TO_LIST = 5_000
 _LISTING_WORK = 20_000_000
 _SCORES_PER_CALL = 20_000_000
+_FEW_COLUMNS = 5
+
+
+def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
+    """NumPy's own argmax is slow along short rows, so few columns are taken one at a time."""
+    if len(terms) > _FEW_COLUMNS:
+        return np.asarray(combine(scores, terms).argmax(axis=1))
+    leader, best = np.zeros(len(scores), dtype=np.int8), combine(scores[:, 0], terms[0])
+    for column in range(1, len(terms)):
+        own = combine(scores[:, column], terms[column])
+        np.maximum(leader, (own > best) * np.int8(column), out=leader)
+        np.maximum(best, own, out=best)
+    return leader.astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +71,7 @@ class OffsetsPolicy(SystemPolicy):
 
     def _decide(self, values: Floats) -> Ints:
         with np.errstate(over="ignore"):
-            return np.asarray((self._widened(values) + self._terms).argmax(axis=1))
+            return first_largest(self._widened(values), self._terms, np.add)
 
     def _widened(self, values: Floats) -> Floats:
         """A decision that is no class has a neutral score, so its term is the bar to clear."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.caching import cached_property
 from rocfold.core.document import Fields, write_cut
 from rocfold.core.errors import InputError
@@ -112,9 +112,8 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
             return self._line.every_cut(levels)
         return self._line.cuts(len(levels) - points, levels[::-1])
 
-    def _sweep_counts(self, points: Ints) -> Floats:
-        false_alarms, hits, positive = self._sweep.false_alarms, self._sweep.hits, self._positive
-        counts = np.empty((len(hits[points]), 2, 2))
+    def _counts_at(self, false_alarms: Floats, hits: Floats, points: Ints) -> Floats:
+        counts, positive = np.empty((len(points), 2, 2)), self._positive
         for truth, alarms in ((1 - positive, false_alarms), (positive, hits)):
             counts[:, truth, positive] = alarms[points]
             counts[:, truth, 1 - positive] = alarms[-1] - alarms[points]
@@ -132,7 +131,8 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
         return self._points(rng.integers(self._size(), size=count))
 
     def _points(self, points: Ints) -> Points[ThresholdPolicy]:
-        return Points(self._sweep_counts(points), lambda index: self._at_point(points[index]))
+        counts = self._counts_at(self._sweep.false_alarms, self._sweep.hits, points)
+        return Points(counts, lambda index: self._at_point(points[index]))
 
     def _at_point(self, point: int) -> ThresholdPolicy:
         return self._at(self._sweep_cuts(np.array([point]))[0])
@@ -144,28 +144,32 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
         return self._at(np.nextafter(0, 1) if self._positive else 0.0)
 
     def _search(self, objective: Objective) -> Found[ThresholdPolicy]:
-        false_alarms, hits = self._sweep.false_alarms, self._sweep.hits
-        points = self._contenders(objective)
+        def hopeful(false_alarms: Floats, hits: Floats) -> Mask:
+            """Which runs could win with their last point's hits and their first's false alarms."""
+            at_ends = self._counts_at(false_alarms, hits, np.arange(len(hits)))
+            hopes = at_ends[:-1].copy()
+            hopes[:, self._positive] = at_ends[1:, self._positive]
+            return may_be_best(objective.merits(hopes), objective.merits(at_ends).min())
+
+        events, prunes = self._events, objective.monotone and len(self._events) > _POINTS_AT_ONCE
+        if prunes and events.weights is None and "_sweep" not in vars(self):
+            found = sweep(self._line.scores, events.is_of(self._positive), None, hopeful)
+        else:
+            found = self._sweep
+        false_alarms, hits, last = found.false_alarms, found.hits, len(found.levels)
+        ends = np.append(np.arange(0, last, _RUN), last)
+        firsts = ends[:-1][hopeful(false_alarms[ends], hits[ends])] if prunes else ends[:-1]
+        points = np.minimum(firsts[:, None] + np.arange(_RUN + 1), last).ravel()
+        points = points[np.diff(points, prepend=-1) > 0]
         merits = np.empty(len(points))
         for start in range(0, len(points), _POINTS_AT_ONCE):
             checkpoint()
             chunk = slice(start, start + _POINTS_AT_ONCE)
-            merits[chunk] = objective.merits(self._sweep_counts(points[chunk]))
+            merits[chunk] = objective.merits(self._counts_at(false_alarms, hits, points[chunk]))
         tied = points[near_best(merits)]
         errors = false_alarms[tied] * hits[-1] + (hits[-1] - hits[tied]) * false_alarms[-1]
-        return Found(self._at_point(tied[near_best(errors)[0]]), float(merits.min()))
-
-    def _contenders(self, objective: Objective) -> Ints:
-        """The points, less runs that would lose even with the best of both of their ends."""
-        size = self._size()
-        if size <= _POINTS_AT_ONCE or not objective.monotone:
-            return np.arange(size)
-        ends = np.append(np.arange(0, size - 1, _RUN), size - 1)
-        at_ends = self._sweep_counts(ends)
-        hopes = at_ends[:-1].copy()
-        hopes[:, self._positive] = at_ends[1:, self._positive]
-        runs = np.flatnonzero(may_be_best(objective.merits(hopes), objective.merits(at_ends).min()))
-        return np.unique(np.minimum(ends[runs, None] + np.arange(_RUN + 1), size - 1))
+        (cut,) = self._line.cuts([last - tied[near_best(errors)[0]]], found.levels[::-1])
+        return Found(self._at(cut), float(merits.min()))
 
     def _minimise(
         self, losses: Losses, start: ThresholdPolicy | None = None

@@ -125,9 +125,7 @@ def _plausible_values(
     rng = np.random.default_rng([seed, 1])
     classes, width = events.axes.shape
     clusters = [] if events.groups is None else [events.groups]
-    groups, examples = group_rows(
-        np.column_stack([events.codes, *decided, *clusters]).astype(np.int64)
-    )
+    groups, examples = group_rows(np.array([events.codes, *decided, *clusters]).T)
     sums, truth = (
         np.bincount(groups, events.weights).astype(np.float64),
         events.codes[examples].astype(np.int64),

@@ -35,7 +35,7 @@ class Splits:
 
     def pool(self, decided: Sequence[Ints]) -> Ints:
         """Each fold's decisions on its own events, put back in the order of the events."""
-        pooled = np.empty(len(self.fold_of), dtype=np.int32)
+        pooled = np.empty(len(self.fold_of), dtype=np.int16)
         for fold, own in enumerate(decided):
-            pooled[self.held(fold)] = own
+            pooled[np.flatnonzero(self.held(fold))] = own
         return pooled

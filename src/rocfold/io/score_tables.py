@@ -77,7 +77,8 @@ def form_of(column: Column, reading: Reading) -> str | None:
         and not np.isnan(parsed.values[0])
     ):
         return SCORE
-    present = parsed.values[~np.isnan(parsed.values)]
+    absent = np.isnan(parsed.values)
+    present = parsed.values[~absent] if absent.any() else parsed.values
     if len(present) > parsed.text_count:
         could_be_labels = not reading.numbers_are_scores and (
             parsed.whole or reading.wants_labels or len(reading.axes.library) > 2

@@ -1,10 +1,14 @@
-"""An argsort at the speed of a plain sort: each event's index rides in the low bits of its key."""
+"""Sorting by integer keys.
+
+An argsort runs at the speed of a plain sort when each event's index rides in its key's low bits.
+"""
 
 import numpy as np
 
 from rocfold.kernels.jit import Floats, Ints, kernel
 
 _MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
+_MOST_CROWDING = 12
 
 
 @kernel
@@ -38,4 +42,42 @@ def unpack(keys: Ints, scores: Floats, index_bits: int, ordered: Floats) -> bool
             allowance -= place - to
             if allowance < 0:
                 return False
+    return True
+
+
+@kernel
+def sort_even(keys: Ints) -> bool:
+    """Sort keys that are spread about evenly, by counting. If they are not, return False."""
+    size, low, high = len(keys), keys[0], keys[0]
+    for key in keys:
+        low, high = min(low, key), max(high, key)
+    span, shift = np.uint64(high - low), np.uint64(0)
+    while span >> shift >= np.uint64(2 * size):
+        shift += np.uint64(1)
+    starts = np.zeros(np.int64(span >> shift) + 1, dtype=np.uint32)
+    for key in keys:
+        starts[np.uint64(key - low) >> shift] += 1
+    place = work = 0
+    for cell in range(len(starts)):
+        filled = int(starts[cell])
+        starts[cell], place, work = place, place + filled, work + filled * filled
+    if work > _MOST_CROWDING * size:
+        return False
+    nearly = np.empty(size, dtype=np.int64)
+    for key in keys:
+        own = np.uint64(key - low) >> shift
+        nearly[starts[own]] = key
+        starts[own] += 1
+    # A window of three sinks most keys into place without a branch; insertion does the rest.
+    least, middle, most = low, low, low
+    for index in range(size + 3):
+        key = nearly[index] if index < size else high
+        settled, key = min(least, key), max(least, key)
+        least, key = min(middle, key), max(middle, key)
+        middle, most = min(most, key), max(most, key)
+        to = index - 3
+        while to > 0 and keys[np.uint64(to - 1)] > settled:
+            keys[to] = keys[to - 1]
+            to -= 1
+        keys[np.uint64(max(to, 0))] = settled
     return True

@@ -38,7 +38,6 @@ def connected(scheduler: Any) -> Iterator[Any]:
                     dashboard_address=_LOOPBACK,
                     worker_dashboard_address=_LOOPBACK,
                     scheduler_kwargs={"dashboard": False},
-                    dashboard=False,
                 )
             )
         try:

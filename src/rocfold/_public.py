@@ -1,0 +1,68 @@
+"""Where each public name is defined."""
+
+from rocfold.analysis.areas import auc_interval
+from rocfold.analysis.assumed import assumed_fusion
+from rocfold.analysis.check import check
+from rocfold.analysis.compare import compare
+from rocfold.analysis.error_rates import error_intervals
+from rocfold.analysis.evaluate import evaluate
+from rocfold.analysis.fuse import fuse, fused_family, fused_roc
+from rocfold.analysis.one_system import auc, family, roc
+from rocfold.analysis.results import Evaluation, Fusion
+from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
+from rocfold.core.confusion import Confusion, confusion
+from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
+from rocfold.core.functionals.base import Functional
+from rocfold.core.functionals.costs import BayesCost
+from rocfold.core.functionals.registry import functional
+from rocfold.core.risk import empirical_risk
+from rocfold.families.base import Family
+from rocfold.families.point import OperatingPoint
+from rocfold.families.policy import Policy
+from rocfold.io.policy_files import load_policy
+from rocfold.manifold.approximation import events_needed
+from rocfold.manifold.functionals import rank, roc_functional
+from rocfold.manifold.gaussian import GaussianModel
+from rocfold.manifold.manifold import Manifold
+from rocfold.manifold.roc import RocCurve
+
+__all__ = [
+    "BayesCost",
+    "Confusion",
+    "Evaluation",
+    "Family",
+    "Functional",
+    "Fusion",
+    "GaussianModel",
+    "InfeasibleError",
+    "InputError",
+    "Manifold",
+    "OperatingPoint",
+    "Policy",
+    "RocCurve",
+    "RocfoldWarning",
+    "assumed_fusion",
+    "auc",
+    "auc_interval",
+    "auc_mu",
+    "auc_one_vs_rest",
+    "check",
+    "compare",
+    "confusion",
+    "empirical_risk",
+    "error_intervals",
+    "evaluate",
+    "events_needed",
+    "family",
+    "functional",
+    "fuse",
+    "fused_family",
+    "fused_roc",
+    "hand_till",
+    "load_policy",
+    "pairwise_roc",
+    "rank",
+    "roc",
+    "roc_functional",
+    "vus",
+]
