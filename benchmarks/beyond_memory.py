@@ -14,7 +14,7 @@ from scipy.special import ndtr
 import rocfold.dask as rd
 from benchmarks.harness import header, row
 
-FILES, ROWS = 150, 2_000_000
+FILES, ROWS = 300, 1_000_000
 
 
 def files(folder):

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from rocfold.partitioned.survey import Block, Stream
 
 EVENTS_PER_RANGE = 2_000_000
 # Of the cluster's memory, for the events that one pass gathers.
-MEMORY_SHARE = 0.2
+MEMORY_SHARE = 0.15
+_BATCH = 16
 Piece = tuple[Floats, Any, Floats | None]
 
 
@@ -50,8 +52,13 @@ def spread_over(stream: Stream, grid: Grid, positive: int) -> Spread:
     )
     for _, group in itertools.groupby(zip(passes, to_sort.tolist()), key=lambda pair: pair[0]):
         ranges = [own for _, own in group]
-        pieces = stream.each(functools.partial(_pieces, bounds, ranges, positive), len(ranges))
-        tasks = [later(_spread, *own) for own in zip(*pieces)]
+        pieces = stream.each(functools.partial(_pieces, bounds, ranges, positive))
+        # A task for every partition and range would swamp the scheduler.
+        batches = [
+            later(_by_range, *pieces[at : at + _BATCH], outputs=len(ranges))
+            for at in range(0, len(pieces), _BATCH)
+        ]
+        tasks = [later(_spread, *own) for own in zip(*batches)]
         spreads |= zip(ranges, computed(stream.client, tasks))
     return functools.reduce(Spread.above, [spreads[own] for own in sorted(spreads, reverse=True)])
 
@@ -74,12 +81,21 @@ def _pieces(bounds: Floats, ranges: list[int], positive: int, block: Block) -> l
     ]
 
 
-def _spread(*pieces: Piece) -> Spread:
-    scores, is_positive, weights = (
-        None if own[0] is None else np.concatenate(own) for own in zip(*pieces)
+def _joined(pieces: Sequence[Piece]) -> Piece:
+    scores, is_positive, weights = zip(*pieces)
+    return (
+        np.concatenate(scores),
+        np.concatenate(is_positive),
+        None if weights[0] is None else np.concatenate(weights),
     )
-    assert scores is not None and is_positive is not None
-    return Spread.of(sweep(scores, is_positive, weights))
+
+
+def _by_range(*partitions: list[Piece]) -> list[Piece]:
+    return [_joined(pieces) for pieces in zip(*partitions)]
+
+
+def _spread(*pieces: Piece) -> Spread:
+    return Spread.of(sweep(*_joined(pieces)))
 
 
 def thinned_curve(

@@ -167,7 +167,7 @@ def reduced(
         for ends in (grid.lows, tops)
     ]
     if wanted.any():
-        parts.append(stream.total(functools.partial(_fetch, grid.edges, wanted), _merged))
+        parts.append(stream.total(functools.partial(_fetch, grid.edges, wanted), _joined))
     return _merged(*parts)
 
 
@@ -179,18 +179,20 @@ def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> Reduced:
     )
 
 
-def _merged(*parts: Reduced) -> Reduced:
-    """Equal events become one, in an order that does not depend on the partitions."""
-    scores = np.concatenate([own.scores for own in parts], axis=1) + 0.0
-    codes, weights = (
-        np.concatenate([getattr(own, name) for own in parts]) for name in ("codes", "weights")
-    )
-    ranks = [np.unique(own, return_inverse=True)[1] for own in scores]
-    groups, examples = group_rows(np.column_stack([*ranks, codes]))
-    if len(examples) > MAX_FETCHED:
+def _joined(*parts: Reduced) -> Reduced:
+    if sum(len(own.codes) for own in parts) > MAX_FETCHED:
         raise InputError(
             f"So many cuts are nearly the best that over {MAX_FETCHED:,} events would have to be "
             "fetched to tell them apart. Round the scores, or evaluate a sample."
         )
-    totals = np.bincount(groups, weights, len(examples)).astype(np.float64)
-    return Reduced(scores[:, examples], codes[examples].astype(np.int32), totals)
+    scores, codes, weights = zip(*((own.scores, own.codes, own.weights) for own in parts))
+    return Reduced(np.concatenate(scores, axis=1), np.concatenate(codes), np.concatenate(weights))
+
+
+def _merged(*parts: Reduced) -> Reduced:
+    """Equal events become one, in an order that does not depend on the partitions."""
+    every = _joined(*parts)
+    ranks = [np.unique(own, return_inverse=True)[1] for own in every.scores]
+    groups, examples = group_rows(np.column_stack([*ranks, every.codes]))
+    totals = np.bincount(groups, every.weights, len(examples)).astype(np.float64)
+    return Reduced(every.scores[:, examples] + 0.0, every.codes[examples].astype(np.int16), totals)

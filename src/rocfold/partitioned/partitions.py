@@ -14,7 +14,7 @@ from rocfold.core.table import Table
 from rocfold.io.parquet import files_in
 from rocfold.partitioned.cluster import later
 
-_ROWS_PER_PARTITION = 1 << 21
+_ROWS_PER_PARTITION = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,9 @@ def piece_table(piece: Piece, schema: Any, names: list[str] | None) -> Any:
     import pyarrow
 
     try:
-        return piece.fragment.to_table(schema=schema, columns=names, use_threads=False)
+        # Arrow's own pool would keep what it frees, which counts against a worker's limit.
+        options = {"use_threads": False, "memory_pool": pyarrow.system_memory_pool()}
+        return piece.fragment.to_table(schema=schema, columns=names, **options)
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"Cannot read {piece.fragment.path}: {error}") from None
 

@@ -97,11 +97,9 @@ class Stream:
     reader: Reader
     samples: Sequence[System]
 
-    def each(self, function: Callable[[Block], Any], outputs: int | None = None) -> list[Any]:
+    def each(self, function: Callable[[Block], Any]) -> list[Any]:
         task = functools.partial(_on_block, function, self.reader)
-        return [
-            later(task, own, outputs=outputs) for own in self.partitions.load(self.reader.columns)
-        ]
+        return [later(task, own) for own in self.partitions.load(self.reader.columns)]
 
     def total(self, function: Callable[[Block], Any], add: Callable[..., Any]) -> Any:
         return summed(self.client, self.each(function), add)
