@@ -73,8 +73,8 @@ def test_results_as_frames_and_csv(fusion, tmp_path):
     for own in (
         fusion,
         confusion,
-        fusion.family.roc(),
-        fusion.family.manifold(),
+        fusion.fused_family.roc(),
+        fusion.fused_family.manifold(),
         checked,
         compared,
     ):

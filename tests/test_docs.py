@@ -3,9 +3,11 @@ import shlex
 
 import pytest
 
+import rocfold as rf
 from samples import EXAMPLES, ROOT, quiet
+from test_surface import SURFACE
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"```(python|console)\n(.*?)```", re.DOTALL)
 
 
@@ -27,8 +29,22 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
 
 def test_the_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings
+            ]
+
+
+def test_the_reference_lists_every_public_name_and_flag():
+    python, command = ((ROOT / "docs" / f"{own}.md").read_text() for own in ("python", "command"))
+    assert [name for name in rf.__all__ if f"`{name}`" not in python] == []
+    flags = re.findall(
+        r"^rocfold (?:evaluate|fuse|compare) (--\S+)", SURFACE.read_text(), re.MULTILINE
+    )
+    assert flags and [flag for flag in flags if f"`{flag}" not in command] == []
 
 
 def test_the_papers_map_names_real_tests():

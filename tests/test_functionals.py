@@ -114,10 +114,10 @@ def test_empirical_risk_in_every_form():
     confusion = COUNTS([[70, 5], [10, 15]])
     assert rf.empirical_risk(confusion) == approx(0.15)
     assert rf.empirical_risk(confusion, equation="2.6") == approx(0.15)
-    assert rf.empirical_risk(tpf=0.6, fpf=5 / 75, prevalence=0.25) == approx(0.15)
-    assert rf.empirical_risk(tpf=0, fpf=1, prevalence=0.25, equation="2.6") == 1
+    assert rf.empirical_risk(tpr=0.6, fpr=5 / 75, prevalence=0.25) == approx(0.15)
+    assert rf.empirical_risk(tpr=0, fpr=1, prevalence=0.25, equation="2.6") == 1
     with pytest.raises(rf.InputError, match="either"):
-        rf.empirical_risk(tpf=0.5)
+        rf.empirical_risk(tpr=0.5)
 
 
 def test_equation_2_7_has_the_factor_one_half():

@@ -149,8 +149,14 @@ def test_each_goal_and_each_part_of_a_mixture_has_its_own_fallback():
         rf.BayesCost([[0, 20], [1, 0]]),
     )
     fusion, gap = rf.fuse(truth, systems, folds=0), {"a": None, "b": 1.2}
-    assert (fusion.best.policy.predict(gap), fusion.family.best(wary).policy.predict(gap)) == (1, 0)
-    assert fusion.family.best(limits={"fpr": 0.03}).mixture.policy.predict({"a": None, "b": 9}) == 1
+    assert (
+        fusion.best.policy.predict(gap),
+        fusion.fused_family.best(wary).policy.predict(gap),
+    ) == (1, 0)
+    assert (
+        fusion.fused_family.best(limits={"fpr": 0.03}).mixture.policy.predict({"a": None, "b": 9})
+        == 1
+    )
 
 
 def test_a_sparse_table_is_shrunk_and_never_called_optimal():

@@ -9,7 +9,7 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.cuts import cut_between
+from rocfold.core.cuts import cuts_between
 from samples import quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 
@@ -68,7 +68,7 @@ def test_cuts_lie_between_and_are_no_longer_than_needed(first, second):
     low, high = sorted([first, second])
     if low == high:
         return
-    cut = cut_between(low, high)
+    (cut,) = cuts_between(low, high).tolist()
     assert low < cut <= high
     if np.nextafter(low, np.inf) < high:
         assert cut < high

@@ -8,7 +8,6 @@ from rocfold.analysis.error_rates import error_intervals
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc
-from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
 from rocfold.core.confusion import Confusion, confusion
 from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
@@ -17,7 +16,6 @@ from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.functionals.registry import functional
 from rocfold.core.risk import empirical_risk
 from rocfold.families.base import Family
-from rocfold.families.point import OperatingPoint
 from rocfold.families.policy import Policy
 from rocfold.io.policy_files import load_policy
 from rocfold.manifold.approximation import events_needed
@@ -29,15 +27,12 @@ from rocfold.manifold.roc import RocCurve
 __all__ = [
     "BayesCost",
     "Confusion",
-    "Evaluation",
     "Family",
     "Functional",
-    "Fusion",
     "GaussianModel",
     "InfeasibleError",
     "InputError",
     "Manifold",
-    "OperatingPoint",
     "Policy",
     "RocCurve",
     "RocfoldWarning",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis.one_system import thresholds
-from rocfold.core.errors import InputError, confidence_level, one_of, whole_number
+from rocfold.core.errors import InputError, confidence_level, one_of
 from rocfold.core.events import Events
 from rocfold.core.folds import read_seed
 from rocfold.core.ranks import Line
@@ -14,9 +14,8 @@ from rocfold.families.contrast import Contrast, LineFamily
 from rocfold.families.system import SystemFamily
 from rocfold.families.threshold import ThresholdFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
+from rocfold.inference.bootstrap import read_resamples
 from rocfold.inference.spread import Spread
-
-_MOST_RESAMPLES = 10_000_000
 
 
 def measure_for(events: Events, system: System) -> str | None:
@@ -83,9 +82,7 @@ def auc_interval(
     area = area_in(family)
     if method != "bootstrap" or not area.variance > 0:
         return area.interval(level, logit=method != "delong-wald")
-    count = whole_number("`resamples=`", 1000 if resamples is None else resamples, 2)
-    if count > _MOST_RESAMPLES:
-        raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    count = read_resamples(1000 if resamples is None else resamples)
     if events.groups is not None:
         low, high = family.bootstrap("auc", resamples=count, confidence=level, rng=rng).interval
         return low, high

@@ -14,6 +14,7 @@ from rocfold.core.confusion import by_name
 from rocfold.core.document import Fields, finite_or_none
 from rocfold.core.errors import InputError, confidence_level, warn
 from rocfold.core.folds import read_seed
+from rocfold.core.functionals.base import Functional
 from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.core.limits import Goal, read_limits
@@ -36,7 +37,7 @@ class Check(HeldOut, Tabular):
     """
 
     events: int
-    functional: str
+    functional: Functional
     error_intervals: tuple[Floats, Floats]
     expected_value: float | None
     expected_rates: Floats | None
@@ -52,7 +53,7 @@ class Check(HeldOut, Tabular):
         return {
             "format": 1,
             "events": self.events,
-            "functional": self.functional,
+            "functional": self.functional.name,
             **super().to_dict(),
             "error_intervals": {"low": by_name(low, axes), "high": by_name(high, axes)},
             "expected": {"value": finite_or_none(self.expected_value), "rates": rates},
@@ -122,7 +123,7 @@ def check(
     return Check(
         **vars(found),
         events=len(events),
-        functional=goal.functional.name,
+        functional=goal.functional,
         error_intervals=simultaneous_errors(
             events, found.confusion.counts, confidence_level(confidence)
         ),

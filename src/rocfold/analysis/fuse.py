@@ -95,7 +95,7 @@ def fuse(
         **shared_fields(study, events, singles, results, [splits], notes),
         _bound=whole.fused.found.bound,
         _fused=best,
-        family=family,
+        fused_family=family,
         rule=best.policy.rule,
         rules=whole.ranking(objective),
         gain=gained,

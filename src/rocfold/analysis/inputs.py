@@ -17,14 +17,8 @@ from rocfold.core.table import Table, as_table, is_frame
 from rocfold.families.base import Family
 from rocfold.families.system import SystemFamily
 from rocfold.io.formats import FileOptions
-from rocfold.io.score_tables import (
-    Reading,
-    find_systems,
-    named_column,
-    pick_systems,
-    refuse_too_many,
-    source_of,
-)
+from rocfold.io.score_tables import find_systems, pick_systems, refuse_too_many
+from rocfold.io.system_forms import Reading, named_column, source_of
 from rocfold.io.tables import named_files, read_table
 
 

@@ -13,7 +13,7 @@ from rocfold.core.systems import LABELS, System
 from rocfold.families.base import Family
 from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
 from rocfold.families.threshold import ThresholdFamily
-from rocfold.io.score_tables import Reading
+from rocfold.io.system_forms import Reading
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
 
 
@@ -41,7 +41,7 @@ def family(
     `lower` says that the scores fall as their class becomes more likely. `reject` allows a
     decision that declares no class; it is the right one for the classes in `confusers`.
     """
-    kind = read_kind(kind)
+    kind = read_kind(kind, "`kind=`")
     events = read_events(
         truth,
         labels=labels,

@@ -25,7 +25,7 @@ from rocfold.families.system import SystemFamily
 from rocfold.io.atomic import PathLike, check_output
 from rocfold.io.cost_files import read_cost_file
 from rocfold.io.formats import FileOptions
-from rocfold.io.score_tables import Reading
+from rocfold.io.system_forms import Reading
 from rocfold.io.tables import paths_in
 from rocfold.manifold.functionals import is_roc_functional, roc_functional
 

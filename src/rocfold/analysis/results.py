@@ -198,8 +198,8 @@ class Fusion(Evaluation):
     "not-shown" or "worse") rests on it. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it
     holds by construction whenever the rules can reproduce each system.
 
-    `family` holds every fused policy, `contributions` is the held-out gain that each system adds,
-    and `score_level` is the held-out result of a linear discriminant of all the scores.
+    `fused_family` holds every fused policy, `contributions` is the held-out gain that each system
+    adds, and `score_level` is the held-out result of a linear discriminant of all the scores.
     """
 
     _fused: OperatingPoint = field(repr=False)
@@ -208,7 +208,7 @@ class Fusion(Evaluation):
     gain: Estimate | None
     in_sample_gain: float
     verdict: str
-    family: Family[Any] = field(compare=False)
+    fused_family: Family[Any] = field(compare=False)
     contributions: dict[str, Estimate] | None
     score_level: HeldOut | None
     dependence: Dependence
@@ -220,7 +220,7 @@ class Fusion(Evaluation):
 
     @property
     def _family(self) -> Family[Any]:
-        return self.family
+        return self.fused_family
 
     def _rows(self) -> list[dict[str, Any]]:
         fused = {

@@ -182,3 +182,10 @@ def parse_priors(text: str | None) -> str | dict[str, str] | None:
             f"`priors=` must be equal, or name each class once, as a=0.9,b=0.1; got {text!r}."
         )
     return priors
+
+
+def needs_dask(files: list[str], scheduler: str | None) -> bool:
+    if scheduler is not None and len(files) > 1 and scheduler != "none":
+        raise InputError("`scheduler=` takes one folder of Parquet files, or one such file.")
+    is_folder = len(files) == 1 and Path(files[0]).is_dir()
+    return is_folder if scheduler is None else scheduler != "none"

@@ -1,12 +1,17 @@
-"""Progress and warnings, which go to stderr."""
+"""Results, which go to stdout, and progress and warnings, which go to stderr."""
 
+import json
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 from rocfold import kernels
+from rocfold.analysis.check import Check
+from rocfold.analysis.compare import Comparison
+from rocfold.analysis.results import Evaluation
 from rocfold.core.errors import RocfoldWarning
 from rocfold.core.work import showing_progress
 from rocfold.report.words import with_flags
@@ -64,3 +69,9 @@ def _progress_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
         delay.cancel()
         delay.join()
         progress.stop()
+
+
+def show(result: Evaluation | Comparison | Check, as_json: bool) -> None:
+    if isinstance(result, Evaluation):
+        result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
+    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)

@@ -34,10 +34,6 @@ def cuts_between(lower: Any, upper: Any) -> Floats:
     return np.asarray(cuts + 0.0)
 
 
-def cut_between(lower: float, upper: float) -> float:
-    return float(cuts_between(lower, upper)[0])
-
-
 def _finite_stand_ins(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """An infinite neighbour is replaced by one a natural step beyond the finite side."""
     no_low, no_high = np.isinf(lower), np.isinf(upper)

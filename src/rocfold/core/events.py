@@ -62,9 +62,16 @@ class Events:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
+    def units(self) -> Ints:
+        """Each event's group, numbered from 0 without gaps. Without groups, each is its own."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
     def freedom(self) -> int | None:
         """With groups, the degrees of freedom of a variance taken over them."""
-        return None if self.groups is None else len(np.unique(self.groups)) - 1
+        return None if self.groups is None else int(self.units.max())
 
     def usable(self) -> Mask:
         """Rows that count: with a truth, and a weight above zero."""

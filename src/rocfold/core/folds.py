@@ -69,8 +69,8 @@ def assign_folds(events: Events, folds: int, seed: int) -> Ints:
 
 def _assign_groups(events: Events, folds: int, seed: int) -> Ints:
     """Whole groups are dealt round the folds, by their rarest class and then largest first."""
-    groups = np.unique(np.asarray(events.groups), return_inverse=True)[1]
-    sizes, strata = np.bincount(groups), group_strata(events, groups)
+    groups = events.units
+    sizes, strata = np.bincount(groups), group_strata(events)
     dealt = np.lexsort(
         (np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).round(), strata)
     )
@@ -79,8 +79,9 @@ def _assign_groups(events: Events, folds: int, seed: int) -> Ints:
     return np.asarray(fold_of[groups])
 
 
-def group_strata(events: Events, groups: Ints) -> Ints:
+def group_strata(events: Events) -> Ints:
     """For each group, the place of its rarest class among the classes, rarest first."""
+    groups = events.units
     strata = np.full(groups.max() + 1, len(events.sizes))
     np.minimum.at(strata, groups, np.argsort(np.argsort(events.sizes, kind="stable"))[events.codes])
     return strata

@@ -9,8 +9,8 @@ from rocfold.core.functionals.registry import FUNCTIONALS
 def empirical_risk(
     confusion: Confusion | None = None,
     *,
-    tpf: float | None = None,
-    fpf: float | None = None,
+    tpr: float | None = None,
+    fpr: float | None = None,
     prevalence: float | None = None,
     equation: str = "2.3",
 ) -> float:
@@ -20,10 +20,10 @@ def empirical_risk(
     and "2.7" holds only when half of the decisions are positive.
     """
     equation = one_of("`equation=`", str(equation), ("2.3", "2.6", "2.7"))
-    point = {"tpf": tpf, "fpf": fpf, "prevalence": prevalence}
+    point = {"tpr": tpr, "fpr": fpr, "prevalence": prevalence}
     given = [value is not None for value in point.values()]
     if any(given) if confusion is not None else not all(given):
-        raise InputError("Give either a confusion, or all of `tpf=`, `fpf=` and `prevalence=`.")
+        raise InputError("Give either a confusion, or all of `tpr=`, `fpr=` and `prevalence=`.")
     if confusion is None:
         hit, alarm, share = (_fraction(name, value) for name, value in point.items())
         confusion = Confusion.from_counts(

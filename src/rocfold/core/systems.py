@@ -15,7 +15,7 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key, plain_label
 from rocfold.core.table import Table, as_table
 
-SCORE, CLASS_SCORES, LABELS = FORMS = ("score", "class-scores", "labels")
+SCORE, CLASS_SCORES, LABELS = ("score", "class-scores", "labels")
 PROBABILITIES, LOG_PROBABILITIES = "probabilities", "log-probabilities"
 
 

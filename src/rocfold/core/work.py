@@ -72,7 +72,8 @@ def run_each(
         _stop.set(stop)
         return _after_checkpoint(function, item)
 
-    with progress as advance, ThreadPoolExecutor(thread_count()) as pool:
+    pool = ThreadPoolExecutor(thread_count())
+    with progress as advance:
         try:
             futures = [pool.submit(contextvars.copy_context().run, work, item) for item in items]
             for future in as_completed(futures):
@@ -83,4 +84,6 @@ def run_each(
             # Taken in order, so that the same error is raised on any number of threads.
             return [future.result() for future in futures]
         finally:
+            # Without waiting: a worker may be compiling, and stops at its next checkpoint.
             stop.set()
+            pool.shutdown(wait=False, cancel_futures=True)

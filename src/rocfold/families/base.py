@@ -93,16 +93,17 @@ class Family(ABC, Generic[Member]):
         return family_curve(self)
 
     def cost_curve(
-        self, cost: Any = None, *, prior: Any = None, error: Any = None, span: Any = None
+        self, functional: Any = None, *, prior: Any = None, error: Any = None, span: Any = None
     ) -> "CostCurve":
         """The best Bayes cost and policy as one class's `prior`, or one `error`'s cost, moves.
 
-        `error` is (truth, decision). The other priors keep their proportions. `span` is (low,
+        `functional` is a `BayesCost`, and `error` is (truth, decision).
+        The other priors keep their proportions. `span` is (low,
         high): by default 0 to 1 for a prior, and 0 to ten times the largest cost for an error.
         """
         from rocfold.manifold.cost_curves import cost_curve
 
-        return cost_curve(self, cost, prior, error, span)
+        return cost_curve(self, functional, prior, error, span)
 
     def bootstrap(
         self,

@@ -70,7 +70,7 @@ class Declarations:
     confuser_acceptance: dict[Label, float]
 
     @staticmethod
-    def of(confusion: Confusion, objective: Objective) -> "Declarations | None":
+    def _of(confusion: Confusion, objective: Objective) -> "Declarations | None":
         axes = confusion._axes
         if not axes.extra:
             return None
@@ -205,7 +205,7 @@ class OperatingPoint:
             confusion,
             policy,
             limits=tuple(limits),
-            declarations=Declarations.of(confusion, objective),
+            declarations=Declarations._of(confusion, objective),
         )
 
     def _recorded(self, objective: Objective, held_out: HeldOut | None = None) -> "OperatingPoint":

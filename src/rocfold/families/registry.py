@@ -35,8 +35,8 @@ FAMILIES: dict[str, type[SystemFamily[Any]]] = {
 ONE_SCORE_KINDS = ("threshold", "cutpoints")
 
 
-def read_kind(kind: object) -> str:
-    return one_of("`family=`", kind, ("auto", *FAMILIES))
+def read_kind(kind: object, option: str = "`family=`") -> str:
+    return one_of(option, kind, ("auto", *FAMILIES))
 
 
 def load_system_policy(fields: Fields) -> SystemPolicy:

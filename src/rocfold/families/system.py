@@ -1,6 +1,6 @@
 """A family of policies that read one system."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.errors import InputError
@@ -9,10 +9,6 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import System
 from rocfold.families.base import Family
 from rocfold.families.policy import SystemPolicy
-
-if TYPE_CHECKING:
-    pass
-
 
 SystemMember = TypeVar("SystemMember", bound=SystemPolicy)
 

@@ -41,6 +41,7 @@ BOOLEAN_RULES = {
     "xor": ("0110", "exactly one of ({a}) and ({b})"),
     "xnor": ("1001", "both or neither of ({a}) and ({b})"),
 }
+_WORDING = dict(BOOLEAN_RULES.values())
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,15 @@ class BooleanRule(Rule):
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
         yes, no = self.positive, 1 - self.positive
-        if not self.uses(2):
-            return f"always {decisions[yes if self.name == 'always' else no]}"
         first, second = parts
-        condition = BOOLEAN_RULES[self.name][1].format(
+        # A cut beyond all the scores makes a system constant, and the rule a simpler one.
+        alarms = self.alarms
+        for axis, part in enumerate(parts):
+            if (said := part._says(yes)) in ("always", "never"):
+                alarms = alarms.take([int(said == "always")] * 2, axis)
+        if (alarms == alarms[0, 0]).all():
+            return f"always {decisions[yes if alarms[0, 0] else no]}"
+        condition = _WORDING["".join(map(str, alarms.flat))].format(
             a=first._says(yes), A=first._says(no), b=second._says(yes), B=second._says(no)
         )
         return f"{decisions[yes]} if {condition}, otherwise {decisions[no]}"

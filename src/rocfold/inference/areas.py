@@ -47,7 +47,7 @@ class Area:
         fewest = float(class_sizes(events)[events.axes.in_library & (events.sizes > 0)].min())
         if events.groups is not None:
             # Obuchowski's variance: the groups, not the events, are independent.
-            groups = np.unique(events.groups, return_inverse=True)[1]
+            groups = events.units
             count = int(groups.max()) + 1
             by_group = np.bincount(groups, centred * shares) * math.sqrt(count / max(count - 1, 1))
             return Area(value, np.asarray(by_group, dtype=np.float64), fewest, events.freedom)

@@ -29,12 +29,16 @@ class Bootstrap:
     draws: Floats = field(repr=False)
 
 
+def read_resamples(resamples: object) -> int:
+    if (count := whole_number("`resamples=`", resamples, 2)) > _MOST_RESAMPLES:
+        raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    return count
+
+
 def bootstrap(
     family: Family[Any], statistic: Any, resamples: int, confidence: float, rng: Any
 ) -> Bootstrap:
-    count, tail = whole_number("`resamples=`", resamples, 2), (1 - confidence_level(confidence)) / 2
-    if count > _MOST_RESAMPLES:
-        raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
+    count, tail = read_resamples(resamples), (1 - confidence_level(confidence)) / 2
     compute, seed, draw = _as_function(statistic), read_seed(rng), _resampler(family._events)
 
     def figure(of: Family[Any]) -> Floats:
@@ -83,12 +87,7 @@ def _as_function(statistic: Any) -> Callable[[Family[Any]], Any]:
 
 def _resampler(events: Events) -> Callable[[np.random.Generator], Ints]:
     """Whole groups are drawn, each within the stratum of its rarest class, so no class is lost."""
-    groups = (
-        np.arange(len(events))
-        if events.groups is None
-        else np.unique(events.groups, return_inverse=True)[1]
-    )
-    strata = group_strata(events, groups)
+    groups, strata = events.units, group_strata(events)
     members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
 
     def draw(rng: np.random.Generator) -> Ints:

@@ -54,7 +54,7 @@ def held_out(
         limits.append(
             LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
         )
-    declarations = Declarations.of(confusion, objective)
+    declarations = Declarations._of(confusion, objective)
     return HeldOut(values[0], intervals[0], confusion, tuple(limits), declarations)
 
 
@@ -130,12 +130,13 @@ def _plausible_values(
         np.bincount(groups, events.weights).astype(np.float64),
         events.codes[examples].astype(np.int64),
     )
+    unit_of: Ints
     if events.groups is None:
         squares = sums if events.weights is None else np.bincount(groups, events.weights**2)
         unit_of, shapes = np.arange(len(sums)), sums**2 / squares / widening**2
     else:
         # All the events of a subject or scene rise and fall together.
-        unit_of = np.unique(events.groups[examples], return_inverse=True)[1]
+        unit_of = events.units[examples]
         shapes = np.full(unit_of.max() + 1, 1 / widening**2)
         in_class = group_rows(np.column_stack([unit_of, truth]))[0]
         squares = sums * np.bincount(in_class, sums)[in_class]

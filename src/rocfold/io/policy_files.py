@@ -29,6 +29,8 @@ def load_policy(path: PathLike) -> Policy:
             raise InputError(f"it is over the limit of {MAX_POLICY_BYTES >> 20} MiB")
         text = path.read_text(encoding="utf-8-sig")
         fields = Fields(json.loads(text, parse_constant=_refuse_constant))
+        # What cannot be saved again, such as half a character or 1e999, is damage too.
+        json.dumps(fields.document, ensure_ascii=False, allow_nan=False).encode()
         version = fields.get("format", int)
         if version <= FORMAT:
             return policy_from_fields(fields)

@@ -1,5 +1,6 @@
 """How every kernel is compiled."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -18,13 +19,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Cached on disk, and free of the interpreter lock so that threads run side by side."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, error_model="numpy")
 
 
 def summing_kernel(function: Function) -> Function:
     """For sums that are exact in any order, which the compiler may then vectorise."""
-    compile_it = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
-    return cast(Function, compile_it(function))
+    return _compiled(function, fastmath={"reassoc", "nsz"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, **options)(function)
+    # Numba keeps its cache beside the source or in the user's folder, and may have neither.
+    with contextlib.suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -11,6 +11,7 @@ from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.costs import BayesCost, named_decisions
+from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import NameIndex
 from rocfold.core.limits import Goal
 from rocfold.core.objective import Objective
@@ -53,9 +54,7 @@ def cost_curve(family: Family[Any], cost: Any, prior: Any, error: Any, span: Any
     """Eisner and Severance's method: search again only where two best policies' lines cross."""
     if extra := named_decisions(getattr(cost, "_costs", None), family._events.axes):
         family = family._with_extra(extra)
-    base, slope, (low, high) = _line_of_costs(
-        family, BayesCost() if cost is None else cost, prior, error, span
-    )
+    base, slope, (low, high) = _line_of_costs(family, as_functional(cost), prior, error, span)
     policies, lines, proven = [], [], True
 
     def search(at: float) -> int:

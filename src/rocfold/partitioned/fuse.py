@@ -69,7 +69,7 @@ def fuse(
         **fields_of(study, alone, grid.totals, rival.events),
         _bound=found.bound,
         _fused=best._recorded(objective),
-        family=choice.family,
+        fused_family=choice.family,
         rule=policy.rule,
         rules=choice.ranking(objective),
         gain=None,

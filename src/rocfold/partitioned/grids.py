@@ -11,11 +11,12 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.ranks import group_rows
+from rocfold.core.ranks import Line, group_rows
+from rocfold.partitioned.cluster import computed
 from rocfold.partitioned.survey import Block, Stream
 
 # A search refines its grid until this few events can matter, and fetches no more than the limit.
-FEW_EVENTS, MAX_FETCHED = 1_000_000, 20_000_000
+FEW_EVENTS, MAX_FETCHED = 5_000_000, 30_000_000
 MOST_REFINEMENTS = 8
 _MAGNITUDE = 2**63 - 1
 
@@ -166,33 +167,28 @@ def reduced(
         )
         for ends in (grid.lows, tops)
     ]
+    if grid.sizes[wanted].sum() > MAX_FETCHED:
+        raise InputError(
+            f"So many cuts are nearly the best that over {MAX_FETCHED:,} events would have to be "
+            "fetched to tell them apart. Round the scores, or evaluate a sample."
+        )
     if wanted.any():
-        parts.append(stream.total(functools.partial(_fetch, grid.edges, wanted), _joined))
-    return _merged(*parts)
+        parts += computed(stream.client, stream.each(functools.partial(_fetch, grid.edges, wanted)))
+    return _merged(parts) if len(codes) or wanted.any() else parts[0]
 
 
 def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> Reduced:
     rows = np.flatnonzero(wanted.ravel()[_cells(edges, block)[0]])
     events = block.events.take(rows)
-    return _merged(
-        Reduced(np.array([own[rows] for own in block.values]), events.codes, events.weights_or_ones)
+    return Reduced(
+        np.array([own[rows] for own in block.values]), events.codes, events.weights_or_ones
     )
 
 
-def _joined(*parts: Reduced) -> Reduced:
-    if sum(len(own.codes) for own in parts) > MAX_FETCHED:
-        raise InputError(
-            f"So many cuts are nearly the best that over {MAX_FETCHED:,} events would have to be "
-            "fetched to tell them apart. Round the scores, or evaluate a sample."
-        )
-    scores, codes, weights = zip(*((own.scores, own.codes, own.weights) for own in parts))
-    return Reduced(np.concatenate(scores, axis=1), np.concatenate(codes), np.concatenate(weights))
-
-
-def _merged(*parts: Reduced) -> Reduced:
+def _merged(parts: list[Reduced]) -> Reduced:
     """Equal events become one, in an order that does not depend on the partitions."""
-    every = _joined(*parts)
-    ranks = [np.unique(own, return_inverse=True)[1] for own in every.scores]
-    groups, examples = group_rows(np.column_stack([*ranks, every.codes]))
-    totals = np.bincount(groups, every.weights, len(examples)).astype(np.float64)
-    return Reduced(every.scores[:, examples] + 0.0, every.codes[examples].astype(np.int16), totals)
+    scores = np.concatenate([own.scores for own in parts], axis=1) + 0.0
+    codes = np.concatenate([own.codes for own in parts])
+    groups, examples = group_rows(np.column_stack([*(Line(own).ranks for own in scores), codes]))
+    weights = np.bincount(groups, np.concatenate([own.weights for own in parts]), len(examples))
+    return Reduced(scores[:, examples], codes[examples], weights.astype(np.float64))

@@ -18,7 +18,9 @@ from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream
 
 STRIPS = 400
-_WORTH_ANOTHER_PASS = 0.8
+_WORTH_ANOTHER_PASS = 0.7
+# A larger grid would not fit a small worker.
+_MOST_OPEN_STRIPS = 500
 # An event is in a lower strip than the cut, in the same one, or in a higher one.
 _SIDES = ([0], [0, 1], [1])
 
@@ -33,11 +35,8 @@ def narrowed(stream: Stream, grid: Grid, rule: BooleanRule, objective: Objective
         needs = [_needed(grid, still_open, rule.alarms, axis) for axis in (0, 1)]
         active = [np.asarray(still_open.any(axis=axis)) for axis in (1, 0)]
         load = grid.sizes[needs[0] | needs[1]].sum()
-        if (
-            load <= grids.FEW_EVENTS
-            or load > _WORTH_ANOTHER_PASS * before
-            or step == grids.MOST_REFINEMENTS
-        ):
+        stalled = load > _WORTH_ANOTHER_PASS * before or step == grids.MOST_REFINEMENTS
+        if load <= grids.FEW_EVENTS or stalled or max(map(np.sum, active)) > _MOST_OPEN_STRIPS:
             break
         edges = [_refined(grid, axis, active[axis], needs[axis]) for axis in (0, 1)]
         parents = [

@@ -14,7 +14,7 @@ def check_text(result: Check) -> str:
     low, high = result.interval
     expected = "" if result.expected_value is None else f"; expected {result.expected_value:.4g}"
     sections = [
-        f"{result.events:,} events. {result.functional} is {result.value:.4g} "
+        f"{result.events:,} events. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.",
         confusion_grid(result.confusion),
         _errors(result),

@@ -81,7 +81,7 @@ def plot_confusion(confusion: Confusion, ax: Any) -> Any:
 def plot_result(result: Evaluation, ax: Any) -> Any:
     if not has_curves(result):
         return plot_ranking(result, ax)
-    fused = result.family.roc() if isinstance(result, Fusion) else None
+    fused = result.fused_family.roc() if isinstance(result, Fusion) else None
     return plot_curves(result, ax, result.best, fused)
 
 

@@ -116,7 +116,7 @@ def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
             fused = (
                 manifold
                 if own is None
-                else explorer.manifold_for_page(result.family, result.best, seed)
+                else explorer.manifold_for_page(result.fused_family, result.best, seed)
             )
         draw = functools.partial(
             figures.plot_curves,

@@ -1,0 +1,165 @@
+"""The public surface. `python tests/test_surface.py` prints it, for adding lines to surface.txt."""
+
+import dataclasses
+import inspect
+import warnings
+
+import numpy as np
+import typer.main
+
+import rocfold as rf
+import rocfold.dask
+import rocfold.sklearn
+from rocfold.analysis.options import Options
+from rocfold.cli.main import app
+from samples import ROOT, frame, quiet
+
+SURFACE = ROOT / "tests" / "surface.txt"
+# The keys under these are the user's own names.
+BY_NAME = {"systems", "contributions"}
+OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high", "rates"}
+OPAQUE |= {"confuser_acceptance", "unseen_confusers"}
+
+
+def arguments(name, function):
+    yield f"{name}()"
+    parameters = [
+        own for own in inspect.signature(function).parameters.values() if own.name != "self"
+    ]
+    for place, own in enumerate(parameters):
+        default = "" if own.default is own.empty else f" = {own.default!r}"
+        if own.kind is own.POSITIONAL_OR_KEYWORD:
+            yield f"{name}({place}: {own.name}{default})"
+        elif own.kind is own.KEYWORD_ONLY:
+            yield f"{name}({own.name}{default})"
+
+
+def members(name, value):
+    fields = (
+        [own.name for own in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+    )
+    ours = [vars(kind) for kind in type(value).__mro__ if kind.__module__.startswith("rocfold")]
+    for own in sorted(
+        {*fields, *getattr(value, "__dict__", ()), *(key for each in ours for key in each)}
+    ):
+        member = inspect.getattr_static(value, own)
+        if own.startswith("_") or (own.startswith("set_") and own.endswith("_request")):
+            continue
+        if inspect.isroutine(member) and not hasattr(member, "_compute"):
+            yield from arguments(f"{name}.{own}", getattr(value, own))
+        else:
+            yield f"{name}.{own}"
+
+
+def keys(name, document):
+    for key, value in document.items() if isinstance(document, dict) else ():
+        yield f"{name}.{key}"
+        children = (
+            value.values()
+            if key in BY_NAME and value
+            else value
+            if isinstance(value, list)
+            else [value]
+        )
+        for child in () if key in OPAQUE else children:
+            yield from keys(f"{name}.{key}" + ".*" * (key in BY_NAME), child)
+
+
+def results():
+    """One of each kind of object that a user can hold, by what the manual calls it."""
+    sonar, vehicle = frame("sonar.csv")[::2], frame("vehicle.csv")[::4]
+    two = {"positive": "mine", "system": ["low", "high"], "folds": 2}
+    fusion = rf.fuse("truth", sonar, limits={"fpr": 0.2}, rank_by="auc", **two)
+    rejecting = rf.evaluate("truth", vehicle, confusers=["van", "bus"], folds=2)
+    several = rf.evaluate(
+        "truth", vehicle, priors="equal", costs=1 - np.eye(4) + np.eye(4, k=1), folds=0
+    )
+    model = rf.GaussianModel([0, 1, 2])
+    truth, scores = model.draw(8)
+    family, curve = rf.family(truth, scores), rf.roc(sonar.truth, sonar.low, positive="mine")
+    manifold, comparison = family.manifold(), rf.compare("truth", sonar, positive="mine")
+    guaranteed = rf.evaluate("truth", sonar, limits={"fpr": 0.5}, guarantee=0.6, **two)
+    checked = rf.check(rejecting.best.policy, "truth", vehicle)
+    documents = [
+        fusion,
+        rejecting,
+        several,
+        guaranteed,
+        rf.evaluate(truth, scores, order=[0, 1, 2]),
+    ]
+    saved = {
+        path.stem: rf.load_policy(path) for path in (ROOT / "tests" / "policies").glob("*.json")
+    }
+    objects = {f"policy[{own.kind}]": own for own in saved.values()} | {
+        "evaluation": several,
+        "fusion": fusion,
+        "point": fusion.best,
+        "system": several.best,
+        "held_out": fusion.best.held_out,
+        "gain": fusion.gain,
+        "limit": fusion.best.limits[0],
+        "rule": fusion.rules[0],
+        "dependence": fusion.dependence,
+        "baseline": fusion.constant,
+        "declarations": rejecting.best.declarations,
+        "comparison": comparison,
+        "pair": comparison.pairs[0],
+        "check": checked,
+        "confusion": checked.confusion,
+        "functional": rf.BayesCost(),
+        "roc_functional": rf.roc_functional("auc"),
+        "family": family,
+        "bootstrap": family.bootstrap(resamples=20),
+        "cost_curve": family.cost_curve(prior=0),
+        "curve": curve,
+        "band": curve.band(),
+        "det": curve.det(),
+        "precision_recall": curve.precision_recall(),
+        "manifold": manifold,
+        "roc_value": manifold.roc_function(1 - np.eye(3)),
+        "distance": manifold.distance(manifold),
+        "summary": rf.vus(truth, scores),
+        "model": model,
+        "infeasible_error": rf.InfeasibleError(""),
+        "tuned_classifier": rocfold.sklearn.TunedClassifier(None),
+        "fused_classifier": rocfold.sklearn.FusedClassifier(None),
+    }
+    return objects, [
+        *(("result", own) for own in documents),
+        ("compare", comparison),
+        ("check", checked),
+    ]
+
+
+def surface():
+    lines = {f"options({name})" for name in Options.__annotations__}
+    for module in (rf, rocfold.dask, rocfold.sklearn):
+        for name in module.__all__:
+            value, full = getattr(module, name), f"{module.__name__}.{name}"
+            called = inspect.isfunction(value) or name.endswith(("Cost", "Model", "Classifier"))
+            lines.update(arguments(full, value) if called else [full])
+    for name, command in typer.main.get_command(app).commands.items():
+        lines.update(
+            f"rocfold {name} {flag}"
+            for own in command.params
+            for flag in own.opts
+            if flag[0] == "-"
+        )
+    objects, documents = results()
+    for name, value in objects.items():
+        lines.update(members(name, value))
+    for name, value in documents:
+        lines.update(keys(f"json {name}", value.to_dict()))
+    return sorted(lines)
+
+
+@quiet
+def test_the_surface_is_the_released_one():
+    pinned, found = set(SURFACE.read_text().splitlines()), set(surface())
+    assert sorted(pinned - found) == [], "a release promised these"
+    assert sorted(found - pinned) == [], "make these private, or add them to surface.txt"
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(*surface(), sep="\n")
