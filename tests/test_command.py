@@ -135,7 +135,8 @@ def test_apply_loses_nothing(run, write):
 
 
 def test_the_first_run_says_that_it_is_compiling(tmp_path):
-    command = [sys.executable, "-m", "rocfold", "evaluate", *map(str, SONAR)]
+    command = [sys.executable, "-m", "rocfold", "evaluate", *map(str, SONAR), "--reject"]
+    command += ["--limit", "declaration-rate=0.9"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (
         subprocess.run(command, env=environment, capture_output=True, text=True, check=True)

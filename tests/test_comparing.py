@@ -146,7 +146,7 @@ def test_holm():
 
 def test_the_command(run, write):
     result = run("compare", EXAMPLES / "landsat6.csv", "--json").json
-    assert result["measure"] == "hand-till" and result["overall"]["p"] < 1e-6
+    assert result["measure"] == "hand-till" and result["p"] < 1e-6
     assert result["pairs"][0].keys() >= {"a", "b", "difference", "interval", "z", "p"}
     costs = run("compare", EXAMPLES / "vehicle.csv", "--functional", "risk", "--json").json
     alone = run("evaluate", EXAMPLES / "vehicle.csv", "--json").json["systems"]

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import rocfold as rf
 import rocfold.dask as rd
-from rocfold.partitioned import curves, cuts, grids, pairs
+from rocfold.partitioned import curves, cuts, grids, pairs, survey
 from samples import quiet, uneven_costs
 
 pytestmark = [quiet, pytest.mark.xdist_group("cluster")]
@@ -210,3 +210,32 @@ def test_a_worker_is_killed_in_the_middle_of_a_pass(client, tmp_path):
     assert set(client.run(os.getpid).values()) != before
     with pytest.raises(rf.InputError, match="does not run on Dask"):
         ours.manifold()
+
+
+def test_what_a_sample_would_miss(client, monkeypatch):
+    monkeypatch.setattr(survey, "_SAMPLED_ROWS", 100)
+    table = events(2).assign(said=lambda own: (own.a > 0.5) * 1, grade=lambda own: (own.b > 0) * 1)
+    table.loc[1, "grade"], table["b"] = 2, table.b.where(table.index % 30 == 1)
+    table.loc[table.a.nlargest(200).index, "truth"] = 0
+    band = {"system": ["a", "said"], "positive": 0, "costs": [[0, 1, 0.3], [2, 0, 0.3]]}
+    rare = {"system": "a", "functional": "ppv", "limits": {"fpr": 0.01}}
+    for options in ({"drop_missing": True}, band, rare):
+        ours = rd.evaluate("truth", dd.from_pandas(table, 1), scheduler=client, **options).systems
+        theirs = rf.evaluate("truth", table, folds=0, **options).systems
+        assert ours.keys() == theirs.keys()
+        for name, own in theirs.items():
+            assert (ours[name].policy, ours[name].auc) == (own.policy, pytest.approx(own.auc))
+
+
+def test_folders_whose_files_differ_in_their_types(client, tmp_path):
+    for site, truth in (("007", pd.Categorical(["n", "p"])), ("008", ["n", "p "])):
+        (folder := tmp_path / "in" / f"site={site}").mkdir(parents=True)
+        pd.DataFrame({"truth": truth, "s": [1, 2.5]}, index=[5, 9]).to_parquet(folder / "a.parquet")
+    result = rd.evaluate("truth", tmp_path / "in", positive="p", scheduler=client)
+    assert result.best.confusion.counts.tolist() == [[2, 0], [0, 2]]
+    rd.apply(result.best.policy, tmp_path / "in", tmp_path / "out", scheduler=client)
+    decided = pd.read_parquet(tmp_path / "out")
+    assert list(decided) == ["truth", "s", "site", "decision"] and set(decided.site) == {
+        "007",
+        "008",
+    }

@@ -101,7 +101,7 @@ def test_check_says_met_broken_or_too_few(run, write, tmp_path):
         )
         result = run("check", saved, path)
         assert result.status == (status == "broken")
-        assert status.replace("not-shown", "too few events") in result.out
+        assert status.replace("not-shown", "not shown") in result.out
     assert run("check", saved, path, "--json").json["events"] == 12
 
 
@@ -109,7 +109,7 @@ def test_check_says_met_broken_or_too_few(run, write, tmp_path):
 def test_check_reads_each_saved_record(name, run):
     saved = EXAMPLES.parent / "tests" / "policies" / f"{name}.json"
     result = run("check", saved, EXAMPLES / "vehicle.csv", "--json").json
-    assert result["value"] == approx(result["expected"]["value"])
+    assert result["value"] == approx(result["expected_value"])
 
 
 def test_little_evidence_never_shows_a_limit_to_be_met():

@@ -17,8 +17,8 @@ from samples import ROOT, frame, quiet
 SURFACE = ROOT / "tests" / "surface.txt"
 # The keys under these are the user's own names.
 BY_NAME = {"systems", "contributions"}
-OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high", "rates"}
-OPAQUE |= {"confuser_acceptance", "unseen_confusers"}
+OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high"}
+OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates"}
 
 
 def arguments(name, function):

@@ -56,7 +56,8 @@ class Check(HeldOut, Tabular):
             "functional": self.functional.name,
             **super().to_dict(),
             "error_intervals": {"low": by_name(low, axes), "high": by_name(high, axes)},
-            "expected": {"value": finite_or_none(self.expected_value), "rates": rates},
+            "expected_value": finite_or_none(self.expected_value),
+            "expected_rates": rates,
         }
 
     def _table(self) -> Columns:

@@ -77,11 +77,9 @@ class Comparison(Tabular):
             "events": self.events,
             "values": {name: finite_or_none(value) for name, value in self.values.items()},
             "pairs": [pair.to_dict() for pair in self.pairs],
-            "overall": {
-                "chi_square": finite_or_none(self.chi_square),
-                "degrees_of_freedom": self.degrees_of_freedom,
-                "p": finite_or_none(self.p),
-            },
+            "chi_square": finite_or_none(self.chi_square),
+            "degrees_of_freedom": self.degrees_of_freedom,
+            "p": finite_or_none(self.p),
         }
 
     def _table(self) -> Columns:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rocfold import dask as on_dask
 from rocfold.analysis.compare import Comparison, compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
@@ -13,6 +12,8 @@ from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import show, talking, tell
 from rocfold.core.errors import InfeasibleError
+from rocfold.partitioned.evaluate import evaluate as evaluate_on_dask
+from rocfold.partitioned.fuse import fuse as fuse_on_dask
 
 Command = Callable[..., None]
 Analysis = Callable[..., Evaluation | Comparison]
@@ -141,13 +142,13 @@ def _where(
 @_with_shared_options()
 def evaluate_command(scheduler: opt.Scheduler = None, **shared: Any) -> None:
     """Each system alone: its best operating point and summaries."""
-    _analyse(_where(evaluate, on_dask.evaluate, shared["files"], scheduler), **shared)
+    _analyse(_where(evaluate, evaluate_on_dask, shared["files"], scheduler), **shared)
 
 
 @_with_shared_options()
 def fuse_command(rules: opt.Rules = None, scheduler: opt.Scheduler = None, **shared: Any) -> None:
     """Each system alone, then the best fusion and whether it helps."""
-    _analyse(_where(fuse, on_dask.fuse, shared["files"], scheduler), rules=rules, **shared)
+    _analyse(_where(fuse, fuse_on_dask, shared["files"], scheduler), rules=rules, **shared)
 
 
 @_with_shared_options(but=("rank_by", "save", "mixture", "manifold", "report", "guarantee", "test"))

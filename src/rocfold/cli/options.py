@@ -8,21 +8,22 @@ import typer
 from rocfold.core.errors import InputError
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.families.registry import FAMILIES
+from rocfold.io.parquet import files_in
 from rocfold.manifold.functionals import ROC_FUNCTIONALS
 
 _TABLE, _GOAL, _CHECK, _OUTPUT = "Reading the table", "What best means", "Held-out check", "Output"
 
 
 def _option(flag: str, metavar: str | None, panel: str, text: str) -> object:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
+    return typer.Option(flag, metavar=metavar or " ", help=text, rich_help_panel=panel)
 
 
 ScoreFiles = Annotated[
     list[str],
     typer.Argument(
-        metavar="FILE...",
-        help="A table with one row per event, or - for standard input. Several files are joined "
-        "with --on; without it, each holds one class's scores, as CLASS=FILE.",
+        metavar="FILE",
+        help="A table with one row per event, a folder of Parquet files, or - for standard input. "
+        "Several files are joined with --on; without it, each is one class's, as CLASS=FILE.",
     ),
 ]
 PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
@@ -188,4 +189,6 @@ def needs_dask(files: list[str], scheduler: str | None) -> bool:
     if scheduler is not None and len(files) > 1 and scheduler != "none":
         raise InputError("`scheduler=` takes one folder of Parquet files, or one such file.")
     is_folder = len(files) == 1 and Path(files[0]).is_dir()
+    if is_folder:
+        files_in(Path(files[0]))
     return is_folder if scheduler is None else scheduler != "none"

@@ -8,7 +8,6 @@ from typing import TextIO
 
 import typer
 
-from rocfold import dask as on_dask
 from rocfold.analysis.apply import write_decisions
 from rocfold.analysis.check import check
 from rocfold.analysis.inputs import file_options
@@ -19,6 +18,7 @@ from rocfold.io.atomic import PathLike, check_output, replacing
 from rocfold.io.export import exported_source
 from rocfold.io.policy_files import load_policy
 from rocfold.io.tables import named_files, paths_in
+from rocfold.partitioned.apply import apply as apply_on_dask
 
 
 def apply_command(
@@ -45,7 +45,7 @@ def apply_command(
                 "On Dask, apply needs a new folder in -o, and takes only `drop_missing=`."
             )
         with talking():
-            on_dask.apply(loaded, files[0], output, drop_missing=drop_missing, scheduler=scheduler)
+            apply_on_dask(loaded, files[0], output, drop_missing=drop_missing, scheduler=scheduler)
         return
     with talking(), _writing(output, [policy, *paths_in(files)]) as stream:
         write_decisions(

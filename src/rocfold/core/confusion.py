@@ -137,14 +137,18 @@ def confusion(
     """
     truths, column = as_column(truth, "truth"), as_column(decisions, "decisions")
     if labels is None and len(truths.coded.labels) == 1:
-        # A batch may happen to hold one class; its decisions then name the others.
-        labels = sort_labels(_joined(truths.coded.labels, column.coded.labels))
+        labels = classes_named(truths.coded.labels, column.coded.labels)
     events = read_events(truths, labels=labels, positive=positive, weights=weights)
     events.require_length(len(column.coded.codes), column.where)
     axes = axes_with(events.axes, column.coded.labels)
     codes = column.codes_among(axes.decisions)
     column.refuse_missing(codes < 0, "Give every event a decision.")
     return Confusion(Events(axes, events.codes, events.weights).count(codes), axes)
+
+
+def classes_named(truths: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[Label, ...]:
+    """A batch may happen to hold one class; its decisions then name the others."""
+    return sort_labels(_joined(truths, decisions)) if len(truths) == 1 else truths
 
 
 def axes_with(axes: Axes, decisions: tuple[Label, ...]) -> Axes:

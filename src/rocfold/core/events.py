@@ -24,7 +24,7 @@ from rocfold.core.work import run_each, slices
 MAX_CLASSES = 2000
 MAX_REPEATS = 100_000_000
 _FEW_CELLS, _MANY_EVENTS = 9, 20_000
-DROP_ADVICE = "Fill it in, or leave such rows out with `drop_missing=`."
+DROP_ADVICE = "Fill it in, or leave such rows out; `drop_missing=` does, where a call has it."
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,10 +33,8 @@ class Dependence:
     def to_dict(self) -> dict[str, Any]:
         return {
             "correlation": figures_by_name(self.correlation),
-            "if_independent": {
-                "value": finite_or_none(self.value),
-                "confusion": self.confusion.to_dict(),
-            },
+            "value": finite_or_none(self.value),
+            "confusion": self.confusion.to_dict(),
         }
 
 

@@ -91,7 +91,7 @@ def _write(policy: Policy, schema: Any, drop_missing: bool, piece: Piece, path: 
     one_type = len(set(map(type, policy.decisions))) == 1
     names = pyarrow.array(policy.decisions if one_type else list(map(str, policy.decisions)))
     decided = rows.filter(codes >= 0).append_column("decision", names.take(codes[codes >= 0]))
-    parquet.write_table(decided.replace_schema_metadata(), path)
+    parquet.write_table(decided, path)
     return int((codes < 0).sum())
 
 

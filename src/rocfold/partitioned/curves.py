@@ -32,15 +32,17 @@ def _split_until(stream: Stream, grid: Grid, excess: Any) -> Grid:
     return grid
 
 
-def spread_over(stream: Stream, grid: Grid, positive: int) -> Spread:
-    """Each pass gathers as many ranges as the cluster can hold, so nothing spills to disk."""
+def spread_over(stream: Stream, grid: Grid, sides: list[int]) -> Spread:
+    """Of the negative and the positive class, whose codes are the `sides`.
+
+    Each pass gathers as many ranges as the cluster can hold, so nothing spills to disk.
+    """
     grid = _split_until(stream, grid, lambda own: own.sizes / EVENTS_PER_RANGE)
     # A large strip of one score needs no sorting, and is a range of its own.
     flat = ~grid.divisible() & (grid.sizes > EVENTS_PER_RANGE // 4)
     filled = (np.cumsum(grid.sizes) - grid.sizes) // EVENTS_PER_RANGE
     firsts = np.flatnonzero(np.r_[True, (np.diff(filled) > 0) | flat[1:] | flat[:-1]])
     sizes, bounds = np.add.reduceat(grid.sizes, firsts), grid.edges[0][firsts[1:] - 1]
-    sides = [1 - positive, positive]
     spreads = {
         int(own): Spread.of_one_score(grid.weights[firsts[own], sides])
         for own in np.flatnonzero(flat[firsts])
@@ -52,7 +54,7 @@ def spread_over(stream: Stream, grid: Grid, positive: int) -> Spread:
     )
     for _, group in itertools.groupby(zip(passes, to_sort.tolist()), key=lambda pair: pair[0]):
         ranges = [own for _, own in group]
-        pieces = stream.each(functools.partial(_pieces, bounds, ranges, positive))
+        pieces = stream.each(functools.partial(_pieces, bounds, ranges, sides))
         # A task for every partition and range would swamp the scheduler.
         batches = [
             later(_by_range, *pieces[at : at + _BATCH], outputs=len(ranges))
@@ -63,10 +65,11 @@ def spread_over(stream: Stream, grid: Grid, positive: int) -> Spread:
     return functools.reduce(Spread.above, [spreads[own] for own in sorted(spreads, reverse=True)])
 
 
-def _pieces(bounds: Floats, ranges: list[int], positive: int, block: Block) -> list[Piece]:
+def _pieces(bounds: Floats, ranges: list[int], sides: list[int], block: Block) -> list[Piece]:
     (scores,), events = block.values, block.events
     low, high = np.r_[-np.inf, bounds, np.inf][[ranges[0], ranges[-1] + 1]]
     rows = np.flatnonzero((scores >= low) & (scores <= high))
+    rows = rows[np.isin(events.codes[rows], sides)]
     range_of: Ints = strips_of(bounds, scores[rows])[0]
     order = np.argsort(range_of.astype(np.min_scalar_type(len(bounds))), kind="stable")
     starts, rows = np.searchsorted(range_of[order], np.arange(len(bounds) + 2)), rows[order]
@@ -74,7 +77,7 @@ def _pieces(bounds: Floats, ranges: list[int], positive: int, block: Block) -> l
     return [
         (
             scores[own],
-            events.codes[own] == positive,
+            events.codes[own] == sides[1],
             None if events.weights is None else events.weights[own],
         )
         for own in parts
@@ -95,7 +98,8 @@ def _by_range(*partitions: list[Piece]) -> list[Piece]:
 
 
 def _spread(*pieces: Piece) -> Spread:
-    return Spread.of(sweep(*_joined(pieces)))
+    events = _joined(pieces)
+    return Spread.of(sweep(*events)) if len(events[0]) else Spread.of_one_score(np.zeros(2))
 
 
 def thinned_curve(

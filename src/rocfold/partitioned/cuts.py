@@ -25,8 +25,10 @@ def narrowed(stream: Stream, grid: Grid, family: Family[Any], goal: Goal) -> Red
     objective, before = Objective(goal, family._events), np.inf
     for step in range(grids.MOST_REFINEMENTS + 1):
         # With one class in a strip, a cut inside it does no better than one at its ends.
-        wanted = grid.divisible() & ((grid.weights > 0).sum(axis=1) > 1)
-        wanted &= _hopeful(grid.weights, family, objective)
+        mixed = (grid.weights > 0).sum(axis=1) > 1
+        # But at the two outer ends a ratio may be undefined.
+        mixed[np.flatnonzero(grid.sizes)[[0, -1]]] = True
+        wanted = mixed & grid.divisible() & _hopeful(grid.weights, family, objective)
         loads = grid.sizes * wanted
         if (
             loads.sum() <= grids.FEW_EVENTS

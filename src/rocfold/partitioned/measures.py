@@ -3,7 +3,7 @@
 from typing import Any
 
 from rocfold.core.column import ArrayColumn, float_or_none
-from rocfold.core.confusion import Confusion, axes_with
+from rocfold.core.confusion import Confusion, axes_with, classes_named
 from rocfold.core.errors import InputError
 from rocfold.core.events import read_events
 from rocfold.core.systems import LABELS, Source
@@ -34,7 +34,11 @@ def confusion(
         partitions, truth, weights = gathered(truth, {"decisions": decisions}, weights)
         names = [truth, "decisions"]
         sample = sample_of(client, partitions, names, names)
-        labels = classes_of(sample, truth, partitions, None, False) if labels is None else labels
+        if labels is None:
+            labels = classes_named(
+                classes_of(sample, truth, partitions, None, False),
+                tuple(sample.labels["decisions"]),
+            )
         known = read_events(
             ArrayColumn(sample.labels[truth], truth), labels=labels, positive=positive
         )
@@ -63,7 +67,7 @@ def auc(
     """As `rocfold.auc`, for Dask arrays or columns. It is exact."""
     with connected(scheduler) as client:
         stream, grid, family = _one_score(client, truth, scores, labels, positive, weights, lower)
-        return spread_over(stream, grid, family._positive).area
+        return spread_over(stream, grid, [1 - family._positive, family._positive]).area
 
 
 def roc(

@@ -138,8 +138,16 @@ def parquet_pieces(path: Path) -> tuple[Any, list[Piece]]:
     try:
         root = path.resolve(strict=True)
         files = list(map(str, files_in(root) if root.is_dir() else [root]))
-        layout = {"partitioning": "hive", "partition_base_dir": str(root)} if root.is_dir() else {}
-        found, pieces = dataset.dataset(files, format="parquet", **layout), []
+        # As text, so that the folder site=007 keeps its zeros.
+        folders = [part for own in files for part in Path(own).relative_to(root).parts[:-1]]
+        keys = dict.fromkeys(
+            (part.partition("=")[0] for part in folders if "=" in part), pyarrow.string()
+        )
+        hive = dataset.partitioning(pyarrow.schema(keys), flavor="hive") if keys else None
+        found = dataset.dataset(
+            files, format="parquet", partitioning=hive, partition_base_dir=str(root)
+        )
+        pieces = []
         for fragment in found.get_fragments():
             groups: list[int] = []
             first = end = 0
@@ -150,9 +158,27 @@ def parquet_pieces(path: Path) -> tuple[Any, list[Piece]]:
                 groups, end = [*groups, group.id], end + group.num_rows
             pieces.append(Piece(fragment.subset(row_group_ids=groups), first))
         schemas = [found.schema, *(own.fragment.physical_schema for own in pieces)]
-        return pyarrow.unify_schemas(schemas, promote_options="permissive"), pieces
+        return _common_schema(schemas), pieces
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
+
+
+def _common_schema(schemas: list[Any]) -> Any:
+    """A column whose types do not agree among the files is read as text."""
+    import pyarrow
+
+    types: dict[str, set[Any]] = {}
+    for field in (field for schema in schemas for field in schema):
+        types.setdefault(field.name, set()).add(field.type)
+
+    def common(name: str) -> Any:
+        each = [pyarrow.schema({name: own}) for own in types[name]]
+        try:
+            return pyarrow.unify_schemas(each, promote_options="permissive").field(0).type
+        except pyarrow.ArrowException:
+            return pyarrow.string()
+
+    return pyarrow.schema({name: common(name) for name in types}, schemas[0].metadata)
 
 
 def piece_table(piece: Piece, schema: Any, names: list[str] | None) -> Any:
@@ -171,7 +197,12 @@ def read_piece(piece: Piece, schema: Any, names: list[str]) -> Partition:
 
 
 def as_partition(piece: Piece, table: Any) -> Partition:
-    columns = {
-        name: table[name].to_pandas(strings_to_categorical=True) for name in table.column_names
-    }
+    from pyarrow import compute, types
+
+    def converted(column: Any) -> Any:
+        is_text = types.is_string(column.type) or types.is_large_string(column.type)
+        column = compute.utf8_trim_whitespace(column) if is_text else column
+        return column.to_pandas(strings_to_categorical=True)
+
+    columns = {name: converted(table[name]) for name in table.column_names}
     return Partition(piece.fragment.path, columns, piece.first_row)

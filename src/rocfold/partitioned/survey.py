@@ -9,6 +9,7 @@ import numpy as np
 
 from rocfold.analysis.options import Options, prepare
 from rocfold.analysis.study import Study
+from rocfold.core.arrays import Ints
 from rocfold.core.axes import Axes
 from rocfold.core.column import ArrayColumn
 from rocfold.core.errors import InputError
@@ -20,6 +21,7 @@ from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions, gathered
 
 _SAMPLED_ROWS, _FEWEST_PER_PARTITION = 100_000, 20
+_FEW_VALUES = 100
 OPTIONS = {
     *("costs", "priors", "labels", "positive", "order", "weights", "system", "lower", "family"),
     *("drop_missing", "missing_value", "limits", "reject", "confusers", "save", "summary"),
@@ -181,13 +183,27 @@ def sample_of(client: Any, partitions: Partitions, names: list[str], labelled: l
 
 
 def _sample(rows: int, labelled: list[str], partition: Partition) -> Sample:
-    step, table = -(-len(partition) // rows) or 1, partition.table
+    table, spaced = partition.table, np.arange(0, len(partition), -(-len(partition) // rows) or 1)
+    taken = np.unique(
+        np.concatenate([spaced, *(_surprises(own, spaced) for own in partition.columns.values())])
+    )
     columns = {
-        name: np.array(getattr(own, "iloc", own)[::step]) for name, own in partition.columns.items()
+        name: np.array(getattr(own, "iloc", own)[taken]) for name, own in partition.columns.items()
     }
     return Sample(
         columns, {name: list(table[name].coded.labels[: MAX_CLASSES + 1]) for name in labelled}
     )
+
+
+def _surprises(column: Any, seen: Ints) -> Ints:
+    """Where a sample shows few values or none, rows with others: they may make it a score."""
+    import pandas
+
+    values = pandas.Series(column)
+    distinct = values.iloc[seen].dropna().unique()
+    if len(distinct) > _FEW_VALUES:
+        return seen[:0]
+    return np.flatnonzero(values.notna() & ~values.isin(distinct))[:_FEW_VALUES]
 
 
 def _joined(*samples: Sample) -> Sample:

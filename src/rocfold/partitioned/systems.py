@@ -6,6 +6,7 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
+from rocfold.analysis.areas import measure_for
 from rocfold.analysis.assembly import shared_fields
 from rocfold.analysis.fits import Fit
 from rocfold.analysis.results import SystemResult
@@ -33,7 +34,7 @@ class OutOfReach:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
-        raise not_on_dask("What needs the events again, as a manifold, a plot or a report does,")
+        raise not_on_dask("A manifold, plot, report or further search")
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,10 @@ def alone_on(stream: Stream, study: Study) -> Alone:
     if family.kind != "labels":
         (family,) = team_on(cuts.narrowed(stream, grid, family, goal), stream, study.kind).parts
     fit, summaries = Fit.of(family, goal), {}
-    if axes.shape == (2, 2):
-        spread = spread_over(stream, grid, axes.labels.index(axes.sides_or_order("An AUC")[1]))
+    if measure_for(family._events, family._system) == "auc" and grid.totals[axes.in_library].all():
+        # A label's code is its place in the library, whichever class is positive.
+        sides = axes.library if family.kind == "labels" else axes.sides_or_order("An AUC")
+        spread = spread_over(stream, grid, [axes.labels.index(side) for side in sides])
         summaries = {
             "auc": Summary(spread.area, chance=0.5, parts={}),
             "auc_interval": None if stream.reader.weights else swept_area(spread).interval(),

@@ -7,7 +7,6 @@ from rocfold.core.errors import printable
 from rocfold.report.grid import Grid, confusion_grid
 
 _MOST_ERRORS = 20
-_STATUS = {"met": "met", "broken": "broken", "not-shown": "too few events"}
 
 
 def check_text(result: Check) -> str:
@@ -25,7 +24,7 @@ def check_text(result: Check) -> str:
                 str(own),
                 f"{own.value:.4g}",
                 " to ".join(f"{end:.3g}" for end in own.interval or ()),
-                _STATUS[own.status],
+                own.status.replace("-", " "),
             ]
             for own in result.limits
         ]
