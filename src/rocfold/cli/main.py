@@ -1,5 +1,6 @@
 """The command's entry point, and its exit status."""
 
+import logging
 import os
 import signal
 import sys
@@ -12,8 +13,9 @@ import typer
 from rocfold.cli import analyses, policies
 from rocfold.cli.terminal import tell
 from rocfold.core.errors import InfeasibleError, InputError
+from rocfold.io.atomic import remove_all_scratch
 
-_INTERRUPTED, _SECONDS_TO_UNWIND = 130, 1.2
+_INTERRUPTED, _SECONDS_TO_UNWIND = 130, 0.8
 
 app = typer.Typer(
     add_completion=False,
@@ -51,8 +53,9 @@ def run() -> None:
 
     def interrupt(*_: object) -> NoReturn:
         interrupted.set()
-        # The compiler can swallow the exception. It never runs while a file is being written.
-        threading.Timer(_SECONDS_TO_UNWIND, os._exit, [_INTERRUPTED]).start()
+        # Dask logs each task that is cancelled, and the compiler or DuckDB may not stop at once.
+        logging.disable()
+        threading.Timer(_SECONDS_TO_UNWIND, _leave_at_once).start()
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
@@ -64,8 +67,12 @@ def run() -> None:
         sys.exit(main(sys.argv[1:]))
     finally:
         if interrupted.is_set():
-            # Unwinding has removed any draft, and nothing is gained by waiting for the workers.
-            os._exit(_INTERRUPTED)
+            _leave_at_once()
+
+
+def _leave_at_once() -> NoReturn:
+    remove_all_scratch()
+    os._exit(_INTERRUPTED)
 
 
 def main(arguments: list[str]) -> int:

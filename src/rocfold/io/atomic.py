@@ -4,13 +4,15 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocfold.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
 _OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".pq", ".gz", ".zip", ".pdf", ".docx")
+
+_in_use: set[Path] = set()
 
 
 def as_path(path: object) -> Path:
@@ -42,15 +44,35 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary path, which takes the place of `path` only if the block completes."""
     check_output(path)
     target = Path(path).resolve()
-    draft = target.with_name(f".rocfold-{uuid.uuid4().hex}.tmp")
     try:
-        draft.touch()
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        with scratch(target.parent) as draft:
+            draft.touch()
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """A new name in the folder. The file or folder of that name is removed after the block."""
+    _in_use.add(path := folder / f".rocfold-{uuid.uuid4().hex}.tmp")
+    try:
+        yield path
     finally:
-        if draft.exists():
-            draft.unlink()
+        _remove(path)
+
+
+def remove_all_scratch() -> None:
+    """For a process that must end without unwinding."""
+    for path in _in_use.copy():
+        _remove(path)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+    _in_use.discard(path)

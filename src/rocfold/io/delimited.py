@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
+from rocfold.io.atomic import scratch
 from rocfold.io.loaded import MAX_COLUMNS, Field, HeaderTest, Loaded, new_name
 from rocfold.io.spreadsheet_text import without_guard
 
@@ -53,8 +54,8 @@ def load_delimited(
         raise InputError(
             f"{where} has {len(header.names):,} columns; the limit is {MAX_COLUMNS:,}."
         )
-    with tempfile.TemporaryDirectory(prefix="rocfold-") as folder:
-        body = Path(folder, "body.csv")
+    with scratch(Path(tempfile.gettempdir())) as body:
+        body.touch(0o600, exist_ok=False)
         with body.open("w", encoding="utf-8", newline="") as copy:
             copy.writelines(_noting_blanks(itertools.chain(top[header.lines :], lines), blanks))
         relation = _load_body(database, body, header, where)

@@ -2,8 +2,6 @@
 
 import functools
 import os
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from rocfold.core.errors import InputError, warn
 from rocfold.core.table import Table
 from rocfold.families.mixture import MixturePolicy
 from rocfold.families.policy import Policy
-from rocfold.io.atomic import PathLike, as_path
+from rocfold.io.atomic import PathLike, as_path, scratch
 from rocfold.io.policy_files import load_policy
 from rocfold.partitioned.cluster import computed, connected, later
 from rocfold.partitioned.partitions import Piece, as_partition, parquet_pieces, piece_table
@@ -66,9 +64,8 @@ def apply(
         schema, pieces = parquet_pieces(source)
         if (clash := Table(str(folder), schema.names, []).find("decision")) is not None:
             raise InputError(f"{folder} already has a column {clash!r}. Rename or remove it.")
-        scratch = Path(tempfile.mkdtemp(prefix=".rocfold-", dir=target.parent))
-        try:
-            (draft := scratch / "draft").mkdir()
+        with scratch(target.parent) as draft:
+            draft.mkdir()
             write = functools.partial(_write, policy, schema, drop_missing)
             tasks = [
                 later(functools.partial(write, own, draft / f"part-{index:06}.parquet"))
@@ -76,8 +73,6 @@ def apply(
             ]
             lost = sum(computed(client, tasks))
             draft.rename(target)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
     if lost:
         warn(f"{lost} of the rows lack a score, and are not in the output.")
 
