@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/rocfold fuse examples/landsat3_bands.csv --report report.html
 
+# The two test processes fill two cores already; tests of threading set their own count.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 ROCFOLD_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

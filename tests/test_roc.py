@@ -209,7 +209,8 @@ def test_against_proc_and_scikit_learn(name):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_long_curves_equal_the_plain_sort(seed):
+def test_long_curves_equal_the_plain_sort(seed, monkeypatch):
+    monkeypatch.setenv("ROCFOLD_THREADS", str(1 + seed % 3))
     rng, size = np.random.default_rng(seed), 300_000
     truth = rng.random(size) < rng.choice([0.001, 0.5])
     scores = [

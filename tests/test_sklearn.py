@@ -69,11 +69,11 @@ def test_a_limit_for_either_positive_class(estimator, positive):
 def test_in_a_pipeline_and_a_grid_search():
     X, y = events()
     for model, name in (
-        (TunedClassifier(LogisticRegression(), "mcc", cv=3), "tunedclassifier__estimator__C"),
-        (FusedClassifier(pair(), "mcc", cv=3), "fusedclassifier__linear__C"),
+        (TunedClassifier(GaussianNB(), "mcc", cv=3), "tunedclassifier__estimator__var_smoothing"),
+        (FusedClassifier(pair(), "mcc", cv=3), "fusedclassifier__naive__var_smoothing"),
     ):
         pipeline = make_pipeline(StandardScaler(), model)
-        search = GridSearchCV(pipeline, {name: [1e-9, 1]}, scoring=scorer("mcc"), cv=2).fit(X, y)
+        search = GridSearchCV(pipeline, {name: [1e-9, 100]}, scoring=scorer("mcc"), cv=2).fit(X, y)
         assert len(set(search.cv_results_["mean_test_score"])) == 2
         assert search.score(X, y) == pytest.approx(matthews_corrcoef(y, search.predict(X)))
 

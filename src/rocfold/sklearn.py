@@ -223,7 +223,7 @@ class TunedClassifier(_PolicyClassifier):
 class FusedClassifier(_PolicyClassifier):
     """The best fusion of several classifiers' labels, tuned on their out-of-fold scores.
 
-    `estimators` is a list of (name, classifier), whose parameters are reached as `name__C`.
+    `estimators` is a list of (name, classifier), whose parameters are reached as `name__tol`.
     `rules` is as in `rocfold.fuse`, and the rest as in `TunedClassifier`. For a verdict on the
     fusion in `result_`, add `options={"folds": 5}`. After `fit` it has `named_estimators_`.
     """
