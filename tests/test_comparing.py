@@ -117,6 +117,7 @@ def test_vus_intervals_cover():
 
 
 def test_bootstrap_intervals_cover_and_repeat(monkeypatch):
+    monkeypatch.setenv("ROCFOLD_THREADS", "3")
     model, covered = rf.GaussianModel([0, 1]), 0
     for seed in range(200):
         low, high = rf.auc_interval(*model.draw(100, rng=seed), method="bootstrap", resamples=200)

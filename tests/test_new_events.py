@@ -164,6 +164,7 @@ def test_the_bootstrap_covers_true_cuts_and_never_loses_a_class(monkeypatch):
         covered += list((low <= [0.5, 1.5]) & (high >= [0.5, 1.5]))
     assert np.mean(covered) >= 0.85
     rare = rf.family(*two_class([1, 2, 5], [4]))
+    monkeypatch.setenv("ROCFOLD_THREADS", "3")
     found = rare.bootstrap("auc", resamples=50)
     monkeypatch.setenv("ROCFOLD_THREADS", "1")
     assert (

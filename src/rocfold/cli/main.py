@@ -1,5 +1,6 @@
 """The command's entry point, and its exit status."""
 
+import gc
 import logging
 import os
 import signal
@@ -16,6 +17,7 @@ from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.io.atomic import remove_all_scratch
 
 _INTERRUPTED, _SECONDS_TO_UNWIND = 130, 0.8
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -49,6 +51,8 @@ app.command("export")(policies.export_command)
 
 
 def run() -> None:
+    # Much of a short run is imports, which the collector would walk through again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     interrupted = threading.Event()
 
     def interrupt(*_: object) -> NoReturn:
@@ -68,6 +72,7 @@ def run() -> None:
     finally:
         if interrupted.is_set():
             _leave_at_once()
+        gc.freeze()
 
 
 def _leave_at_once() -> NoReturn:

@@ -48,17 +48,17 @@ class _Ranges:
 
         run_each(count, range(len(parts)))
         by_part, self._pieces = counts.sum(axis=2), len(parts)
-        ends = np.cumsum(by_part.sum(axis=0))
+        ends = np.cumsum(by_part.sum(axis=0)[::-1])[::-1]
         places = ends - np.cumsum(by_part[::-1], axis=0)[::-1]
         filled = np.flatnonzero(by_part.any(axis=0))[::-1]
         self._rows = list(map(slice, places[0, filled].tolist(), ends[filled].tolist()))
         self.under_zero, self.sizes = (filled % 2 == 0).tolist(), counts.sum(axis=0)[filled]
-        self._dealt: Any = (
+        self.dealt: Any = (
             np.empty(len(bits), np.int64) if weights is None else np.empty((2, len(bits)))
         )
 
         def deal(part: int) -> None:
-            rows, into = parts[part], (*cells, places[part], self._dealt)
+            rows, into = parts[part], (*cells, places[part], self.dealt)
             if weights is None:
                 kernels.ranges.deal_tags(bits[rows], is_positive[rows], *into)
             else:
@@ -67,12 +67,12 @@ class _Ranges:
         run_each(deal, range(len(parts)))
 
     def sorted_tags(self, index: int) -> Ints:
-        tags: Ints = self._dealt[self._rows[index]]
+        tags: Ints = self.dealt[self._rows[index]]
         sort_keys(tags)
         return tags
 
     def accumulate(self, index: int, outputs: Sequence[Floats]) -> int:
-        scores, weights = self._dealt[:, self._rows[index]]
+        scores, weights = self.dealt[:, self._rows[index]]
         order, ordered = sort_order(scores)
         return kernels.ranges.accumulate(ordered, order, weights, *outputs)
 
@@ -112,7 +112,10 @@ def sweep(
         kept[1:-1] = hopeful(above[:, 0] * 1.0, above[:, 1] * 1.0)[1:-1]
     # Each range writes where it would start if no scores were tied.
     *starts, size = np.cumsum([0, *ranges.sizes.sum(axis=1) * kept]).tolist()
-    levels, false_alarms, hits = np.empty(size), np.empty(size + 1), np.empty(size + 1)
+    # Fresh memory is much of the cost, so each range's levels take the place of its tags.
+    in_place = weights is None and kept.all()
+    levels = ranges.dealt.view(np.float64) if in_place else np.empty(size)
+    false_alarms, hits = np.empty(size + 1), np.empty(size + 1)
     false_alarms[0] = hits[0] = 0
     columns = levels, false_alarms[1:], hits[1:]
 
@@ -122,7 +125,7 @@ def sweep(
         own, alarms, found = (column[starts[index] :] for column in columns)
         if weights is not None:
             return ranges.accumulate(index, (own, alarms, found))
-        tags, under_zero = ranges.sorted_tags(index), ranges.under_zero[index]
+        tags, under_zero = ranges.sorted_tags(index).copy(), ranges.under_zero[index]
         return kernels.ranges.read_tags(
             tags, under_zero, above[index], own.view(np.int64), alarms, found
         )

@@ -174,6 +174,9 @@ class System:
         return np.asarray(absent if absent.ndim == 1 else absent.any(axis=1))
 
     def refuse_missing(self, columns: list[Column], advice: str) -> None:
+        # One pass with no mask settles the usual case: the least of the scores is NaN if any is.
+        if self.source.form != LABELS and not np.isnan(self.values.min(initial=0)):
+            return
         if self.source.form != CLASS_SCORES:
             columns[0].refuse_missing(self.missing, advice)
         elif self.missing.any():

@@ -129,7 +129,10 @@ class CutpointsFamily(LineFamily[CutpointsPolicy]):
         self, losses: Losses, start: CutpointsPolicy | None = None
     ) -> Found[CutpointsPolicy]:
         line, table = self._line, np.ascontiguousarray(losses.table[:, self._order])
-        rows, weights = losses.rows.take(line.order), losses.weights.take(line.order)
+        # Reading in the order of the scores jumps about, so it reads as few bytes as it can.
+        rows = losses.rows.astype(np.min_scalar_type(len(table))).take(line.order).astype(np.int64)
+        is_even = losses.weights.min() == losses.weights.max()
+        weights = losses.weights if is_even else losses.weights.take(line.order)
         least = np.zeros(len(self._order))
         unused = np.empty((len(line.edges) - 1, len(least)), dtype=np.bool_)
         at_once = max(1, _CELLS_PER_CALL // len(least))
