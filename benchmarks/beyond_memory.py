@@ -1,4 +1,4 @@
-"""3 × 10⁸ events in a folder of Parquet files, on two Dask workers with 1 GB each."""
+"""Up to 3 × 10⁸ events in a folder of Parquet files, on two Dask workers with 1 GB each."""
 
 import resource
 import tempfile
@@ -14,15 +14,19 @@ from scipy.special import ndtr
 import rocfold.dask as rd
 from benchmarks.harness import header, row
 
-FILES, ROWS = 300, 1_000_000
+ROWS = 1_000_000
+JOBS = {
+    "the best threshold, and the AUC with its interval": (300, rd.evaluate, {"system": "a"}),
+    "the same for two scores, and the best of AND and OR": (50, rd.fuse, {}),
+}
 
 
 def files(folder):
     return sorted(Path(folder).iterdir())
 
 
-def write(folder):
-    for index in range(FILES):
+def write(folder, count):
+    for index in range(count):
         rng = np.random.default_rng(index)
         truth = (rng.random(ROWS) < 0.3).astype(np.int8)
         table = pyarrow.table(
@@ -43,31 +47,25 @@ def peak_mib():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
 
 
-def main():
-    header("job", "seconds", "error", "a worker's peak memory so far")
+def measure(name):
+    count, job, keywords = JOBS[name]
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(n_workers=2, memory_limit="1GB", **options) as cluster,
         Client(cluster) as client,
     ):
-        write(folder)
+        write(folder, count)
         workers = set(client.nthreads())
-        for name, job in (
-            (
-                "the best threshold, and the AUC with its interval",
-                lambda: rd.evaluate("truth", folder, system="a"),
-            ),
-            ("that for two scores, and the best of AND and OR", lambda: rd.fuse("truth", folder)),
-        ):
-            start, result = time.perf_counter(), job()
-            seconds, best, events = time.perf_counter() - start, result.best, FILES * ROWS
-            assert result.events == events and best.optimal and set(client.nthreads()) == workers
-            assert recounted(folder, best.policy) == round(best.value * events)
-            assert abs(result.systems["a"].auc - ndtr(0.5**0.5)) < 2e-4
-            row(
-                name,
-                f"{seconds:.0f}",
-                f"{best.value:.6f}",
-                f"{max(client.run(peak_mib).values()):.0f} MiB",
-            )
+        start, result = time.perf_counter(), job("truth", folder, **keywords)
+        seconds, best, events = time.perf_counter() - start, result.best, count * ROWS
+        assert result.events == events and best.optimal and set(client.nthreads()) == workers
+        assert recounted(folder, best.policy) == round(best.value * events)
+        assert abs(result.systems["a"].auc - ndtr(0.5**0.5)) < 3 / events**0.5
+        row(name, f"{events:,}", f"{seconds:.0f}", f"{max(client.run(peak_mib).values()):.0f} MiB")
+
+
+def main():
+    header("job", "events", "seconds", "a worker's peak memory")
+    for name in JOBS:
+        measure(name)

@@ -31,6 +31,10 @@ def reference(name):
     return json.loads(data_file("reference.json").read_text())[name]
 
 
+def as_set(matrices):
+    return {tuple(matrix.round(10).ravel()) for matrix in matrices}
+
+
 def two_class(negatives, positives):
     return [0] * len(negatives) + [1] * len(positives), [*negatives, *positives]
 

@@ -8,7 +8,7 @@ from scipy.stats import norm
 import oracles
 import rocfold as rf
 from rocfold.fusion import boolean, rank_plane
-from samples import quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
+from samples import as_set, quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 pytestmark = quiet
 
@@ -37,10 +37,6 @@ def every_table(rule, truth, systems, weights, positive=1):
         oracles.counts(truth, oracles.BOOLEAN[rule](a, b) == positive, (2, 2), weights)
         for a, b in pairs
     ]
-
-
-def as_set(matrices):
-    return {tuple(matrix.round(10).ravel()) for matrix in matrices}
 
 
 @pytest.mark.parametrize("rule", oracles.BOOLEAN)

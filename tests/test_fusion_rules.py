@@ -10,7 +10,7 @@ import rocfold as rf
 from rocfold.core.objective import Losses
 from rocfold.fusion import shrinking
 from rocfold.fusion.evidence import SMOOTHING
-from samples import EXAMPLES, frame, noisy_probabilities, quiet, uneven_costs
+from samples import EXAMPLES, as_set, frame, noisy_probabilities, quiet, uneven_costs
 
 pytestmark = quiet
 
@@ -278,11 +278,7 @@ def test_the_fused_family_has_a_manifold(run, tmp_path):
     manifold = rf.fused_family(truth, systems).manifold(40)
     assert not manifold.exact and len(manifold) > 5
     assert rf.confusion(truth, manifold.policy(3).predict(systems)) == manifold.confusion(3)
-    assert as_errors(manifold) == oracles.frontier(manifold.errors)
+    assert as_set(manifold.errors) == oracles.frontier(manifold.errors)
     pair = ["--positive", "mine", "--system", "low", "--system", "mid"]
     run("fuse", EXAMPLES / "sonar.csv", *pair, "--manifold", tmp_path / "m.csv")
     assert set(pd.read_csv(tmp_path / "m.csv").system) == {"low", "mid", "fusion"}
-
-
-def as_errors(manifold):
-    return {tuple(own.round(10).ravel()) for own in manifold.errors}

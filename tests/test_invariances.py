@@ -35,3 +35,18 @@ def test_row_order_names_and_repeats(kind, classes, name):
     repeated = best(np.repeat(truth, repeats), np.repeat(scores, repeats, axis=0))
     assert best(truth, scores, weights=repeats) == approx(repeated)
     assert best(truth, scores, weights=repeats * 1e-7) == approx(repeated)
+
+
+@quiet
+def test_many_text_labels_give_what_their_numbers_do():
+    rng = np.random.default_rng(0)
+    truth, names = rng.permutation(1200) % 100, np.array([f"c{code:03}" for code in range(100)])
+    said = [np.where(rng.random(1200) < 0.6, truth, rng.integers(0, 100, 1200)) for _ in range(2)]
+    numbers, texts = (
+        rf.fuse(own[truth], dict(zip("ab", own[said])), folds=2, limits={"accuracy": 0.1})
+        for own in (np.arange(100), names)
+    )
+    assert np.array_equal(
+        numbers.best.held_out.confusion.counts, texts.best.held_out.confusion.counts
+    )
+    assert (numbers.gain, numbers.dependence.value) == (texts.gain, texts.dependence.value)

@@ -10,6 +10,7 @@ import rocfold as rf
 from rocfold.manifold.frontier import non_dominated
 from samples import (
     EXAMPLES,
+    as_set,
     noisy_probabilities,
     quiet,
     small_truth,
@@ -46,10 +47,6 @@ def small_family(kind, rng):
         oracles.errors(oracles.counts(truth, each, (classes,) * 2, weights)) for each in decided
     ]
     return family, (truth, scores, weights), errors
-
-
-def as_set(matrices):
-    return {tuple(matrix.round(10).ravel()) for matrix in matrices}
 
 
 def random_direction(rng, classes):

@@ -174,7 +174,7 @@ def reduced(
         )
     if wanted.any():
         parts += computed(stream.client, stream.each(functools.partial(_fetch, grid.edges, wanted)))
-    return _merged(parts) if len(codes) or wanted.any() else parts[0]
+    return _merged(parts) if grid.sizes.any() else parts[0]
 
 
 def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> Reduced:
