@@ -95,6 +95,9 @@ class BooleanRule(Rule):
 class BooleanFamily(FusedFamily):
     """For two scores, exact over all pairs of thresholds for any monotone or linear objective."""
 
+    # Set where the loss is known to be nearly the same for most pairs.
+    is_flat = False
+
     @cached_property
     def _rule(self) -> BooleanRule:
         assert isinstance(self._rules[0], BooleanRule)
@@ -138,7 +141,8 @@ class BooleanFamily(FusedFamily):
         )
         table = losses.table[np.ix_(sides, sides)]
         # On many events, halving the plane is far quicker than the sweep unless the loss is flat.
-        if len(self._events) > _EVENTS_FOR_THE_PLANE and table.any() and not table.diagonal().any():
+        halves = len(self._events) > _EVENTS_FOR_THE_PLANE and not self.is_flat
+        if halves and table.any() and not table.diagonal().any():
             assert self._team.plane is not None
             costs = np.array([table[0, 1], table[1, 0]])
             best = self._team.plane.cheapest(alarms, costs, _PLANE_VISITS * len(self._events))

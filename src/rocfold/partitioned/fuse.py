@@ -104,7 +104,10 @@ def _best_pair(
             Found(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound), own.merit
         )
     team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, "threshold")
-    return Fit.of(spec.build(team), objective.goal)
+    family = BooleanFamily(team, spec.name, spec.rules)
+    # Only the events near the best pair are left.
+    family.is_flat = True
+    return Fit.of(family, objective.goal)
 
 
 def _four_regions(stream: Stream, policy: Any) -> tuple[Team, FusedPolicy]:
