@@ -72,7 +72,6 @@ def run() -> None:
     finally:
         if interrupted.is_set():
             _leave_at_once()
-        gc.freeze()
 
 
 def _leave_at_once() -> NoReturn:
