@@ -150,6 +150,15 @@ class Goal:
         """The stated priors, if any."""
         return next((own._priors for own in self.functionals if own._priors is not None), None)
 
+    @property
+    def cost(self) -> BayesCost | None:
+        """The Bayes cost that is optimised or limited, if any."""
+        return next((own for own in self.functionals if isinstance(own, BayesCost)), None)
+
+    def shares(self, axes: Axes, totals: Floats) -> Floats:
+        """The priors in use: the stated ones, or else those of these class totals."""
+        return BayesCost(priors=self.priors)._bind(axes).priors(totals)
+
     @staticmethod
     def of(
         functional: Any,

@@ -8,7 +8,6 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.confusion import Confusion, by_name
 from rocfold.core.document import finite_or_none
-from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.core.labels import Label
 from rocfold.core.objective import Objective
@@ -211,8 +210,7 @@ class OperatingPoint:
     def _recorded(self, objective: Objective, held_out: HeldOut | None = None) -> "OperatingPoint":
         """This point, with what its policy was tuned for written into the policy."""
         goal, axes, expected = objective.goal, objective.axes, held_out or self
-        costed = next((own for own in goal.functionals if isinstance(own, BayesCost)), None)
-        priors = BayesCost(priors=goal.priors)._bind(axes).priors(objective.totals)
+        costed, priors = goal.cost, goal.shares(axes, objective.totals)
         record = {
             "functional": goal.functional.name,
             "direction": goal.functional.direction,

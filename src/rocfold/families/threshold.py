@@ -1,5 +1,6 @@
 """One cut on one score: positive if score ≥ t."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -143,14 +144,15 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
         # Plain argmax gives a tie to the first label.
         return self._at(np.nextafter(0, 1) if self._positive else 0.0)
 
-    def _search(self, objective: Objective) -> Found[ThresholdPolicy]:
-        def hopeful(false_alarms: Floats, hits: Floats) -> Mask:
-            """Which runs could win with their last point's hits and their first's false alarms."""
-            at_ends = self._counts_at(false_alarms, hits, np.arange(len(hits)))
-            hopes = at_ends[:-1].copy()
-            hopes[:, self._positive] = at_ends[1:, self._positive]
-            return may_be_best(objective.merits(hopes), objective.merits(at_ends).min())
+    def _hopeful(self, objective: Objective, false_alarms: Floats, hits: Floats) -> Mask:
+        """Which runs could win with their last point's hits and their first's false alarms."""
+        at_ends = self._counts_at(false_alarms, hits, np.arange(len(hits)))
+        hopes = at_ends[:-1].copy()
+        hopes[:, self._positive] = at_ends[1:, self._positive]
+        return may_be_best(objective.merits(hopes), objective.merits(at_ends).min())
 
+    def _search(self, objective: Objective) -> Found[ThresholdPolicy]:
+        hopeful = functools.partial(self._hopeful, objective)
         events, prunes = self._events, objective.monotone and len(self._events) > _POINTS_AT_ONCE
         if prunes and events.weights is None and "_sweep" not in vars(self):
             found = sweep(self._line.scores, events.is_of(self._positive), None, hopeful)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
 from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective, may_be_best
+from rocfold.core.objective import Objective
 from rocfold.families.base import Family
 from rocfold.families.cutpoints import CutpointsFamily
 from rocfold.families.threshold import ThresholdFamily
@@ -45,7 +45,10 @@ def narrowed(stream: Stream, grid: Grid, family: Family[Any], goal: Goal) -> Red
 
 def _hopeful(weights: Floats, family: Family[Any], objective: Objective) -> Mask:
     if isinstance(family, ThresholdFamily) and objective.monotone:
-        return _hopeful_for_a_threshold(weights, family._positive, objective)
+        above = np.vstack([np.zeros(2), np.cumsum(weights[::-1], axis=0)]).T
+        return family._hopeful(objective, above[1 - family._positive], above[family._positive])[
+            ::-1
+        ]
     if objective.linear is None or objective.limits:
         raise not_on_dask(f"The {family.kind} family with these limits or this functional")
     assert isinstance(family, CutpointsFamily | ThresholdFamily)
@@ -55,23 +58,6 @@ def _hopeful(weights: Floats, family: Family[Any], objective: Objective) -> Mask
         else [1 - family._positive, family._positive]
     )
     return _hopeful_for_cuts(weights, objective.linear[:, order])
-
-
-def alarm_counts(alarms: Floats, totals: Floats, positive: int) -> Floats:
-    """Confusions, from the weight of each class that is called positive."""
-    alarms = np.clip(alarms, 0, totals)
-    sides = [totals - alarms, alarms]
-    return np.stack(sides if positive else sides[::-1], axis=-1)
-
-
-def _hopeful_for_a_threshold(weights: Floats, positive: int, objective: Objective) -> Mask:
-    above = np.vstack([np.cumsum(weights[::-1], axis=0)[::-1], np.zeros(2)])
-    hopes = above[1:].copy()
-    hopes[:, positive] = above[:-1, positive]
-    reached, hoped = (
-        objective.merits(alarm_counts(own, above[0], positive)) for own in (above, hopes)
-    )
-    return may_be_best(hoped, reached.min())
 
 
 def _hopeful_for_cuts(weights: Floats, losses: Floats) -> Mask:

@@ -13,7 +13,6 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.objective import Objective, may_be_best
 from rocfold.fusion.boolean import BooleanRule
 from rocfold.partitioned import grids
-from rocfold.partitioned.cuts import alarm_counts
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream
 
@@ -71,9 +70,16 @@ def _hopeful(grid: Grid, rule: BooleanRule, objective: Objective) -> Mask:
         # Differences of large sums leave dust where nothing is.
         dust = 1e-14 * totals
         alarms = np.where(alarms < dust, 0, np.where(alarms > totals - dust, totals, alarms))
-        return objective.merits(alarm_counts(alarms, totals, positive))
+        return objective.merits(_alarm_counts(alarms, totals, positive))
 
     return may_be_best(best_case(1), best_case(0).min())
+
+
+def _alarm_counts(alarms: Floats, totals: Floats, positive: int) -> Floats:
+    """Confusions, from the weight of each class that is called positive."""
+    alarms = np.clip(alarms, 0, totals)
+    sides = [totals - alarms, alarms]
+    return np.stack(sides if positive else sides[::-1], axis=-1)
 
 
 def _needed(grid: Grid, still_open: Mask, alarms: Ints, axis: int) -> Mask:

@@ -49,13 +49,12 @@ def explorer_data(manifold: Manifold, chosen: OperatingPoint, goal: Goal) -> dic
         kept, complete = np.unique(np.concatenate(best)), False
     counts = [chosen.confusion.counts, *manifold._points.counts[manifold._kept[kept]]]
     policies = [chosen.policy, *map(manifold.policy, kept)]
-    costed = next((own for own in goal.functionals if isinstance(own, BayesCost)), BayesCost())
     return {
         "labels": list(map(str, axes.labels)),
         "decisions": list(map(str, axes.decisions)),
         "right": axes.right.tolist(),
-        "costs": costed._matrix(axes).tolist(),
-        "priors": BayesCost(priors=goal.priors)._bind(axes).priors(events.totals).tolist(),
+        "costs": (goal.cost or BayesCost())._matrix(axes).tolist(),
+        "priors": goal.shares(axes, events.totals).tolist(),
         "complete": complete,
         "rates": rates_of(np.array(counts)).round(12).tolist(),
         "policies": [_shortened(str(policy)) for policy in policies],
