@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import rocfold as rf
-from rocfold.io.atomic import replacing
+from rocfold.storage.atomic import replacing
 from samples import EXAMPLES, ROOT
 
 SONAR = [EXAMPLES / "sonar.csv", "--positive", "mine"]

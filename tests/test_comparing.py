@@ -5,10 +5,10 @@ from scipy.stats import norm
 
 import oracles
 import rocfold as rf
-from rocfold.core.events import read_events
-from rocfold.core.ranks import Line
 from rocfold.inference.areas import hand_till_area, ordered_area
 from rocfold.inference.paired import holm
+from rocfold.inputs.truth import read_events
+from rocfold.ordering.lines import Line
 from samples import (
     EXAMPLES,
     frame,

@@ -4,7 +4,7 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.ranks import sort_order
+from rocfold.ordering.lines import sort_order
 from samples import frame, quiet, reference, small_truth, small_weights, tied_scores, uneven_costs
 
 pytestmark = quiet

@@ -7,9 +7,9 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.objective import Losses
 from rocfold.fusion import shrinking
 from rocfold.fusion.evidence import SMOOTHING
+from rocfold.goals.losses import Losses
 from samples import EXAMPLES, as_set, frame, noisy_probabilities, quiet, uneven_costs
 
 pytestmark = quiet

@@ -5,8 +5,9 @@ from scipy.optimize import linprog
 
 import oracles
 import rocfold as rf
-from rocfold.core.limits import Goal, read_limits
-from rocfold.core.objective import Objective
+from rocfold.goals.goal import Goal
+from rocfold.goals.limits import read_limits
+from rocfold.goals.objective import Objective
 from samples import (
     EXAMPLES,
     noisy_probabilities,

@@ -4,8 +4,8 @@ from pytest import approx
 from scipy.stats import binomtest, norm
 
 import rocfold as rf
-from rocfold.core.events import read_events
-from rocfold.core.folds import assign_folds
+from rocfold.inference.folds import assign_folds
+from rocfold.inputs.truth import read_events
 from samples import EXAMPLES, frame, noisy_probabilities, quiet, two_class
 
 pytestmark = quiet

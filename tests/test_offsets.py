@@ -7,8 +7,8 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.objective import Losses
-from rocfold.families.offset_space import OffsetSpace
+from rocfold.families.argmax.space import OffsetSpace
+from rocfold.goals.losses import Losses
 from samples import frame, noisy_probabilities, quiet, reference, small_truth, tenths, uneven_costs
 
 pytestmark = quiet

@@ -4,8 +4,8 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.objective import Losses
-from rocfold.families.offset_proof import prove
+from rocfold.families.argmax.proof import prove
+from rocfold.goals.losses import Losses
 from samples import (
     frame,
     noisy_probabilities,

@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 import oracles
 import rocfold as rf
-from rocfold.core.cuts import cuts_between
+from rocfold.ordering.cuts import cuts_between
 from samples import frame, reference, small_truth, small_weights, tied_scores, two_class
 
 

@@ -10,8 +10,8 @@ import typer.main
 import rocfold as rf
 import rocfold.dask
 import rocfold.sklearn
-from rocfold.analysis.options import Options
 from rocfold.cli.main import app
+from rocfold.study.preparation import Options
 from samples import ROOT, frame, quiet
 
 SURFACE = ROOT / "tests" / "surface.txt"

@@ -9,7 +9,7 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.core.cuts import cuts_between
+from rocfold.ordering.cuts import cuts_between
 from samples import quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 

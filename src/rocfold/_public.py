@@ -9,20 +9,21 @@ from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
-from rocfold.core.confusion import Confusion, confusion
+from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.costs import BayesCost
-from rocfold.core.functionals.registry import functional
-from rocfold.core.risk import empirical_risk
-from rocfold.families.base import Family
-from rocfold.families.policy import Policy
-from rocfold.io.policy_files import load_policy
+from rocfold.functionals.base import Functional
+from rocfold.functionals.costs import BayesCost
+from rocfold.functionals.registry import functional
+from rocfold.functionals.risk import empirical_risk
+from rocfold.inputs.decisions import confusion
 from rocfold.manifold.approximation import events_needed
 from rocfold.manifold.functionals import rank, roc_functional
 from rocfold.manifold.gaussian import GaussianModel
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import RocCurve
+from rocfold.policies.base import Policy
+from rocfold.policy_files.files import load_policy
+from rocfold.search.family import Family
 
 __all__ = [
     "BayesCost",

@@ -14,15 +14,16 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
-from rocfold.analysis.results import Evaluation
-from rocfold.core.column import ArrayColumn
+from rocfold.core.arguments import one_of
 from rocfold.core.confusion import Confusion
-from rocfold.core.errors import InputError, one_of, warn
-from rocfold.core.events import read_events
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.costs import named_decisions
-from rocfold.core.functionals.registry import as_functional
+from rocfold.core.errors import InputError, warn
 from rocfold.core.labels import NameIndex
+from rocfold.functionals.base import Functional
+from rocfold.functionals.registry import as_functional
+from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.matrices import named_decisions
+from rocfold.inputs.truth import read_events
+from rocfold.results.evaluation import Evaluation
 
 __all__ = ["FusedClassifier", "TunedClassifier", "scorer"]
 

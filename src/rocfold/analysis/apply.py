@@ -4,14 +4,14 @@ import csv
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
+from rocfold.core.arguments import read_seed
 from rocfold.core.errors import InputError, warn
-from rocfold.core.folds import read_seed
-from rocfold.families.mixture import MixturePolicy
-from rocfold.families.policy import Policy
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.io.formats import FileOptions
-from rocfold.io.spreadsheet_text import guarded
-from rocfold.io.tables import Files, read_table
+from rocfold.inputs.files.formats import FileOptions
+from rocfold.inputs.files.score_files import Files, read_table
+from rocfold.policies.base import Policy
+from rocfold.policies.mixture import MixturePolicy
+from rocfold.storage.spreadsheet_text import guarded
 
 
 def write_decisions(

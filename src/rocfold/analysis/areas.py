@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis.one_system import thresholds
-from rocfold.core.errors import InputError, confidence_level, one_of
+from rocfold.core.arguments import confidence_level, one_of, read_seed
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.folds import read_seed
-from rocfold.core.ranks import Line
 from rocfold.core.systems import CLASS_SCORES, LABELS, System
-from rocfold.families.contrast import Contrast, LineFamily
+from rocfold.families.cuts.contrast import Contrast, LineFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.system import SystemFamily
-from rocfold.families.threshold import ThresholdFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
 from rocfold.inference.bootstrap import read_resamples
 from rocfold.inference.spread import Spread
+from rocfold.ordering.lines import Line
 
 
 def measure_for(events: Events, system: System) -> str | None:

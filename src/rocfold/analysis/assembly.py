@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.analysis import baselines, checks
 from rocfold.analysis.areas import area_in, measure_for
 from rocfold.analysis.fits import Fit, operating_point, unseen_confusers
-from rocfold.analysis.options import Options
-from rocfold.analysis.results import Evaluation, SystemResult
-from rocfold.analysis.study import Study, part_of
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import ranked
 from rocfold.core.systems import LABELS
-from rocfold.families.base import Family, infeasible
 from rocfold.families.system import SystemFamily
+from rocfold.goals.ties import ranked
 from rocfold.inference.splits import Splits
-from rocfold.io.manifold_files import save_manifolds
+from rocfold.manifold.files import save_manifolds
 from rocfold.manifold.summaries import PairAreas, Summary, auc_mu
+from rocfold.results import baselines, warning_signs
+from rocfold.results.evaluation import Evaluation, SystemResult
+from rocfold.search.family import Family, infeasible
+from rocfold.study.preparation import Options
+from rocfold.study.study import Study, part_of
 
 # AUC-μ sorts every pair of classes.
 _MOST_CLASSES_FOR_AUC_MU = 50
@@ -95,23 +95,23 @@ def shared_fields(
         for name, own in sorted(zip(names, results), key=lambda pair: pair[1]._excess())
     }
     notes = [
-        checks.cost_note(functional, events),
-        checks.idle_reject_note(study.goal, events),
+        warning_signs.cost_note(functional, events),
+        warning_signs.idle_reject_note(study.goal, events),
         *(split.shortfall for split in splits),
     ]
     for name, family, result in zip(names, families, results):
         part = part_of(family)
         notes += [
-            checks.numbered_columns_note(part._system),
-            checks.leak_note(part._system),
-            checks.column_order_note(part._events, part._system) if part is family else None,
-            checks.direction_note(
+            warning_signs.numbered_columns_note(part._system),
+            warning_signs.leak_note(part._system),
+            warning_signs.column_order_note(part._events, part._system) if part is family else None,
+            warning_signs.direction_note(
                 name, result.vus if result.auc is None else result.auc, part._source.lower
             )
             if part._source.form != LABELS
             else None,
-            checks.abandoned_note(name, result.confusion) if result.feasible else None,
-            checks.broken_limit_note(name, result),
+            warning_signs.abandoned_note(name, result.confusion) if result.feasible else None,
+            warning_signs.broken_limit_note(name, result),
         ]
     warnings = tuple(dict.fromkeys(note for note in (*notes, *more_notes) if note))
     for note in warnings:

@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.arrays import Floats, Ints, rates_of
 from rocfold.core.axes import Axes
-from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion
-from rocfold.core.document import Fields
-from rocfold.core.errors import InputError, listing, one_of
+from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import NameIndex
 from rocfold.core.systems import LABELS, Source
-from rocfold.families.base import Family
 from rocfold.families.labels import LabelsPolicy
-from rocfold.families.policy import Policy, SystemPolicy
 from rocfold.families.registry import load_system_policy
 from rocfold.fusion.assumed import AssumedFamily, Marginal
 from rocfold.fusion.registry import read_rules
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import RocCurve
+from rocfold.policies.base import Policy, SystemPolicy
+from rocfold.search.family import Family
+from rocfold.storage.json_fields import Fields
 
 # Points per system: for two classes, for more, and for the extremes of more, which take an LP each.
 _MOST_POINTS, _MOST_FOR_MORE_CLASSES, _MOST_FOR_EXTREMES = 2000, 150, 25

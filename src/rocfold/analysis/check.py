@@ -6,26 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.inputs import file_options
-from rocfold.analysis.new_events import NewEvents
+from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import by_name
-from rocfold.core.document import Fields, finite_or_none
-from rocfold.core.errors import InputError, confidence_level, warn
-from rocfold.core.folds import read_seed
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.costs import read_matrix
-from rocfold.core.functionals.registry import FUNCTIONALS
-from rocfold.core.limits import Goal, read_limits
-from rocfold.core.objective import Objective
+from rocfold.core.errors import InputError, warn
 from rocfold.core.tabular import Columns, Tabular, columns_of
-from rocfold.families.point import BROKEN, HeldOut
-from rocfold.families.policy import Policy
+from rocfold.functionals.base import Functional
+from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.goals.goal import Goal
+from rocfold.goals.limits import read_limits
+from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import held_out
 from rocfold.inference.rates import simultaneous_errors
-from rocfold.io.policy_files import load_policy
-from rocfold.io.tables import paths_in
+from rocfold.inputs.files.score_files import paths_in
+from rocfold.inputs.matrices import read_matrix
+from rocfold.points.operating_point import BROKEN, HeldOut
+from rocfold.policies.base import Policy
+from rocfold.policy_files.files import load_policy
+from rocfold.storage.json_fields import Fields, finite_or_none
+from rocfold.study.new_events import NewEvents
+from rocfold.study.systems import file_options
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

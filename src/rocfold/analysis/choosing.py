@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from rocfold.analysis.fits import Fit, best_of
-from rocfold.analysis.results import RuleResult
 from rocfold.core.arrays import Mask
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective, ranked
-from rocfold.core.work import run_each
-from rocfold.families.base import Family
-from rocfold.families.found import least_bound, reaches
+from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.fusion.team import Singles, Team
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import ranked
 from rocfold.manifold.functionals import RocFunctional
+from rocfold.results.evaluation import RuleResult
+from rocfold.runtime.threads import run_each
+from rocfold.search.family import Family
+from rocfold.search.results import least_bound, reaches
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Chooser:
-    team: Team
+    team: Ensemble
     singles: list[Family[Any]]
     specs: list[RuleSpec]
     rank_by: RocFunctional | None
@@ -71,7 +72,9 @@ class Chooser:
             lambda family: Fit.of(family, goal.shared_among(len(self.singles))), self.singles
         )
         seeds = [self._seed(index, fit, goal) for index, fit in enumerate(alone)]
-        team = Team(self.team.events, self.team.parts, Singles(tuple(seeds), best_of(alone), goal))
+        team = Ensemble(
+            self.team.events, self.team.parts, SinglePolicies(tuple(seeds), best_of(alone), goal)
+        )
         family = RuleSetFamily([spec.build(team) for spec in self.specs])
         rules = [Fit.of(member, goal.shared_among(len(self.specs))) for member in family._members]
         if self.rank_by is None:

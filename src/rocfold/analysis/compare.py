@@ -6,22 +6,23 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocfold.analysis import checks
 from rocfold.analysis.areas import area_of, measure_for
 from rocfold.analysis.fits import Fit, pooled
-from rocfold.analysis.options import Options, prepare
-from rocfold.analysis.study import Study
-from rocfold.core.document import finite_or_none
-from rocfold.core.errors import InfeasibleError, InputError, listing, one_of, warn
-from rocfold.core.functionals.base import Functional
-from rocfold.core.objective import Objective
+from rocfold.core.arguments import one_of
+from rocfold.core.errors import InfeasibleError, InputError, listing, warn
 from rocfold.core.systems import System
 from rocfold.core.tabular import Columns, Tabular
-from rocfold.core.work import run_each
+from rocfold.functionals.base import Functional
+from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import jointly
-from rocfold.inference.paired import Joint, holm
+from rocfold.inference.paired import JointEstimates, holm
 from rocfold.inference.splits import Splits
 from rocfold.manifold.summaries import Summary
+from rocfold.results import warning_signs
+from rocfold.runtime.threads import run_each
+from rocfold.storage.json_fields import finite_or_none
+from rocfold.study.preparation import Options, prepare
+from rocfold.study.study import Study
 
 MEASURES = ("auc", "vus", "hand-till", "held-out")
 MAX_COMPARED_SYSTEMS = 100
@@ -135,7 +136,7 @@ def compare(
         )
         tests.append((names[a], names[b], size, *test))
     for system, value in zip(study.systems, together.values if measure == "auc" else ()):
-        if note := checks.direction_note(
+        if note := warning_signs.direction_note(
             system.source.name, Summary(value, chance=0.5), system.source.lower
         ):
             warn(note)
@@ -178,7 +179,7 @@ def _read_measure(measure: str | None, tuning: list[str], study: Study) -> str:
     return measure
 
 
-def _joint(study: Study, systems: list[System], measure: str) -> Joint:
+def _joint(study: Study, systems: list[System], measure: str) -> JointEstimates:
     team = study.team(systems)
     events = team.events
     if measure != "held-out":
@@ -186,7 +187,7 @@ def _joint(study: Study, systems: list[System], measure: str) -> Joint:
         parts = np.array(
             [own.influence if own.fewest > 1 else own.influence * np.nan for own in areas]
         )
-        return Joint(np.array([own.value for own in areas]), parts, events.freedom)
+        return JointEstimates(np.array([own.value for own in areas]), parts, events.freedom)
     splits, singles = Splits.of(events, study.folds, study.seed), study.singles(systems, team)
     if not splits.count:
         raise InputError(f"Held-out values need folds: {splits.shortfall or '`folds=` is 0.'}")

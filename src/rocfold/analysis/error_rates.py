@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from rocfold.core.arguments import confidence_level
 from rocfold.core.arrays import Floats
-from rocfold.core.confusion import confusion
-from rocfold.core.errors import confidence_level
-from rocfold.core.events import read_events
 from rocfold.inference.rates import simultaneous_errors
+from rocfold.inputs.decisions import confusion
+from rocfold.inputs.truth import read_events
 
 
 def error_intervals(

@@ -4,14 +4,14 @@ from typing import Any, Unpack
 
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.fits import Fit
-from rocfold.analysis.options import Options, prepare
-from rocfold.analysis.results import Evaluation
-from rocfold.analysis.study import part_of
-from rocfold.core.functionals.base import Functional
-from rocfold.core.work import run_each
-from rocfold.families.found import least_bound
+from rocfold.functionals.base import Functional
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
+from rocfold.results.evaluation import Evaluation
+from rocfold.runtime.threads import run_each
+from rocfold.search.results import least_bound
+from rocfold.study.preparation import Options, prepare
+from rocfold.study.study import part_of
 
 
 def evaluate(

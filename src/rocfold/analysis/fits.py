@@ -6,26 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.new_events import NewEvents
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.limits import Goal
-from rocfold.core.objective import INFEASIBLE, Objective, near_best
-from rocfold.core.work import run_each
-from rocfold.families.base import Family
-from rocfold.families.found import Found
-from rocfold.families.point import OperatingPoint
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import INFEASIBLE, Objective
+from rocfold.goals.ties import near_best
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.held_out import held_out
 from rocfold.inference.splits import Splits
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.runtime.threads import run_each
+from rocfold.search.family import Family
+from rocfold.search.results import SearchResult
+from rocfold.study.new_events import NewEvents
 
 
 @dataclass(frozen=True)
 class Fit:
     """A search's answer on some events, and its decisions on the events held out from them."""
 
-    found: Found[Any]
+    found: SearchResult[Any]
     merit: float
     decided: Ints | None = None
 

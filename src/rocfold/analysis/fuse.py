@@ -3,28 +3,29 @@
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
-from rocfold.analysis import checks, fusion_extras
+from rocfold.analysis import fusion_extras
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.choosing import Choice, Chooser
 from rocfold.analysis.fits import operating_point, pooled, unseen_confusers
-from rocfold.analysis.options import Options, prepare
-from rocfold.analysis.results import Fusion
-from rocfold.analysis.study import Study, part_of
 from rocfold.core.errors import InputError
-from rocfold.core.functionals.base import Functional
-from rocfold.core.objective import Objective
-from rocfold.core.work import run_each
-from rocfold.families.base import Family
+from rocfold.functionals.base import Functional
 from rocfold.fusion.chosen_table import ChosenTableFamily, table_over
 from rocfold.fusion.dependence import dependence
+from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.fusion.team import Team
+from rocfold.goals.objective import Objective
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.held_out import gain, verdict
 from rocfold.inference.splits import Splits
 from rocfold.manifold.roc import RocCurve
+from rocfold.results import warning_signs
+from rocfold.results.evaluation import Fusion
+from rocfold.runtime.threads import run_each
+from rocfold.search.family import Family
+from rocfold.study.preparation import Options, prepare
+from rocfold.study.study import Study, part_of
 
 MAX_FUSED_SYSTEMS = 32
 _READING_OPTIONS = {
@@ -88,8 +89,8 @@ def fuse(
             [best.policy, results[whole.rival].policy], study.seed
         )
         gained = gain(new, ours, theirs, objective.measure, study.seed, widening=1.0)
-    notes = [checks.broken_limit_note("fusion", best)]
-    notes.append(checks.abandoned_note("fusion", best.confusion) if best.feasible else None)
+    notes = [warning_signs.broken_limit_note("fusion", best)]
+    notes.append(warning_signs.abandoned_note("fusion", best.confusion) if best.feasible else None)
     alone = [[choice.singles[index] for choice in choices] for index in range(len(singles))]
     result = Fusion(
         **shared_fields(study, events, singles, results, [splits], notes),
@@ -134,7 +135,7 @@ def fused_roc(truth: Any, systems: Any, *, rules: Any = None, **options: Any) ->
     return fused_family(truth, systems, rules=rules, **options).roc()
 
 
-def _team(study: Study, rules: Any) -> tuple[Team, list[RuleSpec]]:
+def _team(study: Study, rules: Any) -> tuple[Ensemble, list[RuleSpec]]:
     if not 2 <= len(study.systems) <= MAX_FUSED_SYSTEMS:
         raise InputError(
             f"Fusion takes from 2 to {MAX_FUSED_SYSTEMS} systems; got {len(study.systems)}. "

@@ -7,22 +7,22 @@ import numpy as np
 
 from rocfold.analysis.fits import Fit, pooled
 from rocfold.core.arrays import Ints
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
 from rocfold.core.systems import LABELS, Source, System
-from rocfold.core.work import run_each
 from rocfold.families.labels import LabelsFamily
-from rocfold.families.point import Estimate, HeldOut
 from rocfold.families.registry import build_family
 from rocfold.fusion import score_level as scores
 from rocfold.fusion.chosen_table import table_over
-from rocfold.fusion.team import Team
+from rocfold.fusion.ensemble import Ensemble
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import gain, held_out
 from rocfold.inference.splits import Splits
+from rocfold.points.operating_point import Estimate, HeldOut
+from rocfold.runtime.threads import run_each
 
 
 def contributions(
-    team: Team,
+    team: Ensemble,
     goal: Goal,
     fused: Sequence[Fit],
     alone: Sequence[Sequence[Fit]],
@@ -60,7 +60,9 @@ def contributions(
                         fits[fold + 1] for name, fits in zip(names, alone) if name != left_out
                     ]
                     return np.asarray(min(others, key=lambda fit: fit.merit).decided)
-                return np.asarray(Fit.without(held, table_over(Team(events, kept)), goal).decided)
+                return np.asarray(
+                    Fit.without(held, table_over(Ensemble(events, kept)), goal).decided
+                )
 
             whole = decided(None)
             return [whole, *(decided(name) if name in policy.systems else whole for name in names)]
@@ -70,7 +72,7 @@ def contributions(
     return {name: gain(events, together, own, measure, seed) for name, own in zip(names, without)}
 
 
-def score_level(team: Team, goal: Goal, splits: Splits, seed: int) -> HeldOut | None:
+def score_level(team: Ensemble, goal: Goal, splits: Splits, seed: int) -> HeldOut | None:
     systems, events = [part._system for part in team.parts], team.events
     if not splits.count or not scores.is_affordable(systems):
         return None

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from rocfold.analysis.checks import column_order_note
-from rocfold.analysis.inputs import load_system, locate_system, refuse_idle_order, reversed_source
-from rocfold.core.class_columns import UNNAMED_SYSTEM
 from rocfold.core.errors import InputError, warn
-from rocfold.core.events import Events, read_events
+from rocfold.core.events import Events
 from rocfold.core.labels import is_number
-from rocfold.core.systems import LABELS, System
-from rocfold.families.base import Family
+from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, System
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
-from rocfold.families.threshold import ThresholdFamily
-from rocfold.io.system_forms import Reading
+from rocfold.inputs.system_forms import Reading
+from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
+from rocfold.results.warning_signs import column_order_note
+from rocfold.search.family import Family
+from rocfold.study.systems import load_system, locate_system, refuse_idle_order, reversed_source
 
 
 def family(

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.core.class_columns import UNNAMED_SYSTEM
-from rocfold.core.column import ArrayColumn, as_cells
 from rocfold.core.confusion import Confusion, read_counts, square_axes
 from rocfold.core.errors import InputError
-from rocfold.core.events import Events, read_events
-from rocfold.core.systems import LABELS, Source, System
-from rocfold.core.table import is_frame
+from rocfold.core.events import Events
+from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, Source, System
 from rocfold.families.settings import ConfusionsFamily, Decide, SettingsFamily
+from rocfold.inputs.columns import ArrayColumn, as_cells
+from rocfold.inputs.tables import is_frame
+from rocfold.inputs.truth import read_events
 
 
 def from_decisions(truth: Any, decisions: Any, **options: Any) -> SettingsFamily:

@@ -4,15 +4,17 @@ import itertools
 from typing import Any
 
 from rocfold.analysis.one_system import read_one, roc, with_default_order
-from rocfold.core.errors import InputError, one_of
-from rocfold.core.events import Events, read_events
-from rocfold.core.functionals.costs import read_matrix
+from rocfold.core.arguments import one_of
+from rocfold.core.errors import InputError
+from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.ranks import Line
 from rocfold.core.systems import CLASS_SCORES, SCORE, System
+from rocfold.inputs.matrices import read_matrix
+from rocfold.inputs.truth import read_events
 from rocfold.manifold import summaries
 from rocfold.manifold.roc import RocCurve
 from rocfold.manifold.summaries import PairAreas, Summary
+from rocfold.ordering.lines import Line
 
 
 def vus(

@@ -8,12 +8,12 @@ from typing import Any
 from rocfold.analysis.compare import Comparison, compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
-from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import show, talking, tell
 from rocfold.core.errors import InfeasibleError
 from rocfold.partitioned.evaluate import evaluate as evaluate_on_dask
 from rocfold.partitioned.fuse import fuse as fuse_on_dask
+from rocfold.results.evaluation import Evaluation, Fusion
 
 Command = Callable[..., None]
 Analysis = Callable[..., Evaluation | Comparison]

@@ -14,7 +14,7 @@ import typer
 from rocfold.cli import analyses, policies
 from rocfold.cli.terminal import tell
 from rocfold.core.errors import InfeasibleError, InputError
-from rocfold.io.atomic import remove_all_scratch
+from rocfold.storage.atomic import remove_all_scratch
 
 _INTERRUPTED, _SECONDS_TO_UNWIND = 130, 0.8
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

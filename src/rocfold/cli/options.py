@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from rocfold.core.errors import InputError
-from rocfold.core.functionals.registry import FUNCTIONALS
 from rocfold.families.registry import FAMILIES
-from rocfold.io.parquet import files_in
+from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.inputs.files.parquet import files_in
 from rocfold.manifold.functionals import ROC_FUNCTIONALS
 
 _TABLE, _GOAL, _CHECK, _OUTPUT = "Reading the table", "What best means", "Held-out check", "Output"

@@ -10,15 +10,16 @@ import typer
 
 from rocfold.analysis.apply import write_decisions
 from rocfold.analysis.check import check
-from rocfold.analysis.inputs import file_options
 from rocfold.cli import options as opt
 from rocfold.cli.terminal import show, talking
+from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.io.atomic import PathLike, check_output, replacing
-from rocfold.io.export import exported_source
-from rocfold.io.policy_files import load_policy
-from rocfold.io.tables import named_files, paths_in
+from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.partitioned.apply import apply as apply_on_dask
+from rocfold.policy_files.export import exported_source
+from rocfold.policy_files.files import load_policy
+from rocfold.storage.atomic import check_output, replacing
+from rocfold.study.systems import file_options
 
 
 def apply_command(

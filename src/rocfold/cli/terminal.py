@@ -11,10 +11,10 @@ from dataclasses import replace
 from rocfold import kernels
 from rocfold.analysis.check import Check
 from rocfold.analysis.compare import Comparison
-from rocfold.analysis.results import Evaluation
 from rocfold.core.errors import RocfoldWarning
-from rocfold.core.work import showing_progress
 from rocfold.report.words import with_flags
+from rocfold.results.evaluation import Evaluation
+from rocfold.runtime.threads import showing_progress
 
 _QUIET_SECONDS = 0.5
 

@@ -1,1 +1,1 @@
-"""Labels, events, confusions and functionals: what every other layer is written in."""
+"""Labels, events, systems and confusions: what every other layer is written in."""

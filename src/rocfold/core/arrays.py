@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfold.core.work import run_each, slices
+from rocfold.runtime.threads import run_each, slices
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.caching import cached_property
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, conventional_positive
+from rocfold.runtime.caching import cached_property
 
 REJECT = "reject"
 

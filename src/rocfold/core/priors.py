@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import float_or_none
 from rocfold.core.arrays import Floats
-from rocfold.core.column import float_or_none
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex
 

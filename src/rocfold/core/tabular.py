@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from rocfold.core.errors import one_of
+from rocfold.core.arguments import one_of
 
 Columns = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Tabular(ABC):
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the same table as CSV."""
-        from rocfold.io.spreadsheet_text import save_table
+        from rocfold.storage.spreadsheet_text import save_table
 
         save_table(self._table(), path)
 

@@ -1,1 +1,1 @@
-"""Families of policies, and the search for the best policy in each."""
+"""The kinds of policy that read one system, each with its own search."""

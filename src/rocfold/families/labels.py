@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from rocfold.core.arrays import Ints
-from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, Objective, Outcomes
 from rocfold.core.systems import LABELS, SCORE, Source, System
-from rocfold.families.found import Found, Points
-from rocfold.families.policy import SystemPolicy
 from rocfold.families.system import SystemFamily
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.policies.base import SystemPolicy
+from rocfold.search.results import Points, SearchResult
+from rocfold.storage.json_fields import Fields
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,11 +60,13 @@ class LabelsFamily(SystemFamily[LabelsPolicy]):
     def _enumerate(self) -> Points[LabelsPolicy]:
         return Points(self._counts(self._untuned())[None], lambda _: self._untuned())
 
-    def _search(self, objective: Objective) -> Found[LabelsPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[LabelsPolicy]:
         return self._enumerate().best(objective)
 
-    def _minimise(self, losses: Losses, start: LabelsPolicy | None = None) -> Found[LabelsPolicy]:
-        return Found(self._untuned(), losses.total(self._values))
+    def _minimise(
+        self, losses: Losses, start: LabelsPolicy | None = None
+    ) -> SearchResult[LabelsPolicy]:
+        return SearchResult(self._untuned(), losses.total(self._values))
 
     def _climb(self, start: LabelsPolicy, outcomes: Outcomes, objective: Objective) -> LabelsPolicy:
         return start

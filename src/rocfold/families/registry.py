@@ -3,23 +3,23 @@
 from dataclasses import replace
 from typing import Any
 
-from rocfold.core.document import Fields
-from rocfold.core.errors import one_of
+from rocfold.core.arguments import one_of
 from rocfold.core.events import Events
-from rocfold.core.functionals.costs import BayesCost
 from rocfold.core.labels import Label
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, System, are_probabilities
-from rocfold.families.bayes import MOST_CLASSES_TO_TUNE, BayesFamily
-from rocfold.families.cutpoints import CutpointsFamily
+from rocfold.families.argmax.multipliers import MultipliersFamily
+from rocfold.families.argmax.offsets import OffsetsFamily
+from rocfold.families.bayes.family import MOST_CLASSES_TO_TUNE, BayesFamily
+from rocfold.families.cuts.cutpoints import CutpointsFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.labels import LabelsFamily
-from rocfold.families.multipliers import MultipliersFamily
-from rocfold.families.offsets import OffsetsFamily
-from rocfold.families.policy import SystemPolicy
 from rocfold.families.settings import SettingPolicy
 from rocfold.families.system import SystemFamily
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.functionals.costs import BayesCost
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.policies.base import SystemPolicy
+from rocfold.storage.json_fields import Fields
 
 FAMILIES: dict[str, type[SystemFamily[Any]]] = {
     family.kind: family

@@ -8,16 +8,18 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.document import Fields
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, Objective, Outcomes, near_best
 from rocfold.core.systems import LABELS, Source, System
-from rocfold.families.base import Family
-from rocfold.families.found import Found, Points
-from rocfold.families.policy import SystemPolicy
 from rocfold.families.system import SystemFamily
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import near_best
+from rocfold.policies.base import SystemPolicy
+from rocfold.search.family import Family
+from rocfold.search.results import Points, SearchResult
+from rocfold.storage.json_fields import Fields
 
 Decide = Callable[[Any, Any], Any]
 
@@ -47,9 +49,9 @@ class SettingPolicy(SystemPolicy):
         return values if values.ndim == 1 else values[:, self._index]
 
     def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
-        if isinstance(data, Mapping) and self._source.name in data:
-            data = data[self._source.name]
         if self._function is not None:
+            if isinstance(data, Mapping) and self._source.name in data:
+                data = data[self._source.name]
             data = self._function(data, self.setting)
         return super()._predict_codes(data, lenient)
 
@@ -104,12 +106,14 @@ class SettingsFamily(SystemFamily[SettingPolicy]):
     def _enumerate(self) -> Points[SettingPolicy]:
         return Points(np.array([self._events.count(said) for said in self._values.T]), self._at)
 
-    def _search(self, objective: Objective) -> Found[SettingPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[SettingPolicy]:
         return self._enumerate().best(objective)
 
-    def _minimise(self, losses: Losses, start: SettingPolicy | None = None) -> Found[SettingPolicy]:
+    def _minimise(
+        self, losses: Losses, start: SettingPolicy | None = None
+    ) -> SearchResult[SettingPolicy]:
         totals = np.array([losses.total(said) for said in self._values.T])
-        return Found(self._at(int(near_best(totals)[0])), float(totals.min()))
+        return SearchResult(self._at(int(near_best(totals)[0])), float(totals.min()))
 
     def _climb(
         self, start: SettingPolicy, outcomes: Outcomes, objective: Objective
@@ -140,13 +144,15 @@ class ConfusionsFamily(Family[SettingPolicy]):
     def _enumerate(self) -> Points[SettingPolicy]:
         return Points(self._all_counts, self._at)
 
-    def _search(self, objective: Objective) -> Found[SettingPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[SettingPolicy]:
         return self._enumerate().best(objective)
 
-    def _minimise(self, losses: Losses, start: SettingPolicy | None = None) -> Found[SettingPolicy]:
+    def _minimise(
+        self, losses: Losses, start: SettingPolicy | None = None
+    ) -> SearchResult[SettingPolicy]:
         rates = self._all_counts / self._all_counts.sum(axis=2, keepdims=True)
         totals = np.einsum("ktd,td->k", rates, losses.table * losses.weights[:, None])
-        return Found(self._at(int(near_best(totals)[0])), float(totals.min()))
+        return SearchResult(self._at(int(near_best(totals)[0])), float(totals.min()))
 
     @property
     def _values(self) -> NoReturn:

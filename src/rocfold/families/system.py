@@ -7,8 +7,8 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import System
-from rocfold.families.base import Family
-from rocfold.families.policy import SystemPolicy
+from rocfold.policies.base import SystemPolicy
+from rocfold.search.family import Family
 
 SystemMember = TypeVar("SystemMember", bound=SystemPolicy)
 

@@ -11,14 +11,15 @@ from rocfold.core.arrays import Floats, Ints, Mask, divide
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.objective import Losses, Objective, Outcomes
-from rocfold.core.work import checkpoint
-from rocfold.families.base import Family
-from rocfold.families.found import Found, Points
-from rocfold.families.policy import SystemPolicy
 from rocfold.fusion.policy import FusedPolicy, Rule
 from rocfold.fusion.table_rule import TableRule
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
 from rocfold.manifold.frontier import non_dominated
+from rocfold.policies.base import SystemPolicy
+from rocfold.runtime.threads import checkpoint
+from rocfold.search.family import Family
+from rocfold.search.results import Points, SearchResult
 
 _PAIRS_AT_ONCE = 250_000
 
@@ -154,7 +155,9 @@ class AssumedFamily(Family[FusedPolicy]):
         joined = functools.reduce(Points.joined, each)
         return Points(joined.counts, joined.policy_at, self._exact, self._whole)
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         found = []
         for rule, pairs, joint in self._options:
             sums = np.einsum("ptc,td->pcd", joint, losses.table * losses.weights[:, None])
@@ -166,7 +169,7 @@ class AssumedFamily(Family[FusedPolicy]):
             best = int(totals.argmin())
             found.append((float(totals[best]), self._at(rule, pairs[best], joint[best])))
         least, policy = min(found, key=lambda pair: pair[0])
-        return Found(policy, least if self._exact and self._whole else None)
+        return SearchResult(policy, least if self._exact and self._whole else None)
 
     def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
         """The best pair of points for this rule."""

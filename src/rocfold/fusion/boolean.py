@@ -8,15 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.caching import cached_property
-from rocfold.core.document import Fields
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, Objective
-from rocfold.families.found import Found, Points
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy, Parts, Rule
 from rocfold.fusion.threshold_pairs import best_pair
+from rocfold.goals.losses import Losses
+from rocfold.goals.objective import Objective
+from rocfold.runtime.caching import cached_property
+from rocfold.search.results import Points, SearchResult
+from rocfold.storage.json_fields import Fields
 
 _EVENTS_FOR_THE_PLANE, _PLANE_VISITS = 5_000, 400
 _MOST_PAIRS_TO_LIST = 20_000
@@ -119,18 +120,20 @@ class BooleanFamily(FusedFamily):
         parts = first._above(int(below_first)), second._above(int(below_second))
         return FusedPolicy(self.decisions, parts, self._rule)
 
-    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
         if self.name in ("first", "second"):
             alone = [part._search(objective) for part in self._parts]
             policy = FusedPolicy(self.decisions, tuple(found.policy for found in alone), self._rule)
-            return Found(policy, alone[self._rule.uses(2)[0]].bound)
+            return SearchResult(policy, alone[self._rule.uses(2)[0]].bound)
         return super()._search(objective)
 
     def _starts(self, objective: Objective) -> list[FusedPolicy]:
         frontier = self._frontier()
         return super()._starts(objective) if frontier is None else [frontier.best(objective).policy]
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         if self._thresholds is None:
             return super()._minimise(losses, start)
         first, second = self._thresholds
@@ -149,7 +152,7 @@ class BooleanFamily(FusedFamily):
         if best is None:
             own = losses.table.T[sides].take(losses.rows, axis=1) * losses.weights
             best = best_pair(first._line, second._line, own, alarms)
-        return Found(self._at(best[0], best[1]), best[2])
+        return SearchResult(self._at(best[0], best[1]), best[2])
 
     def _size(self) -> int | None:
         if self._thresholds is None:

@@ -7,10 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.caching import cached_property
-from rocfold.core.objective import Losses, Objective, Outcomes, improves
-from rocfold.core.ranks import group_rows
-from rocfold.families.found import Found, Points
+from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
@@ -19,7 +16,12 @@ from rocfold.fusion.table import (
     TableFamily,
 )
 from rocfold.fusion.table_rule import TableRule
-from rocfold.fusion.team import Singles, Team
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import improves
+from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.caching import cached_property
+from rocfold.search.results import Points, SearchResult
 
 _ERRORS_PER_PARAMETER = 3
 _FEW_CELLS, _EVENTS_PER_CELL = 16, 20
@@ -48,7 +50,9 @@ class ShrunkTableFamily(TableFamily):
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         return False
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         """With few errors for each parameter, tuning would fit their noise, and is left out."""
         parts = self._singles_for(losses).policies if start is None else start._parts
         if len(parts) == len(self._parts):
@@ -57,7 +61,7 @@ class ShrunkTableFamily(TableFamily):
             errors = np.count_nonzero(losses.table[losses.rows, self._decide(policy)])
             parameters = sum(self._widths[index] - 1 for index in self._tunable(policy))
             if errors < _ERRORS_PER_PARAMETER * parameters:
-                return Found(policy)
+                return SearchResult(policy)
         return super()._minimise(losses, start)
 
     def _starts(self, objective: Objective) -> list[FusedPolicy]:
@@ -88,13 +92,15 @@ class ChosenTableFamily(TableFamily):
     def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
         return self._full._with_other_costs(policy, costs)
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         return self._full._minimise(losses, start)
 
     def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
         return self._full._climb(start, outcomes, objective)
 
-    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
         found = self._full._search(objective)
         policy, counts = found.policy, self._counts(found.policy)
         # A system that adds little on average may be the very one that meets a limit.
@@ -106,7 +112,7 @@ class ChosenTableFamily(TableFamily):
             return found
         singles = self._singles_for(losses)
         best = kept.index(singles.best) if singles.best in kept else 0
-        team = self._team.only(kept, Singles(tuple(singles.policies[i] for i in kept), best))
+        team = self._team.only(kept, SinglePolicies(tuple(singles.policies[i] for i in kept), best))
         fewer = table_over(team)._search(objective).policy
         merit = objective.merit(self._counts(fewer))
         if self._team.direct[singles.best]:
@@ -115,10 +121,10 @@ class ChosenTableFamily(TableFamily):
                 return found
         if not objective.has_value(merit):
             return found
-        return Found(fewer, found.bound)
+        return SearchResult(fewer, found.bound)
 
 
-def table_over(team: Team) -> TableFamily:
+def table_over(team: Ensemble) -> TableFamily:
     """The free table if the events can fill it; otherwise the shrunk one."""
     cells = math.prod(len(part.decisions) for part in team.parts)
     if cells <= max(_FEW_CELLS, len(team.events) // _EVENTS_PER_CELL):

@@ -8,12 +8,12 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, divide
 from rocfold.core.confusion import Confusion
-from rocfold.core.document import finite_or_none
 from rocfold.core.events import Events
-from rocfold.core.functionals.base import Measure
 from rocfold.core.labels import Label
-from rocfold.families.point import figures_by_name
+from rocfold.functionals.base import Measure
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.points.operating_point import figures_by_name
+from rocfold.storage.json_fields import finite_or_none
 
 _TUPLES = 100_000
 

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.document import Fields
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, first_cheapest
+from rocfold.goals.losses import Losses
+from rocfold.goals.ties import first_cheapest
+from rocfold.storage.json_fields import Fields
 
 # In events, spread over a system's labels in each class, so that no label rules a class out.
 SMOOTHING = 1.0

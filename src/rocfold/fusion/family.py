@@ -9,16 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.objective import Losses, Objective, Outcomes, improves
-from rocfold.core.ranks import group_rows
-from rocfold.core.work import checkpoint, run_each
-from rocfold.families.base import Family
-from rocfold.families.found import Found, Points
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.system import SystemFamily
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.policy import Fallback, FusedPolicy, Parts, Rule, labels_given
-from rocfold.fusion.team import Singles, Team
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import improves
+from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.threads import checkpoint, run_each
+from rocfold.search.family import Family
+from rocfold.search.results import Points, SearchResult
 
 _MOST_ROUNDS = 30
 _MOST_RANDOM_STARTS = 6
@@ -36,7 +38,7 @@ class FusedFamily(Family[FusedPolicy]):
 
     kind = "fusion"
 
-    def __init__(self, team: Team, name: str, rules: Sequence[Rule] = ()) -> None:
+    def __init__(self, team: Ensemble, name: str, rules: Sequence[Rule] = ()) -> None:
         super().__init__(team.events)
         self._team, self._parts, self.name, self._rules = team, team.parts, name, tuple(rules)
 
@@ -63,7 +65,7 @@ class FusedFamily(Family[FusedPolicy]):
     def _values(self) -> dict[str, Any]:
         return self._team.values
 
-    def _on(self, team: Team) -> Self:
+    def _on(self, team: Ensemble) -> Self:
         return type(self)(team, self.name, self._rules)
 
     def _take(self, rows: Ints | Mask) -> Self:
@@ -88,7 +90,7 @@ class FusedFamily(Family[FusedPolicy]):
         ]
         return Points(np.array(counts), policies.__getitem__)
 
-    def _singles_for(self, losses: Losses) -> Singles:
+    def _singles_for(self, losses: Losses) -> SinglePolicies:
         if self._team.singles is not None:
             return self._team.singles
 
@@ -102,9 +104,9 @@ class FusedFamily(Family[FusedPolicy]):
             return policy, float(sums.min(axis=1).sum())
 
         policies, totals = zip(*run_each(alone, range(len(self._parts))))
-        return Singles(policies, int(np.argmin(totals)))
+        return SinglePolicies(policies, int(np.argmin(totals)))
 
-    def _starting_parts(self, losses: Losses, singles: Singles) -> Iterator[Parts]:
+    def _starting_parts(self, losses: Losses, singles: SinglePolicies) -> Iterator[Parts]:
         yield singles.policies
         if all(part.kind == "labels" for part in self._parts):
             return
@@ -159,10 +161,12 @@ class FusedFamily(Family[FusedPolicy]):
             policy, _fallback=Fallback(evidence, tuple(run_each(alone, list(policy.systems))))
         )
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         if start is not None and len(start._parts) == len(self._parts):
             first = self._fused(start._parts, losses, self._best_single(start))
-            return Found(self._alternate(first, losses)[0])
+            return SearchResult(self._alternate(first, losses)[0])
         singles = self._singles_for(losses)
         # One round shows which starts are worth finishing.
         begun = [
@@ -172,7 +176,7 @@ class FusedFamily(Family[FusedPolicy]):
         begun.sort(key=lambda run: run[1])
         finished = [self._alternate(policy, losses) for policy, _ in begun[:_FINISHED_STARTS]]
         best, least = min(finished, key=lambda run: run[1])
-        return Found(best, least if self._alternation_is_exact(best) else None)
+        return SearchResult(best, least if self._alternation_is_exact(best) else None)
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         """With one rule and at most one system to tune, that system's exact search is enough."""

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Ints
-from rocfold.core.document import Fields
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
-from rocfold.core.systems import row_as_dict
-from rocfold.core.table import as_table
-from rocfold.families.policy import Policy, SystemPolicy
 from rocfold.fusion.evidence import Evidence
+from rocfold.inputs.lookup import row_as_dict
+from rocfold.inputs.tables import as_table
+from rocfold.policies.base import Policy, SystemPolicy
+from rocfold.storage.json_fields import Fields
 
 Parts = tuple[SystemPolicy, ...]
 

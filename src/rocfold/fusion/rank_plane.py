@@ -8,8 +8,8 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.ranks import Line, sort_order
-from rocfold.core.work import checkpoint, run_each
+from rocfold.ordering.lines import Line, sort_order
+from rocfold.runtime.threads import checkpoint, run_each
 
 _FEWEST_CELLS_AT_ONCE = 1 << 14
 _EVENTS_PER_CALL = 1 << 27

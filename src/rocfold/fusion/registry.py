@@ -12,20 +12,20 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.axes import Axes
-from rocfold.core.document import Fields
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex
 from rocfold.families.registry import load_system_policy
 from rocfold.fusion import voting
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
 from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily
+from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import Fallback, FusedPolicy, Rule
 from rocfold.fusion.table import ChainFamily, TableFamily
 from rocfold.fusion.table_rule import TableRule
-from rocfold.fusion.team import Team
 from rocfold.fusion.voting import ChoiceFamily, MajorityRule, PriorityRule, UnanimousRule, VotesRule
+from rocfold.storage.json_fields import Fields
 
 RULE_KINDS: dict[str, type[Rule]] = {
     rule.kind: rule
@@ -51,7 +51,7 @@ class RuleSpec:
     family: type[FusedFamily]
     rules: tuple[Rule, ...] = ()
 
-    def build(self, team: Team) -> FusedFamily:
+    def build(self, team: Ensemble) -> FusedFamily:
         return self.family(team, self.name, self.rules)
 
 

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.objective import Losses, Objective, Outcomes, near_best
-from rocfold.core.work import run_each
-from rocfold.families.base import Family
-from rocfold.families.found import Found, Points, least_bound
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import near_best
+from rocfold.runtime.threads import run_each
+from rocfold.search.family import Family
+from rocfold.search.results import Points, SearchResult, least_bound
 
 _NEARBY_WORK = 20_000_000
 
@@ -39,23 +41,25 @@ class RuleSetFamily(Family[FusedPolicy]):
 
     def _best(
         self,
-        search: Callable[[FusedFamily], Found[FusedPolicy]],
+        search: Callable[[FusedFamily], SearchResult[FusedPolicy]],
         merit: Callable[[FusedPolicy], float],
-    ) -> Found[FusedPolicy]:
+    ) -> SearchResult[FusedPolicy]:
         self._members[0]._prepare()
         each = run_each(search, self._members)
         if len(each) == 1:
             return each[0]
         best = each[near_best(np.array([merit(found.policy) for found in each]))[0]]
-        return Found(best.policy, least_bound(each))
+        return SearchResult(best.policy, least_bound(each))
 
-    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
         return self._best(
             lambda member: member._search(objective), lambda own: objective.merit(self._counts(own))
         )
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
-        def search(member: FusedFamily) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
+        def search(member: FusedFamily) -> SearchResult[FusedPolicy]:
             fits = start is not None and member is self._member_of(start)
             return member._minimise(losses, start if fits else None)
 

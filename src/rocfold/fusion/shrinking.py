@@ -6,10 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
-from rocfold.core.objective import Losses
-from rocfold.core.ranks import group_rows
-from rocfold.core.work import checkpoint
 from rocfold.fusion.evidence import Evidence, label_counts, normalised
+from rocfold.goals.losses import Losses
+from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.threads import checkpoint
 
 # In events: how much the systems' separate records count against a cell's own events.
 STRENGTH = 4.0

@@ -6,17 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
-from rocfold.core.caching import cached_property
-from rocfold.core.objective import TIE, Losses, Objective, Outcomes, improves
-from rocfold.core.ranks import group_rows
-from rocfold.core.work import checkpoint
-from rocfold.families.found import Found, Points
 from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.rule_set import RuleSetFamily
 from rocfold.fusion.table_rule import TableRule
+from rocfold.goals.losses import Losses, Outcomes
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import TIE, improves
+from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.caching import cached_property
+from rocfold.runtime.threads import checkpoint
+from rocfold.search.results import Points, SearchResult
 
 _MOST_TABLES_TO_LIST = 70_000
 _MOST_CELLS_TO_CLIMB = 3000
@@ -65,17 +67,19 @@ class TableFamily(FusedFamily):
         tuples = np.array(list(np.ndindex(2, 2)))
         return replace(policy, _rule=TableRule(self.name, tuples, policy._rule.apply(tuples), 0))
 
-    def _search(self, objective: Objective) -> Found[FusedPolicy]:
+    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
         if self._booleans is None or (objective.linear is not None and not objective.limits):
             return super()._search(objective)
         found = self._booleans._search(objective)
-        return Found(self._as_table(found.policy), found.bound)
+        return SearchResult(self._as_table(found.policy), found.bound)
 
-    def _minimise(self, losses: Losses, start: FusedPolicy | None = None) -> Found[FusedPolicy]:
+    def _minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
         if self._booleans is None or start is not None:
             return super()._minimise(losses, start)
         found = self._booleans._minimise(losses)
-        return Found(
+        return SearchResult(
             self._fused(found.policy._parts, losses, self._singles_for(losses).best), found.bound
         )
 

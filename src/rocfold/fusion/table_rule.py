@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Ints
-from rocfold.core.document import Fields
 from rocfold.core.labels import Label
-from rocfold.core.ranks import group_rows
 from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.policy import Parts, Rule, each_label
+from rocfold.ordering.row_groups import group_rows
+from rocfold.storage.json_fields import Fields
 
 _CELLS_IN_WORDS = 12
 

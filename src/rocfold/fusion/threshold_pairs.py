@@ -4,9 +4,9 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.objective import near_best
-from rocfold.core.ranks import Line
-from rocfold.core.work import checkpoint
+from rocfold.goals.ties import near_best
+from rocfold.ordering.lines import Line
+from rocfold.runtime.threads import checkpoint
 
 _LEVELS_PER_CALL = 1 << 18
 

@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from rocfold.core.arrays import Ints
-from rocfold.core.document import Fields
 from rocfold.core.labels import Label
-from rocfold.core.objective import Losses, near_best
-from rocfold.core.ranks import group_rows
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import Parts, Rule, each_label
+from rocfold.goals.losses import Losses
+from rocfold.goals.ties import near_best
+from rocfold.ordering.row_groups import group_rows
+from rocfold.storage.json_fields import Fields
 
 MOST_LABELS_TO_ORDER = 6
 

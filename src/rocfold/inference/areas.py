@@ -13,12 +13,12 @@ from rocfold import kernels
 from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.ranks import Line
-from rocfold.core.work import checkpoint, run_each
 from rocfold.inference.paired import critical_value
 from rocfold.inference.rates import class_sizes
 from rocfold.inference.spread import Spread
 from rocfold.manifold.summaries import outscored, places_and_shares
+from rocfold.ordering.lines import Line
+from rocfold.runtime.threads import checkpoint, run_each
 
 _DRAWS_PER_TASK = 50
 # Placements that differ by less are equal but for rounding.

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import confidence_level, read_seed, whole_number
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.errors import InputError, confidence_level, warn, whole_number
+from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
-from rocfold.core.folds import group_strata, read_seed
-from rocfold.core.functionals.base import Functional
-from rocfold.core.work import checkpoint, run_each
-from rocfold.families.base import Family
+from rocfold.functionals.base import Functional
+from rocfold.inference.folds import group_strata
 from rocfold.manifold.functionals import is_roc_functional, roc_functional
+from rocfold.runtime.threads import checkpoint, run_each
+from rocfold.search.family import Family
 
 _DRAWS_PER_TASK = 20
 _MOST_RESAMPLES = 1_000_000

@@ -8,13 +8,13 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.core.events import Events
-from rocfold.core.folds import assign_folds
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
-from rocfold.families.base import Family
-from rocfold.families.found import Found
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.inference.folds import assign_folds
 from rocfold.inference.rates import events_for_none
 from rocfold.inference.shares import Share
+from rocfold.search.family import Family
+from rocfold.search.results import SearchResult
 
 # The shares of the room under each limit that the candidates may use, safest first.
 _STEPS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -57,7 +57,7 @@ def require_enough_events(family: Family[Any], goal: Goal) -> None:
             )
 
 
-def guaranteed_search(family: Family[Any], goal: Goal) -> Found[Any]:
+def guaranteed_search(family: Family[Any], goal: Goal) -> SearchResult[Any]:
     """A policy whose `guaranteed` says whether its limits are shown to hold."""
     events, risk = family._events, goal.risk
     shares = _shares(goal, events)
@@ -76,7 +76,7 @@ def guaranteed_search(family: Family[Any], goal: Goal) -> Found[Any]:
     if _needs_no_split(family, shares):
         risk /= len(shares)
         policy = search(family, np.array([own.showable(events, risk) for own in shares]))
-        return Found(policy, guaranteed=is_shown(policy, family, risk))
+        return SearchResult(policy, guaranteed=is_shown(policy, family, risk))
 
     # Half of the events order the candidates, and the other half test them in that order. Stopping
     # at the first failure keeps the chance of any false pass within the risk.
@@ -91,4 +91,4 @@ def guaranteed_search(family: Family[Any], goal: Goal) -> Found[Any]:
         if not is_shown(policy, testing, risk):
             break
         passed = policy
-    return Found(passed or policy, guaranteed=passed is not None)
+    return SearchResult(passed or policy, guaranteed=passed is not None)

@@ -7,11 +7,12 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
-from rocfold.core.functionals.base import Measure
-from rocfold.core.objective import Objective
-from rocfold.core.ranks import group_rows
-from rocfold.core.work import checkpoint
-from rocfold.families.point import (
+from rocfold.functionals.base import Measure
+from rocfold.goals.objective import Objective
+from rocfold.inference.paired import JointEstimates
+from rocfold.inference.shares import Share
+from rocfold.ordering.row_groups import group_rows
+from rocfold.points.operating_point import (
     BROKEN,
     MET,
     NOT_SHOWN,
@@ -21,8 +22,7 @@ from rocfold.families.point import (
     LimitResult,
     OperatingPoint,
 )
-from rocfold.inference.paired import Joint
-from rocfold.inference.shares import Share
+from rocfold.runtime.threads import checkpoint
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
@@ -74,14 +74,14 @@ def gain(
         return Estimate(value, _interval(measure.sign * (draws[1] - draws[0]), value))
 
 
-def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int) -> Joint:
+def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int) -> JointEstimates:
     """Several policies' values on the same events, for tests of their differences."""
     draws = _plausible_values(events, decided, [measure], seed)[:, 0]
     draws = draws[:, np.isfinite(draws).all(axis=0)]
     values = np.array([float(measure.values(events.count(own))) for own in decided])
     if draws.shape[1] < 2:
-        return Joint(values, np.full((len(values), 1), np.nan))
-    return Joint(
+        return JointEstimates(values, np.full((len(values), 1), np.nan))
+    return JointEstimates(
         values,
         (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draws.shape[1] - 1),
         events.freedom,

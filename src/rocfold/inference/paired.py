@@ -22,7 +22,7 @@ def critical_value(tail: float, freedom: int | None) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Joint:
+class JointEstimates:
     """Several values, and parts of their errors: the covariance is `parts @ parts.T`."""
 
     values: Floats

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import confidence_level
 from rocfold.core.arrays import Floats, Mask, divide, rates_of
-from rocfold.core.errors import InputError, confidence_level
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.manifold.roc import RocCurve
 

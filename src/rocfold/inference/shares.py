@@ -6,8 +6,8 @@ import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
-from rocfold.core.functionals.ratios import RatioMeasure
-from rocfold.core.limits import Limit
+from rocfold.functionals.ratios import RatioMeasure
+from rocfold.goals.limits import Limit
 from rocfold.inference.rates import effective_size, upper_bound
 
 

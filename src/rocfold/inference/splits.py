@@ -7,7 +7,7 @@ import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
-from rocfold.core.folds import assign_folds, fold_shortfall
+from rocfold.inference.folds import assign_folds, fold_shortfall
 
 
 @dataclass(frozen=True, eq=False)

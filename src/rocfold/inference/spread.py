@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.arrays import Floats
-from rocfold.core.sweeps import Sweep
+from rocfold.ordering.sweeps import Sweep
 
 _LEVELS_AT_ONCE = 1 << 15
 

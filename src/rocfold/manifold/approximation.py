@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rocfold.core.annotated_float import AnnotatedFloat
+from rocfold.core.arguments import confidence_level, float_or_none, whole_number
 from rocfold.core.arrays import Floats, rates_of
-from rocfold.core.column import float_or_none
-from rocfold.core.errors import InputError, confidence_level, listing, whole_number
-from rocfold.core.figure import Figure
-from rocfold.core.work import checkpoint
-from rocfold.families.base import Family
-from rocfold.families.blending import TOLERANCE, Blender
-from rocfold.families.contrast import LineFamily
-from rocfold.families.cutpoints import CutpointsFamily
+from rocfold.core.errors import InputError, listing
+from rocfold.families.cuts.contrast import LineFamily
+from rocfold.families.cuts.cutpoints import CutpointsFamily
 from rocfold.manifold.frontier import CornerTree
+from rocfold.runtime.threads import checkpoint
+from rocfold.search.blending import TOLERANCE, Blender
+from rocfold.search.family import Family
 
 if TYPE_CHECKING:
     from rocfold.manifold.manifold import Manifold
@@ -23,7 +23,7 @@ _BISECTIONS = 40
 _STARTS_IF_SAMPLED = 6
 
 
-class Distance(Figure):
+class Distance(AnnotatedFloat):
     """A float. It is `exact` if both manifolds are; otherwise it rests on their samples."""
 
     exact: bool

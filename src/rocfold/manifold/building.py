@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import read_seed, whole_number
 from rocfold.core.arrays import Floats, rates_of
-from rocfold.core.errors import InputError, whole_number
-from rocfold.core.folds import read_seed
-from rocfold.core.work import run_each
-from rocfold.families.base import Family
-from rocfold.families.found import Points
+from rocfold.core.errors import InputError
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
+from rocfold.runtime.threads import run_each
+from rocfold.search.family import Family
+from rocfold.search.results import Points
 
 # Points × classes × decisions.
 MAX_CELLS = 20_000_000

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from rocfold import kernels
+from rocfold.core.arguments import float_or_none
 from rocfold.core.arrays import Floats, rates_of
-from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
-from rocfold.core.functionals.costs import BayesCost, named_decisions
-from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import NameIndex
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
-from rocfold.families.base import Family
-from rocfold.families.found import reaches
-from rocfold.families.policy import Policy
+from rocfold.functionals.costs import BayesCost
+from rocfold.functionals.registry import as_functional
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.inputs.matrices import named_decisions
+from rocfold.policies.base import Policy
+from rocfold.search.family import Family
+from rocfold.search.results import reaches
 
 _MOST_SEARCHES = 4000
 

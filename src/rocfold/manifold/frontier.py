@@ -4,7 +4,7 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.work import checkpoint
+from rocfold.runtime.threads import checkpoint
 
 _PER_LEAF = 8
 _QUERIES_PER_CALL = 2048

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rocfold.core.column import float_or_none
-from rocfold.core.errors import InputError, one_of
-from rocfold.core.functionals.registry import as_functional
-from rocfold.core.objective import ranked
-from rocfold.families.base import Family
+from rocfold.core.arguments import float_or_none, one_of
+from rocfold.core.errors import InputError
+from rocfold.functionals.registry import as_functional
+from rocfold.goals.ties import ranked
+from rocfold.search.family import Family
 
 
 @dataclass(frozen=True)

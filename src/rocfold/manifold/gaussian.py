@@ -5,28 +5,26 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import float_or_none, read_seed, whole_number
 from rocfold.core.arrays import Floats, Ints, frozen
 from rocfold.core.axes import Axes
-from rocfold.core.caching import cached_property
-from rocfold.core.class_columns import UNNAMED_SYSTEM
-from rocfold.core.column import float_or_none
 from rocfold.core.confusion import Confusion, square_axes
-from rocfold.core.cuts import cuts_between
-from rocfold.core.errors import InputError, whole_number
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.folds import read_seed
-from rocfold.core.functionals.base import Functional
-from rocfold.core.functionals.registry import as_functional
 from rocfold.core.labels import NameIndex
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
 from rocfold.core.priors import EQUAL, read_priors
-from rocfold.core.systems import SCORE, Source, System
-from rocfold.families.cutpoints import CutpointsFamily, CutpointsPolicy
-from rocfold.families.point import OperatingPoint
-from rocfold.families.threshold import ThresholdPolicy
+from rocfold.core.systems import SCORE, UNNAMED_SYSTEM, Source, System
+from rocfold.families.cuts.cutpoints import CutpointsFamily, CutpointsPolicy
+from rocfold.families.cuts.threshold import ThresholdPolicy
+from rocfold.functionals.base import Functional
+from rocfold.functionals.registry import as_functional
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.summaries import Summary, volume
+from rocfold.ordering.cuts import cuts_between
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.runtime.caching import cached_property
 
 _GRID_CELLS = 300_000
 _MOST_CLASSES = 20

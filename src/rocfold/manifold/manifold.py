@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arguments import point_index
 from rocfold.core.arrays import Floats, Ints, frozen, rates_of
-from rocfold.core.caching import cached_property
 from rocfold.core.confusion import Confusion
-from rocfold.core.errors import point_index
-from rocfold.core.functionals.costs import read_matrix
 from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular
-from rocfold.families.base import Family
-from rocfold.families.blending import Blender
-from rocfold.families.found import Points
-from rocfold.families.policy import Policy
+from rocfold.inputs.matrices import read_matrix
 from rocfold.manifold import approximation
 from rocfold.manifold.approximation import Distance
 from rocfold.manifold.frontier import hull_corners, non_dominated
 from rocfold.manifold.roc_function import RocValue, roc_function
+from rocfold.policies.base import Policy
+from rocfold.runtime.caching import cached_property
+from rocfold.search.blending import Blender
+from rocfold.search.family import Family
+from rocfold.search.results import Points
 
 
 class Manifold(Tabular):

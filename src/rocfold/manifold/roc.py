@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocfold import kernels
+from rocfold.core.arguments import one_of, point_index
 from rocfold.core.arrays import Floats, Ints, frozen, scaled
-from rocfold.core.caching import cached_property
-from rocfold.core.errors import InputError, one_of, point_index
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
-from rocfold.core.sweeps import area_under
 from rocfold.core.tabular import Columns, Tabular
-from rocfold.families.base import Family
-from rocfold.families.policy import Policy
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
+from rocfold.ordering.sweeps import area_under
+from rocfold.policies.base import Policy
+from rocfold.runtime.caching import cached_property
+from rocfold.search.family import Family
 
 if TYPE_CHECKING:
     from rocfold.inference.rates import RocBand

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rocfold.core.annotated_float import AnnotatedFloat
+from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.arrays import Floats, rates_of
-from rocfold.core.column import float_or_none
-from rocfold.core.errors import InputError, one_of
-from rocfold.core.figure import Figure
-from rocfold.core.functionals.costs import read_matrix
-from rocfold.families.blending import TOLERANCE, Programme
-from rocfold.families.policy import Policy
+from rocfold.core.errors import InputError
+from rocfold.inputs.matrices import read_matrix
+from rocfold.policies.base import Policy
+from rocfold.search.blending import TOLERANCE, Programme
 
 if TYPE_CHECKING:
     from rocfold.manifold.manifold import Manifold
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ROUNDING_ANGLE = 1e-12
 
 
-class RocValue(Figure):
+class RocValue(AnnotatedFloat):
     """A float that knows the policy or mixture that attains it, and that one's errors.
 
     If `exact` is false it is an upper bound: a policy that was not seen may do better.

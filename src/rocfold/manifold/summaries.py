@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from rocfold import kernels
+from rocfold.core.annotated_float import AnnotatedFloat
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
-from rocfold.core.figure import Figure
 from rocfold.core.labels import Label
-from rocfold.core.ranks import ROUNDING, Line
 from rocfold.core.systems import are_probabilities
-from rocfold.core.work import checkpoint
+from rocfold.ordering.lines import ROUNDING, Line
+from rocfold.runtime.threads import checkpoint
 
 
-class Summary(Figure):
+class Summary(AnnotatedFloat):
     """A float with the `chance` level that guessing has, and the `parts` that it is a mean of."""
 
     chance: float

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError, warn
-from rocfold.core.table import Table
-from rocfold.families.mixture import MixturePolicy
-from rocfold.families.policy import Policy
-from rocfold.io.atomic import PathLike, as_path, scratch
-from rocfold.io.policy_files import load_policy
+from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import computed, connected, later
 from rocfold.partitioned.partitions import Piece, as_partition, parquet_pieces, piece_table
 from rocfold.partitioned.survey import not_on_dask
+from rocfold.policies.base import Policy
+from rocfold.policies.mixture import MixturePolicy
+from rocfold.policy_files.files import load_policy
+from rocfold.storage.atomic import as_path, scratch
 
 
 def predict(policy: Policy, scores: Any) -> Any:

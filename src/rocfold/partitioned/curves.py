@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.ranks import Line
-from rocfold.core.sweeps import sweep
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.inference.spread import Spread
 from rocfold.manifold.roc import RocCurve
+from rocfold.ordering.lines import Line
+from rocfold.ordering.sweeps import sweep
 from rocfold.partitioned.cluster import cluster_memory, computed, later
 from rocfold.partitioned.grids import Grid, strips_of
 from rocfold.partitioned.survey import Block, Stream

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
-from rocfold.core.limits import Goal
-from rocfold.core.objective import Objective
-from rocfold.families.base import Family
-from rocfold.families.cutpoints import CutpointsFamily
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.cutpoints import CutpointsFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream, not_on_dask
+from rocfold.search.family import Family
 
 STRIPS = 1 << 13
 

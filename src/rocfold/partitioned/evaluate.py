@@ -5,17 +5,17 @@ from typing import Any, cast
 import numpy as np
 
 from rocfold.analysis.assembly import deliver
-from rocfold.analysis.options import Options
-from rocfold.analysis.results import Evaluation
 from rocfold.core.arrays import Floats
-from rocfold.core.functionals.base import Functional
-from rocfold.families.found import least_bound
+from rocfold.functionals.base import Functional
 from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.survey import Block, survey
 from rocfold.partitioned.systems import (
     alone_on,
     fields_of,
 )
+from rocfold.results.evaluation import Evaluation
+from rocfold.search.results import least_bound
+from rocfold.study.preparation import Options
 
 
 def evaluate(

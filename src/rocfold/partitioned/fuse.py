@@ -9,20 +9,15 @@ import numpy as np
 from rocfold.analysis.assembly import deliver
 from rocfold.analysis.choosing import Choice
 from rocfold.analysis.fits import Fit, best_of
-from rocfold.analysis.options import Options
-from rocfold.analysis.results import Fusion
-from rocfold.core.functionals.base import Functional
-from rocfold.core.objective import Objective
 from rocfold.core.systems import SCORE
-from rocfold.families.found import Found
-from rocfold.families.point import NOT_SHOWN
-from rocfold.families.reporting import single_point
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.functionals.base import Functional
 from rocfold.fusion.boolean import BooleanFamily, BooleanRule
 from rocfold.fusion.dependence import dependence
+from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
-from rocfold.fusion.team import Singles, Team
+from rocfold.goals.objective import Objective
 from rocfold.partitioned import pairs
 from rocfold.partitioned.cluster import connected
 from rocfold.partitioned.grids import Grid
@@ -35,6 +30,11 @@ from rocfold.partitioned.systems import (
     stand_ins,
     team_on,
 )
+from rocfold.points.building import single_point
+from rocfold.points.operating_point import NOT_SHOWN
+from rocfold.results.evaluation import Fusion
+from rocfold.search.results import SearchResult
+from rocfold.study.preparation import Options
 
 
 def fuse(
@@ -62,7 +62,9 @@ def fuse(
         )
         found = choice.fused.found
         team, policy = _four_regions(stream, found.policy)
-    team.singles = Singles(tuple(own.found.policy for own in singles), choice.rival, study.goal)
+    team.singles = SinglePolicies(
+        tuple(own.found.policy for own in singles), choice.rival, study.goal
+    )
     best = single_point(specs[0].build(team), replace(found, policy=policy), objective)
     rival = alone[choice.rival].result
     result = Fusion(
@@ -101,7 +103,8 @@ def _best_pair(
     if rule.name in ("first", "second"):
         own, parts = singles[rule.uses(2)[0]], tuple(fit.found.policy for fit in singles)
         return Fit(
-            Found(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound), own.merit
+            SearchResult(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound),
+            own.merit,
         )
     team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, "threshold")
     family = BooleanFamily(team, spec.name, spec.rules)
@@ -110,7 +113,7 @@ def _best_pair(
     return Fit.of(family, objective.goal)
 
 
-def _four_regions(stream: Stream, policy: Any) -> tuple[Team, FusedPolicy]:
+def _four_regions(stream: Stream, policy: Any) -> tuple[Ensemble, FusedPolicy]:
     """Stand-ins on which a policy's every figure is exact, and its cuts between the real scores."""
     chosen = np.array([[part._cut] for part in policy._parts])
     grid = Grid.over(stream, [own[~np.isnan(own)] for own in chosen])

@@ -11,7 +11,8 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.ranks import Line, group_rows
+from rocfold.ordering.lines import Line
+from rocfold.ordering.row_groups import group_rows
 from rocfold.partitioned.cluster import computed
 from rocfold.partitioned.survey import Block, Stream
 

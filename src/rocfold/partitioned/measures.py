@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from rocfold.core.column import ArrayColumn, float_or_none
-from rocfold.core.confusion import Confusion, axes_with, classes_named
+from rocfold.core.arguments import float_or_none
+from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
-from rocfold.core.events import read_events
 from rocfold.core.systems import LABELS, Source
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.decisions import axes_with, classes_named
+from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve
 from rocfold.partitioned import cuts
 from rocfold.partitioned.cluster import added, connected

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.objective import Objective, may_be_best
 from rocfold.fusion.boolean import BooleanRule
+from rocfold.goals.objective import Objective, may_be_best
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream

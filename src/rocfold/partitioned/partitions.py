@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rocfold.core.class_columns import UNNAMED_SYSTEM
-from rocfold.core.column import ArrayColumn
 from rocfold.core.errors import InputError
-from rocfold.core.table import Table
-from rocfold.io.parquet import files_in
+from rocfold.core.systems import UNNAMED_SYSTEM
+from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.files.parquet import files_in
+from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import later
 
 _ROWS_PER_PARTITION = 1 << 20

@@ -7,18 +7,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from rocfold.analysis.options import Options, prepare
-from rocfold.analysis.study import Study
 from rocfold.core.arrays import Ints
 from rocfold.core.axes import Axes
-from rocfold.core.column import ArrayColumn
 from rocfold.core.errors import InputError
-from rocfold.core.events import DROP_ADVICE, MAX_CLASSES, Events, classes_in, read_events
+from rocfold.core.events import Events
 from rocfold.core.labels import Label, plain_label
 from rocfold.core.systems import CLASS_SCORES, Source, System
-from rocfold.core.table import Table
+from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.lookup import load_columns, refuse_missing
+from rocfold.inputs.tables import Table
+from rocfold.inputs.truth import DROP_ADVICE, MAX_CLASSES, classes_in, read_events
 from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions, gathered
+from rocfold.study.preparation import Options, prepare
+from rocfold.study.study import Study
 
 _SAMPLED_ROWS, _FEWEST_PER_PARTITION = 100_000, 20
 _FEW_VALUES = 100
@@ -64,11 +66,13 @@ class Reader:
             drop_missing=self.drop_missing,
             missing_value=self.missing_value,
         )
-        systems = [own.load([table[own.columns[0]]]) for own in self.sources + self.required]
+        systems = [
+            load_columns(own, [table[own.columns[0]]]) for own in self.sources + self.required
+        ]
         kept = events.usable()
         for system in systems:
             if not self.drop_missing:
-                system.refuse_missing([table[system.source.columns[0]]], DROP_ADVICE)
+                refuse_missing(system, [table[system.source.columns[0]]], DROP_ADVICE)
             kept &= ~system.missing
         lost = ~kept if events.weights is None else ~kept & (events.weights > 0)
         dropped = np.bincount(events.codes[lost] + 1, minlength=classes + 1)

@@ -9,16 +9,13 @@ import numpy as np
 from rocfold.analysis.areas import measure_for
 from rocfold.analysis.assembly import shared_fields
 from rocfold.analysis.fits import Fit
-from rocfold.analysis.results import SystemResult
-from rocfold.analysis.study import Study
 from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
-from rocfold.core.objective import Objective
 from rocfold.core.systems import LABELS, System
 from rocfold.families.registry import build_family
-from rocfold.families.reporting import single_point
 from rocfold.families.system import SystemFamily
-from rocfold.fusion.team import Team
+from rocfold.fusion.ensemble import Ensemble
+from rocfold.goals.objective import Objective
 from rocfold.inference.areas import swept_area
 from rocfold.inference.splits import Splits
 from rocfold.manifold.summaries import Summary
@@ -26,6 +23,9 @@ from rocfold.partitioned import cuts, grids
 from rocfold.partitioned.curves import spread_over
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream, not_on_dask
+from rocfold.points.building import single_point
+from rocfold.results.evaluation import SystemResult
+from rocfold.study.study import Study
 
 
 class OutOfReach:
@@ -61,7 +61,7 @@ def stand_ins(stream: Stream, grid: Grid) -> Reduced:
     return grids.reduced(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
 
 
-def team_on(few: Reduced, stream: Stream, kind: str) -> Team:
+def team_on(few: Reduced, stream: Stream, kind: str) -> Ensemble:
     events = few.events(stream.reader.axes)
     events.require_two_classes(
         f"In the rows that can be used of {stream.partitions.where}, the truth"
@@ -70,7 +70,7 @@ def team_on(few: Reduced, stream: Stream, kind: str) -> Team:
         System(own.source, values.astype(np.int64) if own.source.form == LABELS else values.copy())
         for own, values in zip(stream.samples, few.scores)
     ]
-    return Team(events, [build_family(kind, events, own) for own in systems])
+    return Ensemble(events, [build_family(kind, events, own) for own in systems])
 
 
 def alone_on(stream: Stream, study: Study) -> Alone:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.analysis.results import Evaluation, Fusion
-from rocfold.families.point import BROKEN, MET, OperatingPoint
-from rocfold.report.grid import commonest_errors, percent
+from rocfold.points.operating_point import BROKEN, MET, OperatingPoint
 from rocfold.report.sections import few
+from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording
+from rocfold.results.evaluation import Evaluation, Fusion
 
 
 @dataclass(frozen=True)

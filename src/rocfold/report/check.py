@@ -4,7 +4,7 @@ import numpy as np
 
 from rocfold.analysis.check import Check
 from rocfold.core.errors import printable
-from rocfold.report.grid import Grid, confusion_grid
+from rocfold.report.text_table import TextTable, confusion_table
 
 _MOST_ERRORS = 20
 
@@ -15,7 +15,7 @@ def check_text(result: Check) -> str:
     sections = [
         f"{result.events:,} events. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.",
-        confusion_grid(result.confusion),
+        confusion_table(result.confusion),
         _errors(result),
     ]
     if result.limits:
@@ -28,11 +28,11 @@ def check_text(result: Check) -> str:
             ]
             for own in result.limits
         ]
-        sections.append(Grid(["limit", "now", "95% interval", "status"], rows, (0, 3)))
+        sections.append(TextTable(["limit", "now", "95% interval", "status"], rows, (0, 3)))
     return printable("\n\n".join(map(str, sections)))
 
 
-def _errors(result: Check) -> Grid:
+def _errors(result: Check) -> TextTable:
     confusion, (low, high) = result.confusion, result.error_intervals
     errors, expected = confusion.errors, result.expected_rates
     moved = (
@@ -50,4 +50,6 @@ def _errors(result: Check) -> Grid:
         ]
         for truth, decision in cells[:_MOST_ERRORS]
     ]
-    return Grid(["error", "now", "interval for all errors at once", "expected", ""], rows, (0, 4))
+    return TextTable(
+        ["error", "now", "interval for all errors at once", "expected", ""], rows, (0, 4)
+    )

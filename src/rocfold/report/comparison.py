@@ -4,7 +4,7 @@ import math
 
 from rocfold.analysis.compare import MEASURES, Comparison
 from rocfold.core.errors import printable
-from rocfold.report.grid import Grid
+from rocfold.report.text_table import TextTable
 
 
 def comparison_text(result: Comparison) -> str:
@@ -29,7 +29,7 @@ def comparison_text(result: Comparison) -> str:
         f"Overall, on {result.events:,} events, {finding}: χ² {_figure(result.chi_square, '.2f')} "
         f"on {result.degrees_of_freedom} degrees of freedom, p {_figure(result.p, '.3g')}."
     )
-    sections = Grid(["system", name], values, (0,)), Grid(header, pairs, (0,)), overall
+    sections = TextTable(["system", name], values, (0,)), TextTable(header, pairs, (0,)), overall
     return printable("\n\n".join(map(str, sections)))
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import rates_of
-from rocfold.core.functionals.costs import BayesCost
-from rocfold.core.limits import Goal
-from rocfold.families.base import Family
-from rocfold.families.found import Points
-from rocfold.families.point import OperatingPoint
-from rocfold.families.threshold import ThresholdFamily
+from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.functionals.costs import BayesCost
+from rocfold.goals.goal import Goal
 from rocfold.manifold.building import affordable_manifold, cheapest_policies, cost_directions
 from rocfold.manifold.manifold import Manifold
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.search.family import Family
+from rocfold.search.results import Points
 
 MOST_CLASSES = 12
 _SEARCHES, _FUSED_SEARCHES, _NEARBY_POINTS = 120, 16, 400

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.core.arrays import Floats
 from rocfold.core.confusion import Confusion
-from rocfold.core.objective import Objective
-from rocfold.families.base import Family
-from rocfold.families.point import OperatingPoint
+from rocfold.goals.objective import Objective
 from rocfold.manifold.roc import RocCurve
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
-from rocfold.report.grid import MOST_CLASSES_IN_A_GRID, count_text, percent
+from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID, count_text, percent
 from rocfold.report.words import Wording
+from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.search.family import Family
 
 MOST_CURVES, MOST_RANKED = 5, 20
 _STEPS_DRAWN = 600

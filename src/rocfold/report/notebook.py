@@ -4,12 +4,12 @@ import html
 import math
 from typing import Any
 
-from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.core.tabular import Tabular
 from rocfold.manifold.manifold import Manifold
 from rocfold.report import sections
-from rocfold.report.grid import Grid, confusion_grid
+from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.evaluation import Evaluation, Fusion
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 24
 
@@ -24,7 +24,7 @@ def notebook_html(result: Tabular) -> str:
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
         f"<pre>{html.escape(str(best.policy))}</pre>",
-        _html(confusion_grid((best.held_out or best).confusion)),
+        _html(confusion_table((best.held_out or best).confusion)),
         _html(sections.limits(best)) * bool(best.limits),
     ]
     if isinstance(result, Fusion):
@@ -32,12 +32,12 @@ def notebook_html(result: Tabular) -> str:
     return "".join(parts)
 
 
-def _first_rows(table: dict[str, Any]) -> Grid:
+def _first_rows(table: dict[str, Any]) -> TextTable:
     names = list(table)[:_MOST_COLUMNS]
     more = ["…"] * (len(table) > _MOST_COLUMNS)
     rows = [[*map(_cell, row), *more] for row in zip(*(table[own][:_MOST_ROWS] for own in names))]
     rows += [["…"] * len(rows[0])] * (len(table[names[0]]) > _MOST_ROWS)
-    return Grid([*names, *more], rows, ())
+    return TextTable([*names, *more], rows, ())
 
 
 def _cell(value: Any) -> str:
@@ -50,7 +50,7 @@ def _paragraph(text: str) -> str:
     return f"<p>{html.escape(text)}</p>"
 
 
-def _html(grid: Grid) -> str:
+def _html(grid: TextTable) -> str:
     def row(cells: Any, tag: str) -> str:
         return "".join(f"<{tag}>{html.escape(cells[index])}</{tag}>" for index in grid.filled)
 

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from rocfold.analysis.results import Evaluation, Fusion
+from rocfold.core.aliases import PathLike
 from rocfold.core.errors import printable
-from rocfold.core.functionals.costs import BayesCost
-from rocfold.families.base import Family
-from rocfold.io.atomic import PathLike, check_output, replacing
+from rocfold.functionals.costs import BayesCost
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import curve_of
-from rocfold.report import explorer, figures, grid, manifold_figures, reproduce, sections
+from rocfold.report import explorer, figures, manifold_figures, reproduce, sections, text_table
 from rocfold.report.answer import Answer, answer_to
 from rocfold.report.drawing import as_svg
 from rocfold.report.words import Wording, with_flags
+from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.search.family import Family
+from rocfold.storage.atomic import check_output, replacing
 
 _MOST_TRADE_OFFS = 3
 _MOST_CONFUSIONS = 6
@@ -47,7 +48,7 @@ def _environment() -> Any:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"percent": grid.percent, "count": grid.count_text}
+    environment.filters |= {"percent": text_table.percent, "count": text_table.count_text}
     return environment
 
 
@@ -84,7 +85,7 @@ def _content(result: Evaluation) -> dict[str, Any]:
         if len(policy_file) <= _LONGEST_POLICY and point.feasible
         else None,
         "version": metadata.version("rocfold"),
-        "confusion_grid": grid.confusion_grid,
+        "confusion_table": text_table.confusion_table,
         "most_classes": explorer.MOST_CLASSES,
     }
     return content | _trade_offs(result, answer)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rocfold.analysis.recipe import OUTPUTS, Recipe
-from rocfold.io.tables import named_files
+from rocfold.inputs.files.score_files import named_files
 from rocfold.report.words import flag
+from rocfold.study.recipe import OUTPUTS, Recipe
 
 _POSITIONAL = ("truth", "systems")
 _COMMA_LISTS = ("labels", "order", "rules")

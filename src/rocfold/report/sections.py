@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rocfold.analysis.results import Baseline, Evaluation, Fusion, SystemResult
-from rocfold.families.point import Declarations, OperatingPoint
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.report.grid import Grid
+from rocfold.points.operating_point import Declarations, OperatingPoint
+from rocfold.report.text_table import TextTable
 from rocfold.report.words import Wording
+from rocfold.results.evaluation import Baseline, Evaluation, Fusion, SystemResult
 
 _SUMMARIES = {"auc": "AUC (95%)", "vus": "VUS (95%)", "hand_till": "Hand–Till"}
 
@@ -59,7 +59,7 @@ def _dropped_rows(result: Evaluation) -> Iterator[str]:
             yield f"Rows dropped for {name}: {few(lost)}"
 
 
-def systems(result: Evaluation, words: Wording) -> Grid:
+def systems(result: Evaluation, words: Wording) -> TextTable:
     def figures(point: OperatingPoint) -> list[str]:
         unseen = point.held_out
         held = ["", ""] if unseen is None else [words.value(unseen.value), words.interval(unseen)]
@@ -91,7 +91,7 @@ def systems(result: Evaluation, words: Wording) -> Grid:
         "95% interval",
         "search",
     ]
-    return Grid(header, rows, text_columns=(0, 1, len(header) - 1))
+    return TextTable(header, rows, text_columns=(0, 1, len(header) - 1))
 
 
 def _baseline(own: Baseline | None, words: Wording) -> str:
@@ -126,7 +126,7 @@ def systems_note(result: Evaluation, words: Wording) -> str:
     return " ".join(notes)
 
 
-def rules(result: Fusion, words: Wording) -> Grid:
+def rules(result: Fusion, words: Wording) -> TextTable:
     rows = [
         [
             rule.rule,
@@ -138,7 +138,7 @@ def rules(result: Fusion, words: Wording) -> Grid:
         ]
         for rule in result.rules
     ]
-    return Grid(["rule", result.ranked_by, "tuned", "search"], rows, text_columns=(0, 3))
+    return TextTable(["rule", result.ranked_by, "tuned", "search"], rows, text_columns=(0, 3))
 
 
 def fusion_notes(result: Fusion, words: Wording) -> list[str]:
@@ -163,15 +163,17 @@ def fusion_notes(result: Fusion, words: Wording) -> list[str]:
     return [*lines, policy.when_missing]
 
 
-def limits(point: OperatingPoint) -> Grid:
+def limits(point: OperatingPoint) -> TextTable:
     rows = [[str(limit), f"{limit.value:.4g}", "", "", ""] for limit in point.limits]
     for row, limit in zip(rows, point.held_out.limits if point.held_out else ()):
         span = " to ".join(f"{end:.3g}" for end in limit.interval or ())
         row[2:] = f"{limit.value:.4g}", span, limit.status.replace("-", " ")
-    return Grid(["limit", "tuned", "held out", "95% interval", "held-out status"], rows, (0, 4))
+    return TextTable(
+        ["limit", "tuned", "held out", "95% interval", "held-out status"], rows, (0, 4)
+    )
 
 
-def declarations(point: OperatingPoint, tuned: Declarations) -> Grid:
+def declarations(point: OperatingPoint, tuned: Declarations) -> TextTable:
     def shares(own: Declarations | None) -> list[str]:
         if own is None:
             return [""] * len(names)
@@ -188,7 +190,7 @@ def declarations(point: OperatingPoint, tuned: Declarations) -> Grid:
         ["", "", *("" if share is None else f"{share:.1%}" for share in unseen)],
     ]
     header = ["declarations", "tuned", "held out", "if left out of the tuning"]
-    return Grid(header, list(zip(*columns)), text_columns=(0,))
+    return TextTable(header, list(zip(*columns)), text_columns=(0,))
 
 
 def limit_notes(point: OperatingPoint, words: Wording) -> list[str]:

@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Iterable
 
-from rocfold.analysis.results import Evaluation, Fusion
 from rocfold.core.errors import printable
-from rocfold.families.point import OperatingPoint
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import sections
-from rocfold.report.grid import confusion_grid
+from rocfold.report.text_table import confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.evaluation import Evaluation, Fusion
 
 _WIDTH = 100
 
@@ -54,4 +54,4 @@ def _wrap(paragraphs: Iterable[str]) -> str:
 
 def _errors_to_expect(point: OperatingPoint) -> str:
     title = "Confusion on these events" if point.held_out is None else "Held-out confusion"
-    return f"{title}:\n{confusion_grid((point.held_out or point).confusion)}"
+    return f"{title}:\n{confusion_table((point.held_out or point).confusion)}"

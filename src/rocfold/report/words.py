@@ -3,9 +3,9 @@
 import math
 import re
 
-from rocfold.analysis.results import Evaluation, Fusion
-from rocfold.core.functionals.costs import BayesCost
-from rocfold.families.point import Estimate, OperatingPoint
+from rocfold.functionals.costs import BayesCost
+from rocfold.points.operating_point import Estimate, OperatingPoint
+from rocfold.results.evaluation import Evaluation, Fusion
 
 _FLAGS = {"rng": "seed", "limits": "limit", "confusers": "confuser"}
 

@@ -1,0 +1,1 @@
+"""The largest of a score per class, after offsets or multipliers."""

@@ -1,0 +1,1 @@
+"""The decision of least expected cost, from probabilities."""

@@ -1,0 +1,1 @@
+"""Thresholds and cut-points on one score."""

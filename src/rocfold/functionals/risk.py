@@ -1,0 +1,58 @@
+"""Vaughn's empirical risk, in each of the forms that his note gives."""
+
+from rocfold.core.arguments import float_or_none, one_of
+from rocfold.core.confusion import Confusion
+from rocfold.core.errors import InputError
+from rocfold.functionals.registry import FUNCTIONALS
+
+
+def empirical_risk(
+    confusion: Confusion | None = None,
+    *,
+    tpr: float | None = None,
+    fpr: float | None = None,
+    prevalence: float | None = None,
+    equation: str = "2.3",
+) -> float:
+    """The share of events decided wrongly, from a confusion or from a point of a ROC curve.
+
+    `equation` picks Vaughn's form. "2.3" counts the errors. "2.6" and "2.7" are for two classes,
+    and "2.7" holds only when half of the decisions are positive.
+    """
+    equation = one_of("`equation=`", str(equation), ("2.3", "2.6", "2.7"))
+    point = {"tpr": tpr, "fpr": fpr, "prevalence": prevalence}
+    given = [value is not None for value in point.values()]
+    if any(given) if confusion is not None else not all(given):
+        raise InputError("Give either a confusion, or all of `tpr=`, `fpr=` and `prevalence=`.")
+    if confusion is None:
+        hit, alarm, share = (_fraction(name, value) for name, value in point.items())
+        confusion = Confusion.from_counts(
+            [[(1 - share) * (1 - alarm), (1 - share) * alarm], [share * (1 - hit), share * hit]]
+        )
+    risk = FUNCTIONALS["risk"](confusion)
+    if equation == "2.3":
+        return risk
+    if confusion.counts.shape != (2, 2):
+        raise InputError(f"Equation {equation} needs two classes and two decisions.")
+    # Both forms are symmetric in the two classes, so it does not matter which is positive.
+    (tn, fp), (fn, tp) = (confusion.counts / confusion.counts.sum()).tolist()
+    if equation == "2.7" and abs(tp + fp - 0.5) > 1e-9:
+        raise InputError(
+            "Equation 2.7 holds only when half of the decisions are positive; here the split is "
+            f"{tp + fp:.4g} to {tn + fn:.4g}. Use equation 2.6, which always holds."
+        )
+    if tp == 0 or tn == 0:
+        # The printed forms divide by TPF and 1 − FPF; their limit there is the risk itself.
+        return risk
+    false_odds, miss_odds = fp / tn, fn / tp  # FPF / (1 − FPF) and (1 − TPF) / TPF
+    if equation == "2.6":
+        return float(false_odds * tn + miss_odds * tp)
+    # The note prints a factor 2, but 1/N is ½ over half of N.
+    return float(0.5 * (tn / (tn + fn) * false_odds + tp / (tp + fp) * miss_odds))
+
+
+def _fraction(name: str, value: object) -> float:
+    number = float_or_none(value)
+    if number is None or not 0 <= number <= 1:
+        raise InputError(f"`{name}=` must be a number from 0 to 1; got {value!r}.")
+    return number

@@ -1,0 +1,56 @@
+"""The systems to fuse, on the events that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rocfold.core.arrays import Ints, Mask
+from rocfold.core.events import Events
+from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.families.system import SystemFamily
+from rocfold.fusion.policy import Parts
+from rocfold.fusion.rank_plane import RankPlane
+from rocfold.goals.goal import Goal
+from rocfold.runtime.caching import cached_property
+
+
+@dataclass(frozen=True)
+class SinglePolicies:
+    """Each system's part in its own best policy, and which of the systems is the best."""
+
+    policies: Parts
+    best: int
+    goal: Goal | None = None
+
+
+class Ensemble:
+    """The systems to fuse. Each is a family whose decisions are that system's labels."""
+
+    def __init__(
+        self,
+        events: Events,
+        parts: Sequence[SystemFamily[Any]],
+        singles: SinglePolicies | None = None,
+    ) -> None:
+        self.events, self.parts, self.singles = events, tuple(parts), singles
+        self.values = {part._source.name: part._values for part in parts}
+        # Whether each system's labels are the decisions themselves.
+        self.direct = [part.decisions == events.axes.decisions for part in parts]
+
+    def take(self, rows: Ints | Mask) -> "Ensemble":
+        """Without the singles, which were tuned on the events that are now being left out."""
+        return Ensemble(self.events.take(rows), [part._take(rows) for part in self.parts])
+
+    def only(self, kept: Sequence[int], singles: SinglePolicies | None) -> "Ensemble":
+        return Ensemble(self.events, [self.parts[index] for index in kept], singles)
+
+    @cached_property
+    def plane(self) -> RankPlane | None:
+        """For two scores of two classes."""
+        first, *others = self.parts
+        if len(others) != 1 or not all(self.direct):
+            return None
+        if not isinstance(first, ThresholdFamily) or not isinstance(others[0], ThresholdFamily):
+            return None
+        is_positive = self.events.codes == first._positive
+        return RankPlane(first._line, others[0]._line, is_positive, self.events.weights)

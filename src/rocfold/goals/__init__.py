@@ -1,0 +1,1 @@
+"""What "best" means: a functional with its limits, as something that a search minimises."""

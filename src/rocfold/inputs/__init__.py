@@ -1,0 +1,1 @@
+"""From a user's lists, arrays, frames and files to checked events and systems."""

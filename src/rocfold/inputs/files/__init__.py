@@ -1,0 +1,1 @@
+"""Score tables and cost matrices, read from text files, workbooks and Parquet."""

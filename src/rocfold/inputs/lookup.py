@@ -1,0 +1,173 @@
+"""Finding a known system's columns in whatever a user passes, and loading them.
+
+There is one order of look-up for frames, files, dicts and exported policies: first the columns
+that the system was tuned on, then a dict's entry under the system's name, then columns that are
+named after the classes.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.errors import InputError, listing
+from rocfold.core.labels import Label, NameIndex, match_key
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, UNNAMED_SYSTEM, Source, System
+from rocfold.inputs.class_columns import class_columns
+from rocfold.inputs.columns import ArrayColumn, Column, as_cells
+from rocfold.inputs.renormalising import renormalised
+from rocfold.inputs.tables import Table, as_table, is_frame
+
+
+@dataclass(frozen=True)
+class Located:
+    """A system's columns. `is_one_event` says that they were given as one bare event."""
+
+    columns: list[Column]
+    is_one_event: bool = False
+
+
+def locate(source: Source, data: object, where: str = "scores") -> Located:
+    """Return the system's columns in a table, a dict, an array or a single event.
+
+    `where` is the data as a message names it.
+    """
+    if source.form == CLASS_SCORES or _is_row_with(data, (source.name, *source.columns)):
+        data = row_as_dict(data)
+    if isinstance(data, Mapping):
+        key = _own_entry(source, data)
+        if key is not None:
+            unnamed = replace(source, name=UNNAMED_SYSTEM)
+            return locate(unnamed, data[key], f"system {source.name!r}")
+        if data and all(map(_is_scalar, data.values())):
+            one_row = {name: [cell] for name, cell in data.items()}
+            return replace(locate(source, one_row, where), is_one_event=True)
+    table = as_table(data, where)
+    if table is not None:
+        return Located([table[name] for name in column_names(source, table)])
+    if source.form == CLASS_SCORES:
+        return _in_class_array(source, data, where)
+    if _is_scalar(data):
+        return Located([ArrayColumn([data], where)], is_one_event=True)
+    return Located([ArrayColumn(data, where)])
+
+
+def _own_entry(source: Source, data: Mapping[object, object]) -> object | None:
+    """Return the key under which a dict holds all of the system's outputs, if it has one."""
+    keys = list(data)
+    index = NameIndex([str(key) for key in keys])
+    named = index.find(source.name)
+    if source.form == CLASS_SCORES and match_key(source.name) in map(match_key, source.classes):
+        # That entry is one class's score.
+        named = None
+    if named is not None and _has_named_columns(data[keys[named]]):
+        # The recorded columns are then looked for inside it.
+        return keys[named]
+    recorded = [index.find(column) for column in source.columns]
+    if recorded and None not in recorded:
+        is_whole_system = source.form != CLASS_SCORES
+        return keys[recorded[0]] if is_whole_system and recorded[0] is not None else None
+    return None if named is None else keys[named]
+
+
+def column_names(source: Source, table: Table) -> list[str]:
+    """Return the names of the table's columns that hold the system, in the order of its classes."""
+    recorded = [table.find(name) for name in source.columns]
+    if recorded and None not in recorded:
+        return [name for name in recorded if name is not None]
+    is_anonymous = source.name == UNNAMED_SYSTEM and not source.columns
+    if source.form == CLASS_SCORES:
+        return _class_column_names(source, table, is_anonymous)
+    if is_anonymous and len(table.names) == 1:
+        return list(table.names)
+    wanted = source.columns[0] if source.columns else source.name
+    return [table.require(wanted, f"System {source.name!r} is read from it.")]
+
+
+def _class_column_names(source: Source, table: Table, is_anonymous: bool) -> list[str]:
+    groups = [group for group in class_columns(table.names, source.classes) if group.complete]
+    named = [group for group in groups if match_key(group.name) == match_key(source.name)]
+    if len(named) == 1:
+        return list(named[0].found)
+    # Columns under another system's prefix must never be taken for this one's.
+    unclaimed = [group for group in groups if is_anonymous or not group.prefix]
+    if len(unclaimed) == 1:
+        return list(unclaimed[0].found)
+    for name in source.columns:
+        table.require(name, f"System {source.name!r} is read from {listing(source.columns)}.")
+    raise InputError(
+        f"{table.where} has the columns {listing(table.names)}, but {source.name!r} needs one "
+        f"set of columns named after the classes {listing(source.classes)}. "
+        "Rename them, or pass a bare array in that order."
+    )
+
+
+def _in_class_array(source: Source, data: object, where: str) -> Located:
+    width = len(source.classes)
+    if data is None or (isinstance(data, float) and math.isnan(data)):
+        # One bare missing value stands for a system that gave nothing at all.
+        data = [np.nan] * width
+    cells = as_cells(data, where)
+    if cells.shape == (0,):
+        cells = cells.reshape(0, width)
+    if source.all_classes and cells.shape[-1:] == (len(source.all_classes),):
+        cells = cells[..., [source.all_classes.index(label) for label in source.classes]]
+    if cells.ndim not in (1, 2) or cells.shape[-1] != width:
+        raise InputError(
+            f"{where} has shape {cells.shape}, but needs a column for each of "
+            f"{listing(source.classes)}."
+        )
+    columns: list[Column] = [
+        ArrayColumn(scores, f"{where}, column {label!r}")
+        for label, scores in zip(source.classes, np.atleast_2d(cells).T)
+    ]
+    return Located(columns, is_one_event=cells.ndim == 1)
+
+
+def load_columns(source: Source, columns: list[Column]) -> System:
+    """Return the system's outputs as numbers or label codes, with missing ones marked."""
+    if source.form == LABELS:
+        advice = "Correct the cell, or list the system's own labels in `system_labels=`."
+        return System(source, columns[0].codes_among(source.classes, source.missing_value, advice))
+    scores = [column.numbers(source.missing_value) for column in columns]
+    if len({len(column) for column in scores}) > 1:
+        raise InputError(f"The columns of {source.name!r} have different lengths.")
+    values = scores[0] if source.form == SCORE else np.column_stack(scores)
+    if source.lower:
+        values = -values
+    return System(source, renormalised(values, source.renormalise))
+
+
+def refuse_missing(system: System, columns: list[Column], advice: str) -> None:
+    """Raise an error that names the first missing cell of the system's columns, if there is one."""
+    # One pass with no mask settles the usual case: the least of the scores is NaN if any is.
+    if system.source.form != LABELS and not np.isnan(system.values.min(initial=0)):
+        return
+    if system.source.form != CLASS_SCORES:
+        columns[0].refuse_missing(system.missing, advice)
+    elif system.missing.any():
+        for column, scores in zip(columns, system.values.T):
+            column.refuse_missing(np.isnan(scores), advice)
+
+
+def row_as_dict(data: Any) -> object:
+    """Return one row of a pandas frame as a dict by column, and anything else as it is."""
+    return data.to_dict() if _is_series(data) else data
+
+
+def _is_series(data: object) -> bool:
+    return getattr(data, "ndim", None) == 1 and hasattr(data, "index") and hasattr(data, "to_dict")
+
+
+def _is_row_with(data: Any, names: tuple[str, ...]) -> bool:
+    return _is_series(data) and any(name in data.index for name in names)
+
+
+def _has_named_columns(data: object) -> bool:
+    return isinstance(data, Mapping) or is_frame(data)
+
+
+def _is_scalar(data: object) -> bool:
+    return data is None or isinstance(data, Label | np.generic) or getattr(data, "ndim", 1) == 0

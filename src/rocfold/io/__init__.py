@@ -1,1 +1,0 @@
-"""Score tables, cost files and policy files."""

@@ -1,0 +1,1 @@
+"""Events in order of a score: sorting, the cuts between scores, and sweeps over them."""

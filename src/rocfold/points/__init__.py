@@ -1,0 +1,1 @@
+"""Operating points: a policy with the figures that come from applying it."""

@@ -1,0 +1,1 @@
+"""What every policy is, and the kinds that are built from other policies."""

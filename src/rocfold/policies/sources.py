@@ -1,0 +1,49 @@
+"""The saved form of a source: the `system` field of a policy file."""
+
+from rocfold.core.labels import plain_label
+from rocfold.core.systems import CLASS_SCORES, SCORE, Source
+from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
+from rocfold.storage.json_fields import Document, Fields
+
+
+def source_document(source: Source) -> Document:
+    """Return the source as JSON holds it."""
+    document: Document = {"name": source.name, "form": source.form}
+    if source.classes:
+        document["classes"] = list(source.classes)
+    document["columns"] = list(source.columns)
+    document["lower"] = source.lower
+    if source.missing_value is not None:
+        document["missing_value"] = source.missing_value
+    if source.all_classes:
+        document["all_classes"] = list(source.all_classes)
+        document["renormalise"] = source.renormalise
+    return document
+
+
+def load_source(fields: Fields, forms: tuple[str, ...]) -> Source:
+    """Return the saved source, which must have one of these forms."""
+    form = forms[fields.code("form", forms)]
+    classes = () if form == SCORE else fields.labels("classes")
+    columns = fields.get("columns", list)
+    width = len(classes) if form == CLASS_SCORES else 1
+    if len(columns) not in (0, width) or not all(isinstance(name, str) for name in columns):
+        raise fields.wrong("columns", f"empty, or {width} column names")
+    all_classes = fields.labels("all_classes") if "all_classes" in fields.document else ()
+    if all_classes and (form != CLASS_SCORES or not set(classes) <= set(all_classes)):
+        raise fields.wrong("all_classes", "the system's classes and its confusers")
+    renormalise = fields.document.get("renormalise")
+    allowed = (None, PROBABILITIES, LOG_PROBABILITIES) if all_classes else (None,)
+    if renormalise not in allowed:
+        raise fields.wrong("renormalise", f"null, {PROBABILITIES!r} or {LOG_PROBABILITIES!r}")
+    marker = fields.document.get("missing_value")
+    return Source(
+        name=fields.get("name", str),
+        form=form,
+        classes=classes,
+        columns=tuple(columns),
+        lower=fields.get("lower", bool),
+        missing_value=None if marker is None else plain_label(marker),
+        all_classes=all_classes,
+        renormalise=renormalise,
+    )

@@ -1,0 +1,1 @@
+"""What `evaluate` and `fuse` return, and how it is put together."""

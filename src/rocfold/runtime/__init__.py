@@ -1,0 +1,1 @@
+"""How work is run: threads, progress, stopping and cached values."""

@@ -1,0 +1,1 @@
+"""Files that rocfold writes: atomic replacement, JSON fields and spreadsheet-safe CSV."""
