@@ -3,6 +3,7 @@
 import numpy as np
 
 import rocfold as rf
+from rocfold.families.public import bare_family
 from samples import noisy_probabilities, uneven_costs
 
 SIZE = 150
@@ -76,7 +77,7 @@ def check_combination(kind, functional, chosen, folder):
         return str(error)
     policy = rf.load_policy(folder / "policy.json")
     if kind == "own":
-        systems = systems["s0"]._values[:, [0, 0.5, 1, 2].index(policy.setting)]
+        systems = bare_family(systems["s0"]).outputs[:, [0, 0.5, 1, 2].index(policy.setting)]
     applied = rf.confusion(truth, policy.predict(systems), weights=options.get("weights"))
     assert np.array_equal(applied.counts, best.confusion.counts[:, : len(applied.decisions)])
     assert all(limit.status == "met" for limit in best.limits) and best.held_out is not None

@@ -4,6 +4,9 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
+from rocfold.core.confusion import axes_of
+from rocfold.families.public import bare_family
+from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.ordering.lines import sort_order
 from samples import frame, quiet, reference, small_truth, small_weights, tied_scores, uneven_costs
 
@@ -50,8 +53,8 @@ def test_a_class_may_be_empty_and_the_policy_reads_plainly():
 def test_the_local_search_comes_close_on_many_events():
     truth, scores = rf.GaussianModel([0, 1, 2]).draw(250)
     family = rf.family(truth, scores)
-    point, every = family.best("mcc"), family._enumerate().counts
-    exact = rf.functional("mcc")._bind(point.confusion._axes).values(every).max()
+    point, every = family.best("mcc"), bare_family(family).enumerate().counts
+    exact = FUNCTIONALS["mcc"].bind(axes_of(point.confusion)).values(every).max()
     assert not point.optimal and point.bound is None
     assert exact - 0.002 <= point.value <= exact + 1e-12
 

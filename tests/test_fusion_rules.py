@@ -8,7 +8,7 @@ from pytest import approx
 import oracles
 import rocfold as rf
 from rocfold.fusion import shrinking
-from rocfold.fusion.evidence import SMOOTHING
+from rocfold.fusion.rules.evidence import SMOOTHING
 from rocfold.goals.losses import Losses
 from samples import EXAMPLES, as_set, frame, noisy_probabilities, quiet, uneven_costs
 

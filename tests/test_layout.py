@@ -1,7 +1,11 @@
+"""The shape of the source: which module may import which, and who may ask for a kind."""
+
 import ast
 
 from samples import ROOT
 
+PACKAGE = ROOT / "src" / "rocfold"
+# From the top down. A module imports only from its own folder and from those after it.
 LAYERS = [
     "cli",
     "report",
@@ -26,38 +30,65 @@ LAYERS = [
     "runtime",
     "kernels",
 ]
+# By dotted name within the package. The modules at the top only list the public names.
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_text())
+    for path in PACKAGE.glob("*/**/*.py")
+    if path.name != "__init__.py"
+}
 
 
-def imported_layers(node):
+def is_convenience(node):
+    """A method that is a docstring at most, one import, and one call."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    body = node.body[1:] if ast.get_docstring(node) else node.body
+    return (
+        len(body) == 2
+        and isinstance(body[0], ast.ImportFrom)
+        and isinstance(body[1], ast.Return | ast.Expr)
+        and isinstance(body[1].value, ast.Call)
+    )
+
+
+def conveniences(tree):
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    return [method for node in classes for method in node.body if is_convenience(method)]
+
+
+def imported_modules(node):
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return set()
     names = [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
-        names = [f"{node.module}.{name}" for name in names]
-    return [name.split(".")[1] for name in names if name.startswith("rocfold.")]
+        names = [node.module, *(f"{node.module}.{name}" for name in names)]
+    return {name.removeprefix("rocfold.") for name in names if name.startswith("rocfold.")}
 
 
-def is_convenience(function):
-    """A docstring at most, an import, and one call."""
-    return len(function.body) - (ast.get_docstring(function) is not None) == 2
+def dependencies(tree):
+    """Every module that is imported anywhere, but for the conveniences and their annotations."""
+    excused = {node for method in conveniences(tree) for node in ast.walk(method)}
+    reached = set().union(*map(imported_modules, excused))
+    for node in tree.body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            excused |= {line for line in node.body if imported_modules(line) & reached}
+    imports = [imported_modules(node) for node in ast.walk(tree) if node not in excused]
+    return set().union(*imports) & MODULES.keys()
+
+
+def layer(module):
+    return LAYERS.index(module.split(".")[0])
+
+
+def test_every_folder_has_its_layer():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
 
 
 def test_imports_point_down():
-    package, upward = ROOT / "src" / "rocfold", []
-    assert {path.parent.name for path in package.glob("*/__init__.py")} == set(LAYERS)
-    for path in package.glob("*/**/*.py"):
-        level = LAYERS.index(path.relative_to(package).parts[0])
-        tree = ast.parse(path.read_text())
-        excused = {
-            line
-            for node in ast.walk(tree)
-            if (isinstance(node, ast.FunctionDef) and is_convenience(node))
-            or (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
-            for line in node.body
-        }
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import | ast.ImportFrom) and node not in excused:
-                upward += [
-                    (path.name, to)
-                    for to in imported_layers(node)
-                    if LAYERS.index(to) < level - (to == "points")
-                ]
+    upward = [
+        (module, imported)
+        for module, tree in MODULES.items()
+        for imported in dependencies(tree)
+        if layer(imported) < layer(module)
+    ]
     assert upward == []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -5,9 +7,12 @@ from scipy.optimize import linprog
 
 import oracles
 import rocfold as rf
-from rocfold.goals.goal import Goal
+from rocfold.families.public import bare_family
+from rocfold.functionals.public import bare_functional
 from rocfold.goals.limits import read_limits
 from rocfold.goals.objective import Objective
+from rocfold.goals.reading import read_goal
+from rocfold.points.building import best_mixture_point, searched_point
 from samples import (
     EXAMPLES,
     noisy_probabilities,
@@ -28,7 +33,10 @@ def rates(table):
 
 def objective_of(family, functional, limits):
     return Objective(
-        Goal.of(functional, read_limits(limits, family._events.axes), None), family._events
+        read_goal(
+            bare_functional(functional), read_limits(limits, bare_family(family).events.axes)
+        ),
+        bare_family(family).events,
     )
 
 
@@ -86,9 +94,16 @@ def test_cuts_under_limits_equal_enumeration(classes, functional, limits):
         weights = small_weights(rng, len(truth))
         family = rf.family(truth, scores.round(1), weights=weights, reject=classes == 2)
         objective = objective_of(family, functional, limits)
-        expected, found = family._enumerate().best(objective).bound, family._search_large(objective)
+        expected, found = (
+            bare_family(family).enumerate().best(objective).bound,
+            bare_family(family).search_large(objective),
+        )
         if objective.has_value(expected):
-            assert objective.merit(family._counts(found.policy)) == approx(expected) == found.bound
+            assert (
+                objective.merit(bare_family(family).counts(found.policy))
+                == approx(expected)
+                == found.bound
+            )
         else:
             assert not objective.has_value(found.bound)
 
@@ -108,8 +123,13 @@ def test_many_classes_get_a_feasible_policy_the_best_mixture_and_a_true_bound():
         truth, costs = np.arange(90) % 3, uneven_costs(rng, 3)
         family = rf.family(truth, noisy_probabilities(rng, truth, 3))
         objective = objective_of(family, rf.BayesCost(costs), {"0:1": 0.05, "2:2": 0.85})
-        point = family._point(family._search_large(objective), objective)
-        every = rates(family._enumerate().counts)
+        bare = bare_family(family)
+        found = bare.search_large(objective)
+        point = replace(
+            searched_point(bare, found, objective),
+            mixture=best_mixture_point(bare, found, objective),
+        )
+        every = rates(bare_family(family).enumerate().counts)
         values, limited = (every * costs).sum(axis=(1, 2)) / 3, [every[:, 0, 1], -every[:, 2, 2]]
         best = values[(limited[0] <= 0.05) & (limited[1] <= -0.85)].min()
         mixed = linprog(values, limited, [0.05, -0.85], [np.ones(len(values))], [1]).fun

@@ -5,6 +5,7 @@ from pytest import approx
 import oracles
 import rocfold as rf
 from rocfold.families.argmax.proof import prove
+from rocfold.families.public import bare_family
 from rocfold.goals.losses import Losses
 from samples import (
     frame,
@@ -57,13 +58,22 @@ def test_the_proven_optimum_equals_brute_force(classes, seed):
         point = family.best(rf.BayesCost(costs))
         assert point.optimal and point.value == approx(least) == point.bound
         # Without the local search's head start, the branch and bound must find it alone.
-        losses, zeros = family._outcomes.losses(costs / family._events.totals.sum()), costs[0] * 0
-        floor = costs.min(axis=1) @ family._events.totals / family._events.totals.sum()
+        losses, zeros = (
+            bare_family(family).outcomes.losses(costs / bare_family(family).events.totals.sum()),
+            costs[0] * 0,
+        )
+        floor = (
+            costs.min(axis=1)
+            @ bare_family(family).events.totals
+            / bare_family(family).events.totals.sum()
+        )
         for effort in (1, 200, 1000, 10**9):
-            offsets, bound = prove(family._space, losses, zeros, np.inf, effort)
+            offsets, bound = prove(bare_family(family).space, losses, zeros, np.inf, effort)
             assert bound + floor <= least + 1e-12
         assert bound + floor == approx(least)
-        assert losses.total(family._decide(family._at(offsets))) + floor == approx(least)
+        assert losses.total(
+            bare_family(family).decide(bare_family(family).policy_at(offsets))
+        ) + floor == approx(least)
 
 
 def test_the_proof_equals_enumeration_on_larger_cases_with_any_losses():
@@ -72,10 +82,14 @@ def test_the_proof_equals_enumeration_on_larger_cases_with_any_losses():
         truth = np.arange(size) % classes
         family = rf.family(truth, noisy_probabilities(rng, truth, classes, 0.7))
         table = rng.choice([0, 1, 5, 1e9], (classes, classes))
-        weights = family._outcomes.weights
-        least = (family._enumerate().counts * table).sum(axis=(1, 2)).min()
+        weights = bare_family(family).outcomes.weights
+        least = (bare_family(family).enumerate().counts * table).sum(axis=(1, 2)).min()
         bound = prove(
-            family._space, Losses(truth, table, weights), np.zeros(classes), np.inf, 10**9
+            bare_family(family).space,
+            Losses(truth, table, weights),
+            np.zeros(classes),
+            np.inf,
+            10**9,
         )[1]
         assert bound == approx(least, rel=1e-12)
 

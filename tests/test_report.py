@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import rocfold as rf
+from rocfold.families.public import bare_family
 from rocfold.report.explorer import manifold_for_page
 from samples import EXAMPLES, frame, noisy_probabilities, quiet, uneven_costs
 
@@ -101,7 +102,7 @@ def test_names_stay_text_in_a_fusion(classes, open_report):
     assert page.locator("#curves svg").count() == (classes == 2)
 
     point = result.best if result.verdict == "better" else result.systems[result.ranking[0]]
-    family = result.fused_family if point is result.best else point._family
+    family = bare_family(result.fused_family if point is result.best else point._family)
     costs, priors = uneven_costs(rng, classes), np.array(priors_with_first(0.4, truth))
     least = (manifold_for_page(family, point, 0).errors * costs * priors[:, None]).sum(axis=(1, 2))
     assert explore(page, costs, 0.4)[0] == pytest.approx(least.min(), abs=1e-9)

@@ -11,9 +11,8 @@ from rocfold.analysis.one_system import auc, family, roc
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
-from rocfold.functionals.base import Functional
-from rocfold.functionals.costs import BayesCost
-from rocfold.functionals.registry import functional
+from rocfold.families.public import Family
+from rocfold.functionals.public import BayesCost, Functional, functional
 from rocfold.functionals.risk import empirical_risk
 from rocfold.inputs.decisions import confusion
 from rocfold.manifold.approximation import events_needed
@@ -21,9 +20,8 @@ from rocfold.manifold.functionals import rank, roc_functional
 from rocfold.manifold.gaussian import GaussianModel
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import RocCurve
-from rocfold.policies.base import Policy
+from rocfold.policies.public import Policy
 from rocfold.policy_files.files import load_policy
-from rocfold.search.family import Family
 
 __all__ = [
     "BayesCost",

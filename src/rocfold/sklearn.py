@@ -18,8 +18,7 @@ from rocfold.core.arguments import one_of
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError, warn
 from rocfold.core.labels import NameIndex
-from rocfold.functionals.base import Functional
-from rocfold.functionals.registry import as_functional
+from rocfold.functionals.public import Functional, bare_functional, public_functional
 from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.matrices import named_decisions
 from rocfold.inputs.truth import read_events
@@ -118,7 +117,9 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, in which a rejection is not right."""
-        return _Scorer(as_functional("accuracy"), None)(self, X, y, sample_weight)
+        return _Scorer(public_functional(bare_functional("accuracy")), None)(
+            self, X, y, sample_weight
+        )
 
     @property
     def n_features_in_(self) -> int:
@@ -304,7 +305,7 @@ class _Scorer:
         events = read_events(truth, labels=labels, positive=positive, weights=sample_weight)
         column, axes = ArrayColumn(estimator.predict(X), "the decisions"), events.axes
         # A decision to reject has its column even in a fold where nothing is rejected.
-        costed = named_decisions(getattr(self.functional, "_costs", None), axes)
+        costed = named_decisions(bare_functional(self.functional).costs, axes)
         made = final.policy_.decisions if isinstance(final, _PolicyClassifier) else axes.labels
         axes = replace(axes, decisions=tuple(dict.fromkeys((*made, *costed))))
         decided = column.codes_among(axes.decisions)
@@ -317,4 +318,4 @@ def scorer(functional: Functional | str | None = None, *, positive: object = Non
 
     `positive` is by default the tuned estimator's own, or else `classes_[1]`.
     """
-    return _Scorer(as_functional(functional), positive)
+    return _Scorer(public_functional(bare_functional(functional)), positive)

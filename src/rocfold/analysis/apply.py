@@ -2,16 +2,17 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from rocfold.core.arguments import read_seed
 from rocfold.core.errors import InputError, warn
-from rocfold.fusion.policy import FusedPolicy
 from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.files.score_files import Files, read_table
-from rocfold.policies.base import Policy
-from rocfold.policies.mixture import MixturePolicy
+from rocfold.policies.base import header_names
+from rocfold.policies.public import Policy, bare_policy
 from rocfold.storage.spreadsheet_text import guarded
+
+Row = tuple[object, ...]
 
 
 def write_decisions(
@@ -24,39 +25,45 @@ def write_decisions(
     drop_missing: bool,
     verbatim: bool,
 ) -> None:
-    """The file's rows, as they were written, with a decision added to each."""
-    if isinstance(policy, MixturePolicy):
-        policy = policy._seeded(read_seed(seed or 0))
+    """Write the files' rows as CSV, as they were written, with a decision added to each.
+
+    Unless `verbatim`, text that a spreadsheet would run as a formula is guarded.
+    """
+    bare = bare_policy(policy)
+    if bare.is_random:
+        bare = bare.seeded(read_seed(seed or 0))
     elif seed is not None:
         raise InputError("`rng=` applies to a random mixture, and this policy is not one.")
     options.refuse_idle([path for _, path in files])
-    table = read_table(files, options, columns=policy._columns(), lenient=True)
-    if (clash := table.find("decision")) is not None:
+    table = read_table(files, options, columns=header_names(bare), lenient=True)
+    clash = table.find("decision")
+    if clash is not None:
         raise InputError(f"{table.where} already has a column {clash!r}. Rename or remove it.")
-    codes, _ = policy._predict_codes(table, drop_missing)
-    for count, why in (
-        (table.blank_rows_between, "are blank"),
-        ((codes < 0).sum(), "lack a score"),
-    ):
-        if count:
-            warn(f"{count} of the rows {why}, and are not in the output.")
-    if isinstance(policy, FusedPolicy) and policy._fallback and (gaps := policy._gaps(table)):
-        warn(f"{gaps} of the rows lack a system's score. {policy.when_missing}")
+    codes = bare.predict_codes(table, drop_missing).codes
+    if table.blank_rows_between:
+        warn(f"{table.blank_rows_between} of the rows are blank, and are not in the output.")
+    if (codes < 0).any():
+        warn(f"{(codes < 0).sum()} of the rows lack a score, and are not in the output.")
+    note = bare.missing_note(table)
+    if note is not None:
+        warn(note)
 
-    def rows() -> Iterator[tuple[Any, ...]]:
+    def rows() -> Iterator[Row]:
         yield *table.names, "decision"
         for row, code in zip(table.rows(), codes.tolist(), strict=True):
             if code >= 0:
-                yield *row, policy.decisions[code]
+                yield *row, bare.decisions[code]
 
     csv.writer(output, lineterminator="\n").writerows(rows() if verbatim else _guarding(rows()))
 
 
-def _guarding(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+def _guarding(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows with their formulas guarded, and warn at the end if there were any."""
     changed = 0
     for row in rows:
         safe = tuple(map(guarded, row))
-        changed += safe != row
+        if safe != row:
+            changed += 1
         yield safe
     if changed:
         warn(

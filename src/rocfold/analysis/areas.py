@@ -11,7 +11,8 @@ from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, LABELS, System
 from rocfold.families.cuts.contrast import Contrast, LineFamily
 from rocfold.families.cuts.threshold import ThresholdFamily
-from rocfold.families.system import SystemFamily
+from rocfold.families.public import Family
+from rocfold.families.system import AnySystemFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
 from rocfold.inference.bootstrap import read_resamples
 from rocfold.inference.spread import Spread
@@ -42,12 +43,12 @@ def area_of(events: Events, system: System, line: Line | None = None) -> Area:
     return ordered_area(events, line or Contrast.of(system, axes).line(system.values), order)
 
 
-def area_in(family: SystemFamily[Any]) -> Area:
+def area_in(family: AnySystemFamily) -> Area:
     """From what the family has sorted already. It serves for an interval, not for a paired test."""
-    events = family._events
+    events = family.events
     if isinstance(family, ThresholdFamily) and events.weights is None and events.groups is None:
-        return swept_area(Spread.of(family._sweep))
-    return area_of(events, family._system, family._line if isinstance(family, LineFamily) else None)
+        return swept_area(Spread.of(family.sweep))
+    return area_of(events, family.system, family.line if isinstance(family, LineFamily) else None)
 
 
 def auc_interval(
@@ -78,14 +79,16 @@ def auc_interval(
     if resamples is not None and method != "bootstrap":
         raise InputError(f"`resamples=` applies to the method 'bootstrap', not to {method!r}.")
     family = thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
-    events = family._events
+    events = family.events
     area = area_in(family)
     if method != "bootstrap" or not area.variance > 0:
         return area.interval(level, logit=method != "delong-wald")
     count = read_resamples(1000 if resamples is None else resamples)
     if events.groups is not None:
-        low, high = family.bootstrap("auc", resamples=count, confidence=level, rng=rng).interval
+        low, high = (
+            Family(family).bootstrap("auc", resamples=count, confidence=level, rng=rng).interval
+        )
         return low, high
-    draws = resampled_aucs(events, family._line, family._positive, count, read_seed(rng))
+    draws = resampled_aucs(events, family.line, family.positive, count, read_seed(rng))
     low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
     return low, high

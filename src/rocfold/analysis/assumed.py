@@ -13,14 +13,15 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import NameIndex
 from rocfold.core.systems import LABELS, Source
 from rocfold.families.labels import LabelsPolicy
-from rocfold.families.registry import load_system_policy
+from rocfold.families.public import Family, bare_family
 from rocfold.fusion.assumed import AssumedFamily, Marginal
 from rocfold.fusion.registry import read_rules
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import RocCurve
-from rocfold.policies.base import Policy, SystemPolicy
-from rocfold.search.family import Family
+from rocfold.policies.public import Policy, bare_policy
+from rocfold.policies.system import SystemPolicy
+from rocfold.policy_files.kinds import load_bare_policy
 from rocfold.storage.json_fields import Fields
 
 # Points per system: for two classes, for more, and for the extremes of more, which take an LP each.
@@ -28,7 +29,7 @@ _MOST_POINTS, _MOST_FOR_MORE_CLASSES, _MOST_FOR_EXTREMES = 2000, 150, 25
 _MOST_CLASSES = 10
 
 
-def assumed_fusion(systems: Any, *, rules: Any = None, correlation: Any = 0.0) -> Family[Any]:
+def assumed_fusion(systems: Any, *, rules: Any = None, correlation: Any = 0.0) -> Family:
     """The fused family of two systems known only by their own curves, manifolds or confusions.
 
     `systems` is a dict of the two by name; a two-class point may be a pair (fpr, tpr).
@@ -57,14 +58,14 @@ def assumed_fusion(systems: Any, *, rules: Any = None, correlation: Any = 0.0) -
         _MOST_POINTS if classes == 2 and None not in chosen else max(5, most * 3 // max(classes, 3))
     )
     marginals = [_thinned(str(name), axes, *own[2:], most) for name, own in zip(systems, read)]
-    return AssumedFamily(axes, totals, marginals, list(dict.fromkeys(chosen)), assumption)
+    return Family(AssumedFamily(axes, totals, marginals, list(dict.fromkeys(chosen)), assumption))
 
 
 def _read(
     given: Any, known: Axes | None = None
 ) -> tuple[Axes, Floats, Floats, Callable[[int], Policy] | None, bool]:
     if isinstance(given, Family):
-        given = given.roc() if given._events.axes.shape == (2, 2) else given.manifold()
+        given = given.roc() if bare_family(given).events.axes.shape == (2, 2) else given.manifold()
     if isinstance(given, RocCurve):
         axes = Axes(given._labels, given._labels, given._sides[1])
         alarms = np.column_stack([given.fpr, given.tpr])
@@ -75,7 +76,7 @@ def _read(
         return axes, totals, rates, given.policy, given.exact
     if isinstance(given, Manifold):
         rates = rates_of(given._points.counts[given._kept])
-        return given._axes, given._family._events.totals, rates, given.policy, given.exact
+        return given._axes, given._family.events.totals, rates, given.policy, given.exact
     if isinstance(given, list | tuple) and len(given) == 2:
         fpr, tpr = map(float_or_none, given)
         if fpr is not None and tpr is not None and 0 <= fpr <= 1 and 0 <= tpr <= 1:
@@ -108,12 +109,12 @@ def _thinned(
         kept = np.unique(kept[np.linspace(0, len(kept) - 1, most).round().astype(int)])
 
     def named(index: int) -> SystemPolicy:
-        policy = None if policy_at is None else policy_at(int(kept[index]))
+        policy = None if policy_at is None else bare_policy(policy_at(int(kept[index])))
         if not isinstance(policy, SystemPolicy):
             return LabelsPolicy(axes.labels, Source(name, LABELS, axes.labels))
-        document = policy._document()
+        document = policy.document()
         document["system"]["name"] = name
-        return load_system_policy(Fields(document))
+        return type(policy).load(Fields(document), load_bare_policy)
 
     return Marginal(rates[kept], named, exact)
 

@@ -7,18 +7,19 @@ import numpy as np
 
 from rocfold.analysis.fits import Fit, best_of
 from rocfold.core.arrays import Mask
+from rocfold.families.public import Family
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec
 from rocfold.fusion.rule_set import RuleSetFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.goals.ties import ranked
+from rocfold.goals.ties import ranked, reaches
 from rocfold.manifold.functionals import RocFunctional
-from rocfold.results.evaluation import RuleResult
+from rocfold.results.fusion import RuleResult
 from rocfold.runtime.threads import run_each
-from rocfold.search.family import Family
-from rocfold.search.results import least_bound, reaches
+from rocfold.search.event_family import AnyEventFamily
+from rocfold.search.results import least_bound
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Choice:
         best = self.rules[self.winner]
         if self.rank_values is not None or len(self.rules) == 1:
             return best
-        bound = least_bound([fit.found for fit in self.rules])
+        bound = least_bound([fit.found.bound for fit in self.rules])
         return replace(best, found=replace(best.found, bound=bound, blend=None))
 
     def ranking(self, objective: Objective) -> tuple[RuleResult, ...]:
@@ -48,7 +49,7 @@ class Choice:
             bound, defined = fit.found.bound, objective.has_value(fit.merit)
             results.append(
                 RuleResult(
-                    fit.found.policy.rule,
+                    fit.found.policy.rule.name,
                     sign * fit.merit + 0.0 if defined else np.nan,
                     defined and bound is not None and reaches(fit.merit, bound, sign),
                     None if self.rank_values is None else self.rank_values[index],
@@ -63,7 +64,7 @@ class Choice:
 @dataclass(frozen=True)
 class Chooser:
     team: Ensemble
-    singles: list[Family[Any]]
+    singles: list[AnyEventFamily]
     specs: list[RuleSpec]
     rank_by: RocFunctional | None
 
@@ -76,20 +77,20 @@ class Chooser:
             self.team.events, self.team.parts, SinglePolicies(tuple(seeds), best_of(alone), goal)
         )
         family = RuleSetFamily([spec.build(team) for spec in self.specs])
-        rules = [Fit.of(member, goal.shared_among(len(self.specs))) for member in family._members]
+        rules = [Fit.of(member, goal.shared_among(len(self.specs))) for member in family.members]
         if self.rank_by is None:
             return Choice(alone, best_of(alone), rules, best_of(rules), None, family)
-        values = list(map(self.rank_by, family._members))
+        values = list(map(self.rank_by, map(Family, family.members)))
         order = self._ranked(values, rules)
-        rival = self._ranked(list(map(self.rank_by, self.singles)), alone)[0]
-        winner = RuleSetFamily([family._members[order[0]]])
+        rival = self._ranked(list(map(self.rank_by, map(Family, self.singles))), alone)[0]
+        winner = RuleSetFamily([family.members[order[0]]])
         return Choice(alone, rival, rules, order[0], values, winner, order)
 
     def _seed(self, index: int, alone: Fit, goal: Goal) -> Any:
         """The system's own best policy, in the family that the fusion tunes."""
         policy, part = alone.found.policy, self.team.parts[index]
         if isinstance(policy, FusedPolicy):
-            return policy._parts[0]
+            return policy.parts[0]
         return (
             policy
             if policy.kind == part.kind
@@ -107,17 +108,14 @@ class Chooser:
     def without(self, held: Mask, goal: Goal) -> Choice:
         training, unseen = self.team.take(~held), self.team.take(held)
         singles = [
-            part if own is whole else own._take(~held)
+            part if own is whole else own.take(~held)
             for own, whole, part in zip(self.singles, self.team.parts, training.parts)
         ]
         choice = replace(self, team=training, singles=singles).choose(goal)
 
         def applied(fit: Fit) -> Fit:
             policy = fit.found.policy
-            values = (
-                unseen.values if policy.kind == "fusion" else unseen.values[policy._source.name]
-            )
-            return replace(fit, decided=policy._decide(values))
+            return replace(fit, decided=policy.decide(unseen.values))
 
         return replace(
             choice,

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +13,7 @@ from rocfold.core.arguments import one_of
 from rocfold.core.errors import InfeasibleError, InputError, listing, warn
 from rocfold.core.systems import System
 from rocfold.core.tabular import Columns, Tabular
-from rocfold.functionals.base import Functional
+from rocfold.functionals.public import Functional
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import jointly
 from rocfold.inference.paired import JointEstimates, holm
@@ -87,6 +88,9 @@ class Comparison(Tabular):
         rows = [vars(pair) | dict(zip(("low", "high"), pair.interval)) for pair in self.pairs]
         names = "a", "b", "events", "difference", "low", "high", "z", "p", "p_holm"
         return {name: [row[name] for row in rows] for name in names}
+
+    def _input_files(self) -> tuple[Path, ...]:
+        return ()
 
     def __repr__(self) -> str:
         from rocfold.report.comparison import comparison_text
@@ -183,7 +187,7 @@ def _joint(study: Study, systems: list[System], measure: str) -> JointEstimates:
     team = study.team(systems)
     events = team.events
     if measure != "held-out":
-        areas = run_each(lambda part: area_of(events, part._system), team.parts)
+        areas = run_each(lambda part: area_of(events, part.system), team.parts)
         parts = np.array(
             [own.influence if own.fewest > 1 else own.influence * np.nan for own in areas]
         )

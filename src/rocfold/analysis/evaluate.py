@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.fits import Fit
-from rocfold.functionals.base import Functional
+from rocfold.functionals.public import Functional
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
 from rocfold.results.evaluation import Evaluation
@@ -66,10 +66,8 @@ def evaluate(
         require_enough_events(family, goal)
     splits: list[Splits] = []
     for family in families:
-        same_rows = splits and family._events is families[0]._events
-        splits.append(
-            splits[0] if same_rows else Splits.of(family._events, study.folds, study.seed)
-        )
+        same_rows = splits and family.events is families[0].events
+        splits.append(splits[0] if same_rows else Splits.of(family.events, study.folds, study.seed))
 
     def tune(task: tuple[int, int | None]) -> Fit:
         index, fold = task
@@ -90,7 +88,7 @@ def evaluate(
         for index, family in enumerate(families)
     ]
     events, _ = study.events.counted(study.events.usable(), study.repeats)
-    bound = least_bound([fits[index, None].found for index in range(len(families))])
-    result = Evaluation(**shared_fields(study, events, families, results, splits), _bound=bound)
-    deliver(result, {part_of(own)._source.name: own for own in families}, options, study.seed)
+    bound = least_bound([fits[index, None].found.bound for index in range(len(families))])
+    result = Evaluation(**shared_fields(study, events, families, results, splits, bound))
+    deliver(result, {part_of(own).source.name: own for own in families}, options, study.seed)
     return result

@@ -15,9 +15,10 @@ from rocfold.goals.ties import near_best
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.held_out import held_out
 from rocfold.inference.splits import Splits
+from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.runtime.threads import run_each
-from rocfold.search.family import Family
+from rocfold.search.event_family import AnyEventFamily
 from rocfold.search.results import SearchResult
 from rocfold.study.new_events import NewEvents
 
@@ -31,19 +32,19 @@ class Fit:
     decided: Ints | None = None
 
     @staticmethod
-    def of(family: Family[Any], goal: Goal) -> "Fit":
-        objective = Objective(goal, family._events)
-        found = family._search(objective) if goal.risk is None else guaranteed_search(family, goal)
-        merit = objective.merit(family._counts(found.policy))
+    def of(family: AnyEventFamily, goal: Goal) -> "Fit":
+        objective = Objective(goal, family.events)
+        found = family.search(objective) if goal.risk is None else guaranteed_search(family, goal)
+        merit = objective.merit(family.counts(found.policy))
         return Fit(found, max(merit, INFEASIBLE) if found.guaranteed is False else merit)
 
     @staticmethod
-    def without(held: Mask, family: Family[Any], goal: Goal) -> "Fit":
-        fit = Fit.of(family._take(np.flatnonzero(~held)), goal)
-        return fit.applied_to(family._take(np.flatnonzero(held)))
+    def without(held: Mask, family: AnyEventFamily, goal: Goal) -> "Fit":
+        fit = Fit.of(family.take(np.flatnonzero(~held)), goal)
+        return fit.applied_to(family.take(np.flatnonzero(held)))
 
-    def applied_to(self, held: Family[Any]) -> "Fit":
-        return Fit(self.found, self.merit, held._decide(self.found.policy))
+    def applied_to(self, held: AnyEventFamily) -> "Fit":
+        return Fit(self.found, self.merit, held.decide(self.found.policy))
 
 
 def best_of(fits: Sequence[Fit]) -> int:
@@ -56,7 +57,7 @@ def pooled(fits: Sequence[Fit], splits: Splits) -> Ints:
 
 
 def operating_point(
-    family: Family[Any],
+    family: AnyEventFamily,
     goal: Goal,
     fits: Sequence[Fit],
     splits: Splits,
@@ -64,15 +65,16 @@ def operating_point(
     test: NewEvents | None,
 ) -> OperatingPoint:
     """`fits` are the search on all the events, and then on each fold's training events."""
-    objective = Objective(goal, family._events)
+    objective = Objective(goal, family.events)
     unseen = (
-        held_out(family._events, pooled(fits, splits), objective, seed) if splits.count else None
+        held_out(family.events, pooled(fits, splits), objective, seed) if splits.count else None
     )
-    point = family._point(fits[0].found, objective)
+    point = searched_point(family, fits[0].found, objective)
+    point = replace(point, mixture=best_mixture_point(family, fits[0].found, objective))
     if test is not None:
         events, (decided,) = test.decided_by([point.policy], seed)
         unseen = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
-    return point._recorded(objective, unseen)
+    return recorded(point, objective, unseen)
 
 
 def unseen_confusers(
@@ -89,7 +91,7 @@ def unseen_confusers(
         # A limit on this confuser alone cannot be judged without its events.
         others = np.ones(axes.shape) * (np.arange(len(axes.labels)) != code)[:, None]
         limits = [
-            own for own in goal.limits if not np.isnan(own.functional._bind(axes).values(others))
+            own for own in goal.limits if not np.isnan(own.functional.bind(axes).values(others))
         ]
         decided = fit_without(
             held, replace(goal, limits=tuple(limits), risk=goal.risk if limits else None)

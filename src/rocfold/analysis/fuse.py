@@ -8,7 +8,8 @@ from rocfold.analysis.assembly import deliver, shared_fields, system_result
 from rocfold.analysis.choosing import Choice, Chooser
 from rocfold.analysis.fits import operating_point, pooled, unseen_confusers
 from rocfold.core.errors import InputError
-from rocfold.functionals.base import Functional
+from rocfold.families.public import Family
+from rocfold.functionals.public import Functional
 from rocfold.fusion.chosen_table import ChosenTableFamily, table_over
 from rocfold.fusion.dependence import dependence
 from rocfold.fusion.ensemble import Ensemble
@@ -20,10 +21,10 @@ from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.held_out import gain, verdict
 from rocfold.inference.splits import Splits
 from rocfold.manifold.roc import RocCurve
+from rocfold.policies.public import bare_policy
 from rocfold.results import warning_signs
-from rocfold.results.evaluation import Fusion
+from rocfold.results.fusion import Fusion, fusion_name
 from rocfold.runtime.threads import run_each
-from rocfold.search.family import Family
 from rocfold.study.preparation import Options, prepare
 from rocfold.study.study import Study, part_of
 
@@ -79,7 +80,8 @@ def fuse(
             events, goal, lambda held, own: chooser.without(held, own).fused
         ),
     )
-    assert isinstance(best.policy, FusedPolicy)
+    policy = bare_policy(best.policy)
+    assert isinstance(policy, FusedPolicy)
     objective, gained = Objective(goal, events), None
     if splits.count:
         rival = pooled([choice.singles[choice.rival] for choice in choices], splits)
@@ -93,10 +95,9 @@ def fuse(
     notes.append(warning_signs.abandoned_note("fusion", best.confusion) if best.feasible else None)
     alone = [[choice.singles[index] for choice in choices] for index in range(len(singles))]
     result = Fusion(
-        **shared_fields(study, events, singles, results, [splits], notes),
-        _bound=whole.fused.found.bound,
+        **shared_fields(study, events, singles, results, [splits], whole.fused.found.bound, notes),
         _fused=best,
-        fused_family=family,
+        fused_family=Family(family),
         rule=best.policy.rule,
         rules=whole.ranking(objective),
         gain=gained,
@@ -104,16 +105,14 @@ def fuse(
         verdict=verdict(gained, best, results[whole.rival]),
         contributions=fusion_extras.contributions(team, goal, fused, alone, splits, study.seed),
         score_level=fusion_extras.score_level(team, goal, splits, study.seed),
-        dependence=dependence(
-            best.policy, best.policy._said(team.values), events, objective.measure
-        ),
+        dependence=dependence(policy, policy.labels_given(team.values), events, objective.measure),
     )
-    by_name = {part_of(own)._source.name: own for own in singles}
-    deliver(result, by_name | {result._name: family}, options, study.seed)
+    by_name = {part_of(own).source.name: own for own in singles}
+    deliver(result, by_name | {fusion_name(result): family}, options, study.seed)
     return result
 
 
-def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> Family[Any]:
+def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> Family:
     """Oxley's ℜ(𝔸, 𝔹): every fused policy under these rules, as a family like any other.
 
     It takes the arguments of `fuse` that say how to read the systems.
@@ -122,11 +121,13 @@ def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any)
         raise TypeError(f"A fused family takes no keyword {name!r}; give goals to its best()")
     team, specs = _team(prepare(truth, systems, None, cast(Options, options), "fuse"), rules)
     # A family is all its policies: leaving systems out is a choice that `fuse` makes.
-    return RuleSetFamily(
-        [
-            table_over(team) if spec.family is ChosenTableFamily else spec.build(team)
-            for spec in specs
-        ]
+    return Family(
+        RuleSetFamily(
+            [
+                table_over(team) if spec.family is ChosenTableFamily else spec.build(team)
+                for spec in specs
+            ]
+        )
     )
 
 

@@ -17,7 +17,7 @@ from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import gain, held_out
 from rocfold.inference.splits import Splits
-from rocfold.points.operating_point import Estimate, HeldOut
+from rocfold.points.figures import Estimate, HeldOut
 from rocfold.runtime.threads import run_each
 
 
@@ -47,14 +47,16 @@ def contributions(
             policy, held = fused[fold + 1].found.policy, splits.held(fold)
             parts = [
                 LabelsFamily(
-                    team.parts[names.index(name)]._events,
+                    team.parts[names.index(name)].events,
                     System(Source(name, LABELS, own.decisions), said),
                 )
-                for (name, own), said in zip(policy.systems.items(), policy._said(team.values).T)
+                for (name, own), said in zip(
+                    zip(policy.system_names, policy.parts), policy.labels_given(team.values).T
+                )
             ]
 
             def decided(left_out: str | None) -> Ints:
-                kept = [part for part in parts if part._source.name != left_out]
+                kept = [part for part in parts if part.source.name != left_out]
                 if not kept:
                     others = [
                         fits[fold + 1] for name, fits in zip(names, alone) if name != left_out
@@ -65,7 +67,10 @@ def contributions(
                 )
 
             whole = decided(None)
-            return [whole, *(decided(name) if name in policy.systems else whole for name in names)]
+            return [
+                whole,
+                *(decided(name) if name in policy.system_names else whole for name in names),
+            ]
 
         by_fold = run_each(tables, range(splits.count), "Leaving out each system")
         together, *without = (splits.pool(own) for own in zip(*by_fold))
@@ -73,13 +78,13 @@ def contributions(
 
 
 def score_level(team: Ensemble, goal: Goal, splits: Splits, seed: int) -> HeldOut | None:
-    systems, events = [part._system for part in team.parts], team.events
+    systems, events = [part.system for part in team.parts], team.events
     if not splits.count or not scores.is_affordable(systems):
         return None
 
     def decided(fold: int) -> Fit:
         held = splits.held(fold)
-        family = build_family("auto", events, scores.discriminant(systems, events, ~held))
+        family = build_family(None, events, scores.discriminant(systems, events, ~held))
         return Fit.without(held, family, replace(goal, effort=0))
 
     fits = run_each(decided, range(splits.count), "Fusing scores")

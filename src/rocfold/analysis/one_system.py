@@ -5,16 +5,21 @@ from typing import Any
 
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
-from rocfold.core.labels import is_number
 from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, System
 from rocfold.families.cuts.threshold import ThresholdFamily
-from rocfold.families.registry import ONE_SCORE_KINDS, build_family, read_kind
+from rocfold.families.public import Family
+from rocfold.families.registry import build_family, read_family_type
 from rocfold.inputs.system_forms import Reading
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
 from rocfold.results.warning_signs import column_order_note
-from rocfold.search.family import Family
-from rocfold.study.systems import load_system, locate_system, refuse_idle_order, reversed_source
+from rocfold.study.systems import (
+    load_system,
+    locate_system,
+    refuse_idle_order,
+    reversed_source,
+    with_default_order,
+)
 
 
 def family(
@@ -31,7 +36,7 @@ def family(
     confusers: Any = None,
     repeats: bool = False,
     group: Any = None,
-) -> Family[Any]:
+) -> Family:
     """All policies of one kind for these scores. `family.best(functional)` picks among them.
 
     "auto" goes by the form of the scores alone: `labels` for hard decisions, `threshold` for two
@@ -41,7 +46,7 @@ def family(
     `lower` says that the scores fall as their class becomes more likely. `reject` allows a
     decision that declares no class; it is the right one for the classes in `confusers`.
     """
-    kind = read_kind(kind, "`kind=`")
+    family_type = read_family_type(kind, "`kind=`")
     events = read_events(
         truth,
         labels=labels,
@@ -53,15 +58,20 @@ def family(
         repeats=repeats,
         group=group,
     )
-    one_score = kind in ONE_SCORE_KINDS or order is not None
+    one_score = (family_type is not None and family_type.cuts_one_score) or order is not None
     events, system = read_one(
-        with_default_order(events, labels), scores, lower, one_score, kind == "labels", repeats
+        with_default_order(events, labels),
+        scores,
+        lower,
+        one_score,
+        family_type is not None and family_type.is_fixed,
+        repeats,
     )
     refuse_idle_order(order, [system])
-    built = build_family(kind, events, system)
+    built = build_family(family_type, events, system)
     if note := column_order_note(events, system):
         warn(note)
-    return built
+    return Family(built)
 
 
 def roc(
@@ -109,20 +119,8 @@ def thresholds(
     )
     events.axes.sides_or_order("A ROC curve")
     events, system = read_one(events, scores, lower, True, repeats=repeats)
-    ThresholdFamily._check(events, system)
+    ThresholdFamily.check(events, system)
     return ThresholdFamily(events, system)
-
-
-def with_default_order(events: Events, labels: Any) -> Events:
-    """Classes that the user listed, or that are numbers, are in order. Sorted text is not."""
-    axes = events.axes
-    if (
-        axes.order
-        or len(axes.library) == 2
-        or (labels is None and not all(map(is_number, axes.library)))
-    ):
-        return events
-    return replace(events, axes=replace(axes, order=axes.library))
 
 
 def read_one(

@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from rocfold.analysis.one_system import read_one, roc, with_default_order
+from rocfold.analysis.one_system import read_one, roc
 from rocfold.core.arguments import one_of
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
@@ -15,6 +15,7 @@ from rocfold.manifold import summaries
 from rocfold.manifold.roc import RocCurve
 from rocfold.manifold.summaries import PairAreas, Summary
 from rocfold.ordering.lines import Line
+from rocfold.study.systems import with_default_order
 
 
 def vus(

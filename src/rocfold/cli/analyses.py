@@ -13,7 +13,8 @@ from rocfold.cli.terminal import show, talking, tell
 from rocfold.core.errors import InfeasibleError
 from rocfold.partitioned.evaluate import evaluate as evaluate_on_dask
 from rocfold.partitioned.fuse import fuse as fuse_on_dask
-from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.results.evaluation import Evaluation
+from rocfold.results.fusion import Fusion
 
 Command = Callable[..., None]
 Analysis = Callable[..., Evaluation | Comparison]

@@ -16,6 +16,7 @@ from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.partitioned.apply import apply as apply_on_dask
+from rocfold.policies.public import bare_policy
 from rocfold.policy_files.export import exported_source
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import check_output, replacing
@@ -62,7 +63,7 @@ def apply_command(
 
 def export_command(policy: opt.PolicyFile, output: opt.Output = None) -> None:
     """The policy as a Python file that needs only the standard library."""
-    source = exported_source(load_policy(policy))
+    source = exported_source(bare_policy(load_policy(policy)))
     with _writing(output, [policy]) as stream:
         stream.write(source)
 

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+# Matplotlib's axes, flat or in relief. Matplotlib is imported only when something is drawn.
+PlotAxes = Any
+
 PathLike = str | os.PathLike[str]
 
 # One value per event: a list, an array, or a pandas or Polars column.

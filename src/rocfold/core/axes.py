@@ -1,6 +1,7 @@
 """The named axes of a confusion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ REJECT = "reject"
 
 @dataclass(frozen=True)
 class Axes:
-    """Truth classes down, decisions across.
+    """The names on a confusion: true classes down, decisions across.
 
     The decisions are the library (the classes that can be declared) in the order of `labels`,
     then any decisions that are no class. A class outside the library is a confuser, and its right
@@ -27,6 +28,10 @@ class Axes:
     # The library from low score to high, where that is known.
     order: tuple[Label, ...] | None = None
 
+    # The files that the events were read from. Every result shares the axes, and so knows not to
+    # be written over them.
+    input_files: tuple[Path, ...] = field(default=(), compare=False)
+
     @staticmethod
     def build(
         labels: tuple[Label, ...],
@@ -35,16 +40,18 @@ class Axes:
         confusers: tuple[Label, ...] = (),
         order: tuple[Label, ...] | None = None,
     ) -> "Axes":
+        """Return the axes of these classes, after checking a user's `positive` and `order`."""
         library = tuple(label for label in labels if label not in confusers)
+        names = NameIndex(library)
         if order is not None:
-            NameIndex(library).arrange(order, "`order=`")
-            order = tuple(library[NameIndex(library).require(name, "`order=`")] for name in order)
+            names.arrange(order, "`order=`")
+            order = tuple(library[names.require(name, "`order=`")] for name in order)
             if positive is None and len(order) == 2:
                 positive = order[1]
         if positive is None:
             index = conventional_positive(library)
         elif len(library) == 2:
-            index = NameIndex(library).require(positive, "`positive=`")
+            index = names.require(positive, "`positive=`")
         else:
             raise InputError(
                 f"`positive=` applies to two classes, but there are {len(library)}: "
@@ -56,12 +63,18 @@ class Axes:
             raise InputError("`positive=` must be the class that `order=` puts last.")
         return Axes(labels, library + extra, library[index])
 
+    def with_extra(self, extra: tuple[Label, ...]) -> "Axes":
+        """Return the axes with further decisions that are no class."""
+        return replace(self, decisions=self.decisions + extra)
+
     @property
     def shape(self) -> tuple[int, int]:
+        """The shape of a confusion."""
         return len(self.labels), len(self.decisions)
 
     @cached_property
     def library(self) -> tuple[Label, ...]:
+        """The classes that can be declared."""
         known = set(self.labels)
         return tuple(decision for decision in self.decisions if decision in known)
 
@@ -72,12 +85,13 @@ class Axes:
 
     @cached_property
     def right(self) -> Ints:
-        """Each class's right decision."""
+        """The index of each class's right decision."""
         index = {label: code for code, label in enumerate(self.library)}
         return np.array([index.get(label, len(index)) for label in self.labels])
 
     @cached_property
     def in_library(self) -> Mask:
+        """Which classes can be declared, and so are no confusers."""
         return self.right < len(self.library)
 
     @cached_property
@@ -96,7 +110,7 @@ class Axes:
         return np.asarray(np.eye(self.wrong.size)[self.wrong.ravel()].reshape(-1, *self.shape))
 
     def sides(self, needed_by: str) -> tuple[Label, Label]:
-        """The negative and the positive class."""
+        """Return the negative and the positive class. An error says what they are `needed_by`."""
         if len(self.library) != 2:
             raise InputError(
                 f"{needed_by} needs two classes, but there are {len(self.library)}: "
@@ -111,7 +125,7 @@ class Axes:
         return (second, first) if self.positive == first else (first, second)
 
     def ordered(self, needed_by: str) -> tuple[Label, ...]:
-        """The library from low score to high."""
+        """Return the library from low score to high. An error says what it is `needed_by`."""
         if len(self.library) == 2:
             return self.sides(needed_by)
         if self.order is None:
@@ -122,7 +136,7 @@ class Axes:
         return self.order
 
     def sides_or_order(self, needed_by: str) -> tuple[Label, Label]:
-        """`sides`, for uses where the answer is the same whichever class is positive."""
+        """Return the `sides`, or the two classes in order if neither is known to be positive."""
         if self.positive is None and len(self.library) == 2:
             return self.library[0], self.library[1]
         return self.sides(needed_by)

@@ -1,14 +1,20 @@
 """Weighted counts of truth against decision."""
 
+import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rocfold.core.arrays import Floats, divide, frozen
+from rocfold.core.aliases import LabelsLike, PlotAxes
+from rocfold.core.arrays import Cells, Floats, divide, frozen
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, as_labels
 from rocfold.core.tabular import Columns, Tabular
+
+_LARGEST_EXACT_COUNT = 2**53
 
 
 class Confusion(Tabular):
@@ -22,22 +28,25 @@ class Confusion(Tabular):
 
     @classmethod
     def from_counts(
-        cls, counts: Any, *, labels: Any = None, positive: object = None
+        cls, counts: ArrayLike, *, labels: LabelsLike | None = None, positive: object = None
     ) -> "Confusion":
-        """A confusion from a square array; `labels` defaults to 0, 1, 2, …"""
-        array = read_counts(counts, 2)
+        """Return the confusion of a square array of counts. `labels` defaults to 0, 1, 2, …"""
+        array = read_counts(counts, dimensions=2)
         return cls(array, square_axes(len(array), labels, positive))
 
     @property
     def labels(self) -> tuple[Label, ...]:
+        """The true classes, in the order of the rows."""
         return self._axes.labels
 
     @property
     def decisions(self) -> tuple[Label, ...]:
+        """The decisions, in the order of the columns."""
         return self._axes.decisions
 
     @property
     def positive(self) -> Label | None:
+        """The positive class, if there are two classes and it is known."""
         return self._axes.positive
 
     @property
@@ -51,24 +60,30 @@ class Confusion(Tabular):
         return self.rates * self._axes.wrong
 
     def to_dict(self) -> dict[str, dict[str, float]]:
-        """The counts as {truth: {decision: count}}."""
+        """Return the counts as {truth: {decision: count}}."""
         return by_name(self._plain_counts, self._axes)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Each class's rates as shaded cells, on Matplotlib axes, which are returned."""
+    def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
+        """Draw each class's rates as shaded cells on Matplotlib axes, and return the axes."""
         from rocfold.report.figures import plot_confusion
 
         return plot_confusion(self, ax)
 
     @property
-    def _plain_counts(self) -> Any:
-        whole = bool((self.counts == np.floor(self.counts)).all() and self.counts.max() < 2**53)
-        return self.counts.astype(np.int64) if whole else self.counts
+    def _plain_counts(self) -> Cells:
+        """The counts as integers if they all are, so that they print without a decimal point."""
+        are_whole = (self.counts == np.floor(self.counts)).all()
+        if are_whole and self.counts.max() < _LARGEST_EXACT_COUNT:
+            return self.counts.astype(np.int64)
+        return self.counts
 
     def _table(self) -> Columns:
         by_decision = dict(zip(map(str, self.decisions), self._plain_counts.T.tolist()))
         corner = "truth \\ decision" if "truth" in by_decision else "truth"
         return {corner: list(map(str, self.labels)), **by_decision}
+
+    def _input_files(self) -> tuple[Path, ...]:
+        return self._axes.input_files
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -91,17 +106,22 @@ class Confusion(Tabular):
         )
 
 
-def by_name(matrix: Any, axes: Axes) -> dict[str, dict[str, Any]]:
-    """A truth × decision matrix as nested dicts, with None for an undefined figure."""
+def axes_of(confusion: Confusion) -> Axes:
+    """Return the confusion's axes, which are not part of the public interface."""
+    return confusion._axes  # noqa: SLF001
+
+
+def by_name(matrix: Cells, axes: Axes) -> dict[str, dict[str, Any]]:
+    """Return a truth × decision matrix as nested dicts, with None for an undefined figure."""
     names = [str(decision) for decision in axes.decisions]
     return {
-        str(label): {name: None if cell != cell else cell for name, cell in zip(names, row)}
+        str(label): {name: None if math.isnan(cell) else cell for name, cell in zip(names, row)}
         for label, row in zip(axes.labels, matrix.tolist())
     }
 
 
-def read_counts(counts: Any, dimensions: int) -> Floats:
-    """A user's array whose last two axes are square confusions."""
+def read_counts(counts: object, dimensions: int) -> Floats:
+    """Return a user's counts as an array whose last two axes are square confusions."""
     try:
         array = np.array(counts, dtype=np.float64)
     except (TypeError, ValueError):
@@ -114,7 +134,8 @@ def read_counts(counts: Any, dimensions: int) -> Floats:
     return array
 
 
-def square_axes(size: int, labels: Any, positive: object) -> Axes:
+def square_axes(size: int, labels: object, positive: object) -> Axes:
+    """Return the axes of `size` classes that are also the decisions; by default 0, 1, 2, …"""
     classes = tuple(range(size)) if labels is None else as_labels(labels, "`labels=`")
     if len(classes) != size:
         raise InputError(f"`labels=` names {len(classes)} classes, but the counts have {size}.")

@@ -1,27 +1,20 @@
-"""Families by kind, and the kind that suits a system."""
-
-from dataclasses import replace
-from typing import Any
+"""Families by kind, and the kind that suits a system when the user names none."""
 
 from rocfold.core.arguments import one_of
 from rocfold.core.events import Events
-from rocfold.core.labels import Label
-from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, System, are_probabilities
+from rocfold.core.systems import LABELS, SCORE, System, are_probabilities
 from rocfold.families.argmax.multipliers import MultipliersFamily
 from rocfold.families.argmax.offsets import OffsetsFamily
-from rocfold.families.bayes.family import MOST_CLASSES_TO_TUNE, BayesFamily
+from rocfold.families.bayes.family import BayesFamily, least_cost_rule_serves
 from rocfold.families.cuts.cutpoints import CutpointsFamily
 from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.labels import LabelsFamily
-from rocfold.families.settings import SettingPolicy
-from rocfold.families.system import SystemFamily
-from rocfold.functionals.costs import BayesCost
+from rocfold.families.system import AnySystemFamily
 from rocfold.goals.goal import Goal
-from rocfold.goals.objective import Objective
-from rocfold.policies.base import SystemPolicy
-from rocfold.storage.json_fields import Fields
 
-FAMILIES: dict[str, type[SystemFamily[Any]]] = {
+AUTO = "auto"
+
+FAMILIES: dict[str, type[AnySystemFamily]] = {
     family.kind: family
     for family in (
         ThresholdFamily,
@@ -32,61 +25,35 @@ FAMILIES: dict[str, type[SystemFamily[Any]]] = {
         LabelsFamily,
     )
 }
-ONE_SCORE_KINDS = ("threshold", "cutpoints")
+
+# The type of family that a user asked for, or None for the one that suits each system.
+FamilyType = type[AnySystemFamily] | None
 
 
-def read_kind(kind: object, option: str = "`family=`") -> str:
-    return one_of(option, kind, ("auto", *FAMILIES))
+def read_family_type(kind: object, option: str = "`family=`") -> FamilyType:
+    """Return the type of family that a user named, or None for "auto"."""
+    return FAMILIES.get(one_of(option, kind, (AUTO, *FAMILIES)))
 
 
-def load_system_policy(fields: Fields) -> SystemPolicy:
-    types = [family._policy_type for family in FAMILIES.values()]
-    types.append(SettingPolicy)
-    return types[fields.code("kind", (*FAMILIES, SettingPolicy.kind))]._load(fields)
+def build_family(family_type: FamilyType, events: Events, system: System) -> AnySystemFamily:
+    """Return the system's family of this type, or of the type that its form suggests."""
+    return (family_type or _type_by_form(events, system)).build(events, system)
 
 
-def build_family(kind: str, events: Events, system: System) -> SystemFamily[Any]:
-    family = FAMILIES[_kind_by_form(events, system) if kind == "auto" else kind]
-    family._check(events, system)
-    return family(events, system)
+def family_for_goal(family: AnySystemFamily, goal: Goal) -> AnySystemFamily:
+    """Return the family that is the best bet for a goal, given the one that the form suggests."""
+    if least_cost_rule_serves(goal, family.events, family.system):
+        return BayesFamily.build(family.events, family.system)
+    return family
 
 
-def with_extra(family: SystemFamily[Any], extra: tuple[Label, ...]) -> SystemFamily[Any]:
-    events, system = family._events, family._system
-    events = replace(events, axes=replace(events.axes, decisions=events.axes.decisions + extra))
-    if system.source.form == LABELS:
-        system = replace(system, source=replace(system.source, classes=events.axes.decisions))
-    if family.kind == "threshold":
-        return build_family("cutpoints", events, system)
-    return family._on(events, system)
-
-
-def bayes_serves(goal: Goal, events: Events, system: System) -> bool:
-    """Whether the least-cost rule is the better bet for new events.
-
-    With uneven costs it is. With even costs the two do alike, and multipliers can be proven best.
-    """
-    axes = events.axes
-    if not isinstance(goal.functional, BayesCost) or goal.limits or goal.effort is not None:
-        return False
-    if not 2 < len(axes.library) <= MOST_CLASSES_TO_TUNE or not axes.in_library.all():
-        return False
-    losses = Objective(goal, events).linear
-    assert losses is not None
-    regrets = (losses - losses.min(axis=1, keepdims=True))[
-        axes.wrong & (events.totals > 0)[:, None]
-    ]
-    # Wide enough that the same priors, stated or counted, get the same family.
-    uneven = regrets.max() > 1.01 * regrets.min()
-    return bool(uneven) and system.source.form == CLASS_SCORES and BayesFamily._reads(system)
-
-
-def _kind_by_form(events: Events, system: System) -> str:
-    form, library = system.source.form, events.axes.library
+def _type_by_form(events: Events, system: System) -> type[AnySystemFamily]:
+    form = system.source.form
+    two_classes = len(events.axes.library) == 2
     if form == LABELS:
-        return "labels"
-    if len(library) == 2 and not events.axes.extra:
-        return "threshold"
-    if form == SCORE or (len(library) == 2 and are_probabilities(system.values)):
-        return "cutpoints"
-    return "multipliers" if are_probabilities(system.values) else "offsets"
+        return LabelsFamily
+    if two_classes and not events.axes.extra:
+        return ThresholdFamily
+    if form == SCORE or (two_classes and are_probabilities(system.values)):
+        return CutpointsFamily
+    return MultipliersFamily if are_probabilities(system.values) else OffsetsFamily

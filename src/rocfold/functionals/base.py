@@ -1,121 +1,183 @@
-"""What every functional is."""
+"""What every functional is, and what it can declare about itself."""
 
-import copy
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, divide, rates_of
+from rocfold.core.arrays import Floats, Mask, divide, rates_of
 from rocfold.core.axes import Axes
-from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
+from rocfold.core.moves import MoveSequence
 from rocfold.core.priors import EQUAL, Priors, read_priors
+from rocfold.inputs.matrices import CostMatrix
+from rocfold.storage.json_fields import Document
 
 _MOST_CELLS_TO_NUDGE = 1024
+# As a share of a class's events.
+_NUDGE = 1e-4
 
 
-class Functional(ABC):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BareFunctional(ABC):
     """A number from a confusion. `direction` is "min" or "max": the way in which it is better.
 
     It is computed from the mass `prior[truth] × rate[truth, decision]`. Without stated priors
-    the counts themselves are that mass, up to a factor.
+    the counts themselves are that mass, up to a factor. The name is for people and for saved
+    goals; code asks for the properties below, since a user's function may have any name.
     """
 
     name: str
     direction: str
-    _priors: Priors | None = None
+    priors: Priors | None = None
+    costs: CostMatrix | None = None
     # A functional of the rates alone gives every class the same mass, whatever the priors.
-    _on_rates = False
-    _vectorised = True
-    _monotone = True
+    on_rates: bool = False
+    # Whether turning an error into a right decision is known never to make the value worse.
+    monotone: bool = True
+    value_range: tuple[float, float] = (0.0, 1.0)
+    # Whether the value is the share of events decided wrongly, which is shown as a percentage.
+    is_error_rate: bool = False
+    # "x" or "y", if the value is that coordinate of a ROC curve.
+    roc_axis: str | None = None
+    # The functional to optimise when this one is the only limit and no goal is named.
+    usual_goal: str | None = None
 
-    def __call__(self, confusion: Confusion) -> float:
-        """The value, or NaN where it is undefined."""
-        if not isinstance(confusion, Confusion):
-            raise InputError(
-                f"{self.name} is called on a confusion; got {type(confusion).__name__}. "
-                "Make one with rf.confusion or rf.Confusion.from_counts."
-            )
-        measure = self._bind(confusion._axes)
-        measure.check(confusion.counts.sum(axis=1))
-        return float(measure.values(confusion.counts))
-
-    def __repr__(self) -> str:
-        return f"<functional {self.name}, {self.direction}imised>"
+    # Whether it is the expected cost under `costs`, or under equal costs if there are none.
+    takes_costs: ClassVar[bool] = False
+    # A user's function judges one confusion at a time, and cannot be saved with a policy.
+    is_custom: ClassVar[bool] = False
 
     @abstractmethod
-    def _bind(self, axes: Axes) -> "Measure": ...
+    def bind(self, axes: Axes) -> "Measure":
+        """Return the functional on these axes, or raise an `InputError` if it does not fit them."""
 
-    def _refuse_priors(self) -> None:
-        if self._on_rates:
+    @property
+    def sign(self) -> float:
+        """The factor that turns a value into a merit, which is lower when it is better."""
+        return 1.0 if self.direction == "min" else -1.0
+
+    @property
+    def takes_priors(self) -> bool:
+        """Whether priors would change its value, and it has none yet."""
+        return self.priors is None and not self.on_rates
+
+    def value(self, counts: Floats, axes: Axes) -> float:
+        """Return the value of one confusion, or NaN where it is undefined."""
+        measure = self.bind(axes)
+        measure.check(counts.sum(axis=1))
+        return float(measure.values(counts))
+
+    def cost_matrix(self, axes: Axes) -> Floats:
+        """Return the costs, truth down and decisions across. Without any, each error costs 1."""
+        return axes.zero_one if self.costs is None else self.costs.resolve(axes)
+
+    def with_costs(self, costs: CostMatrix | None) -> Self:
+        """Return the functional under these costs, if it `takes_costs`."""
+        return replace(self, costs=costs, is_error_rate=costs is None)
+
+    def with_priors(self, priors: object) -> Self:
+        """Return the functional under a user's priors, which it must be able to take."""
+        self.require_takes_priors()
+        return replace(self, priors=read_priors(priors))
+
+    def require_takes_priors(self) -> None:
+        """Raise an error that says why it cannot take priors, if it cannot."""
+        if self.on_rates:
             raise InputError(
                 f"{self.name} is computed from the rates alone, so `priors=` would change "
                 "nothing. Leave them out, or choose another `functional=`."
             )
-        if self._priors is not None:
+        if self.priors is not None:
             raise InputError(f"{self.name} already has priors. Give `priors=` in one place.")
 
-    def _with_priors(self, priors: Any) -> Self:
-        self._refuse_priors()
-        twin = copy.copy(self)
-        twin._priors = read_priors(priors)
-        return twin
+    def saved_settings(self, axes: Axes) -> Document:
+        """Return what a saved goal needs besides the name, costs and priors to rebuild it."""
+        return {}
 
 
 class Measure(ABC):
-    """A functional on fixed axes, ready to judge many confusions at once."""
+    """A functional on fixed axes, ready to judge many confusions at once.
 
-    def __init__(self, functional: Functional, axes: Axes) -> None:
+    A subclass supplies `of_mass`. The methods that may return None are abilities: one that
+    returns something lets a search or an interval take a faster or an exact route.
+    """
+
+    def __init__(self, functional: BareFunctional, axes: Axes) -> None:
         self.functional = functional
         self.axes = axes
-        self.sign = 1.0 if functional.direction == "min" else -1.0
-        self._priors = EQUAL if functional._on_rates else functional._priors
+        self.sign = functional.sign
+        self._priors = EQUAL if functional.on_rates else functional.priors
         self._shares = None if self._priors is None else self._priors.resolve(axes.labels)
+
+    @abstractmethod
+    def of_mass(self, mass: Floats) -> Floats:
+        """Return the value of each matrix of masses in an array of shape (..., truth, decision)."""
+
+    def values(self, counts: Floats) -> Floats:
+        """Return the value of each confusion in an array of shape (..., truth, decision)."""
+        if self._shares is None:
+            return self.of_mass(counts)
+        return self.of_mass(rates_of(counts) * self._shares[:, None])
 
     @property
     def monotone(self) -> bool:
-        return self.functional._monotone
+        """Whether turning an error into a right decision never makes the value worse."""
+        return self.functional.monotone
 
     def check(self, totals: Floats) -> None:
+        """Raise an error if the priors give weight to a class that has no events."""
         if self._priors is not None:
             self._priors.require_events(self.axes.labels, totals)
 
     def mass_per_count(self, totals: Floats) -> Floats:
+        """Return the mass of one count in each class, given the classes' total counts."""
         if self._shares is None:
             return np.ones_like(totals)
         return np.where(totals > 0, divide(self._shares, totals), 0.0)
 
     def priors(self, totals: Floats) -> Floats:
+        """Return the priors in use: the stated ones, or else the shares of these totals."""
         mass = self.mass_per_count(totals) * totals
         return divide(mass, mass.sum())
 
-    def values(self, counts: Floats) -> Floats:
-        """The value of each confusion in an array of shape (..., truth, decision)."""
-        if self._shares is None:
-            return self.of_mass(counts)
-        return self.of_mass(rates_of(counts) * self._shares[:, None])
-
-    @abstractmethod
-    def of_mass(self, mass: Floats) -> Floats: ...
-
     def coefficients(self, totals: Floats) -> Floats | None:
-        """C such that the value is Σ C × counts at these class totals; None if there is none."""
+        """Return C such that the value is Σ C × counts at these class totals, if there is one."""
         return None
 
     def excess_forms(self, value: float, totals: Floats) -> Floats | None:
-        """Matrices F such that the value is reached when every Σ F × rates ≤ 0, if any exist."""
+        """Return matrices F such that `value` is reached when every Σ F × rates ≤ 0, if any."""
         return None
 
+    def share_cells(self) -> tuple[Mask, Mask] | None:
+        """Return the cells that are counted, and those among which they are counted.
+
+        It is None unless the value is a plain share of events, to which binomial bounds apply.
+        """
+        return None
+
+    def constant_values(self, totals: Floats) -> Floats | None:
+        """Return the value of always making each decision, if that needs no confusions."""
+        return None
+
+    def best_stop(self, moves: MoveSequence, totals: Floats) -> tuple[int, float] | None:
+        """Return the index of the best stop and its merit, if that needs no confusions."""
+        return None
+
+    def guides(self) -> "list[Measure]":
+        """Return smoother stand-ins, to be climbed in turn before a functional with corners."""
+        return []
+
     def slope(self, counts: Floats) -> Floats | None:
-        """How much worse the value gets per count added to each cell, if that can be measured.
+        """Return how much worse the value gets per count added to each cell, if that is measurable.
 
         Only differences within a row matter, because class totals are fixed.
         """
         classes, width = self.axes.shape
         if classes * width > _MOST_CELLS_TO_NUDGE:
             return None
-        step = counts.sum(axis=1, keepdims=True) * 1e-4
+        step = counts.sum(axis=1, keepdims=True) * _NUDGE
         # Kept off zero counts, where a functional may be undefined or have a corner.
         inside = counts + 2 * step
         nudged = np.tile(inside, (classes, width, 1, 1))
@@ -125,7 +187,3 @@ class Measure(ABC):
         with np.errstate(invalid="ignore"):
             change = self.values(nudged) - self.values(inside)
         return np.asarray(self.sign * change / np.where(step > 0, step, 1.0))
-
-    def guides(self) -> "list[Measure]":
-        """Smoother stand-ins, to be climbed in turn before a functional with many corners."""
-        return []

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,67 +12,84 @@ from rocfold.core.arrays import Floats, divide
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
-from rocfold.functionals.base import Functional, Measure
+from rocfold.functionals.base import BareFunctional, Measure
 from rocfold.runtime.threads import checkpoint
 
 
-class CustomFunctional(Functional):
-    _vectorised = False
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CustomFunctional(BareFunctional):
+    """A user's function. It is `on_rates` if it takes (fpr, tpr), and else takes a confusion."""
 
-    def __init__(
-        self, function: Callable[..., Any], direction: str, name: str, monotone: bool
-    ) -> None:
-        self._monotone = monotone
-        self.name, self.direction, self._function = name, direction, function
-        self._on_rates = required_arguments(function) == 2
-        if [name.lower() for name in inspect.signature(function).parameters][:2] == ["tpr", "fpr"]:
-            raise InputError(f"{name} is called as g(fpr, tpr). Swap its arguments.")
-        if required_arguments(function) not in (1, 2):
-            raise InputError(
-                f"{name} must take two arguments (fpr, tpr) or one (a confusion); "
-                f"it takes {required_arguments(function)}."
-            )
+    function: Callable[..., object]
 
-    def _bind(self, axes: Axes) -> Measure:
-        return _OfRates(self, axes) if self._on_rates else _OfConfusion(self, axes)
+    is_custom = True
 
-    def _apply(self, *arguments: object) -> float:
+    def bind(self, axes: Axes) -> Measure:
+        return _OfRates(self, axes) if self.on_rates else _OfConfusion(self, axes)
+
+    def apply(self, *arguments: object) -> float:
+        """Return the function's answer as a float, which is NaN where it is undefined."""
         checkpoint()
         try:
-            answer = self._function(*arguments)
+            answer = self.function(*arguments)
         except ZeroDivisionError:
             return math.nan
-        value = math.nan if answer is None else float_or_none(answer)
+        if answer is None:
+            return math.nan
+        value = float_or_none(answer)
         if value is None:
             raise InputError(f"{self.name} must return one number; got {answer!r}.")
         return value
 
 
-def required_arguments(function: Callable[..., Any]) -> int:
-    return sum(
-        parameter.default is parameter.empty
-        and parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-        for parameter in inspect.signature(function).parameters.values()
+def custom_functional(
+    function: Callable[..., object], direction: str, name: str, monotone: bool
+) -> CustomFunctional:
+    """Return the functional of a user's function, after checking the arguments that it takes."""
+    parameters = inspect.signature(function).parameters
+    if [parameter.lower() for parameter in parameters][:2] == ["tpr", "fpr"]:
+        raise InputError(f"{name} is called as g(fpr, tpr). Swap its arguments.")
+    required = sum(map(_is_required, parameters.values()))
+    if required not in (1, 2):
+        raise InputError(
+            f"{name} must take two arguments (fpr, tpr) or one (a confusion); it takes {required}."
+        )
+    return CustomFunctional(
+        name=name,
+        direction=direction,
+        on_rates=required == 2,
+        monotone=monotone,
+        value_range=(-math.inf, math.inf),
+        function=function,
     )
 
 
+def _is_required(parameter: inspect.Parameter) -> bool:
+    positional = (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+    return parameter.default is parameter.empty and parameter.kind in positional
+
+
 class _OfRates(Measure):
+    """Calls the function with (fpr, tpr)."""
+
     functional: CustomFunctional
 
     def __init__(self, functional: CustomFunctional, axes: Axes) -> None:
         super().__init__(functional, axes)
-        sides = axes.sides(functional.name)
-        self._rows = [axes.labels.index(side) for side in sides]
-        self._alarm = axes.decisions.index(sides[1])
+        negative, positive = axes.sides(functional.name)
+        self._rows = [axes.labels.index(negative), axes.labels.index(positive)]
+        self._alarm = axes.decisions.index(positive)
 
     def of_mass(self, mass: Floats) -> Floats:
         rates = mass[..., self._rows, self._alarm]
         with np.errstate(all="ignore"):
-            values = [self.functional._apply(*pair) for pair in rates.reshape(-1, 2).tolist()]
+            values = [self.functional.apply(*pair) for pair in rates.reshape(-1, 2).tolist()]
         return np.reshape(values, mass.shape[:-2])
 
 
 class _OfConfusion(Measure):
+    """Calls the function with a `Confusion`."""
+
     functional: CustomFunctional
 
     def values(self, counts: Floats) -> Floats:
@@ -85,7 +102,7 @@ class _OfConfusion(Measure):
     def of_mass(self, mass: Floats) -> Floats:
         with np.errstate(all="ignore"):
             values = [
-                self.functional._apply(Confusion(counts, self.axes))
+                self.functional.apply(Confusion(counts, self.axes))
                 for counts in mass.reshape(-1, *self.axes.shape)
             ]
         return np.reshape(values, mass.shape[:-2])

@@ -1,23 +1,29 @@
 """Functionals that are one weighted sum of a confusion's cells over another."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, divide
+from rocfold.core.arrays import Floats, Mask, divide
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
-from rocfold.functionals.base import Functional, Measure
+from rocfold.functionals.base import BareFunctional, Measure
 
+# The weights of the cells in the numerator, and in the denominator if there is one.
 Terms = tuple[Floats, Floats | None]
 
 
 class RatioMeasure(Measure):
     """Σ numerator × mass over Σ denominator × mass, or over 1 without a denominator."""
 
-    def __init__(self, functional: Functional, axes: Axes, terms: Terms) -> None:
+    def __init__(
+        self, functional: BareFunctional, axes: Axes, numerator: Floats, denominator: Floats | None
+    ) -> None:
         super().__init__(functional, axes)
-        self.numerator, self.denominator = terms
+        self.numerator = numerator
+        self.denominator = denominator
 
     def of_mass(self, mass: Floats) -> Floats:
         above = np.einsum("...td,td->...", mass, self.numerator)
@@ -25,20 +31,21 @@ class RatioMeasure(Measure):
             return np.asarray(above)
         return divide(above, np.einsum("...td,td->...", mass, self.denominator))
 
+    @property
+    def monotone(self) -> bool:
+        # Only a user's costs can favour an error.
+        when_right = self.numerator[np.arange(len(self.numerator)), self.axes.right][:, None]
+        return self.functional.monotone or bool((self.numerator >= when_right).all())
+
     def coefficients(self, totals: Floats) -> Floats | None:
         scale = self.mass_per_count(totals)[:, None]
         if self.denominator is None:
             return self.numerator * scale
-        if (self.denominator != self.denominator[:, :1]).any():
+        depends_on_decisions = (self.denominator != self.denominator[:, :1]).any()
+        if depends_on_decisions:
             return None
         below = float((self.denominator * scale)[:, 0] @ totals)
         return self.numerator * scale / below if below > 0 else None
-
-    @property
-    def monotone(self) -> bool:
-        """Only a user's costs can favour an error."""
-        own = self.numerator[np.arange(len(self.numerator)), self.axes.right][:, None]
-        return self.functional._monotone or bool((self.numerator >= own).all())
 
     def excess_forms(self, value: float, totals: Floats) -> Floats:
         mass = (self.mass_per_count(totals) * totals)[:, None]
@@ -49,44 +56,26 @@ class RatioMeasure(Measure):
             form = (self.numerator - value * self.denominator) * mass / (whole or 1)
         return np.asarray(self.sign * form[None])
 
-
-class Ratio(Functional):
-    def __init__(
-        self, name: str, direction: str, terms: Callable[[Axes, str], Terms], on_rates: bool = False
-    ) -> None:
-        self.name, self.direction = name, direction
-        self._terms, self._on_rates = terms, on_rates
-
-    def _bind(self, axes: Axes) -> RatioMeasure:
-        return RatioMeasure(self, axes, self._terms(axes, self.name))
-
-
-class _TwoClassCells:
-    """Indicator matrices of the four outcomes, and of all positive and all negative events."""
-
-    def __init__(self, axes: Axes, name: str, symmetric: bool = False) -> None:
-        negative, positive = axes.sides_or_order(name) if symmetric else axes.sides(name)
-        is_positive, is_negative = (
-            np.array([[float(label == side)] for label in axes.labels])
-            for side in (positive, negative)
-        )
-        says_positive, says_negative = (
-            np.array([[float(decision == side) for decision in axes.decisions]])
-            for side in (positive, negative)
-        )
-        everything = np.ones(axes.shape)
-        self.tp, self.fn = is_positive * says_positive, is_positive * says_negative
-        self.fp, self.tn = is_negative * says_positive, is_negative * says_negative
-        self.positives, self.negatives = is_positive * everything, is_negative * everything
-        self.alarms, self.passes = says_positive * everything, says_negative * everything
+    def share_cells(self) -> tuple[Mask, Mask] | None:
+        if self.denominator is None:
+            return None
+        if not (np.isin(self.numerator, (0, 1)).all() and np.isin(self.denominator, (0, 1)).all()):
+            return None
+        among = self.denominator == 1
+        # Priors weigh the classes unevenly, so a share over several is no longer binomial.
+        if self._shares is not None and among.any(axis=1).sum() != 1:
+            return None
+        return self.numerator == 1, among
 
 
-class _TwoClass:
-    def __init__(self, terms: Callable[[_TwoClassCells], Terms], symmetric: bool = False) -> None:
-        self._terms, self._symmetric = terms, symmetric
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ratio(BareFunctional):
+    """A ratio for any number of classes. `terms` takes the axes, and the name for messages."""
 
-    def __call__(self, axes: Axes, name: str) -> Terms:
-        return self._terms(_TwoClassCells(axes, name, self._symmetric))
+    terms: Callable[[Axes, str], Terms]
+
+    def bind(self, axes: Axes) -> RatioMeasure:
+        return RatioMeasure(self, axes, *self.terms(axes, self.name))
 
 
 def _right_share(axes: Axes, name: str) -> Terms:
@@ -102,12 +91,11 @@ def _right_sum(axes: Axes, name: str) -> Terms:
 
 
 def _declared(axes: Axes, name: str) -> Floats:
-    """The cells in which a library event is declared to be some library class."""
+    """Return the cells in which a library event is declared to be some library class."""
     if not axes.extra:
         raise InputError(f"{name} needs a decision that declares no class. Add `reject=`.")
-    return np.outer(axes.in_library, np.arange(len(axes.decisions)) < len(axes.library)).astype(
-        float
-    )
+    declares = np.arange(len(axes.decisions)) < len(axes.library)
+    return np.outer(axes.in_library, declares).astype(float)
 
 
 def _declaration_rate(axes: Axes, name: str) -> Terms:
@@ -118,24 +106,21 @@ def _correct_given_declared(axes: Axes, name: str) -> Terms:
     return _declared(axes, name) * ~axes.wrong, _declared(axes, name)
 
 
-RATIOS = (
-    Ratio("risk", "min", _wrong_share),
-    Ratio("accuracy", "max", _right_share),
-    Ratio("balanced-accuracy", "max", _right_share, on_rates=True),
+RISK = Ratio(name="risk", direction="min", terms=_wrong_share, is_error_rate=True)
+RIGHT_AND_WRONG_SHARES = (
+    RISK,
+    Ratio(name="accuracy", direction="max", terms=_right_share),
+    Ratio(name="balanced-accuracy", direction="max", terms=_right_share, on_rates=True),
     # Oxley's Example 5 calls this sum accuracy.
-    Ratio("rate-sum", "max", _right_sum, on_rates=True),
-    Ratio("tpr", "max", _TwoClass(lambda c: (c.tp, c.positives)), on_rates=True),
-    Ratio("tnr", "max", _TwoClass(lambda c: (c.tn, c.negatives)), on_rates=True),
-    # The paper maximises every functional; error rates are minimised here.
-    Ratio("fpr", "min", _TwoClass(lambda c: (c.fp, c.negatives)), on_rates=True),
-    Ratio("fnr", "min", _TwoClass(lambda c: (c.fn, c.positives)), on_rates=True),
-    Ratio("specificity", "max", _TwoClass(lambda c: (c.negatives - c.fp, c.negatives)), True),
-    Ratio("youden", "max", _TwoClass(lambda c: (c.tp - c.fp, None), symmetric=True), True),
-    # Examples 7–9 are these three with equal priors.
-    Ratio("ppv", "max", _TwoClass(lambda c: (c.tp, c.alarms))),
-    Ratio("npv", "max", _TwoClass(lambda c: (c.tn, c.passes))),
-    Ratio("fdr", "min", _TwoClass(lambda c: (c.alarms - c.tp, c.alarms))),
-    Ratio("f1", "max", _TwoClass(lambda c: (2 * c.tp, c.alarms + c.positives))),
-    Ratio("declaration-rate", "max", _declaration_rate),
-    Ratio("correct-given-declared", "max", _correct_given_declared),
+    Ratio(
+        name="rate-sum",
+        direction="max",
+        terms=_right_sum,
+        on_rates=True,
+        value_range=(0.0, math.inf),
+    ),
+)
+DECLARATION_RATE = Ratio(name="declaration-rate", direction="max", terms=_declaration_rate)
+CORRECT_GIVEN_DECLARED = Ratio(
+    name="correct-given-declared", direction="max", terms=_correct_given_declared
 )

@@ -3,7 +3,8 @@
 from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
-from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.functionals.public import public_functional
+from rocfold.functionals.ratios import RISK
 
 
 def empirical_risk(
@@ -14,22 +15,20 @@ def empirical_risk(
     prevalence: float | None = None,
     equation: str = "2.3",
 ) -> float:
-    """The share of events decided wrongly, from a confusion or from a point of a ROC curve.
+    """Return the share of events decided wrongly, from a confusion or a point of a ROC curve.
 
     `equation` picks Vaughn's form. "2.3" counts the errors. "2.6" and "2.7" are for two classes,
     and "2.7" holds only when half of the decisions are positive.
     """
     equation = one_of("`equation=`", str(equation), ("2.3", "2.6", "2.7"))
-    point = {"tpr": tpr, "fpr": fpr, "prevalence": prevalence}
-    given = [value is not None for value in point.values()]
-    if any(given) if confusion is not None else not all(given):
-        raise InputError("Give either a confusion, or all of `tpr=`, `fpr=` and `prevalence=`.")
-    if confusion is None:
-        hit, alarm, share = (_fraction(name, value) for name, value in point.items())
-        confusion = Confusion.from_counts(
-            [[(1 - share) * (1 - alarm), (1 - share) * alarm], [share * (1 - hit), share * hit]]
+    given = [value is not None for value in (tpr, fpr, prevalence)]
+    if confusion is None and all(given):
+        confusion = _confusion_at(
+            _fraction("tpr", tpr), _fraction("fpr", fpr), _fraction("prevalence", prevalence)
         )
-    risk = FUNCTIONALS["risk"](confusion)
+    elif confusion is None or any(given):
+        raise InputError("Give either a confusion, or all of `tpr=`, `fpr=` and `prevalence=`.")
+    risk = public_functional(RISK)(confusion)
     if equation == "2.3":
         return risk
     if confusion.counts.shape != (2, 2):
@@ -44,11 +43,18 @@ def empirical_risk(
     if tp == 0 or tn == 0:
         # The printed forms divide by TPF and 1 − FPF; their limit there is the risk itself.
         return risk
-    false_odds, miss_odds = fp / tn, fn / tp  # FPF / (1 − FPF) and (1 − TPF) / TPF
+    false_odds = fp / tn  # FPF / (1 − FPF)
+    miss_odds = fn / tp  # (1 − TPF) / TPF
     if equation == "2.6":
         return float(false_odds * tn + miss_odds * tp)
     # The note prints a factor 2, but 1/N is ½ over half of N.
     return float(0.5 * (tn / (tn + fn) * false_odds + tp / (tp + fp) * miss_odds))
+
+
+def _confusion_at(tpr: float, fpr: float, prevalence: float) -> Confusion:
+    negatives = [(1 - prevalence) * (1 - fpr), (1 - prevalence) * fpr]
+    positives = [prevalence * (1 - tpr), prevalence * tpr]
+    return Confusion.from_counts([negatives, positives])
 
 
 def _fraction(name: str, value: object) -> float:

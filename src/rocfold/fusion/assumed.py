@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -11,15 +10,18 @@ from rocfold.core.arrays import Floats, Ints, Mask, divide
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.fusion.policy import FusedPolicy, Rule
-from rocfold.fusion.table_rule import TableRule
+from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rules.base import Rule
+from rocfold.fusion.rules.table import TableRule
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.manifold.frontier import non_dominated
-from rocfold.policies.base import SystemPolicy
+from rocfold.policies.system import SystemPolicy
 from rocfold.runtime.threads import checkpoint
-from rocfold.search.family import Family
+from rocfold.search.family import BareFamily
+from rocfold.search.local import search_locally
 from rocfold.search.results import Points, SearchResult
+from rocfold.search.strategy import search_directly
 
 _PAIRS_AT_ONCE = 250_000
 
@@ -35,7 +37,7 @@ class Marginal:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _PairPolicy(FusedPolicy):
-    _joint: Floats | None = None
+    joint: Floats | None = None
 
 
 def correlated(first: Floats, second: Floats, correlation: Floats) -> tuple[Floats, Mask]:
@@ -79,7 +81,7 @@ def extreme(first: Floats, second: Floats, decided: Ints, best: bool) -> Floats:
     return np.asarray(np.maximum(answer.x, 0).reshape(pairs, classes, classes, classes))
 
 
-class AssumedFamily(Family[FusedPolicy]):
+class AssumedFamily(BareFamily[FusedPolicy]):
     """Every pair of the two systems' points, under each rule; a rule of None is the free table."""
 
     kind = "assumed fusion"
@@ -131,31 +133,36 @@ class AssumedFamily(Family[FusedPolicy]):
             )
         return pairs, joint
 
-    def _at(self, rule: Rule, pair: int, joint: Floats) -> FusedPolicy:
+    def policy_at(self, rule: Rule, pair: int, joint: Floats) -> FusedPolicy:
         first, second = self._marginals
         indices = divmod(int(pair), len(second.rates))
         parts = first.policy_at(indices[0]), second.policy_at(indices[1])
-        return _PairPolicy(self.decisions, parts, rule, _joint=joint)
+        return _PairPolicy(self.decisions, parts, rule, joint=joint)
 
     def _confusions(self, joint: Floats, rule: Rule) -> Floats:
         choices = np.eye(len(self.decisions))[rule.apply(self._tuples)]
-        return np.asarray(joint @ choices * self._events.totals[:, None])
+        return np.asarray(joint @ choices * self.events.totals[:, None])
 
-    def _counts(self, policy: FusedPolicy) -> Floats:
-        assert isinstance(policy, _PairPolicy) and policy._joint is not None
-        return self._confusions(policy._joint, policy._rule)
+    def counts(self, policy: FusedPolicy) -> Floats:
+        assert isinstance(policy, _PairPolicy) and policy.joint is not None
+        return self._confusions(policy.joint, policy.rule)
 
     def _points(self, rule: Rule, pairs: Ints, joint: Floats) -> Points[FusedPolicy]:
-        return Points(self._confusions(joint, rule), lambda i: self._at(rule, pairs[i], joint[i]))
+        return Points(
+            self._confusions(joint, rule), lambda i: self.policy_at(rule, pairs[i], joint[i])
+        )
 
-    def _frontier(self) -> Points[FusedPolicy] | None:
+    def search(self, objective: Objective) -> SearchResult[FusedPolicy]:
+        return search_directly(self, objective) or search_locally(self, objective)
+
+    def frontier(self) -> Points[FusedPolicy] | None:
         each = [self._points(rule, pairs, joint) for rule, pairs, joint in self._options if rule]
         if len(each) < len(self._options):
             return None
         joined = functools.reduce(Points.joined, each)
         return Points(joined.counts, joined.policy_at, self._exact, self._whole)
 
-    def _minimise(
+    def minimise(
         self, losses: Losses, start: FusedPolicy | None = None
     ) -> SearchResult[FusedPolicy]:
         found = []
@@ -167,18 +174,11 @@ class AssumedFamily(Family[FusedPolicy]):
             else:
                 totals = sums[:, np.arange(len(self._tuples)), rule.apply(self._tuples)].sum(axis=1)
             best = int(totals.argmin())
-            found.append((float(totals[best]), self._at(rule, pairs[best], joint[best])))
+            found.append((float(totals[best]), self.policy_at(rule, pairs[best], joint[best])))
         least, policy = min(found, key=lambda pair: pair[0])
         return SearchResult(policy, least if self._exact and self._whole else None)
 
-    def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+    def climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
         """The best pair of points for this rule."""
-        own = next((own for own in self._options if own[0] is start._rule), self._options[-1])
-        return self._points(start._rule, own[1], own[2]).best(objective).policy
-
-    @property
-    def _values(self) -> NoReturn:
-        raise InputError("An assumed fusion has no events.")
-
-    def _take(self, rows: Any) -> Self:
-        return self._values
+        own = next((own for own in self._options if own[0] is start.rule), self._options[-1])
+        return self._points(start.rule, own[1], own[2]).best(objective).policy

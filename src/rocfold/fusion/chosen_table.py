@@ -8,14 +8,14 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
-from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rules.evidence import Evidence
+from rocfold.fusion.rules.table import TableRule
 from rocfold.fusion.shrinking import shrunk_losses, useful_systems
 from rocfold.fusion.table import (
     TableFamily,
 )
-from rocfold.fusion.table_rule import TableRule
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
@@ -40,46 +40,46 @@ class ShrunkTableFamily(TableFamily):
         differs = rule.decided != rule.default(tuples)
         return replace(rule, tuples=tuples[differs], decided=rule.decided[differs])
 
-    def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
+    def with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
         """Shrinking depends on how many events a cell has, so they cannot be merged."""
-        said, complete = policy._said(self._values), len(policy._parts) == len(self._parts)
-        losses = map(self._outcomes.losses, costs if complete else ())
+        said, complete = policy.labels_given(self.values), len(policy.parts) == len(self.parts)
+        losses = map(self.outcomes.losses, costs if complete else ())
         rules = [self._rule_for(said, own, 0) for own in losses]
-        return self._applied([policy, *(replace(policy, _rule=rule) for rule in rules)])
+        return self.applied([policy, *(replace(policy, rule=rule) for rule in rules)])
 
     def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
         return False
 
-    def _minimise(
+    def minimise(
         self, losses: Losses, start: FusedPolicy | None = None
     ) -> SearchResult[FusedPolicy]:
         """With few errors for each parameter, tuning would fit their noise, and is left out."""
-        parts = self._singles_for(losses).policies if start is None else start._parts
-        if len(parts) == len(self._parts):
-            plain = tuple(part._untuned() or own for part, own in zip(self._parts, parts))
+        parts = self._singles_for(losses).policies if start is None else start.parts
+        if len(parts) == len(self.parts):
+            plain = tuple(part.untuned() or own for part, own in zip(self.parts, parts))
             policy = self._fused(plain, losses, 0)
-            errors = np.count_nonzero(losses.table[losses.rows, self._decide(policy)])
+            errors = np.count_nonzero(losses.table[losses.rows, self.decide(policy)])
             parameters = sum(self._widths[index] - 1 for index in self._tunable(policy))
             if errors < _ERRORS_PER_PARAMETER * parameters:
                 return SearchResult(policy)
-        return super()._minimise(losses, start)
+        return super().minimise(losses, start)
 
-    def _starts(self, objective: Objective) -> list[FusedPolicy]:
-        return FusedFamily._starts(self, objective)
+    def starts(self, objective: Objective) -> list[FusedPolicy]:
+        return FusedFamily.starts(self, objective)
 
     def _climb_rule(
         self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
     ) -> FusedPolicy:
         """Only the costs are varied: choosing cell by cell would undo the shrinking."""
-        assert isinstance(policy._rule, TableRule) and isinstance(policy._rule.otherwise, Evidence)
-        costs, options = policy._rule.otherwise.costs, [policy]
+        assert isinstance(policy.rule, TableRule) and isinstance(policy.rule.otherwise, Evidence)
+        costs, options = policy.rule.otherwise.costs, [policy]
         for truth, factor in itertools.product(
             range(min(len(costs), 20)), (0.1, 0.5, 0.8, 1.25, 2, 10)
         ):
             table = costs * np.where(np.arange(len(costs)) == truth, factor, 1)[:, None]
             losses = Losses(outcomes.rows, table, outcomes.weights)
-            options.append(replace(policy, _rule=self._rule_for(said, losses, 0)))
-        return self._first_best(options, outcomes, objective)
+            options.append(replace(policy, rule=self._rule_for(said, losses, 0)))
+        return self.first_best(options, outcomes, objective)
 
 
 class ChosenTableFamily(TableFamily):
@@ -87,36 +87,38 @@ class ChosenTableFamily(TableFamily):
 
     @cached_property
     def _full(self) -> TableFamily:
-        return table_over(self._team)
+        return table_over(self.ensemble)
 
-    def _with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
-        return self._full._with_other_costs(policy, costs)
+    def with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
+        return self._full.with_other_costs(policy, costs)
 
-    def _minimise(
+    def minimise(
         self, losses: Losses, start: FusedPolicy | None = None
     ) -> SearchResult[FusedPolicy]:
-        return self._full._minimise(losses, start)
+        return self._full.minimise(losses, start)
 
-    def _climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
-        return self._full._climb(start, outcomes, objective)
+    def climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+        return self._full.climb(start, outcomes, objective)
 
-    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
-        found = self._full._search(objective)
-        policy, counts = found.policy, self._counts(found.policy)
+    def search(self, objective: Objective) -> SearchResult[FusedPolicy]:
+        found = self._full.search(objective)
+        policy, counts = found.policy, self.counts(found.policy)
         # A system that adds little on average may be the very one that meets a limit.
-        if len(self._parts) < 3 or objective.limits:
+        if len(self.parts) < 3 or objective.limits:
             return found
-        losses = self._outcomes.losses(objective.losses_near(counts))
-        kept = useful_systems(policy._said(self._values), self._widths, losses)
-        if len(kept) == len(self._parts):
+        losses = self.outcomes.losses(objective.losses_near(counts))
+        kept = useful_systems(policy.labels_given(self.values), self._widths, losses)
+        if len(kept) == len(self.parts):
             return found
         singles = self._singles_for(losses)
         best = kept.index(singles.best) if singles.best in kept else 0
-        team = self._team.only(kept, SinglePolicies(tuple(singles.policies[i] for i in kept), best))
-        fewer = table_over(team)._search(objective).policy
-        merit = objective.merit(self._counts(fewer))
-        if self._team.direct[singles.best]:
-            alone = self._parts[singles.best]._counts(singles.policies[singles.best])
+        ensemble = self.ensemble.only(
+            kept, SinglePolicies(tuple(singles.policies[i] for i in kept), best)
+        )
+        fewer = table_over(ensemble).search(objective).policy
+        merit = objective.merit(self.counts(fewer))
+        if self.ensemble.direct[singles.best]:
+            alone = self.parts[singles.best].counts(singles.policies[singles.best])
             if improves(objective.merit(alone), merit):
                 return found
         if not objective.has_value(merit):
@@ -124,9 +126,9 @@ class ChosenTableFamily(TableFamily):
         return SearchResult(fewer, found.bound)
 
 
-def table_over(team: Ensemble) -> TableFamily:
+def table_over(ensemble: Ensemble) -> TableFamily:
     """The free table if the events can fill it; otherwise the shrunk one."""
-    cells = math.prod(len(part.decisions) for part in team.parts)
-    if cells <= max(_FEW_CELLS, len(team.events) // _EVENTS_PER_CELL):
-        return TableFamily(team, "table")
-    return ShrunkTableFamily(team, "shrunk-table")
+    cells = math.prod(len(part.decisions) for part in ensemble.parts)
+    if cells <= max(_FEW_CELLS, len(ensemble.events) // _EVENTS_PER_CELL):
+        return TableFamily(ensemble, "table")
+    return ShrunkTableFamily(ensemble, "shrunk-table")

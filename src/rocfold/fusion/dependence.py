@@ -12,7 +12,7 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.functionals.base import Measure
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.points.operating_point import figures_by_name
+from rocfold.points.figures import figures_by_name
 from rocfold.storage.json_fields import finite_or_none
 
 _TUPLES = 100_000
@@ -39,7 +39,7 @@ class Dependence:
 
 
 def dependence(policy: FusedPolicy, said: Ints, events: Events, measure: Measure) -> Dependence:
-    axes, widths = events.axes, [len(part.decisions) for part in policy._parts]
+    axes, widths = events.axes, [len(part.decisions) for part in policy.parts]
     counts, correlation, rng = np.zeros(axes.shape), {}, np.random.default_rng(0)
     for truth in np.flatnonzero(events.totals):
         rows = np.flatnonzero(events.codes == truth)
@@ -50,11 +50,11 @@ def dependence(policy: FusedPolicy, said: Ints, events: Events, measure: Measure
         # A system with labels of its own is right when it gives this class its usual one.
         right = [
             axes.right[truth] if part.decisions == axes.decisions else rate.argmax()
-            for part, rate in zip(policy._parts, rates)
+            for part, rate in zip(policy.parts, rates)
         ]
         correlation[axes.labels[truth]] = _mean_correlation(own == np.array(right)[:, None], shares)
         tuples, chances = _independent(rates, _TUPLES // len(axes.labels) + 100, rng)
-        decided = np.bincount(policy._rule.apply(tuples), chances, len(axes.decisions))
+        decided = np.bincount(policy.rule.apply(tuples), chances, len(axes.decisions))
         counts[truth] = decided * events.totals[truth]
     return Dependence(correlation, float(measure.values(counts)), Confusion(counts, axes))
 

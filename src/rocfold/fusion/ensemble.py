@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
-from rocfold.families.cuts.threshold import ThresholdFamily
-from rocfold.families.system import SystemFamily
-from rocfold.fusion.policy import Parts
+from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.rank_plane import RankPlane
+from rocfold.fusion.rules.base import Parts
 from rocfold.goals.goal import Goal
 from rocfold.runtime.caching import cached_property
 
@@ -29,17 +27,17 @@ class Ensemble:
     def __init__(
         self,
         events: Events,
-        parts: Sequence[SystemFamily[Any]],
+        parts: Sequence[AnySystemFamily],
         singles: SinglePolicies | None = None,
     ) -> None:
         self.events, self.parts, self.singles = events, tuple(parts), singles
-        self.values = {part._source.name: part._values for part in parts}
+        self.values = {part.source.name: part.outputs for part in parts}
         # Whether each system's labels are the decisions themselves.
         self.direct = [part.decisions == events.axes.decisions for part in parts]
 
     def take(self, rows: Ints | Mask) -> "Ensemble":
         """Without the singles, which were tuned on the events that are now being left out."""
-        return Ensemble(self.events.take(rows), [part._take(rows) for part in self.parts])
+        return Ensemble(self.events.take(rows), [part.take(rows) for part in self.parts])
 
     def only(self, kept: Sequence[int], singles: SinglePolicies | None) -> "Ensemble":
         return Ensemble(self.events, [self.parts[index] for index in kept], singles)
@@ -50,7 +48,9 @@ class Ensemble:
         first, *others = self.parts
         if len(others) != 1 or not all(self.direct):
             return None
-        if not isinstance(first, ThresholdFamily) or not isinstance(others[0], ThresholdFamily):
+        across = first.as_thresholds()
+        down = others[0].as_thresholds()
+        if across is None or down is None:
             return None
-        is_positive = self.events.codes == first._positive
-        return RankPlane(first._line, others[0]._line, is_positive, self.events.weights)
+        is_positive = self.events.codes == across.positive
+        return RankPlane(across.line, down.line, is_positive, self.events.weights)

@@ -14,23 +14,19 @@ import numpy as np
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex
-from rocfold.families.registry import load_system_policy
-from rocfold.fusion import voting
-from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
+from rocfold.fusion.boolean import BooleanFamily
+from rocfold.fusion.choice import ChoiceFamily
 from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily
 from rocfold.fusion.ensemble import Ensemble
-from rocfold.fusion.evidence import Evidence
 from rocfold.fusion.family import FusedFamily
-from rocfold.fusion.policy import Fallback, FusedPolicy, Rule
+from rocfold.fusion.rules import voting
+from rocfold.fusion.rules.base import Rule
+from rocfold.fusion.rules.boolean import BOOLEAN_RULES, BooleanRule
+from rocfold.fusion.rules.evidence import Evidence
+from rocfold.fusion.rules.table import TableRule
+from rocfold.fusion.rules.voting import MajorityRule, PriorityRule, UnanimousRule, VotesRule
 from rocfold.fusion.table import ChainFamily, TableFamily
-from rocfold.fusion.table_rule import TableRule
-from rocfold.fusion.voting import ChoiceFamily, MajorityRule, PriorityRule, UnanimousRule, VotesRule
-from rocfold.storage.json_fields import Fields
 
-RULE_KINDS: dict[str, type[Rule]] = {
-    rule.kind: rule
-    for rule in (BooleanRule, VotesRule, MajorityRule, PriorityRule, UnanimousRule, TableRule)
-}
 _TABLES = {"likelihood-ratio": ChainFamily, "shrunk-table": ShrunkTableFamily, "table": TableFamily}
 _VOTES = ("k-of-n", "majority", "priority", "unanimous-or-reject")
 # Simplest first: the earlier of two equally good rules wins.
@@ -51,8 +47,8 @@ class RuleSpec:
     family: type[FusedFamily]
     rules: tuple[Rule, ...] = ()
 
-    def build(self, team: Ensemble) -> FusedFamily:
-        return self.family(team, self.name, self.rules)
+    def build(self, ensemble: Ensemble) -> FusedFamily:
+        return self.family(ensemble, self.name, self.rules)
 
 
 def read_rules(rules: Any, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
@@ -178,26 +174,3 @@ def _own_rule(
     logs = tuple(np.zeros((len(labels), 1)) for labels in label_sets)
     unused = Evidence(np.zeros(1), logs, np.zeros((1, len(axes.decisions))))
     return TableRule(name, tuples, np.array(decided), direct[0] if direct else unused)
-
-
-def load_fused_policy(fields: Fields) -> FusedPolicy:
-    parts = tuple(load_system_policy(Fields(part)) for part in fields.get("systems", list))
-    if not parts or len({part._source.name for part in parts}) < len(parts):
-        raise fields.wrong("systems", "policies for systems of different names")
-    decisions, rule, kinds = fields.labels("decisions"), fields.part("rule"), tuple(RULE_KINDS)
-    rule_type, fallback = RULE_KINDS[kinds[rule.code("kind", kinds)]], None
-    if fields.optional("missing", dict) is not None:
-        missing, widths = fields.part("missing"), [len(part.decisions) for part in parts]
-        alone = tuple(
-            None if own is None else load_system_policy(Fields(own))
-            for own in missing.get("alone", list)
-        )
-        if len(alone) != len(parts) or any(
-            own is not None and (own.decisions, own._source) != (decisions, part._source)
-            for own, part in zip(alone, parts)
-        ):
-            raise missing.wrong("alone", "a policy or null for each system")
-        fallback = Fallback(
-            Evidence.from_fields(missing.part("evidence"), widths, decisions), alone
-        )
-    return FusedPolicy(decisions, parts, rule_type.from_fields(rule, parts, decisions), fallback)

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
-from rocfold.fusion.evidence import Evidence, label_counts, normalised
+from rocfold.fusion.rules.evidence import Evidence, label_counts, normalised
 from rocfold.goals.losses import Losses
 from rocfold.ordering.row_groups import group_rows
 from rocfold.runtime.threads import checkpoint

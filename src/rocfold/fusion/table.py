@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, rates_of
-from rocfold.fusion.boolean import BOOLEAN_RULES, BooleanFamily, BooleanRule
-from rocfold.fusion.evidence import Evidence
+from rocfold.fusion.boolean import BooleanFamily
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.fusion.table_rule import TableRule
+from rocfold.fusion.rules.boolean import BOOLEAN_RULES, BooleanRule
+from rocfold.fusion.rules.evidence import Evidence
+from rocfold.fusion.rules.table import TableRule
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import TIE, improves
@@ -29,18 +30,18 @@ class TableFamily(FusedFamily):
 
     @cached_property
     def _widths(self) -> list[int]:
-        return [len(part.decisions) for part in self._parts]
+        return [len(part.decisions) for part in self.parts]
 
     def _best_single(self, policy: FusedPolicy) -> int:
-        otherwise = getattr(policy._rule, "otherwise", None)
+        otherwise = policy.rule.otherwise if isinstance(policy.rule, TableRule) else None
         if isinstance(otherwise, int):
             return otherwise
-        return next((index for index, direct in enumerate(self._team.direct) if not direct), 0)
+        return next((index for index, direct in enumerate(self.ensemble.direct) if not direct), 0)
 
     def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> TableRule:
         groups, examples = group_rows(said)
         tuples, sums = said[examples], losses.summed_by(groups, len(examples))
-        direct = self._team.direct[best_single]
+        direct = self.ensemble.direct[best_single]
         otherwise = best_single if direct else Evidence.fit(said, self._widths, losses)
         return self._cheapest_table(tuples, sums, otherwise)
 
@@ -53,38 +54,42 @@ class TableFamily(FusedFamily):
     @cached_property
     def _booleans(self) -> RuleSetFamily | None:
         """Two two-class systems have 16 tables, and each has an exact search."""
-        if len(self._parts) != 2 or self._events.axes.shape != (2, 2) or not all(self._team.direct):
+        if (
+            len(self.parts) != 2
+            or self.events.axes.shape != (2, 2)
+            or not all(self.ensemble.direct)
+        ):
             return None
-        positive = self.decisions.index(self._events.axes.sides_or_order("A table")[1])
+        positive = self.decisions.index(self.events.axes.sides_or_order("A table")[1])
         return RuleSetFamily(
             [
-                BooleanFamily(self._team, name, [BooleanRule(name, positive)])
+                BooleanFamily(self.ensemble, name, [BooleanRule(name, positive)])
                 for name in BOOLEAN_RULES
             ]
         )
 
     def _as_table(self, policy: FusedPolicy) -> FusedPolicy:
         tuples = np.array(list(np.ndindex(2, 2)))
-        return replace(policy, _rule=TableRule(self.name, tuples, policy._rule.apply(tuples), 0))
+        return replace(policy, rule=TableRule(self.name, tuples, policy.rule.apply(tuples), 0))
 
-    def _search(self, objective: Objective) -> SearchResult[FusedPolicy]:
+    def search(self, objective: Objective) -> SearchResult[FusedPolicy]:
         if self._booleans is None or (objective.linear is not None and not objective.limits):
-            return super()._search(objective)
-        found = self._booleans._search(objective)
+            return super().search(objective)
+        found = self._booleans.search(objective)
         return SearchResult(self._as_table(found.policy), found.bound)
 
-    def _minimise(
+    def minimise(
         self, losses: Losses, start: FusedPolicy | None = None
     ) -> SearchResult[FusedPolicy]:
         if self._booleans is None or start is not None:
-            return super()._minimise(losses, start)
-        found = self._booleans._minimise(losses)
+            return super().minimise(losses, start)
+        found = self._booleans.minimise(losses)
         return SearchResult(
-            self._fused(found.policy._parts, losses, self._singles_for(losses).best), found.bound
+            self._fused(found.policy.parts, losses, self._singles_for(losses).best), found.bound
         )
 
-    def _frontier(self) -> Points[FusedPolicy] | None:
-        points = None if self._booleans is None else self._booleans._frontier()
+    def frontier(self) -> Points[FusedPolicy] | None:
+        points = None if self._booleans is None else self._booleans.frontier()
         if points is None:
             return None
         return replace(points, policy_at=lambda index: self._as_table(points.policy_at(index)))
@@ -92,35 +97,35 @@ class TableFamily(FusedFamily):
     @cached_property
     def _fixed(self) -> tuple[FusedPolicy, Floats] | None:
         """For hard labels: a policy that lists the tuples, and each tuple's weight by class."""
-        if any(part.kind != "labels" for part in self._parts):
+        if any(not part.is_fixed for part in self.parts):
             return None
-        losses = self._outcomes.losses(self._events.axes.zero_one)
+        losses = self.outcomes.losses(self.events.axes.zero_one)
         singles = self._singles_for(losses)
         policy = self._fused(singles.policies, losses, singles.best)
-        return policy, self._by_class(policy._said(self._values))[1]
+        return policy, self._by_class(policy.labels_given(self.values))[1]
 
     def _by_class(self, said: Ints) -> tuple[Ints, Floats]:
         groups, examples = group_rows(said)
-        classes = Losses(self._outcomes.rows, np.eye(len(self.labels)), self._outcomes.weights)
+        classes = Losses(self.outcomes.rows, np.eye(len(self.labels)), self.outcomes.weights)
         return said[examples], classes.summed_by(groups, len(examples))
 
-    def _size(self) -> int | None:
+    def size(self) -> int | None:
         size = None if self._fixed is None else len(self.decisions) ** min(len(self._fixed[1]), 64)
         return size if size is not None and size <= _MOST_TABLES_TO_LIST else None
 
-    def _enumerate(self) -> Points[FusedPolicy]:
+    def enumerate(self) -> Points[FusedPolicy]:
         assert self._fixed is not None
         policy, weights = self._fixed
         tables = np.array(list(itertools.product(range(len(self.decisions)), repeat=len(weights))))
         counts = np.einsum("ct,kcd->ktd", weights, np.eye(len(self.decisions))[tables])
         return Points(counts, lambda index: _with_table(policy, tables[index]))
 
-    def _starts(self, objective: Objective) -> list[FusedPolicy]:
-        starts, singles = super()._starts(objective), self._team.singles
-        if singles is None or not self._team.direct[singles.best]:
+    def starts(self, objective: Objective) -> list[FusedPolicy]:
+        starts, singles = super().starts(objective), self.ensemble.singles
+        if singles is None or not self.ensemble.direct[singles.best]:
             return starts
         # An empty table is the best single system, which the fusion must not fall short of.
-        nothing = np.empty((0, len(self._parts)), dtype=np.int64)
+        nothing = np.empty((0, len(self.parts)), dtype=np.int64)
         alone = TableRule(self.name, nothing, nothing[:, 0], singles.best)
         return [FusedPolicy(self.decisions, singles.policies, alone), *starts]
 
@@ -139,15 +144,15 @@ class TableFamily(FusedFamily):
     ) -> FusedPolicy:
         if objective.axes.shape == (2, 2):
             chained = self._chain(policy, said).best(objective).policy
-            policy = self._first_best([policy, chained], outcomes, objective)
+            policy = self.first_best([policy, chained], outcomes, objective)
         return self._each_tuple_in_turn(policy, said, objective)
 
     def _each_tuple_in_turn(
         self, policy: FusedPolicy, said: Ints, objective: Objective
     ) -> FusedPolicy:
         tuples, weights = self._by_class(said)
-        decided, choices = policy._rule.apply(tuples), np.eye(len(self.decisions))
-        counts, dust = weights.T @ choices[decided], self._outcomes.weights.min() / 2
+        decided, choices = policy.rule.apply(tuples), np.eye(len(self.decisions))
+        counts, dust = weights.T @ choices[decided], self.outcomes.weights.min() / 2
         for cell in np.argsort(-weights.sum(axis=1), kind="stable")[:_MOST_CELLS_TO_CLIMB]:
             checkpoint()
             own = weights[cell, :, None] * choices[:, None, :]
@@ -165,12 +170,12 @@ class ChainFamily(TableFamily):
 
     _booleans = None
 
-    def _size(self) -> int | None:
+    def size(self) -> int | None:
         return None if self._fixed is None else len(self._fixed[1]) + 1
 
-    def _enumerate(self) -> Points[FusedPolicy]:
+    def enumerate(self) -> Points[FusedPolicy]:
         assert self._fixed is not None
-        return self._chain(self._fixed[0], self._fixed[0]._said(self._values))
+        return self._chain(self._fixed[0], self._fixed[0].labels_given(self.values))
 
     def _each_tuple_in_turn(
         self, policy: FusedPolicy, said: Ints, objective: Objective
@@ -179,7 +184,7 @@ class ChainFamily(TableFamily):
 
 
 def _with_table(policy: FusedPolicy, decided: Ints, tuples: Ints | None = None) -> FusedPolicy:
-    rule = policy._rule
+    rule = policy.rule
     assert isinstance(rule, TableRule)
     tuples = rule.tuples if tuples is None else tuples
-    return replace(policy, _rule=replace(rule, tuples=tuples, decided=decided))
+    return replace(policy, rule=replace(rule, tuples=tuples, decided=decided))

@@ -1,24 +1,28 @@
-"""The goal."""
+"""The goal of a search, and its saved form in a policy's `tuned_for`."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
-from rocfold.core.arguments import float_or_none
+import numpy as np
+
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError
+from rocfold.core.confusion import by_name
+from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
-from rocfold.functionals.base import Functional
-from rocfold.functionals.costs import BayesCost
-from rocfold.functionals.registry import as_functional
-from rocfold.goals.limits import Limit
+from rocfold.functionals.base import BareFunctional
+from rocfold.functionals.rates import rate_between, rate_named
+from rocfold.functionals.ratios import RISK
+from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.goals.limits import Limit, checked_limit
+from rocfold.inputs.matrices import read_matrix
+from rocfold.storage.json_fields import Document, Fields
 
 
 @dataclass(frozen=True)
 class Goal:
     """What "best" means: a functional, any limits, and the effort to spend on a proof."""
 
-    functional: Functional
+    functional: BareFunctional
     limits: tuple[Limit, ...] = ()
     effort: int | None = None
     # Under a guarantee, the chance allowed that this search's policy breaks a limit on new events.
@@ -27,76 +31,159 @@ class Goal:
     seed: int = 0
 
     def shared_among(self, rivals: int) -> "Goal":
-        """The best of several searches is taken, so each may run only its part of the risk."""
+        """Return the goal for one of several searches, each of which runs its part of the risk."""
         return self if self.risk is None else replace(self, risk=self.risk / rivals)
 
     @property
-    def functionals(self) -> list[Functional]:
+    def functionals(self) -> list[BareFunctional]:
+        """The functional that is optimised, and then those that are limited."""
         return [self.functional, *(limit.functional for limit in self.limits)]
 
     @property
     def priors(self) -> Priors | None:
-        """The stated priors, if any."""
-        return next((own._priors for own in self.functionals if own._priors is not None), None)
+        """The first stated priors, if there are any."""
+        stated = (functional.priors for functional in self.functionals)
+        return next((priors for priors in stated if priors is not None), None)
 
-    @property
-    def cost(self) -> BayesCost | None:
-        """The Bayes cost that is optimised or limited, if any."""
-        return next((own for own in self.functionals if isinstance(own, BayesCost)), None)
+    def cost_matrix(self, axes: Axes) -> Floats | None:
+        """Return the costs of the first Bayes cost that is optimised or limited, if any."""
+        for functional in self.functionals:
+            if functional.takes_costs:
+                return functional.cost_matrix(axes)
+        return None
 
     def shares(self, axes: Axes, totals: Floats) -> Floats:
-        """The priors in use: the stated ones, or else those of these class totals."""
-        return BayesCost(priors=self.priors)._bind(axes).priors(totals)
+        """Return the priors in use: the stated ones, or else those of these class totals."""
+        return _shares(self.priors, axes, totals)
+
+    def saved(self, axes: Axes, totals: Floats) -> Document:
+        """Return the goal as JSON holds it, for events with these axes and class totals.
+
+        `costs` and `priors` hold for every functional that takes them. One that differs in any
+        way from what its name and those two would give also has `settings`.
+        """
+        costs = self.cost_matrix(axes)
+        limits = [
+            {
+                "name": limit.functional.name,
+                "direction": limit.functional.direction,
+                "limit": limit.worst,
+                **self._settings_field(limit.functional, axes, totals),
+            }
+            for limit in self.limits
+        ]
+        return {
+            "functional": self.functional.name,
+            "direction": self.functional.direction,
+            **self._settings_field(self.functional, axes, totals),
+            "labels": list(axes.labels),
+            "positive": axes.positive,
+            "costs": None if costs is None else by_name(costs, axes),
+            "priors": _saved_priors(self.priors, axes, totals),
+            "priors_stated": self.priors is not None,
+            "limits": limits,
+        }
+
+    def _settings_field(self, functional: BareFunctional, axes: Axes, totals: Floats) -> Document:
+        settings = functional.saved_settings(axes)
+        if functional.is_custom and _is_built_in_name(functional.name):
+            settings["custom"] = True
+        if not functional.on_rates and functional.priors != self.priors:
+            is_stated = functional.priors is not None
+            settings["priors"] = (
+                _saved_priors(functional.priors, axes, totals) if is_stated else None
+            )
+        shared_costs = self.cost_matrix(axes)
+        if functional.takes_costs and shared_costs is not None:
+            costs = functional.cost_matrix(axes)
+            if not np.array_equal(costs, shared_costs):
+                settings["costs"] = by_name(costs, axes)
+        return {"settings": settings} if settings else {}
 
     @staticmethod
-    def of(
-        functional: Any,
-        limits: tuple[Limit, ...],
-        effort: Any,
-        costs: Any = None,
-        priors: Any = None,
-    ) -> "Goal":
-        """Costs and priors, wherever they were given, hold for every functional that takes them."""
-        if (
-            functional is None
-            and costs is None
-            and [own.functional.name for own in limits] == ["fpr"]
-        ):
-            functional = "tpr"
-        each = [as_functional(functional), *(limit.functional for limit in limits)]
-        if costs is not None:
-            takers = [own for own in each if isinstance(own, BayesCost)]
-            if not takers:
-                raise InputError(
-                    f"`costs=` applies to bayes-cost, not to {each[0].name}. "
-                    "Leave out one of the two."
-                )
-            if any(own._costs is not None for own in takers):
-                raise InputError("The functional already has costs. Give `costs=` in one place.")
-        costs = getattr(each[0], "_costs", None) if costs is None else costs
-        if priors is not None and (
-            each[0]._priors is not None or all(own._on_rates for own in each)
-        ):
-            each[0]._refuse_priors()
-        priors = each[0]._priors if priors is None else priors
-        for index, own in enumerate(each):
-            if isinstance(own, BayesCost) and own._costs is None:
-                own = BayesCost(costs, own._priors)
-            takes_priors = priors is not None and own._priors is None and not own._on_rates
-            each[index] = own._with_priors(priors) if takes_priors else own
-        return Goal(
-            each[0],
-            tuple(Limit(own, limit.worst) for own, limit in zip(each[1:], limits)),
-            _read_effort(effort),
-        )
+    def load(record: Fields, decisions: tuple[Label, ...]) -> "SavedGoal":
+        """Return the goal that `saved` wrote, for a policy with these decisions."""
+        axes = _load_axes(record, decisions)
+        lost = []
+        functional = _load_functional(record, "functional", record, axes)
+        is_replaced = functional is None
+        if functional is None:
+            lost.append(record.get("functional", str))
+            functional = _with_saved_costs_and_priors(RISK, Fields({}), record)
+        limits = []
+        for entry in map(Fields, record.get("limits", list)):
+            limited = _load_functional(entry, "name", record, axes)
+            if limited is None:
+                lost.append(entry.get("name", str))
+            else:
+                limits.append(checked_limit(limited, entry.number("limit")))
+        return SavedGoal(Goal(functional, tuple(limits)), axes, tuple(lost), is_replaced)
 
 
-def _read_effort(effort: Any) -> int | None:
-    if effort is None:
+@dataclass(frozen=True)
+class SavedGoal:
+    """A goal as it was read back, and the axes that it is on.
+
+    A file holds no code, so a user's own functions are `lost`: a limit on one is left out, and if
+    one was optimised, the functional `is_replaced` by the share of errors.
+    """
+
+    goal: Goal
+    axes: Axes
+    lost: tuple[str, ...] = ()
+    is_replaced: bool = False
+
+
+def _shares(priors: Priors | None, axes: Axes, totals: Floats) -> Floats:
+    return RISK.with_priors(priors).bind(axes).priors(totals)
+
+
+def _saved_priors(priors: Priors | None, axes: Axes, totals: Floats) -> dict[str, float]:
+    return dict(zip(map(str, axes.labels), _shares(priors, axes, totals).tolist()))
+
+
+def _is_built_in_name(name: str) -> bool:
+    return name in FUNCTIONALS or ":" in name
+
+
+def _load_axes(record: Fields, decisions: tuple[Label, ...]) -> Axes:
+    labels = record.labels("labels")
+    positive = None
+    if record.document.get("positive") is not None:
+        positive = labels[record.code("positive", labels)]
+    axes = Axes(labels, decisions, positive)
+    if axes.library != decisions[: len(axes.library)] or axes.right.max() >= len(decisions):
+        raise record.wrong("labels", "the classes that the decisions are for")
+    return axes
+
+
+def _load_functional(entry: Fields, key: str, record: Fields, axes: Axes) -> BareFunctional | None:
+    """Return the functional that `entry` names under `key`, or None if it was a user's function."""
+    name = entry.get(key, str)
+    settings = Fields(entry.optional("settings", dict) or {})
+    if settings.optional("custom", bool) or not _is_built_in_name(name):
         return None
-    value = None if isinstance(effort, bool) else float_or_none(effort)
-    if value is None or not 0 <= value <= 1e18 or not value.is_integer():
-        raise InputError(
-            f"`effort=` must be a whole number, 0 or more, such as 1e9; got {effort!r}."
+    functional: BareFunctional
+    if "truths" in settings.document:
+        functional = rate_between(
+            settings.labels("truths", 1), settings.labels("decisions", 1), axes
         )
-    return int(value)
+    elif name in FUNCTIONALS:
+        functional = FUNCTIONALS[name]
+    else:
+        functional = rate_named(name, axes)
+    return _with_saved_costs_and_priors(functional, settings, record)
+
+
+def _with_saved_costs_and_priors(
+    functional: BareFunctional, settings: Fields, record: Fields
+) -> BareFunctional:
+    if functional.takes_costs:
+        costs = settings.optional("costs", dict) or record.optional("costs", dict)
+        functional = functional.with_costs(read_matrix(costs, "costs") if costs else None)
+    is_stated = record.get("priors_stated", bool)
+    if not functional.takes_priors:
+        return functional
+    if "priors" in settings.document:
+        return functional.with_priors(settings.optional("priors", dict))
+    return functional.with_priors(record.get("priors", dict) if is_stated else None)

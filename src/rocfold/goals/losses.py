@@ -1,4 +1,8 @@
-"""What each event costs, or where it is counted, for each label that a policy may give it."""
+"""What each event costs, or where it is counted, for each label that a policy may give it.
+
+In a system judged alone the label is the decision. In a fusion it is that system's label, and the
+tables already allow for the rule and for what the other systems say.
+"""
 
 from dataclasses import dataclass
 
@@ -10,17 +14,19 @@ from rocfold.core.events import Events
 
 @dataclass(frozen=True, eq=False)
 class Losses:
-    """Event e loses `weights[e] × table[rows[e], k]`, never below zero, if the policy says k."""
+    """Event e loses `weights[e] × table[rows[e], k]`, never below zero, if it gets the label k."""
 
     rows: Ints
     table: Floats
     weights: Floats
 
-    def total(self, said: Ints) -> float:
-        return float((self.table.take(self.rows * self.table.shape[1] + said) * self.weights).sum())
+    def total(self, labels: Ints) -> float:
+        """Return the sum of the losses when the events get these labels."""
+        cells = self.rows * self.table.shape[1] + labels
+        return float((self.table.take(cells) * self.weights).sum())
 
     def summed_by(self, groups: Ints, count: int) -> Floats:
-        """Each group's loss for each thing that the policy may say."""
+        """Return the loss of each of `count` groups of events, with a column for each label."""
         return np.column_stack(
             [np.bincount(groups, loss[self.rows] * self.weights, count) for loss in self.table.T]
         )
@@ -28,7 +34,7 @@ class Losses:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Event e falls in the flattened confusion's cell `cells[rows[e], k]` if the policy says k."""
+    """Event e falls in the flattened confusion's cell `cells[rows[e], k]` if its label is k."""
 
     rows: Ints
     cells: Ints
@@ -36,15 +42,17 @@ class Outcomes:
 
     @staticmethod
     def direct(events: Events) -> "Outcomes":
-        """What the policy says is the decision."""
+        """Return the outcomes when each event's label is its decision."""
         classes, width = events.axes.shape
         cells = np.arange(classes * width).reshape(classes, width)
         return Outcomes(events.codes.astype(np.int64), cells, events.weights_or_ones)
 
-    def counts(self, said: Ints, shape: tuple[int, int]) -> Floats:
-        cells = self.cells[self.rows, said]
+    def counts(self, labels: Ints, shape: tuple[int, int]) -> Floats:
+        """Return the confusion, of this shape, when the events get these labels."""
+        cells = self.cells[self.rows, labels]
         return np.bincount(cells, self.weights, shape[0] * shape[1]).reshape(shape).astype(float)
 
     def losses(self, matrix: Floats) -> Losses:
+        """Return the losses under a truth × decision matrix, above each event's least."""
         table = matrix.ravel()[self.cells]
         return Losses(self.rows, table - table.min(axis=1, keepdims=True), self.weights)

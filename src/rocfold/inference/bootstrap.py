@@ -11,11 +11,13 @@ from rocfold.core.arguments import confidence_level, read_seed, whole_number
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
-from rocfold.functionals.base import Functional
+from rocfold.families.public import Family
+from rocfold.functionals.public import Functional
 from rocfold.inference.folds import group_strata
 from rocfold.manifold.functionals import is_roc_functional, roc_functional
 from rocfold.runtime.threads import checkpoint, run_each
-from rocfold.search.family import Family
+from rocfold.search.event_family import EventFamily
+from rocfold.search.family import AnyFamily
 
 _DRAWS_PER_TASK = 20
 _MOST_RESAMPLES = 1_000_000
@@ -37,13 +39,18 @@ def read_resamples(resamples: object) -> int:
 
 
 def bootstrap(
-    family: Family[Any], statistic: Any, resamples: int, confidence: float, rng: Any
+    family: AnyFamily, statistic: Any, resamples: int, confidence: float, rng: Any
 ) -> Bootstrap:
+    if not isinstance(family, EventFamily):
+        raise InputError(
+            "This family has no events to resample: it was built from confusions or curves. "
+            "Build it from decisions or scores instead."
+        )
     count, tail = read_resamples(resamples), (1 - confidence_level(confidence)) / 2
-    compute, seed, draw = _as_function(statistic), read_seed(rng), _resampler(family._events)
+    compute, seed, draw = _as_function(statistic), read_seed(rng), _resampler(family.events)
 
-    def figure(of: Family[Any]) -> Floats:
-        answer = compute(of)
+    def figure(of: AnyFamily) -> Floats:
+        answer = compute(Family(of))
         with contextlib.suppress(TypeError, ValueError):
             if answer is not None:
                 return np.asarray(answer, dtype=np.float64)
@@ -53,7 +60,7 @@ def bootstrap(
         generator, figures = np.random.default_rng([seed, first]), []
         for _ in range(min(_DRAWS_PER_TASK, count - first)):
             checkpoint()
-            figures.append(figure(family._take(draw(generator))))
+            figures.append(figure(family.take(draw(generator))))
             if figures[-1].shape != value.shape:
                 raise InputError("The statistic must give as many numbers in every resample.")
         return figures
@@ -73,7 +80,7 @@ def bootstrap(
     return Bootstrap(float(value), (float(low), float(high)), draws)
 
 
-def _as_function(statistic: Any) -> Callable[[Family[Any]], Any]:
+def _as_function(statistic: Any) -> Callable[[Family], Any]:
     if is_roc_functional(statistic):
         return roc_functional(statistic)
     if statistic is None or isinstance(statistic, str | Functional):
@@ -82,7 +89,7 @@ def _as_function(statistic: Any) -> Callable[[Family[Any]], Any]:
         raise InputError(
             f"The statistic must be a functional, or a function of a family; got {statistic!r}."
         )
-    compute: Callable[[Family[Any]], Any] = statistic
+    compute: Callable[[Family], Any] = statistic
     return compute
 
 

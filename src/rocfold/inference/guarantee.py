@@ -13,7 +13,7 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.folds import assign_folds
 from rocfold.inference.rates import events_for_none
 from rocfold.inference.shares import Share
-from rocfold.search.family import Family
+from rocfold.search.event_family import AnyEventFamily
 from rocfold.search.results import SearchResult
 
 # The shares of the room under each limit that the candidates may use, safest first.
@@ -33,14 +33,14 @@ def _shares(goal: Goal, events: Events) -> list[Share]:
     return shares
 
 
-def _needs_no_split(family: Family[Any], shares: list[Share]) -> bool:
+def _needs_no_split(family: AnyEventFamily, shares: list[Share]) -> bool:
     """One threshold's rates are order statistics, whichever threshold is then chosen."""
     one_class = all(own.whole_classes and own.among.any(axis=1).sum() == 1 for own in shares)
-    return family.kind == "threshold" and one_class
+    return family.as_thresholds() is not None and one_class
 
 
-def require_enough_events(family: Family[Any], goal: Goal) -> None:
-    events = family._events
+def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
+    events = family.events
     shares = _shares(goal, events)
     unsplit = _needs_no_split(family, shares)
     assert goal.risk is not None
@@ -57,21 +57,21 @@ def require_enough_events(family: Family[Any], goal: Goal) -> None:
             )
 
 
-def guaranteed_search(family: Family[Any], goal: Goal) -> SearchResult[Any]:
+def guaranteed_search(family: AnyEventFamily, goal: Goal) -> SearchResult[Any]:
     """A policy whose `guaranteed` says whether its limits are shown to hold."""
-    events, risk = family._events, goal.risk
+    events, risk = family.events, goal.risk
     shares = _shares(goal, events)
     assert risk is not None
 
-    def search(on: Family[Any], ceilings: Floats) -> Any:
+    def search(on: AnyEventFamily, ceilings: Floats) -> Any:
         limits = tuple(
             own.at_most(max(ceiling, 0.0)) for own, ceiling in zip(shares, ceilings.tolist())
         )
-        return on._search(Objective(replace(goal, limits=limits), on._events)).policy
+        return on.search(Objective(replace(goal, limits=limits), on.events)).policy
 
-    def is_shown(policy: Any, on: Family[Any], risk: float) -> bool:
-        decided = on._decide(policy)
-        return all(own.is_shown(on._events, decided, risk) for own in shares)
+    def is_shown(policy: Any, on: AnyEventFamily, risk: float) -> bool:
+        decided = on.decide(policy)
+        return all(own.is_shown(on.events, decided, risk) for own in shares)
 
     if _needs_no_split(family, shares):
         risk /= len(shares)
@@ -81,8 +81,8 @@ def guaranteed_search(family: Family[Any], goal: Goal) -> SearchResult[Any]:
     # Half of the events order the candidates, and the other half test them in that order. Stopping
     # at the first failure keeps the chance of any false pass within the risk.
     held = assign_folds(events, 2, goal.seed) == 1
-    tuning, testing = family._take(~held), family._take(held)
-    room, passed = np.array([own.showable(testing._events, risk) for own in shares]), None
+    tuning, testing = family.take(~held), family.take(held)
+    room, passed = np.array([own.showable(testing.events, risk) for own in shares]), None
     for step in _STEPS:
         policy = search(tuning, step * room)
         if not is_shown(policy, tuning, 0.5) and passed is None and step < 1:

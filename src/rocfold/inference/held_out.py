@@ -12,16 +12,16 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.paired import JointEstimates
 from rocfold.inference.shares import Share
 from rocfold.ordering.row_groups import group_rows
-from rocfold.points.operating_point import (
+from rocfold.points.figures import (
     BROKEN,
     MET,
     NOT_SHOWN,
-    Declarations,
     Estimate,
     HeldOut,
     LimitResult,
-    OperatingPoint,
+    declarations_of,
 )
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.runtime.threads import checkpoint
 
 # The folds share their training events, so their errors vary more than independent ones would.
@@ -54,7 +54,7 @@ def held_out(
         limits.append(
             LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
         )
-    declarations = Declarations._of(confusion, objective)
+    declarations = declarations_of(confusion, objective.goal.priors)
     return HeldOut(values[0], intervals[0], confusion, tuple(limits), declarations)
 
 

@@ -74,7 +74,7 @@ def band_of(curve: RocCurve, confidence: float, at: Floats) -> RocBand:
     """Each class's rates are bounded at all thresholds at once, whatever the laws of the scores."""
     if (family := curve._family) is None:
         raise InputError("A band needs the whole curve of one score, not a hull, a fusion or Dask.")
-    sizes = class_sizes(family._events)[[1 - family._positive, family._positive]]
+    sizes = class_sizes(family.events)[[1 - family.positive, family.positive]]
     fpr, tpr, confidence = curve.fpr, curve.tpr, confidence_level(confidence)
     (least_fpr, most_fpr), (least_tpr, most_tpr) = (
         _along_all_thresholds(rates, max(1, int(size + 1e-9)), math.sqrt(confidence))

@@ -6,7 +6,6 @@ import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
-from rocfold.functionals.ratios import RatioMeasure
 from rocfold.goals.limits import Limit
 from rocfold.inference.rates import effective_size, upper_bound
 
@@ -22,16 +21,13 @@ class Share:
 
     @staticmethod
     def of(limit: Limit, events: Events) -> "Share | None":
-        functional = limit.functional
-        measure = functional._bind(events.axes)
-        if isinstance(measure, RatioMeasure) and measure.denominator is not None:
-            top, among = measure.numerator, measure.denominator == 1
-            is_share = np.isin(top, (0, 1)).all() and np.isin(measure.denominator, (0, 1)).all()
-            if is_share and (among.any(axis=1).sum() == 1 or measure._shares is None):
-                if functional.direction == "min":
-                    return Share(limit, top == 1, among, limit.worst)
-                return Share(limit, among & (top == 0), among, 1 - limit.worst)
-        return None
+        cells = limit.functional.bind(events.axes).share_cells()
+        if cells is None:
+            return None
+        counted, among = cells
+        if limit.functional.direction == "min":
+            return Share(limit, counted, among, limit.worst)
+        return Share(limit, among & ~counted, among, 1 - limit.worst)
 
     @property
     def whole_classes(self) -> bool:

@@ -1,7 +1,7 @@
 """How near one manifold is to another, and how near a measured one must be to the true one."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,12 +9,11 @@ from rocfold.core.annotated_float import AnnotatedFloat
 from rocfold.core.arguments import confidence_level, float_or_none, whole_number
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.errors import InputError, listing
-from rocfold.families.cuts.contrast import LineFamily
-from rocfold.families.cuts.cutpoints import CutpointsFamily
 from rocfold.manifold.frontier import CornerTree
+from rocfold.policies.public import bare_policy
 from rocfold.runtime.threads import checkpoint
 from rocfold.search.blending import TOLERANCE, Blender
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily
 
 if TYPE_CHECKING:
     from rocfold.manifold.manifold import Manifold
@@ -39,20 +38,15 @@ def distance(first: "Manifold", second: "Manifold") -> Distance:
 def _shortfalls(goals: "Manifold", other: "Manifold") -> Floats:
     """For each point of `goals`, the least ε within which `other` matches it on every error."""
     high = CornerTree(other._vectors).excess(goals._vectors)
-    if other.exact or other._axes.extra or not isinstance(other._family, LineFamily):
+    cuts = other._family.as_cuts()
+    if other.exact or other._axes.extra or cuts is None:
         return high
-    family = other._family
-    cuts = (
-        family
-        if isinstance(family, CutpointsFamily)
-        else CutpointsFamily(family._events, family._system)
-    )
     # Cuts can be asked directly, so that the gaps in their sample do not count.
     low = np.zeros_like(high)
     for _ in range(_BISECTIONS):
         checkpoint()
         middle = (low + high) / 2
-        met = cuts._can_meet(goals.errors + middle[:, None, None])
+        met = cuts.can_meet(goals.errors + middle[:, None, None])
         low, high = np.where(met, low, middle), np.where(met, middle, high)
     return high
 
@@ -74,7 +68,7 @@ def _lead(leader: "Manifold", other: "Manifold") -> float:
     goals = (leader.hull() if exact else leader)._vectors
     ceilings = CornerTree(other._vectors).excess(goals) if exact else _shortfalls(leader, other)
     blender, lead = other._blender(), 0.0
-    blender.add(other.policy(0))
+    blender.add(bare_policy(other.policy(0)))
     if not exact:
         return _sampled_lead(leader, other, blender, cells, goals, ceilings)
     while ceilings.max() > lead + TOLERANCE:
@@ -99,11 +93,11 @@ def _sampled_lead(
     # The samples start with the best policies for the sampled costs, which lie on the hull.
     on_hull = np.argsort(leader._kept)[: max(_STARTS_IF_SAMPLED, len(leader) // 8)]
     for start in on_hull[np.argsort(-ceilings[on_hull])[:_STARTS_IF_SAMPLED]]:
-        goal, policy, reached = goals[start], leader.policy(int(start)), 0.0
+        goal, policy, reached = goals[start], bare_policy(leader.policy(int(start))), 0.0
         while (blend := blender.least_excess(cells, goal)).value > reached + TOLERANCE:
             reached = blend.value
-            policy = leader._family._cheapest(blend.prices, policy).policy
-            goal = rates_of(leader._family._counts(policy))[wrong]
+            policy = leader._family.cheapest(blend.prices, policy).policy
+            goal = rates_of(leader._family.counts(policy))[wrong]
         lead = max(lead, reached)
     return lead
 
@@ -121,10 +115,10 @@ def _require_same_axes(first: "Manifold", second: "Manifold") -> None:
         )
 
 
-def error_bound(family: Family[Any], confidence: float) -> float:
-    events = family._events
+def error_bound(family: AnyFamily, confidence: float) -> float:
+    events = family.events
     if (
-        family.kind not in ("threshold", "cutpoints")
+        family.as_cuts() is None
         or events.weights is not None
         or events.groups is not None
         or events.axes.extra

@@ -10,7 +10,7 @@ from rocfold.core.errors import InputError
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
 from rocfold.runtime.threads import run_each
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily
 from rocfold.search.results import Points
 
 # Points × classes × decisions.
@@ -21,10 +21,10 @@ _FEWEST_DIRECTIONS = 16
 _SAMPLING_ROUNDS = 4
 
 
-def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any) -> Manifold:
-    size, axes = whole_number("`size=`", size, 2), family._events.axes
-    if (family._events.totals == 0).any():
-        empty = axes.labels[int(family._events.totals.argmin())]
+def build_manifold(family: AnyFamily, size: int, exact: bool | None, rng: Any) -> Manifold:
+    size, axes = whole_number("`size=`", size, 2), family.events.axes
+    if (family.events.totals == 0).any():
+        empty = axes.labels[int(family.events.totals.argmin())]
         raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
     most = MAX_CELLS // axes.wrong.size
     if exact is not False and (found := affordable_manifold(family)) is not None:
@@ -34,8 +34,8 @@ def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any)
             )
         return found
     if exact:
-        if (count := family._size()) is not None and count <= most:
-            return Manifold(family, family._enumerate(), exact=True)
+        if (count := family.size()) is not None and count <= most:
+            return Manifold(family, family.enumerate(), exact=True)
         many = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
         raise InputError(
             f"The {family.kind} family {many}; the limit for an exact manifold of "
@@ -50,16 +50,16 @@ def build_manifold(family: Family[Any], size: int, exact: bool | None, rng: Any)
     return Manifold(family, points, exact=False, most=size)
 
 
-def affordable_manifold(family: Family[Any]) -> Manifold | None:
+def affordable_manifold(family: AnyFamily) -> Manifold | None:
     """The manifold, if it can be had quickly without sampling."""
-    axes, count = family._events.axes, family._size()
+    axes, count = family.events.axes, family.size()
     most = MAX_CELLS // axes.wrong.size
     few = count is not None and count <= min(most, _ENUMERATED_POINTS)
-    if not few and (frontier := family._frontier()) is not None:
+    if not few and (frontier := family.frontier()) is not None:
         return Manifold(family, frontier, exact=frontier.exact)
-    is_linear = axes.shape == (2, 2) or family.kind == "setting"
+    is_linear = axes.shape == (2, 2) or family.is_listed
     if few or (is_linear and count is not None and count <= most):
-        return Manifold(family, family._enumerate(), exact=True)
+        return Manifold(family, family.enumerate(), exact=True)
     return None
 
 
@@ -73,27 +73,27 @@ def cost_directions(wrong: Any, count: int, rng: np.random.Generator) -> Floats:
 
 
 def cheapest_policies(
-    family: Family[Any], most: int, rng: np.random.Generator, start: Any = None
+    family: AnyFamily, most: int, rng: np.random.Generator, start: Any = None
 ) -> list[Any]:
     """The best policies for many costs, which lie on the hull."""
-    wrong = family._events.axes.wrong
-    affordable = _DIRECTION_WORK // (len(family._events) * wrong.shape[1])
+    wrong = family.events.axes.wrong
+    affordable = _DIRECTION_WORK // (len(family.events) * wrong.shape[1])
     directions = cost_directions(wrong, min(max(affordable, _FEWEST_DIRECTIONS), most), rng)
-    first = family._cheapest(directions[0], start, effort=0).policy
+    first = family.cheapest(directions[0], start, effort=0).policy
     others = run_each(
-        lambda costs: family._cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
+        lambda costs: family.cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
     )
     return [first, *others]
 
 
-def _sample(family: Family[Any], size: int, rng: np.random.Generator) -> Points[Any]:
+def _sample(family: AnyFamily, size: int, rng: np.random.Generator) -> Points[Any]:
     """The best policies for many costs, and random policies between them."""
-    wrong, best = family._events.axes.wrong, cheapest_policies(family, -(-size // 8), rng)
-    points = family._applied(best)
+    wrong, best = family.events.axes.wrong, cheapest_policies(family, -(-size // 8), rng)
+    points = family.applied(best)
     for _ in range(_SAMPLING_ROUNDS):
         found = len(non_dominated(rates_of(points.counts)[:, wrong]))
         if found >= size:
             break
         wanted = min(size, (size - found) * len(points.counts) // found + size // 20)
-        points = points.joined(family._sample(best, wanted, rng))
+        points = points.joined(family.sample(best, wanted, rng))
     return points

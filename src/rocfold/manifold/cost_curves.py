@@ -11,14 +11,13 @@ from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.labels import NameIndex
-from rocfold.functionals.costs import BayesCost
-from rocfold.functionals.registry import as_functional
+from rocfold.families.public import able_to_decide
+from rocfold.functionals.public import bare_functional, public_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.inputs.matrices import named_decisions
-from rocfold.policies.base import Policy
-from rocfold.search.family import Family
-from rocfold.search.results import reaches
+from rocfold.goals.ties import reaches
+from rocfold.policies.public import Policy, public_policy
+from rocfold.search.family import AnyFamily
 
 _MOST_SEARCHES = 4000
 
@@ -51,17 +50,17 @@ class CostCurve:
         return places
 
 
-def cost_curve(family: Family[Any], cost: Any, prior: Any, error: Any, span: Any) -> CostCurve:
+def cost_curve(family: AnyFamily, cost: Any, prior: Any, error: Any, span: Any) -> CostCurve:
     """Eisner and Severance's method: search again only where two best policies' lines cross."""
-    if extra := named_decisions(getattr(cost, "_costs", None), family._events.axes):
-        family = family._with_extra(extra)
-    base, slope, (low, high) = _line_of_costs(family, as_functional(cost), prior, error, span)
+    cost = bare_functional(cost)
+    family = able_to_decide(family, cost)
+    base, slope, (low, high) = _line_of_costs(family, cost, prior, error, span)
     policies, lines, proven = [], [], True
 
     def search(at: float) -> int:
         nonlocal proven
-        found = family._cheapest(np.maximum(base + at * slope, 0))
-        rates = rates_of(family._counts(found.policy))
+        found = family.cheapest(np.maximum(base + at * slope, 0))
+        rates = rates_of(family.counts(found.policy))
         policies.append(found.policy)
         lines.append(((rates * base).sum(), (rates * slope).sum()))
         proven &= found.bound is not None and reaches(height(-1, at), found.bound)
@@ -90,23 +89,23 @@ def cost_curve(family: Family[Any], cost: Any, prior: Any, error: Any, span: Any
         breaks,
         (heights[order] + breaks[:, None] * slopes[order]).min(axis=1),
         proven and not waiting,
-        tuple(policies[line] for line in order),
-        tuple(Confusion(family._counts(policies[line]), family._events.axes) for line in order),
+        tuple(public_policy(policies[line]) for line in order),
+        tuple(Confusion(family.counts(policies[line]), family.events.axes) for line in order),
     )
 
 
 def _line_of_costs(
-    family: Family[Any], cost: Any, prior: Any, error: Any, span: Any
+    family: AnyFamily, cost: Any, prior: Any, error: Any, span: Any
 ) -> tuple[Floats, Floats, tuple[float, float]]:
     """prior × cost as base + x × slope, and the range of x."""
-    if not isinstance(cost, BayesCost):
-        raise InputError(f"A cost curve takes an rf.BayesCost; got {cost!r}.")
+    if not cost.takes_costs:
+        raise InputError(f"A cost curve takes an rf.BayesCost; got {public_functional(cost)!r}.")
     if (prior is None) == (error is None):
         raise InputError("Say what moves: `prior=` a class, or `error=` (truth, decision).")
-    axes, totals = family._events.axes, family._events.totals
+    axes, totals = family.events.axes, family.events.totals
     costs, priors = (
-        cost._matrix(axes),
-        Objective(Goal(cost), family._events).checked().measure.priors(totals),
+        cost.cost_matrix(axes),
+        Objective(Goal(cost), family.events).checked().measure.priors(totals),
     )
     if error is None:
         truth = NameIndex(axes.labels).require(prior, "`prior=`")

@@ -6,9 +6,9 @@ from typing import Any
 
 from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.errors import InputError
-from rocfold.functionals.registry import as_functional
+from rocfold.families.public import Family, bare_family
+from rocfold.functionals.public import bare_functional, public_functional
 from rocfold.goals.ties import ranked
-from rocfold.search.family import Family
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class RocFunctional:
 
     def __call__(self, subject: Any) -> float:
         if isinstance(subject, Family):
-            two_class = subject._events.axes.shape == (2, 2)
+            two_class = bare_family(subject).events.axes.shape == (2, 2)
             of_curve = two_class if self._of is None else self._of == "curve"
             subject = subject.roc() if of_curve else subject.manifold()
         answer = self._function(subject)
@@ -77,7 +77,7 @@ def is_roc_functional(what: object) -> bool:
     return isinstance(what, RocFunctional) or name in (*ROC_FUNCTIONALS, "partial-auc")
 
 
-def rank(families: Mapping[str, Family[Any]], functional: Any = None) -> dict[str, float]:
+def rank(families: Mapping[str, Family], functional: Any = None) -> dict[str, float]:
     """Each family's value, best first: its best by a functional, or its ROC functional."""
     if not isinstance(families, Mapping) or not all(
         isinstance(own, Family) for own in families.values()
@@ -87,6 +87,6 @@ def rank(families: Mapping[str, Family[Any]], functional: Any = None) -> dict[st
         of_family = roc_functional(functional)
         values = {name: of_family(family) for name, family in families.items()}
         return ranked(values, of_family.direction)
-    of_point = as_functional(functional)
+    of_point = public_functional(bare_functional(functional))
     values = {name: family.best(of_point).value for name, family in families.items()}
     return ranked(values, of_point.direction)

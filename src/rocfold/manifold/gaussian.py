@@ -14,16 +14,17 @@ from rocfold.core.events import Events
 from rocfold.core.labels import NameIndex
 from rocfold.core.priors import EQUAL, read_priors
 from rocfold.core.systems import SCORE, UNNAMED_SYSTEM, Source, System
-from rocfold.families.cuts.cutpoints import CutpointsFamily, CutpointsPolicy
-from rocfold.families.cuts.threshold import ThresholdPolicy
-from rocfold.functionals.base import Functional
-from rocfold.functionals.registry import as_functional
+from rocfold.families.cuts.cutpoints import CutpointsFamily
+from rocfold.families.public import Family
+from rocfold.functionals.public import Functional, bare_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.summaries import Summary, volume
 from rocfold.ordering.cuts import cuts_between
+from rocfold.points.building import recorded
 from rocfold.points.operating_point import OperatingPoint
+from rocfold.policies.public import Policy, bare_policy, public_policy
 from rocfold.runtime.caching import cached_property
 
 _GRID_CELLS = 300_000
@@ -63,7 +64,7 @@ class GaussianModel:
 
     def confusion(self, cuts: Any) -> Confusion:
         """The true confusion, as shares of all events, of cuts or of a policy on the score."""
-        if isinstance(cuts, ThresholdPolicy | CutpointsPolicy):
+        if isinstance(cuts, Policy) and bare_policy(cuts).cut_points() is not None:
             return self._confusion_of(cuts)
         given = (
             list(cuts) if isinstance(cuts, list | tuple | np.ndarray) and np.ndim(cuts) else [cuts]
@@ -76,9 +77,10 @@ class GaussianModel:
             )
         return Confusion(self._masses(places), self._axes)
 
-    def _confusion_of(self, policy: ThresholdPolicy | CutpointsPolicy) -> Confusion:
+    def _confusion_of(self, policy: Policy) -> Confusion:
         """Each stretch between cuts gets whatever the policy decides inside it."""
-        cuts = np.array([policy.threshold] if isinstance(policy, ThresholdPolicy) else policy.cuts)
+        cuts = bare_policy(policy).cut_points()
+        assert cuts is not None
         cuts = np.unique(cuts[np.isfinite(cuts)])
         inside = cuts_between(np.r_[-np.inf, cuts], np.r_[cuts, np.inf])
         extra = tuple(own for own in policy.decisions if NameIndex(self.labels).find(own) is None)
@@ -97,9 +99,9 @@ class GaussianModel:
         """The best cuts, found on a fine grid and then polished on the closed form."""
         from scipy.optimize import minimize
 
-        objective = Objective(Goal(as_functional(functional)), self._grid._events)
-        start = self._grid._search(objective).policy
-        cuts, finite = start._cuts.copy(), np.isfinite(start._cuts)
+        objective = Objective(Goal(bare_functional(functional)), self._grid.events)
+        start = self._grid.search(objective).policy
+        cuts, finite = start.cuts.copy(), np.isfinite(start.cuts)
 
         def merit(free: Floats) -> float:
             cuts[finite] = np.sort(free)
@@ -115,18 +117,18 @@ class GaussianModel:
                 "fatol": 1e-15,
             }
             merit(minimize(merit, cuts[finite], method="Nelder-Mead", options=options).x)
-        policy = CutpointsPolicy(self.labels, start._source, start._contrast, start._order, cuts)
+        policy = public_policy(replace(start, cuts=cuts))
         confusion = self._confusion_of(policy)
         value = float(objective.measure.values(confusion.counts))
-        return OperatingPoint(value, False, None, confusion, policy)._recorded(objective)
+        return recorded(OperatingPoint(value, False, None, confusion, policy), objective)
 
     def vus(self) -> Summary:
         """The chance that one event of each class comes out in order; for two classes, the AUC."""
-        return volume(self._grid._events, self._grid._line, self.labels)
+        return volume(self._grid.events, self._grid.line, self.labels)
 
     def manifold(self, size: int = 2000, *, rng: Any = 0) -> Manifold:
         """A sample of the true manifold of thresholds or cut-points."""
-        return self._grid.manifold(size, exact=False, rng=rng)
+        return Family(self._grid).manifold(size, exact=False, rng=rng)
 
     def _masses(self, cuts: Floats) -> Floats:
         from scipy.special import ndtr

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from rocfold.core.arrays import Floats, Ints, frozen, rates_of
 from rocfold.core.confusion import Confusion
 from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular
+from rocfold.families.public import Family
 from rocfold.inputs.matrices import read_matrix
 from rocfold.manifold import approximation
 from rocfold.manifold.approximation import Distance
 from rocfold.manifold.frontier import hull_corners, non_dominated
 from rocfold.manifold.roc_function import RocValue, roc_function
-from rocfold.policies.base import Policy
+from rocfold.policies.public import Policy, public_policy
 from rocfold.runtime.caching import cached_property
 from rocfold.search.blending import Blender
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily
 from rocfold.search.results import Points
 
 
@@ -30,10 +32,10 @@ class Manifold(Tabular):
     """
 
     def __init__(
-        self, family: Family[Any], points: Points[Any], exact: bool, most: int | None = None
+        self, family: AnyFamily, points: Points[Any], exact: bool, most: int | None = None
     ) -> None:
         self._family, self._points, self.exact = family, points, exact
-        self._axes = family._events.axes
+        self._axes = family.events.axes
         kept = non_dominated(rates_of(points.counts)[:, self._axes.wrong])
         self._kept: Ints = kept if most is None else kept[np.sort(np.argsort(kept)[:most])]
 
@@ -62,8 +64,7 @@ class Manifold(Tabular):
 
     def policy(self, index: int) -> Policy:
         """The policy whose errors are `errors[index]`."""
-        policy: Policy = self._points.policy_at(int(self._kept[point_index(index, len(self))]))
-        return policy
+        return public_policy(self._points.policy_at(int(self._kept[point_index(index, len(self))])))
 
     def confusion(self, index: int) -> Confusion:
         return Confusion(self._points.counts[self._kept[point_index(index, len(self))]], self._axes)
@@ -155,6 +156,12 @@ class Manifold(Tabular):
         table["description"] = [str(policy) for policy in policies]
         table["policy"] = [json.dumps(policy.to_dict(), ensure_ascii=False) for policy in policies]
         return table
+
+    def _input_files(self) -> tuple[Path, ...]:
+        return self._axes.input_files
+
+    def _notebook_table(self) -> Columns:
+        return self._errors_by_name()
 
     def _errors_by_name(self) -> Columns:
         return {

@@ -1,6 +1,7 @@
 """The two-class ROC curve."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.priors import read_priors
 from rocfold.core.tabular import Columns, Tabular
-from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.families.public import Family
 from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
 from rocfold.ordering.sweeps import area_under
-from rocfold.policies.base import Policy
+from rocfold.policies.base import BarePolicy
+from rocfold.policies.public import Policy, bare_policy, public_policy
 from rocfold.runtime.caching import cached_property
-from rocfold.search.family import Family
+from rocfold.search.abilities import Thresholds
+from rocfold.search.family import AnyFamily
 
 if TYPE_CHECKING:
     from rocfold.inference.rates import RocBand
@@ -37,10 +40,10 @@ class RocCurve(Tabular):
         sides: tuple[Label, Label],
         labels: tuple[Label, ...],
         thresholds_at: Callable[[Ints | None], Floats] | None,
-        policy_at: Callable[[int], Policy],
+        policy_at: Callable[[int], BarePolicy],
         least_fpr: float = 0.0,
         exact: bool = True,
-        family: ThresholdFamily | None = None,
+        family: Thresholds | None = None,
     ) -> None:
         self._family = family
         self._least_fpr, self.exact = least_fpr, exact
@@ -67,7 +70,7 @@ class RocCurve(Tabular):
 
     def policy(self, index: int) -> Policy:
         """The policy that operates at one of the points."""
-        return self._policy_at(point_index(index, len(self)))
+        return public_policy(self._policy_at(point_index(index, len(self))))
 
     def __len__(self) -> int:
         return len(self._hits)
@@ -175,31 +178,35 @@ class RocCurve(Tabular):
         table = {"fpr": self.fpr, "tpr": self.tpr}
         return table if self._thresholds_at is None else table | {"threshold": self.thresholds}
 
+    def _input_files(self) -> tuple[Path, ...]:
+        return ()
+
     def det(self) -> DetCurve:
         """The detection error trade-off: misses against false alarms."""
         misses = (self._hits[-1] - self._hits) / self._hits[-1]
         return DetCurve(self.fpr, frozen(misses), lambda: self.thresholds)
 
 
-def threshold_curve(family: ThresholdFamily) -> RocCurve:
-    axes = family._events.axes
+def threshold_curve(family: Thresholds) -> RocCurve:
+    axes = family.events.axes
     return RocCurve(
-        family._sweep.false_alarms,
-        family._sweep.hits,
+        family.sweep.false_alarms,
+        family.sweep.hits,
         axes.sides_or_order("A ROC curve"),
         axes.labels,
-        lambda points: family._contrast.shown(family._sweep_cuts(points)),
-        family._at_point,
+        lambda points: family.shown(family.sweep_cuts(points)),
+        family.policy_at_point,
         family=family,
     )
 
 
-def family_curve(family: Family[Any]) -> RocCurve:
-    if isinstance(family, ThresholdFamily):
-        return threshold_curve(family)
-    if family._events.axes.shape != (2, 2):
+def family_curve(family: AnyFamily) -> RocCurve:
+    thresholds = family.as_thresholds()
+    if thresholds is not None:
+        return threshold_curve(thresholds)
+    if family.events.axes.shape != (2, 2):
         raise InputError("A ROC curve needs two classes and two decisions. Use the manifold.")
-    return curve_of(family.manifold())
+    return curve_of(Family(family).manifold())
 
 
 def curve_of(manifold: "Manifold") -> RocCurve:
@@ -211,16 +218,16 @@ def curve_of(manifold: "Manifold") -> RocCurve:
         manifold.errors[:, positive, 1 - positive],
     )
     order = np.argsort(fpr)
-    totals = family._events.totals[[1 - positive, positive]]
+    totals = family.events.totals[[1 - positive, positive]]
     fpr, tpr = fpr[order], 1 - fnr[order]
     before, after = int(fpr[0] + tpr[0] > 0), int(fpr[-1] + tpr[-1] < 2)
 
-    def policy(point: int) -> Policy:
+    def policy(point: int) -> BarePolicy:
         if 0 <= point - before < len(fpr):
-            return manifold.policy(int(order[point - before]))
+            return bare_policy(manifold.policy(int(order[point - before])))
         avoided = np.arange(2) == (positive if point == 0 else 1 - positive)
-        constant: Policy = family._cheapest(np.ones((2, 2)) * avoided).policy
-        if family._counts(constant)[:, avoided].any():
+        constant: BarePolicy = family.cheapest(np.ones((2, 2)) * avoided).policy
+        if family.counts(constant)[:, avoided].any():
             raise InputError("That end only closes the curve: the family has no constant decision.")
         return constant
 
@@ -230,10 +237,10 @@ def curve_of(manifold: "Manifold") -> RocCurve:
     return RocCurve(false_alarms, hits, sides, axes.labels, None, policy, fpr[0], manifold.exact)
 
 
-def threshold_auc(family: ThresholdFamily) -> float:
+def threshold_auc(family: Thresholds) -> float:
     """The AUC, without building the curve."""
-    events = family._events
-    return area_under(family._line.scores, events.is_of(family._positive), events.weights)
+    events = family.events
+    return area_under(family.line.scores, events.is_of(family.positive), events.weights)
 
 
 def _fractions(values: Any, what: str) -> Floats:

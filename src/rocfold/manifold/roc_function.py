@@ -13,7 +13,7 @@ from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.core.errors import InputError
 from rocfold.inputs.matrices import read_matrix
-from rocfold.policies.base import Policy
+from rocfold.policies.public import Policy, bare_policy, public_policy
 from rocfold.search.blending import TOLERANCE, Programme
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _on_ray(manifold: "Manifold", wanted: Floats, angle: Any) -> RocValue:
         angles = np.arctan2(np.linalg.norm(errors - along[:, None] * unit, axis=1), along)
         scales = np.where(angles <= widest + _ROUNDING_ANGLE, lengths / length / largest, np.inf)
     best = int(scales.argmin())
-    policy = manifold._points.policy_at(best)
+    policy = public_policy(manifold._points.policy_at(best))
     return _value(
         scales[best], policy, manifold.error_set[best], manifold.exact and manifold._points.whole
     )
@@ -85,13 +85,13 @@ def _mixed(manifold: "Manifold", wanted: Floats, single: RocValue, start: int) -
     if float(single) == 0:
         return RocValue(0.0, policy=single.policy, errors=single.errors, exact=True)
     blender = manifold._blender()
-    blender.add(manifold.policy(start))
+    blender.add(bare_policy(manifold.policy(start)))
     cells, slopes = manifold._axes.error_cells, wanted[wrong]
     if single == np.inf:
         # An error that must be 0 is 0 in every policy of the mixture; first find one such policy.
         barred = cells[slopes == 0].sum(axis=0)
         found = blender.search(barred)
-        if (rates_of(manifold._family._counts(found.policy)) * barred).any():
+        if (rates_of(manifold._family.counts(found.policy)) * barred).any():
             proven = found.bound is not None and found.bound > 0
             return RocValue(np.inf, policy=None, errors=None, exact=proven)
         blender.add(found.policy)
@@ -108,4 +108,4 @@ def _mixed(manifold: "Manifold", wanted: Floats, single: RocValue, start: int) -
     )
     if single <= scale:
         return RocValue(single, policy=single.policy, errors=single.errors, exact=exact)
-    return RocValue(scale, policy=blend.policy, errors=errors, exact=exact)
+    return RocValue(scale, policy=public_policy(blend.policy), errors=errors, exact=exact)

@@ -13,8 +13,7 @@ from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import computed, connected, later
 from rocfold.partitioned.partitions import Piece, as_partition, parquet_pieces, piece_table
 from rocfold.partitioned.survey import not_on_dask
-from rocfold.policies.base import Policy
-from rocfold.policies.mixture import MixturePolicy
+from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import as_path, scratch
 
@@ -83,7 +82,7 @@ def _write(policy: Policy, schema: Any, drop_missing: bool, piece: Piece, path: 
     from pyarrow import parquet
 
     rows = piece_table(piece, schema, None)
-    codes = policy._predict_codes(as_partition(piece, rows).table, drop_missing)[0]
+    codes = bare_policy(policy).predict_codes(as_partition(piece, rows).table, drop_missing).codes
     one_type = len(set(map(type, policy.decisions))) == 1
     names = pyarrow.array(policy.decisions if one_type else list(map(str, policy.decisions)))
     decided = rows.filter(codes >= 0).append_column("decision", names.take(codes[codes >= 0]))
@@ -92,5 +91,5 @@ def _write(policy: Policy, schema: Any, drop_missing: bool, piece: Piece, path: 
 
 
 def _refuse_mixture(policy: Policy) -> None:
-    if isinstance(policy, MixturePolicy):
+    if bare_policy(policy).is_random:
         raise not_on_dask("A random mixture, whose draws would depend on the partitions,")

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.inference.spread import Spread
 from rocfold.manifold.roc import RocCurve
 from rocfold.ordering.lines import Line
@@ -16,6 +15,7 @@ from rocfold.ordering.sweeps import sweep
 from rocfold.partitioned.cluster import cluster_memory, computed, later
 from rocfold.partitioned.grids import Grid, strips_of
 from rocfold.partitioned.survey import Block, Stream
+from rocfold.search.abilities import Thresholds
 
 EVENTS_PER_RANGE = 2_000_000
 # Of the cluster's memory, for the events that one pass gathers.
@@ -102,14 +102,12 @@ def _spread(*pieces: Piece) -> Spread:
     return Spread.of(sweep(*events)) if len(events[0]) else Spread.of_one_score(np.zeros(2))
 
 
-def thinned_curve(
-    stream: Stream, grid: Grid, family: ThresholdFamily, tolerance: float
-) -> RocCurve:
+def thinned_curve(stream: Stream, grid: Grid, family: Thresholds, tolerance: float) -> RocCurve:
     """Real operating points, such that each one left out is within `tolerance` of one kept."""
     grid = _split_until(
         stream, grid, lambda own: (own.weights / own.totals).max(axis=1) / tolerance
     )
-    filled, positive, axes = np.flatnonzero(grid.sizes)[::-1], family._positive, family._events.axes
+    filled, positive, axes = np.flatnonzero(grid.sizes)[::-1], family.positive, family.events.axes
     above = np.vstack([np.zeros(2), np.cumsum(grid.weights[filled], axis=0)])
     lows, highs = grid.lows[0][filled], grid.highs[0][filled]
     line = Line(np.unique(np.r_[lows, highs]))
@@ -119,7 +117,7 @@ def thinned_curve(
         above[:, positive].copy(),
         axes.sides_or_order("A ROC curve"),
         axes.labels,
-        lambda points: family._contrast.shown(cuts if points is None else cuts[points]),
-        lambda point: family._at(cuts[point]),
+        lambda points: family.shown(cuts if points is None else cuts[points]),
+        lambda point: family.policy_at(cuts[point]),
         exact=not grid.divisible().any(),
     )

@@ -1,28 +1,24 @@
 """The few events among which the best threshold or cut-points must lie."""
 
-from typing import Any
-
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
-from rocfold.families.cuts.cutpoints import CutpointsFamily
-from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream, not_on_dask
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily
 
 STRIPS = 1 << 13
 
 
-def narrowed(stream: Stream, grid: Grid, family: Family[Any], goal: Goal) -> Reduced:
+def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> Reduced:
     """Events on which the family's best policy is that of all the events.
 
     `family` is on any events with the same class totals.
     """
-    objective, before = Objective(goal, family._events), np.inf
+    objective, before = Objective(goal, family.events), np.inf
     for step in range(grids.MOST_REFINEMENTS + 1):
         # With one class in a strip, a cut inside it does no better than one at its ends.
         mixed = (grid.weights > 0).sum(axis=1) > 1
@@ -43,21 +39,16 @@ def narrowed(stream: Stream, grid: Grid, family: Family[Any], goal: Goal) -> Red
     return grids.reduced(stream, grid, wanted)
 
 
-def _hopeful(weights: Floats, family: Family[Any], objective: Objective) -> Mask:
-    if isinstance(family, ThresholdFamily) and objective.monotone:
+def _hopeful(weights: Floats, family: AnyFamily, objective: Objective) -> Mask:
+    thresholds = family.as_thresholds()
+    if thresholds is not None and objective.monotone:
         above = np.vstack([np.zeros(2), np.cumsum(weights[::-1], axis=0)]).T
-        return family._hopeful(objective, above[1 - family._positive], above[family._positive])[
-            ::-1
-        ]
-    if objective.linear is None or objective.limits:
+        positive = thresholds.positive
+        return thresholds.promising_runs(objective, above[1 - positive], above[positive])[::-1]
+    cuts = family.as_cuts()
+    if cuts is None or objective.linear is None or objective.limits:
         raise not_on_dask(f"The {family.kind} family with these limits or this functional")
-    assert isinstance(family, CutpointsFamily | ThresholdFamily)
-    order = (
-        family._order
-        if isinstance(family, CutpointsFamily)
-        else [1 - family._positive, family._positive]
-    )
-    return _hopeful_for_cuts(weights, objective.linear[:, order])
+    return _hopeful_for_cuts(weights, objective.linear[:, cuts.order])
 
 
 def _hopeful_for_cuts(weights: Floats, losses: Floats) -> Mask:

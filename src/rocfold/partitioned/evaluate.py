@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfold.analysis.assembly import deliver
 from rocfold.core.arrays import Floats
-from rocfold.functionals.base import Functional
+from rocfold.functionals.public import Functional
 from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.survey import Block, survey
 from rocfold.partitioned.systems import (
@@ -39,8 +39,8 @@ def evaluate(
         if alone[0].result.dropped:
             *by_class, count = stream.only([]).total(_weights_and_size, added)
             totals, size = np.array(by_class), int(count)
-    bound = least_bound([own.fit.found for own in alone])
-    result = Evaluation(**fields_of(study, alone, totals, size), _bound=bound)
+    bound = least_bound([own.fit.found.bound for own in alone])
+    result = Evaluation(**fields_of(study, alone, totals, size, bound))
     deliver(result, {}, cast(Options, options), study.seed)
     return result
 

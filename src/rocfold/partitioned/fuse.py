@@ -11,28 +11,29 @@ from rocfold.analysis.choosing import Choice
 from rocfold.analysis.fits import Fit, best_of
 from rocfold.core.systems import SCORE
 from rocfold.families.cuts.threshold import ThresholdFamily
-from rocfold.functionals.base import Functional
-from rocfold.fusion.boolean import BooleanFamily, BooleanRule
+from rocfold.functionals.public import Functional
+from rocfold.fusion.boolean import BooleanFamily
 from rocfold.fusion.dependence import dependence
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
+from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective
 from rocfold.partitioned import pairs
 from rocfold.partitioned.cluster import connected
 from rocfold.partitioned.grids import Grid
 from rocfold.partitioned.survey import Stream, not_on_dask, survey
 from rocfold.partitioned.systems import (
-    OutOfReach,
+    OUT_OF_REACH,
     alone_on,
     fields_of,
     first_grid,
     stand_ins,
     team_on,
 )
-from rocfold.points.building import single_point
-from rocfold.points.operating_point import NOT_SHOWN
-from rocfold.results.evaluation import Fusion
+from rocfold.points.building import recorded, searched_point
+from rocfold.points.figures import NOT_SHOWN
+from rocfold.results.fusion import Fusion
 from rocfold.search.results import SearchResult
 from rocfold.study.preparation import Options
 
@@ -50,36 +51,35 @@ def fuse(
     with connected(scheduler) as client:
         study, stream = survey(client, truth, systems, functional, options, "fuse")
         specs, grid = _boolean_rules(rules, stream), first_grid(stream, pairs.STRIPS)
-        events = team_on(stand_ins(stream, grid), stream, study.kind).events
+        events = team_on(stand_ins(stream, grid), stream, study.family_type).events
         objective = Objective(study.goal, events).checked()
-        if not objective.monotone or study.kind not in ("auto", "threshold"):
+        if not objective.monotone or study.family_type not in (None, ThresholdFamily):
             raise not_on_dask("A fusion of cut-points, or for a goal that can favour an error,")
         alone = [alone_on(stream.only([index], same_rows=True), study) for index in (0, 1)]
         singles = [own.fit for own in alone]
         fits = [_best_pair(stream, grid, spec, singles, objective) for spec in specs]
-        choice = Choice(
-            singles, best_of(singles), fits, best_of(fits), None, cast(Any, OutOfReach())
-        )
+        choice = Choice(singles, best_of(singles), fits, best_of(fits), None, cast(Any, None))
         found = choice.fused.found
         team, policy = _four_regions(stream, found.policy)
     team.singles = SinglePolicies(
         tuple(own.found.policy for own in singles), choice.rival, study.goal
     )
-    best = single_point(specs[0].build(team), replace(found, policy=policy), objective)
+    best = searched_point(specs[0].build(team), replace(found, policy=policy), objective)
     rival = alone[choice.rival].result
     result = Fusion(
-        **fields_of(study, alone, grid.totals, rival.events),
-        _bound=found.bound,
-        _fused=best._recorded(objective),
-        fused_family=choice.family,
-        rule=policy.rule,
+        **fields_of(study, alone, grid.totals, rival.events, found.bound),
+        _fused=recorded(best, objective),
+        fused_family=OUT_OF_REACH,
+        rule=policy.rule.name,
         rules=choice.ranking(objective),
         gain=None,
         in_sample_gain=objective.measure.sign * (rival.value - best.value) + 0.0,
         verdict=NOT_SHOWN,
         contributions=None,
         score_level=None,
-        dependence=dependence(policy, policy._said(team.values), team.events, objective.measure),
+        dependence=dependence(
+            policy, policy.labels_given(team.values), team.events, objective.measure
+        ),
     )
     deliver(result, {}, cast(Options, options), study.seed)
     return result
@@ -106,7 +106,7 @@ def _best_pair(
             SearchResult(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound),
             own.merit,
         )
-    team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, "threshold")
+    team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, ThresholdFamily)
     family = BooleanFamily(team, spec.name, spec.rules)
     # Only the events near the best pair are left.
     family.is_flat = True
@@ -115,11 +115,11 @@ def _best_pair(
 
 def _four_regions(stream: Stream, policy: Any) -> tuple[Ensemble, FusedPolicy]:
     """Stand-ins on which a policy's every figure is exact, and its cuts between the real scores."""
-    chosen = np.array([[part._cut] for part in policy._parts])
+    chosen = np.array([[part.cut] for part in policy.parts])
     grid = Grid.over(stream, [own[~np.isnan(own)] for own in chosen])
-    team = team_on(stand_ins(stream, grid), stream, "threshold")
+    team = team_on(stand_ins(stream, grid), stream, ThresholdFamily)
     parts = [
-        part._above(int((~(part._line.levels >= cut)).sum()))
+        part.policy_above(int((~(part.line.levels >= cut)).sum()))
         for part, cut in zip(cast(Sequence[ThresholdFamily], team.parts), chosen)
     ]
-    return team, replace(policy, _parts=tuple(parts))
+    return team, replace(policy, parts=tuple(parts))

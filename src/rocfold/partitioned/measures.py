@@ -18,6 +18,7 @@ from rocfold.partitioned.grids import Grid
 from rocfold.partitioned.partitions import gathered
 from rocfold.partitioned.survey import Block, Reader, Stream, classes_of, sample_of, survey
 from rocfold.partitioned.systems import first_grid, stand_ins, team_on
+from rocfold.search.abilities import Thresholds
 
 _FINEST_CURVE = 1e-5
 
@@ -69,7 +70,7 @@ def auc(
     """As `rocfold.auc`, for Dask arrays or columns. It is exact."""
     with connected(scheduler) as client:
         stream, grid, family = _one_score(client, truth, scores, labels, positive, weights, lower)
-        return spread_over(stream, grid, [1 - family._positive, family._positive]).area
+        return spread_over(stream, grid, [1 - family.positive, family.positive]).area
 
 
 def roc(
@@ -98,13 +99,14 @@ def roc(
 
 def _one_score(
     client: Any, truth: Any, scores: Any, labels: Any, positive: object, weights: Any, lower: bool
-) -> tuple[Stream, Grid, ThresholdFamily]:
+) -> tuple[Stream, Grid, Thresholds]:
     options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     _, stream = survey(client, truth, scores, None, options | {"family": "threshold"}, "auc")
     if len(stream.samples) > 1:
         raise InputError("This call takes one score. For several systems, use evaluate.")
     stream.reader.axes.sides("A ROC curve")
     grid = first_grid(stream, cuts.STRIPS)
-    (family,) = team_on(stand_ins(stream, grid), stream, "threshold").parts
-    assert isinstance(family, ThresholdFamily)
-    return stream, grid, family
+    (family,) = team_on(stand_ins(stream, grid), stream, ThresholdFamily).parts
+    thresholds = family.as_thresholds()
+    assert thresholds is not None
+    return stream, grid, thresholds

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.fusion.boolean import BooleanRule
+from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective, may_be_best
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced

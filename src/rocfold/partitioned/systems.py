@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from rocfold.analysis.fits import Fit
 from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, System
-from rocfold.families.registry import build_family
-from rocfold.families.system import SystemFamily
+from rocfold.families.public import AbsentEvents, Family
+from rocfold.families.registry import FamilyType, build_family
+from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.goals.objective import Objective
 from rocfold.inference.areas import swept_area
@@ -23,25 +24,18 @@ from rocfold.partitioned import cuts, grids
 from rocfold.partitioned.curves import spread_over
 from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.survey import Stream, not_on_dask
-from rocfold.points.building import single_point
-from rocfold.results.evaluation import SystemResult
+from rocfold.points.building import recorded, searched_point
+from rocfold.results.systems import SystemResult
 from rocfold.study.study import Study
 
-
-class OutOfReach:
-    """Stands for a family whose events stayed on the cluster."""
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise not_on_dask("A manifold, plot, report or further search")
+OUT_OF_REACH = Family(AbsentEvents(str(not_on_dask("A manifold, plot, report or further search"))))
 
 
 @dataclass(frozen=True)
 class Alone:
     """`family` is on the events that the search was narrowed to."""
 
-    family: SystemFamily[Any]
+    family: AnySystemFamily
     fit: Fit
     result: SystemResult
     grid: Grid
@@ -61,7 +55,7 @@ def stand_ins(stream: Stream, grid: Grid) -> Reduced:
     return grids.reduced(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
 
 
-def team_on(few: Reduced, stream: Stream, kind: str) -> Ensemble:
+def team_on(few: Reduced, stream: Stream, kind: FamilyType) -> Ensemble:
     events = few.events(stream.reader.axes)
     events.require_two_classes(
         f"In the rows that can be used of {stream.partitions.where}, the truth"
@@ -75,12 +69,14 @@ def team_on(few: Reduced, stream: Stream, kind: str) -> Ensemble:
 
 def alone_on(stream: Stream, study: Study) -> Alone:
     grid, goal, axes = first_grid(stream, cuts.STRIPS), study.goal, stream.reader.axes
-    (family,) = team_on(stand_ins(stream, grid), stream, study.kind).parts
-    objective = Objective(goal, family._events).checked()
+    (family,) = team_on(stand_ins(stream, grid), stream, study.family_type).parts
+    objective = Objective(goal, family.events).checked()
     if family.kind != "labels":
-        (family,) = team_on(cuts.narrowed(stream, grid, family, goal), stream, study.kind).parts
+        (family,) = team_on(
+            cuts.narrowed(stream, grid, family, goal), stream, study.family_type
+        ).parts
     fit, summaries = Fit.of(family, goal), {}
-    if measure_for(family._events, family._system) == "auc" and grid.totals[axes.in_library].all():
+    if measure_for(family.events, family.system) == "auc" and grid.totals[axes.in_library].all():
         # A label's code is its place in the library, whichever class is positive.
         sides = axes.library if family.kind == "labels" else axes.sides_or_order("An AUC")
         spread = spread_over(stream, grid, [axes.labels.index(side) for side in sides])
@@ -89,25 +85,27 @@ def alone_on(stream: Stream, study: Study) -> Alone:
             "auc_interval": None if stream.reader.weights else swept_area(spread).interval(),
         }
     result = SystemResult(
-        **vars(single_point(family, fit.found, objective)._recorded(objective)),
+        **vars(recorded(searched_point(family, fit.found, objective), objective)),
         family=family.kind,
-        columns=family._source.columns,
+        columns=family.source.columns,
         events=int(grid.sizes.sum()),
         dropped={
             own: int(count) for own, count in zip((None, *axes.labels), grid.dropped) if count
         },
         untuned=None,
         least_cost=None,
-        _family=cast(Any, OutOfReach()),
+        _family=OUT_OF_REACH,
         **cast(Any, summaries),
     )
     return Alone(family, fit, result, grid)
 
 
-def fields_of(study: Study, alone: Sequence[Alone], totals: Floats, size: int) -> dict[str, Any]:
+def fields_of(
+    study: Study, alone: Sequence[Alone], totals: Floats, size: int, bound: float | None
+) -> dict[str, Any]:
     """The fields of an `Evaluation`, on events with these class totals."""
     events = Events(study.events.axes, np.arange(len(totals)), totals)
     families, results = [own.family for own in alone], [own.result for own in alone]
-    return shared_fields(study, events, families, results, [Splits.of(events, 0, 0)]) | {
+    return shared_fields(study, events, families, results, [Splits.of(events, 0, 0)], bound) | {
         "events": size
     }

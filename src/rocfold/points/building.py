@@ -5,81 +5,125 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
+from rocfold.core.confusion import Confusion, by_name
 from rocfold.core.errors import InputError
 from rocfold.goals.objective import Objective
+from rocfold.goals.ties import reaches
+from rocfold.points.figures import BROKEN, MET, HeldOut, declarations_of, limit_result
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.policies.mixture import MixturePolicy
+from rocfold.policies.base import BarePolicy
+from rocfold.policies.mixture import mixed
+from rocfold.policies.public import bare_policy, public_policy
 from rocfold.search.blending import TOLERANCE, Blender
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily
 from rocfold.search.mixtures import best_mixture
-from rocfold.search.results import SearchResult, reaches
+from rocfold.search.results import Points, SearchResult
+from rocfold.storage.json_fields import finite_or_none
 
 _MOST_KNOWN_POINTS = 20_000
 
 
-def operating_point(
-    family: Family[Any], found: SearchResult[Any], objective: Objective
+def point_at(
+    policy: BarePolicy, counts: Floats, objective: Objective, slack: float = 0.0
 ) -> OperatingPoint:
-    point = single_point(family, found, objective)
-    if objective.limits and found.guaranteed is None:
-        return replace(point, mixture=_mixture(family, found, objective))
-    return point
+    """Return the operating point of a policy with this confusion, with no claim to be the best.
+
+    `slack` is the relative tolerance of the solver that found it, by which a limit may be passed.
+    """
+    limits = []
+    for limit, measure in objective.limits:
+        value = float(measure.values(counts))
+        is_broken = limit.excess(value) > 10 * slack * abs(limit.worst)
+        limits.append(limit_result(limit, value, BROKEN if is_broken else MET))
+    confusion = Confusion(counts, objective.axes)
+    return OperatingPoint(
+        value=float(objective.measure.values(counts)),
+        optimal=False,
+        bound=None,
+        confusion=confusion,
+        policy=public_policy(policy),
+        limits=tuple(limits),
+        declarations=declarations_of(confusion, objective.goal.priors),
+    )
 
 
-def single_point(
-    family: Family[Any], found: SearchResult[Any], objective: Objective
+def searched_point(
+    family: AnyFamily, result: SearchResult[Any], objective: Objective
 ) -> OperatingPoint:
-    """Without the best mixture."""
-    point = OperatingPoint._of(found.policy, family._counts(found.policy), objective)
+    """Return the operating point of a search's answer, ready to deploy and with its bound."""
+    point = point_at(result.policy, family.counts(result.policy), objective)
     if np.isnan(point.value) and point.feasible:
         raise InputError(
             f"{objective.goal.functional.name} is undefined for every policy tried in the "
             f"{family.kind} family. Choose another `functional=`, or check the events."
         )
-    point = replace(point, policy=family._finished(found.policy, objective))
-    if found.guaranteed is not None:
-        return replace(point, guaranteed=found.guaranteed)
-    if found.bound is None or not point.feasible or not objective.has_value(found.bound):
+    finished = public_policy(family.finished(result.policy, objective))
+    point = replace(point, policy=finished, guaranteed=result.guaranteed)
+    if result.bound is None or not point.feasible or not objective.has_value(result.bound):
         return point
-    sign = objective.measure.sign
-    return _bounded(point, found.bound, sign, reaches(sign * point.value, found.bound, sign))
+    return _bounded(point, result.bound, objective.measure.sign)
 
 
-def _bounded(point: OperatingPoint, bound: float, sign: float, optimal: bool) -> OperatingPoint:
-    return replace(point, optimal=optimal, bound=point.value if optimal else sign * bound + 0.0)
-
-
-def _mixture(
-    family: Family[Any], found: SearchResult[Any], objective: Objective
+def best_mixture_point(
+    family: AnyFamily, result: SearchResult[Any], objective: Objective
 ) -> OperatingPoint | None:
-    blend = found.blend
+    """Return the best random mixture under the limits, if there is one. A guarantee has none."""
+    if not objective.limits or result.guaranteed is not None:
+        return None
+    blend = result.blend
     if blend is None:
-        size = family._size()
-        known = family._enumerate() if size is not None and size <= _MOST_KNOWN_POINTS else None
-        if known is None and objective.monotone and (known := family._frontier()) is not None:
-            known = known if known.exact else None
-        blender = Blender(family, known, known is not None, objective.goal.effort)
-        blend, _ = best_mixture(blender, objective, found.policy)
+        known = _all_useful_policies(family, objective)
+        blender = Blender(family, known, complete=known is not None, effort=objective.goal.effort)
+        blend, _ = best_mixture(blender, objective, result.policy)
     if blend is None:
         return None
-    if isinstance(policy := blend.policy, MixturePolicy):
-        policy = replace(
-            policy, policies=tuple(family._finished(own, objective) for own in policy.policies)
-        )
-    else:
-        policy = family._finished(policy, objective)
-    counts = blend.rates * objective.totals[:, None]
-    point, sign = (
-        OperatingPoint._of(policy, counts, objective, TOLERANCE),
-        objective.measure.sign,
-    )
+    policy = mixed([family.finished(part, objective) for part in blend.policies], blend.shares)
+    point = point_at(policy, blend.rates * objective.totals[:, None], objective, TOLERANCE)
     if not point.feasible or np.isnan(point.value):
         return None
     if blend.bound is None:
         return point
-    return _bounded(
+    return _bounded(point, blend.bound, objective.measure.sign, 100 * TOLERANCE * abs(point.value))
+
+
+def _all_useful_policies(family: AnyFamily, objective: Objective) -> Points[Any] | None:
+    """Return every policy that the best mixture could use, if they can be had quickly."""
+    size = family.size()
+    if size is not None and size <= _MOST_KNOWN_POINTS:
+        return family.enumerate()
+    frontier = family.frontier() if objective.monotone else None
+    return frontier if frontier is not None and frontier.exact else None
+
+
+def _bounded(
+    point: OperatingPoint, bound: float, sign: float, slack: float = 0.0
+) -> OperatingPoint:
+    """Return the point with a bound on its merit, and as optimal if it is within `slack` of it."""
+    if reaches(sign * point.value, bound + slack, sign):
+        return replace(point, optimal=True, bound=point.value)
+    return replace(point, bound=sign * bound + 0.0)
+
+
+def recorded(
+    point: OperatingPoint, objective: Objective, held_out: HeldOut | None = None
+) -> OperatingPoint:
+    """Return the point with its held-out figures, and with `tuned_for` written into its policy."""
+    goal = objective.goal
+    axes = objective.axes
+    expected = held_out or point
+    record = {
+        **goal.saved(axes, objective.totals),
+        "guarantee": goal.confidence if point.guaranteed else None,
+        "expected": {
+            "held_out": held_out is not None,
+            "value": finite_or_none(expected.value),
+            "rates": by_name(expected.confusion.rates, axes),
+        },
+    }
+    return replace(
         point,
-        blend.bound,
-        sign,
-        reaches(sign * point.value, blend.bound + 100 * TOLERANCE * abs(point.value), sign),
+        policy=public_policy(bare_policy(point.policy), record, axes.input_files),
+        held_out=held_out,
+        mixture=None if point.mixture is None else recorded(point.mixture, objective),
     )

@@ -1,140 +1,159 @@
-"""What every policy is: a deployable rule from scores to a decision."""
+"""What every policy is: a rule from systems' outputs to a decision."""
 
-import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Ints
+from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.labels import Label
-from rocfold.core.systems import Source
-from rocfold.inputs.lookup import load_columns, locate, refuse_missing
-from rocfold.policies.sources import load_source, source_document
-from rocfold.storage.json_fields import Fields
+from rocfold.core.systems import Source, System
+from rocfold.storage.json_fields import Document, Fields
 
+# The version of the policy files that are written. `policy_files.kinds` holds the migrations.
 FORMAT = 1
+
+# Each system's checked outputs for the same events, by the system's name.
+Values = Mapping[str, Cells]
+# Loads a policy of any kind from its saved form.
+LoadPolicy = Callable[[Fields], "BarePolicy"]
+# Turns a child into the `Policy` that users hold.
+Publish = Callable[["BarePolicy"], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Each event's index in a policy's decisions, or −1 if it lacked the scores for one."""
+
+    codes: Ints
+    # Whether the data was one bare event, whose decision is returned bare too.
+    is_one_event: bool = False
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A function that an exported policy needs, and the table and key under which it is found."""
+
+    table: str
+    key: str
+    function: Callable[..., object]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Policy(ABC):
-    """A rule that decides one of `decisions` for each event. `str(policy)` says it in words.
+class BarePolicy(ABC):
+    """A rule that decides one of `decisions` for each event. Users hold it inside a `Policy`.
 
-    `tuned_for` records the functional, costs and priors that it was chosen for, and the rates
-    to expect.
+    Two policies are equal if their saved forms are.
     """
 
     decisions: tuple[Label, ...]
-    tuned_for: dict[str, Any] | None = field(default=None, kw_only=True)
 
-    def predict(self, scores: Any) -> Any:
-        """The decision for one event, or an array of decisions for many.
-
-        Frames and dicts are matched by name; a bare array follows the order of the labels.
-        """
-        codes, single = self._predict_codes(scores)
-        if single:
-            return self.decisions[int(codes[0])]
-        one_type = len({type(decision) for decision in self.decisions}) == 1
-        return np.array(self.decisions, dtype=None if one_type else object)[codes]
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy as JSON, which `rf.load_policy` and `rocfold apply` read."""
-        from rocfold.policy_files.files import save_policy
-
-        save_policy(self, path)
-
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy as a Python file whose `predict` needs only the standard library."""
-        from rocfold.policy_files.export import export_policy
-
-        export_policy(self, path)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The policy file's content."""
-        document = {"format": FORMAT, **self._document()}
-        return document if self.tuned_for is None else document | {"tuned_for": self.tuned_for}
+    # The name of its kind in a saved file.
+    kind: ClassVar[str]
 
     @property
-    @abstractmethod
-    def kind(self) -> str: ...
+    def is_random(self) -> bool:
+        """Whether it draws at random, and so needs a seed to repeat itself."""
+        return False
+
+    @property
+    def children(self) -> tuple["BarePolicy", ...]:
+        """The policies that it is built from."""
+        return ()
+
+    @property
+    def inputs(self) -> tuple[Source, ...]:
+        """The systems that it reads from a user's data. By default they are its children's."""
+        return tuple(dict.fromkeys(source for child in self.children for source in child.inputs))
 
     @abstractmethod
-    def __str__(self) -> str: ...
+    def decide(self, values: Values) -> Ints:
+        """Return indices into `decisions`, for checked outputs of which none is missing."""
+
+    @abstractmethod
+    def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
+        """Return indices into `decisions` for a user's data, in which it looks its inputs up.
+
+        An event that lacks the scores for a decision is an error, or gets −1 if `lenient`.
+        """
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """Return the policy in words."""
+
+    @abstractmethod
+    def parameters(self) -> Document:
+        """Return the fields of its saved form, besides its kind and decisions."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
+        """Return the policy that `document` wrote, or raise an `InputError` if it is damaged."""
+
+    @abstractmethod
+    def exported(self) -> list[Exported]:
+        """Return the functions that decide as it does with the standard library alone.
+
+        Its children list their own. `standalone.decide` says how each is called.
+        """
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        """Return the attributes that its kind adds to the public `Policy`, such as a threshold."""
+        return {}
+
+    def seeded(self, seed: int) -> Self:
+        """Return the policy with its random draws fixed, if it makes any."""
+        return self
+
+    def cut_points(self) -> Floats | None:
+        """Return the scores at which its decision can change, if it decides by cuts on a line."""
+        return None
+
+    def missing_note(self, data: object) -> str | None:
+        """Return a warning, if it decides some of these events without a score that it reads."""
+        return None
+
+    def document(self) -> Document:
+        """Return its saved form."""
+        return {"kind": self.kind, "decisions": list(self.decisions), **self.parameters()}
 
     def __repr__(self) -> str:
         return f"<{self.kind} policy: {self}>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Policy) and self._document() == other._document()
+        return isinstance(other, BarePolicy) and self.document() == other.document()
 
     def __hash__(self) -> int:
         return hash((self.kind, self.decisions))
 
-    def _document(self) -> dict[str, Any]:
-        return {"kind": self.kind, "decisions": list(self.decisions), **self._parameters()}
 
-    @abstractmethod
-    def _parameters(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
-        """Indices into `decisions` for a user's data, and whether it was one bare event.
-
-        An event that lacks the scores for a decision is an error, or −1 if `lenient`.
-        """
-
-    @abstractmethod
-    def _decide(self, values: Any) -> Ints:
-        """Indices into `decisions` for values that are already checked."""
-
-    @abstractmethod
-    def _columns(self) -> list[str]:
-        """Names by which the header of a file of new events can be recognised."""
+def with_descendants(policy: BarePolicy) -> Iterator[BarePolicy]:
+    """Yield the policy, and then each child with its own descendants."""
+    yield policy
+    for child in policy.children:
+        yield from with_descendants(child)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SystemPolicy(Policy):
-    """A policy that reads one system."""
+def decide_complete_rows(policy: BarePolicy, systems: Sequence[System]) -> Ints:
+    """Return the policy's decisions from these systems, with −1 where any of them is missing."""
+    complete = ~np.any([system.missing for system in systems], axis=0)
+    values = {system.source.name: system.values[complete] for system in systems}
+    codes = np.full(len(complete), -1)
+    codes[complete] = policy.decide(values)
+    return codes
 
-    _source: Source
-    _forms: ClassVar[tuple[str, ...]]
 
-    @classmethod
-    def _load(cls, fields: Fields) -> Self:
-        source = load_source(fields.part("system"), cls._forms)
-        return cls._from_fields(fields, fields.labels("decisions"), source)
-
-    @classmethod
-    @abstractmethod
-    def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self: ...
-
-    @abstractmethod
-    def _decide(self, values: Cells) -> Ints: ...
-
-    def _document(self) -> dict[str, Any]:
-        return super()._document() | {"system": source_document(self._source)}
-
-    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
-        located = locate(self._source, data)
-        system = load_columns(self._source, located.columns)
-        if not lenient:
-            refuse_missing(
-                system, located.columns, "The policy needs it: fill it in, or drop such rows."
-            )
-        return np.where(system.missing, -1, self._decide(system.values)), located.is_one_event
-
-    def _says(self, code: int) -> str:
-        """In words, the condition under which the policy gives this decision."""
-        return f"{self._source.name} says {self.decisions[code]}"
-
-    def _columns(self) -> list[str]:
-        source = self._source
-        prefixed = [f"{source.name}.{label}" for label in source.classes]
-        return [*source.columns, source.name, *prefixed]
+def header_names(policy: BarePolicy) -> list[str]:
+    """Return the names by which the header of a file of new events can be recognised."""
+    names = []
+    for source in policy.inputs:
+        names += [*source.columns, source.name]
+        names += [f"{source.name}.{label}" for label in source.classes]
+    return names
 
 
 def show_number(value: float) -> str:
-    """The shortest text that reads back as exactly this float."""
+    """Return the shortest text that reads back as exactly this float."""
     return repr(float(value) + 0.0).removesuffix(".0")

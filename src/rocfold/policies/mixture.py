@@ -1,29 +1,41 @@
 """A random mixture of policies: each event is decided by one of them, drawn by its share."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from rocfold.core.arguments import read_seed
 from rocfold.core.arrays import Floats, Ints
-from rocfold.policies.base import Policy
-from rocfold.storage.json_fields import Fields
+from rocfold.policies import standalone
+from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish, Values
+from rocfold.storage.json_fields import Document, Fields
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixturePolicy(Policy):
-    policies: tuple[Policy, ...]
+class MixturePolicy(BarePolicy):
+    """`policies` with their `shares`, which add up to 1. Without a `seed`, its draws are fresh."""
+
+    policies: tuple[BarePolicy, ...]
     shares: tuple[float, ...]
-    _seed: int | None = None
+    seed: int | None = None
 
     kind = "mixture"
 
-    def predict(self, scores: Any, *, rng: Any = None) -> Any:
-        """As for any policy. Without `rng`, the draws differ from call to call."""
-        return Policy.predict(self._seeded(read_seed(rng)), scores)
+    @property
+    def children(self) -> tuple[BarePolicy, ...]:
+        return self.policies
+
+    @property
+    def is_random(self) -> bool:
+        return True
+
+    def seeded(self, seed: int) -> Self:
+        return replace(self, seed=seed)
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        return {"policies": tuple(map(publish, self.policies)), "shares": self.shares}
 
     def __str__(self) -> str:
         lines = [
@@ -32,47 +44,48 @@ class MixturePolicy(Policy):
         ]
         return "\n".join(["for each event, one of these at random:", *lines])
 
-    def _seeded(self, seed: int) -> Self:
-        return replace(self, _seed=seed)
+    def decide(self, values: Values) -> Ints:
+        return self._draw([policy.decide(values) for policy in self.policies])
+
+    def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
+        answers = [policy.predict_codes(data, lenient) for policy in self.policies]
+        codes = self._draw([answer.codes for answer in answers])
+        return Predictions(codes, answers[0].is_one_event)
 
     def _draw(self, decided: Sequence[Ints]) -> Ints:
+        """Return, for each event, the decision of one policy drawn by the shares."""
         size = len(decided[0])
         # The stream of Python's random.Random(seed), which an exported policy can repeat.
-        stream, state = np.random.RandomState(), random.Random(self._seed).getstate()[1]
-        stream.set_state(("MT19937", np.array(state[:-1], dtype=np.uint32), state[-1], 0, 0.0))
+        *key, position = random.Random(self.seed).getstate()[1]
+        stream = np.random.RandomState()
+        stream.set_state(("MT19937", np.array(key, dtype=np.uint32), position, 0, 0.0))
         chosen = np.searchsorted(np.cumsum(self.shares)[:-1], stream.random_sample(size), "right")
         return np.asarray(np.array(decided)[chosen, np.arange(size)])
 
-    def _decide(self, values: Any) -> Ints:
-        return self._draw([policy._decide(values) for policy in self.policies])
-
-    def _predict_codes(self, data: Any, lenient: bool = False) -> tuple[Ints, bool]:
-        answers = [policy._predict_codes(data, lenient) for policy in self.policies]
-        return self._draw([codes for codes, _ in answers]), answers[0][1]
-
-    def _columns(self) -> list[str]:
-        return [name for policy in self.policies for name in policy._columns()]
-
-    def _parameters(self) -> dict[str, Any]:
+    def parameters(self) -> Document:
         pairs = zip(self.policies, self.shares)
-        return {"policies": [{"share": share, **policy._document()} for policy, share in pairs]}
+        return {"policies": [{"share": share, **policy.document()} for policy, share in pairs]}
 
     @classmethod
-    def _load(cls, fields: Fields, load: Callable[[Fields], Policy]) -> Self:
-        parts, decisions = (
-            list(map(Fields, fields.get("policies", list))),
-            fields.labels("decisions"),
-        )
-        policies, shares = tuple(map(load, parts)), tuple(part.number("share") for part in parts)
+    def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
+        entries = list(map(Fields, fields.get("policies", list)))
+        decisions = fields.labels("decisions")
+        policies = tuple(map(load_child, entries))
+        shares = tuple(entry.number("share") for entry in entries)
         if abs(sum(shares) - 1) > 1e-9 or min(shares) < 0:
             raise fields.wrong("policies", "policies whose shares add up to 1")
         if any(policy.decisions != decisions for policy in policies):
             raise fields.wrong("policies", "policies with the mixture's decisions")
+        if any(policy.is_random for policy in policies):
+            raise fields.wrong("policies", "policies that do not draw at random themselves")
         return cls(decisions, policies, shares)
 
+    def exported(self) -> list[Exported]:
+        return [Exported("DECIDERS", self.kind, standalone.decide_mixture)]
 
-def mixed(policies: Sequence[Policy], shares: Floats) -> Policy:
-    """The mixture, or its one policy if it has no more."""
+
+def mixed(policies: Sequence[BarePolicy], shares: Floats) -> BarePolicy:
+    """Return the mixture of the policies, or the policy itself if there is only one."""
     if len(policies) == 1:
         return policies[0]
     return MixturePolicy(policies[0].decisions, tuple(policies), tuple(shares.tolist()))

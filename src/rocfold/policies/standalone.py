@@ -15,6 +15,7 @@ from typing import Any
 POLICY: Any = None
 DECIDERS: dict[str, Callable[..., Any]] = {}
 RULES: dict[str, Callable[..., Any]] = {}
+TRANSFORMS: dict[str, Callable[..., Any]] = {}
 RENORMALISERS: dict[str, Callable[..., Any]] = {}
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
 
@@ -179,6 +180,13 @@ def decide_mixture(policy: Any, event: Any, rng: Any) -> Any:
     draw, parts = rng.random(), policy["policies"]
     ends = itertools.accumulate(part["share"] for part in parts[:-1])
     return decide(parts[sum(draw >= end for end in ends)], event)
+
+
+def decide_transformed(policy: Any, event: Any, rng: Any) -> Any:
+    outputs = [read(system, event) for system in policy["inputs"]]
+    if any(output is None for output in outputs):
+        return None
+    return decide(policy["then"], TRANSFORMS[policy["kind"]](policy, outputs), rng)
 
 
 def decide_fusion(policy: Any, event: Any, rng: Any) -> Any:

@@ -1,114 +1,71 @@
 """A policy as one Python file that needs only the standard library."""
 
-import ast
-import inspect
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import printable
 from rocfold.policies import standalone
-from rocfold.policies.base import Policy
-from rocfold.storage.atomic import replacing
+from rocfold.policies.base import BarePolicy, Exported, with_descendants
+from rocfold.policies.public import Policy, bare_policy
+from rocfold.policy_files.gathering import gather_code
+from rocfold.policy_files.kinds import require_known_kinds
+from rocfold.storage.atomic import check_output, replacing
 
 _WIDTH = 100
+# Room for a key before a value that is written on one line.
+_KEY_WIDTH = 16
 _HEADING = '"""A decision policy, exported by rocfold. Call predict(event) for each event."""'
+_TABLES = ("DECIDERS", "RULES", "TRANSFORMS", "RENORMALISERS")
 
 
-def export_policy(policy: Policy, path: PathLike) -> None:
+def export_policy(policy: Policy, path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Write the policy as a Python file, unless `path` is one of the `inputs`."""
+    check_output(path, inputs)
+    source = exported_source(bare_policy(policy))
     with replacing(path) as draft:
-        draft.write_text(exported_source(policy), encoding="utf-8")
+        draft.write_text(source, encoding="utf-8")
 
 
-def exported_source(policy: Policy) -> str:
-    """A user's names appear only in comments and as the reprs of strings."""
-    document, source = policy._document(), inspect.getsource(standalone)
-    tables = _tables(document)
-    nodes = ast.parse(source).body
-    functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
-    needed = _reachable(
-        functions, {"predict", *(own for each in tables.values() for own in each.values())}
+def exported_source(policy: BarePolicy) -> str:
+    """Return the text of the file. A user's names appear only in comments and as reprs."""
+    require_known_kinds(policy)
+    entries = [entry for member in with_descendants(policy) for entry in member.exported()]
+    code = gather_code(
+        [standalone.predict, *(entry.function for entry in entries)],
+        provided={"POLICY", "MISSING", *_TABLES},
     )
-    imports = [
-        ast.unparse(node).replace("Callable, ", "")
-        for node in nodes
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        and any(alias.name in needed for alias in node.names)
+    opening = [
+        _HEADING,
+        _comment(policy),
+        "\n".join(code.imports),
+        f"POLICY = {_literal(policy.document())}\nMISSING = {standalone.MISSING!r}",
     ]
-    words = f"Decides: {policy}\nReads: {', '.join(dict.fromkeys(_columns(document)))}"
-    sections = [
-        "\n\n".join(
-            [
-                _HEADING,
-                "\n".join(f"# {line}" for line in printable(words).split("\n")),
-                "\n".join(imports),
-                f"POLICY = {_literal(document)}\nMISSING = {standalone.MISSING!r}",
-            ]
-        ),
-        *(
-            str(ast.get_source_segment(source, own))
-            for name, own in functions.items()
-            if name in needed
-        ),
-        "\n".join(
-            f"{table} = {{{', '.join(f'{kind!r}: {name}' for kind, name in entries.items())}}}"
-            for table, entries in tables.items()
-            if table in needed
-        ),
-    ]
-    return "\n\n\n".join(sections) + "\n"
+    tables = [_table_source(table, entries) for table in _TABLES if table in code.provided_used]
+    return "\n\n\n".join(["\n\n".join(opening), *code.definitions, "\n".join(tables)]) + "\n"
 
 
-def _policies(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield document
-    alone = document.get("missing", {}).get("alone", [])
-    for part in (*document.get("policies", []), *document.get("systems", []), *alone):
-        if part is not None:
-            yield from _policies(part)
+def _comment(policy: BarePolicy) -> str:
+    columns = [name for source in policy.inputs for name in source.columns or [source.name]]
+    words = f"Decides: {policy}\nReads: {', '.join(dict.fromkeys(columns))}"
+    return "\n".join(f"# {line}" for line in printable(words).split("\n"))
 
 
-def _columns(document: dict[str, Any]) -> Iterator[str]:
-    for policy in _policies(document):
-        if "system" in policy:
-            yield from policy["system"]["columns"] or [policy["system"]["name"]]
+def _table_source(table: str, entries: list[Exported]) -> str:
+    functions = {entry.key: entry.function.__name__ for entry in entries if entry.table == table}
+    items = ", ".join(f"{key!r}: {name}" for key, name in functions.items())
+    return f"{table} = {{{items}}}"
 
 
-def _tables(document: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """For each table of functions, the entries that this policy looks up."""
-    policies = list(_policies(document))
-    kinds = {
-        ("DECIDERS", "decide"): [own["kind"] for own in policies],
-        ("RULES", "rule"): [own.get("rule", {}).get("kind") for own in policies],
-        ("RENORMALISERS", "renormalise"): [
-            own.get("system", {}).get("renormalise") for own in policies
-        ],
-    }
-    return {
-        table: {kind: f"{prefix}_{kind}".replace("-", "_") for kind in each if kind}
-        for (table, prefix), each in kinds.items()
-    }
-
-
-def _reachable(functions: dict[str, ast.FunctionDef], names: set[str]) -> set[str]:
-    while True:
-        used = {
-            node.id
-            for name in names & functions.keys()
-            for node in ast.walk(functions[name])
-            if isinstance(node, ast.Name)
-        }
-        if used <= names:
-            return names
-        names = names | used
-
-
-def _literal(value: Any, depth: int = 0) -> str:
-    """On one line if it fits, and otherwise an item to a line."""
-    if not isinstance(value, dict | list) or len(repr(value)) + 4 * depth + 16 <= _WIDTH:
+def _literal(value: object, depth: int = 0) -> str:
+    """Return a JSON value as Python: on one line if it fits, and otherwise an item to a line."""
+    indent = "    " * depth
+    if not isinstance(value, dict | list) or len(indent + repr(value)) + _KEY_WIDTH <= _WIDTH:
         return repr(value)
     if isinstance(value, dict):
-        items, ends = [f"{key!r}: {_literal(own, depth + 1)}" for key, own in value.items()], "{}"
+        items = [f"{key!r}: {_literal(item, depth + 1)}" for key, item in value.items()]
+        opening, closing = "{}"
     else:
-        items, ends = [_literal(own, depth + 1) for own in value], "[]"
-    indent = "    " * depth
-    return ends[0] + "".join(f"\n{indent}    {item}," for item in items) + f"\n{indent}{ends[1]}"
+        items = [_literal(item, depth + 1) for item in value]
+        opening, closing = "[]"
+    lines = "".join(f"\n{indent}    {item}," for item in items)
+    return f"{opening}{lines}\n{indent}{closing}"

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.points.operating_point import BROKEN, MET, OperatingPoint
+from rocfold.points.figures import BROKEN, MET
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.report.sections import few
 from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.fusion import Fusion, fusion_name
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,15 @@ def answer_to(result: Evaluation, words: Wording) -> Answer:
         sentence = words.verdict(result)
         fusion = sentence[0].upper() + sentence[1:]
         if result.verdict == "better" or (result.best.feasible and not point.feasible):
-            name, point = result._name, result.best
+            name, point = fusion_name(result), result.best
             what = f"the fusion of {few(list(getattr(point.policy, 'systems', ())), 6)}"
         else:
             what += " alone"
-    shown = point.mixture if result._recipe.arguments.get("mixture") and point.mixture else point
+    shown = (
+        point.mixture
+        if origin_of(result).recipe.arguments.get("mixture") and point.mixture
+        else point
+    )
     headline = f"Deploy {what}" + ", as a random mixture" * (shown is not point)
     sign, constant = 1 if result.functional.direction == "min" else -1, result.constant
     if not shown.feasible:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from rocfold.analysis.check import Check
+from rocfold.core.confusion import axes_of
 from rocfold.core.errors import printable
 from rocfold.report.text_table import TextTable, confusion_table
+from rocfold.results.check import Check
 
 _MOST_ERRORS = 20
 
@@ -38,7 +39,7 @@ def _errors(result: Check) -> TextTable:
     moved = (
         np.zeros(errors.shape, bool) if expected is None else (expected < low) | (expected > high)
     )
-    cells = np.argwhere(confusion._axes.wrong & ~np.isnan(errors)).tolist()
+    cells = np.argwhere(axes_of(confusion).wrong & ~np.isnan(errors)).tolist()
     cells.sort(key=lambda cell: (not moved[cell[0], cell[1]], -errors[cell[0], cell[1]]))
     rows = [
         [

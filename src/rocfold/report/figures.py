@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats
-from rocfold.core.confusion import Confusion
+from rocfold.core.confusion import Confusion, axes_of
+from rocfold.families.public import bare_family
 from rocfold.goals.objective import Objective
 from rocfold.manifold.roc import RocCurve
 from rocfold.points.operating_point import OperatingPoint
@@ -13,8 +14,9 @@ from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
 from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID, count_text, percent
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, Fusion
-from rocfold.search.family import Family
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.fusion import Fusion, best_family, fusion_name
+from rocfold.search.family import AnyFamily
 
 MOST_CURVES, MOST_RANKED = 5, 20
 _STEPS_DRAWN = 600
@@ -86,25 +88,25 @@ def plot_result(result: Evaluation, ax: Any) -> Any:
 
 
 def has_curves(result: Evaluation) -> bool:
-    return result._family._events.axes.shape == (2, 2)
+    return bare_family(best_family(result)).events.axes.shape == (2, 2)
 
 
 def plot_curves(result: Evaluation, ax: Any, chosen: OperatingPoint, fused: RocCurve | None) -> Any:
-    ax, axes = axes_or_new(ax), chosen.confusion._axes
+    ax, axes = axes_or_new(ax), axes_of(chosen.confusion)
     positive = axes.labels.index(axes.sides_or_order("A ROC curve")[1])
     for name, style in zip(result.ranking[:MOST_CURVES], drawing.line_styles()):
         system = result.systems[name]
-        if system.family == "labels":
+        if origin_of(result).family_types[name].is_fixed:
             place = system.confusion.rates[[1 - positive, positive], positive]
             ax.plot(*place, "s", color=style["color"], label=plain(name))
         else:
-            curve = system._family.roc()
+            curve = origin_of(result).families[name].roc()
             plot_curve(curve, ax, curve._family is not None, name, linewidth=1.5, **style)
     if isinstance(result, Fusion) and fused is not None:
-        plot_curve(fused, ax, False, result._name, color=INK, linewidth=2)
+        plot_curve(fused, ax, False, fusion_name(result), color=INK, linewidth=2)
     fpr, tpr = chosen.confusion.rates[[1 - positive, positive], positive]
     across = np.union1d(np.linspace(0, 1, 50), np.geomspace(1e-9, 1, 300))
-    if (slope := _equal_cost_slope(result, result._family, positive)) is not None:
+    if (slope := _equal_cost_slope(result, bare_family(best_family(result)), positive)) is not None:
         heights = tpr + slope * (across - fpr)
         ax.plot(across, heights, color=VERMILION, linewidth=1, label="equal cost")
     for limit in chosen.limits:
@@ -122,8 +124,8 @@ def plot_curves(result: Evaluation, ax: Any, chosen: OperatingPoint, fused: RocC
     return ax
 
 
-def _equal_cost_slope(result: Evaluation, family: Family[Any], positive: int) -> float | None:
-    objective = Objective(result._goal, family._events)
+def _equal_cost_slope(result: Evaluation, family: AnyFamily, positive: int) -> float | None:
+    objective = Objective(origin_of(result).goal, family.events)
     if objective.linear is None:
         return None
     regrets = (objective.linear[[0, 1], [1, 0]] - objective.linear.diagonal()) * objective.totals
@@ -133,7 +135,7 @@ def _equal_cost_slope(result: Evaluation, family: Family[Any], positive: int) ->
 def plot_ranking(result: Evaluation, ax: Any) -> Any:
     ax, words = axes_or_new(ax), Wording(result)
     points: dict[str, OperatingPoint] = (
-        {result._name: result.best} if isinstance(result, Fusion) else {}
+        {fusion_name(result): result.best} if isinstance(result, Fusion) else {}
     )
     points |= {name: result.systems[name] for name in result.ranking[:MOST_RANKED]}
     rows = np.arange(len(points))

@@ -4,21 +4,21 @@ import html
 import math
 from typing import Any
 
-from rocfold.core.tabular import Tabular
-from rocfold.manifold.manifold import Manifold
+from rocfold.core.tabular import Columns
 from rocfold.report import sections
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.results.evaluation import Evaluation
+from rocfold.results.fusion import Fusion
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 24
 
 
-def notebook_html(result: Tabular) -> str:
-    if not isinstance(result, Evaluation):
-        table = result._errors_by_name() if isinstance(result, Manifold) else result._table()
-        title = repr(result)
-        return _paragraph(title) * title.startswith("<") + _html(_first_rows(table))
+def table_html(title: str, table: Columns) -> str:
+    return _paragraph(title) * title.startswith("<") + _html(_first_rows(table))
+
+
+def evaluation_html(result: Evaluation) -> str:
     words, best = Wording(result), result.best
     parts = [
         *map(_paragraph, sections.setting(result, words)[:2]),

@@ -8,15 +8,17 @@ from typing import Any
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import printable
-from rocfold.functionals.costs import BayesCost
+from rocfold.families.public import bare_family
+from rocfold.functionals.public import bare_functional
 from rocfold.manifold.manifold import Manifold
 from rocfold.manifold.roc import curve_of
 from rocfold.report import explorer, figures, manifold_figures, reproduce, sections, text_table
 from rocfold.report.answer import Answer, answer_to
 from rocfold.report.drawing import as_svg
 from rocfold.report.words import Wording, with_flags
-from rocfold.results.evaluation import Evaluation, Fusion
-from rocfold.search.family import Family
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.fusion import Fusion, best_family, fusion_name
+from rocfold.search.family import AnyFamily
 from rocfold.storage.atomic import check_output, replacing
 
 _MOST_TRADE_OFFS = 3
@@ -31,7 +33,7 @@ class Picture:
 
 
 def save_report(result: Evaluation, path: PathLike) -> None:
-    check_output(path, result._recipe.files)
+    check_output(path, origin_of(result).recipe.files)
     page = _environment().get_template("page.html").render(_content(result))
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -55,8 +57,8 @@ def _environment() -> Any:
 def _content(result: Evaluation) -> dict[str, Any]:
     words = Wording(result)
     answer = answer_to(result, words)
-    point, command = answer.point, reproduce.command(result._recipe)
-    named = {result._name: result.best} if isinstance(result, Fusion) else {}
+    point, command = answer.point, reproduce.command(origin_of(result).recipe)
+    named = {fusion_name(result): result.best} if isinstance(result, Fusion) else {}
     named |= {name: result.systems[name] for name in result.ranking[:_MOST_CONFUSIONS]}
     policy_file = json.dumps(point.policy.to_dict(), ensure_ascii=False)
     content = {
@@ -66,7 +68,7 @@ def _content(result: Evaluation) -> dict[str, Any]:
         "others": {name: own for name, own in named.items() if name != answer.name},
         "limits": sections.limits(point) if point.limits else None,
         "limit_notes": sections.limit_notes(point, words),
-        "costed": isinstance(result.functional, BayesCost),
+        "costed": bare_functional(result.functional).takes_costs,
         "declarations": point.declarations and sections.declarations(point, point.declarations),
         "systems": sections.systems(result, words),
         "systems_note": sections.systems_note(result, words),
@@ -79,13 +81,13 @@ def _content(result: Evaluation) -> dict[str, Any]:
             f"The {words.measure} of each system",
         ),
         "command": command,
-        "call": reproduce.python_call(result._recipe),
-        "files": reproduce.fingerprints(result._recipe),
+        "call": reproduce.python_call(origin_of(result).recipe),
+        "files": reproduce.fingerprints(origin_of(result).recipe),
         "policy_file": policy_file
         if len(policy_file) <= _LONGEST_POLICY and point.feasible
         else None,
         "version": metadata.version("rocfold"),
-        "confusion_table": text_table.confusion_table,
+        "confusion_rows": text_table.confusion_table,
         "most_classes": explorer.MOST_CLASSES,
     }
     return content | _trade_offs(result, answer)
@@ -101,14 +103,18 @@ def _fusion(result: Fusion, words: Wording) -> dict[str, Any]:
 
 def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
     own = result.systems.get(answer.name)
-    family: Family[Any] = result._family if own is None else own._family
+    family: AnyFamily = (
+        bare_family(best_family(result))
+        if own is None
+        else bare_family(origin_of(result).families[answer.name])
+    )
     content: dict[str, Any] = {"curves": None, "surface": [], "trade_offs": [], "explorer": None}
-    if len(family.labels) > explorer.MOST_CLASSES or not family._events.totals.all():
+    if len(family.labels) > explorer.MOST_CLASSES or not family.events.totals.all():
         return content
-    point, seed = answer.single, result._goal.seed
+    point, seed = answer.single, origin_of(result).goal.seed
     manifold = explorer.manifold_for_page(family, point, seed)
     content |= {
-        "explorer": explorer.explorer_data(manifold, point, result._goal),
+        "explorer": explorer.explorer_data(manifold, point, origin_of(result).goal),
         "exact": manifold.exact,
     }
     if figures.has_curves(result):
@@ -117,7 +123,7 @@ def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
             fused = (
                 manifold
                 if own is None
-                else explorer.manifold_for_page(result.fused_family, result.best, seed)
+                else explorer.manifold_for_page(bare_family(result.fused_family), result.best, seed)
             )
         draw = functools.partial(
             figures.plot_curves,

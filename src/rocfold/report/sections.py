@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rocfold.fusion.policy import FusedPolicy
-from rocfold.points.operating_point import Declarations, OperatingPoint
+from rocfold.core.confusion import axes_of
+from rocfold.points.figures import Declarations
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.report.text_table import TextTable
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Baseline, Evaluation, Fusion, SystemResult
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.systems import Baseline, SystemResult
 
 _SUMMARIES = {"auc": "AUC (95%)", "vus": "VUS (95%)", "hand_till": "Hand–Till"}
 
@@ -25,7 +28,7 @@ def setting(result: Evaluation, words: Wording) -> list[str]:
         + ("" if positive is None else f" (positive: {positive})"),
         f"Goal: {words.goal}",
     ]
-    if extra := result.best.confusion._axes.extra:
+    if extra := axes_of(result.best.confusion).extra:
         lines.append(f"Decisions that are no class: {few(extra)}")
     if result.costliest_error:
         lines.append(f"Costliest error: {result.costliest_error}")
@@ -75,7 +78,9 @@ def systems(result: Evaluation, words: Wording) -> TextTable:
 
     titles, rows = [*_SUMMARIES.values(), f"ranked by {result.ranked_by}"], []
     if isinstance(result, Fusion):
-        rows.append([result._name, result.rule, *[""] * len(titles), "", "", *figures(result.best)])
+        rows.append(
+            [fusion_name(result), result.rule, *[""] * len(titles), "", "", *figures(result.best)]
+        )
     for name in result.ranking:
         own = result.systems[name]
         untuned = [_baseline(own.untuned, words), _baseline(own.least_cost, words)]
@@ -109,10 +114,8 @@ def systems_note(result: Evaluation, words: Wording) -> str:
         notes.append("Argmax is the untuned policy.")
     if not all(own.feasible for own in (result.constant, *(own.untuned for own in systems)) if own):
         notes.append("A * breaks a limit.")
-    if any(own.family == "bayes" for own in systems):
-        notes.append(
-            "A bayes policy aims at new events; the family multipliers can be proven best."
-        )
+    family_types = origin_of(result).family_types.values()
+    notes += dict.fromkeys(family.note for family in family_types if family.note is not None)
     if volumes := [own.vus for own in result.systems.values() if own.vus is not None]:
         notes.append(f"Guessing has a VUS of {volumes[0].chance:.4g}.")
     if result.tested:
@@ -143,7 +146,6 @@ def rules(result: Fusion, words: Wording) -> TextTable:
 
 def fusion_notes(result: Fusion, words: Wording) -> list[str]:
     policy, dependence, lines = result.best.policy, result.dependence, []
-    assert isinstance(policy, FusedPolicy)
     if unused := [name for name in result.systems if name not in policy.systems]:
         lines.append(f"Left out, as adding too little: {few(unused, 32)}.")
     if result.contributions is not None:

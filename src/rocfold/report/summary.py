@@ -8,7 +8,8 @@ from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import sections
 from rocfold.report.text_table import confusion_table
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.results.evaluation import Evaluation
+from rocfold.results.fusion import Fusion
 
 _WIDTH = 100
 

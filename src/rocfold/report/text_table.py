@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.confusion import Confusion
+from rocfold.core.confusion import Confusion, axes_of
 
 MOST_CLASSES_IN_A_GRID = 12
 
@@ -48,7 +48,7 @@ def percent(share: float) -> str:
 
 
 def commonest_errors(confusion: Confusion, most: int) -> list[tuple[int, int]]:
-    errors = confusion.counts * confusion._axes.wrong
+    errors = confusion.counts * axes_of(confusion).wrong
     worst = np.argsort(-errors, axis=None, kind="stable")[:most]
     return [divmod(int(cell), errors.shape[1]) for cell in worst if errors.flat[cell] > 0]
 

@@ -3,9 +3,11 @@
 import math
 import re
 
-from rocfold.functionals.costs import BayesCost
-from rocfold.points.operating_point import Estimate, OperatingPoint
-from rocfold.results.evaluation import Evaluation, Fusion
+from rocfold.functionals.public import bare_functional
+from rocfold.points.figures import Estimate
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.results.evaluation import Evaluation
+from rocfold.results.fusion import Fusion
 
 _FLAGS = {"rng": "seed", "limits": "limit", "confusers": "confuser"}
 
@@ -23,17 +25,16 @@ class Wording:
     """How one result's values are named and written."""
 
     def __init__(self, result: Evaluation) -> None:
-        functional = result.functional
-        plain_cost = isinstance(functional, BayesCost) and functional._costs is None
-        self.is_error_rate = plain_cost or functional.name == "risk"
+        functional = bare_functional(result.functional)
+        self.is_error_rate = functional.is_error_rate
         self.measure = "error" if self.is_error_rate else functional.name
-        if isinstance(functional, BayesCost) and not plain_cost:
+        if functional.takes_costs and not self.is_error_rate:
             self.measure = "cost per event"
         self.unit = ", in percentage points" * self.is_error_rate
         way = "lower" if functional.direction == "min" else "higher"
         missed = "not decided rightly" if result.best.declarations else "decided wrongly"
         meaning = f", the share of events {missed}" if self.is_error_rate else ""
-        priors = "" if functional._priors is None else f", at {_priors(result)}"
+        priors = "" if functional.priors is None else f", at {_priors(result)}"
         self.goal = f"{functional.name}{meaning}{priors}; {way} is better"
         if result.best.limits:
             self.goal += "; with " + " and ".join(map(str, result.best.limits))
@@ -90,7 +91,7 @@ class Wording:
 
 
 def _priors(result: Evaluation) -> str:
-    priors = result.functional._priors
+    priors = bare_functional(result.functional).priors
     if priors is None or priors.shares is None:
         return "equal priors"
     shares = priors.resolve(result.labels)

@@ -1,78 +1,73 @@
 """Policies that need no tuning, and other things to read a result against."""
 
-from typing import Any
-
 import numpy as np
 
+from rocfold.core.arrays import Floats
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
-from rocfold.core.systems import CLASS_SCORES
-from rocfold.families.bayes.family import BayesFamily
-from rocfold.families.system import SystemFamily
-from rocfold.functionals.base import Functional
-from rocfold.functionals.costs import BayesCost
-from rocfold.functionals.margins import MarginMeasure, Margins
+from rocfold.core.systems import CLASS_SCORES, System
+from rocfold.families.bayes.family import least_cost_counts
+from rocfold.functionals.base import BareFunctional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import near_best
-from rocfold.results.evaluation import Baseline
+from rocfold.results.systems import Baseline
 
 
-def untuned(family: SystemFamily[Any], goal: Goal) -> Baseline | None:
-    if family._source.form != CLASS_SCORES:
+def plain_argmax(goal: Goal, events: Events, system: System) -> Baseline | None:
+    """Return the result of taking the largest score, if the system has a score per class."""
+    if system.source.form != CLASS_SCORES:
         return None
-    # For every family that reads a score per class, whether or not it holds plain argmax.
-    return _baseline(
-        "argmax", family._events.count(family._values.argmax(axis=1)), family._events, goal
-    )
+    return _baseline("argmax", events.count(system.values.argmax(axis=1)), events, goal)
 
 
-def least_cost(family: SystemFamily[Any], goal: Goal) -> Baseline | None:
-    """The decision of least expected cost, taking the system's probabilities as true."""
-    events, system, functional = family._events, family._system, goal.functional
-    if not isinstance(functional, BayesCost) or (functional._costs is None and goal.priors is None):
+def least_cost(goal: Goal, events: Events, system: System) -> Baseline | None:
+    """Return the result of the cheapest decision, taking the system's probabilities as true.
+
+    It is None where that is plain argmax, or where there are no costs or no probabilities.
+    """
+    functional = goal.functional
+    if not functional.takes_costs or (functional.costs is None and goal.priors is None):
         return None
-    if system.source.form != CLASS_SCORES or not BayesFamily._reads(system):
-        return None
-    bayes, losses = BayesFamily(events, system), Objective(goal, events).linear
-    assert losses is not None
-    return _baseline("least-cost rule", bayes._counts(bayes._least_cost_rule(losses)), events, goal)
+    counts = least_cost_counts(goal, events, system)
+    return None if counts is None else _baseline("least-cost rule", counts, events, goal)
 
 
-def _baseline(name: str, counts: Any, events: Events, goal: Goal) -> Baseline:
+def best_constant(goal: Goal, events: Events) -> Baseline:
+    """Return the result of the best one decision for every event."""
+    best = int(near_best(_constant_merits(Objective(goal, events), events))[0])
+    return _baseline(f"always {events.axes.decisions[best]}", _always(best, events), events, goal)
+
+
+def _constant_merits(objective: Objective, events: Events) -> Floats:
+    # With many classes, a whole confusion for each decision would be slow.
+    if not objective.limits:
+        if objective.linear is not None:
+            return np.asarray(events.totals @ objective.linear)
+        values = objective.measure.constant_values(events.totals)
+        if values is not None:
+            return objective.measure.sign * values
+    decisions = range(len(events.axes.decisions))
+    return np.array([objective.merit(_always(decision, events)) for decision in decisions])
+
+
+def _always(decision: int, events: Events) -> Floats:
+    return np.outer(events.totals, np.arange(len(events.axes.decisions)) == decision)
+
+
+def _baseline(name: str, counts: Floats, events: Events, goal: Goal) -> Baseline:
     objective = Objective(goal, events)
-    feasible = all(not limit.excess(own.values(counts)) for limit, own in objective.limits)
+    feasible = not any(limit.excess(measure.values(counts)) for limit, measure in objective.limits)
     value = float(objective.measure.values(counts))
     return Baseline(name, value, feasible, Confusion(counts, events.axes))
 
 
-def best_constant(goal: Goal, events: Events) -> Baseline:
-    objective, decisions = Objective(goal, events), events.axes.decisions
-
-    def always(decision: int) -> Any:
-        return np.outer(events.totals, np.arange(len(decisions)) == decision)
-
-    measure = objective.measure
-    if objective.linear is not None and not goal.limits:
-        merits = events.totals @ objective.linear
-    elif isinstance(measure, MarginMeasure) and not goal.limits:
-        due = measure.margins(always(0) * measure.mass_per_count(events.totals)[:, None]).due
-        made = np.eye(len(decisions))
-        merits = measure.sign * measure.functional._formula(
-            Margins(made * due, made, made * 0 + due)
-        )
-    else:
-        merits = np.array([objective.merit(always(code)) for code in range(len(decisions))])
-    best = int(near_best(merits)[0])
-    return _baseline(f"always {decisions[best]}", always(best), events, goal)
-
-
-def costliest_error(functional: Functional, events: Events) -> str | None:
-    """In words, so that a transposed cost matrix shows."""
-    if not isinstance(functional, BayesCost) or functional._costs is None:
+def costliest_error(functional: BareFunctional, axes: Axes) -> str | None:
+    """Return the costliest error in words, so that a transposed cost matrix shows."""
+    if functional.costs is None:
         return None
-    axes = events.axes
-    costs = np.where(axes.wrong, functional._matrix(axes), -np.inf)
+    costs = np.where(axes.wrong, functional.cost_matrix(axes), -np.inf)
     truth, decision = np.unravel_index(costs.argmax(), costs.shape)
     return (
         f"deciding {axes.decisions[decision]} when the truth is {axes.labels[truth]} "

@@ -3,16 +3,16 @@
 import numpy as np
 
 from rocfold.core.arrays import divide
-from rocfold.core.confusion import Confusion
+from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.errors import listing
 from rocfold.core.events import Events
 from rocfold.core.labels import is_number
 from rocfold.core.systems import CLASS_SCORES, System, are_probabilities
-from rocfold.functionals.base import Functional
-from rocfold.functionals.costs import BayesCost
+from rocfold.functionals.base import BareFunctional
 from rocfold.goals.goal import Goal
 from rocfold.manifold.summaries import Summary
-from rocfold.points.operating_point import BROKEN, OperatingPoint
+from rocfold.points.figures import BROKEN
+from rocfold.points.operating_point import OperatingPoint
 
 _ABANDONED_BELOW = 0.05
 _FAR_BETTER = 0.2
@@ -81,11 +81,11 @@ def leak_note(system: System) -> str | None:
     )
 
 
-def cost_note(functional: Functional, events: Events) -> str | None:
+def cost_note(functional: BareFunctional, events: Events) -> str | None:
     """A matrix of gains, or one with its columns out of place, makes errors look cheap."""
-    if not isinstance(functional, BayesCost):
+    if not functional.takes_costs:
         return None
-    axes, costs = events.axes, functional._matrix(events.axes)
+    axes, costs = events.axes, functional.cost_matrix(events.axes)
     cheaper = np.argwhere(costs < costs[np.arange(len(costs)), axes.right][:, None])
     if not len(cheaper):
         return None
@@ -98,7 +98,7 @@ def cost_note(functional: Functional, events: Events) -> str | None:
 
 def idle_reject_note(goal: Goal, events: Events) -> str | None:
     axes, functional = events.axes, goal.functional
-    plain = isinstance(functional, BayesCost) and functional._costs is None
+    plain = functional.takes_costs and functional.costs is None
     if not (plain and axes.extra and axes.in_library.all()) or goal.limits:
         return None
     return (
@@ -129,7 +129,7 @@ def direction_note(name: str, area: Summary | None, lower: bool) -> str | None:
 
 
 def abandoned_note(name: str, confusion: Confusion) -> str | None:
-    axes = confusion._axes
+    axes = axes_of(confusion)
     right = confusion.rates[np.arange(len(axes.labels)), axes.right]
     lost = np.flatnonzero(right < _ABANDONED_BELOW)
     if not len(lost):

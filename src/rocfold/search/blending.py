@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from rocfold.core.arrays import Floats, rates_of
-from rocfold.policies.base import Policy
-from rocfold.policies.mixture import mixed
+from rocfold.goals.ties import reaches
+from rocfold.policies.base import BarePolicy
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import checkpoint
-from rocfold.search.family import Family
-from rocfold.search.results import Points, SearchResult, reaches
+from rocfold.search.family import AnyFamily
+from rocfold.search.results import Blend, Points, SearchResult
 
 TOLERANCE = 1e-9
 _MOST_ROUNDS = 400
@@ -32,17 +32,6 @@ class Programme:
     slopes: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Blend:
-    """The best mixture found, and the costs for which it is best. None goes under `bound`."""
-
-    policy: Policy
-    rates: Floats
-    value: float
-    bound: float | None
-    prices: Floats
-
-
 @dataclass
 class Blender:
     """Holds the policies found so far, so that one programme starts where the last one ended.
@@ -50,20 +39,20 @@ class Blender:
     `known` are points to try before the family is searched; if `complete`, they are all of it.
     """
 
-    family: Family[Any]
+    family: AnyFamily
     known: Points[Any] | None = None
     complete: bool = False
     effort: int | None = None
-    policies: list[Policy] = field(default_factory=list)
+    policies: list[BarePolicy] = field(default_factory=list)
     rates: list[Floats] = field(default_factory=list)
 
-    def add(self, policy: Policy) -> None:
+    def add(self, policy: BarePolicy) -> None:
         self.policies.append(policy)
-        self.rates.append(rates_of(self.family._counts(policy)))
+        self.rates.append(rates_of(self.family.counts(policy)))
 
-    def search(self, prices: Floats, start: Policy | None = None) -> SearchResult[Any]:
+    def search(self, prices: Floats, start: BarePolicy | None = None) -> SearchResult[Any]:
         if self.known is None or not self.complete:
-            return self.family._cheapest(prices, start, self.effort)
+            return self.family.cheapest(prices, start, self.effort)
         priced = np.tensordot(self._known_rates, prices, 2)
         return SearchResult(self.known.policy_at(int(priced.argmin())), float(priced.min()))
 
@@ -109,15 +98,16 @@ class Blender:
         used = np.flatnonzero(shares > 1e-12)
         shares = shares[used] / shares[used].sum()
         return Blend(
-            mixed([self.policies[index] for index in used], shares),
+            tuple(self.policies[index] for index in used),
+            shares,
             np.tensordot(shares, np.array(self.rates)[used], 1),
             value,
             min(max(bounds), value) if bounds else None,
             prices,
         )
 
-    def _price(self, policy: Policy, prices: Floats) -> float:
-        return float((rates_of(self.family._counts(policy)) * prices).sum())
+    def _price(self, policy: BarePolicy, prices: Floats) -> float:
+        return float((rates_of(self.family.counts(policy)) * prices).sum())
 
     def _restricted(self, programme: Programme) -> tuple[Floats, float, Floats] | None:
         """The programme over the policies at hand: their shares, its value, and the rows' duals."""

@@ -5,91 +5,119 @@ from typing import Any
 import numpy as np
 
 from rocfold.goals.objective import Objective
-from rocfold.goals.ties import improves
-from rocfold.policies.base import Policy
+from rocfold.goals.ties import improves, reaches
 from rocfold.search.blending import Blender
-from rocfold.search.family import Family
+from rocfold.search.family import AnyFamily, BareFamily
 from rocfold.search.mixtures import best_mixture, tighten
-from rocfold.search.results import SearchResult, reaches
+from rocfold.search.results import Member, Points, SearchResult
 
 _LINEARISATIONS = 8
 _CLIMBS = 3
 # In scores: above this, only the best start is climbed from.
 _LARGE = 2_000_000
-_SAMPLING_WORK, _SAMPLED_CELLS = 20_000_000, 1_000_000
-_FEWEST_SAMPLES, _MOST_SAMPLES, _KEPT_SAMPLES = 50, 1500, 8
+
+# Random policies: the work in scores visited, and the limits on how many a round may have.
+_SAMPLING_WORK = 20_000_000
+_SAMPLED_CELLS = 1_000_000
+_FEWEST_SAMPLES = 50
+_MOST_SAMPLES = 1500
+_MOST_SAMPLED_CALLS = 200
+_KEPT_SAMPLES = 8
 _SAMPLING_ROUNDS = 4
 
 
-def search_locally(family: Family[Any], objective: Objective) -> SearchResult[Any]:
+def search_locally(family: BareFamily[Member], objective: Objective) -> SearchResult[Member]:
+    """Return the best policy reached by local steps from several good starts."""
     if objective.limits:
         return _within_limits(family, objective)
     guides = [objective.without_limits(measure) for measure in objective.measure.guides()]
-    starts = _following_slopes(family, (guides or [objective])[0])
+    starts = _following_slopes(family, guides[0] if guides else objective)
     for guide in guides:
         starts.append(_best_climb(family, starts, guide))
     return SearchResult(_explored(family, starts, objective))
 
 
-def _following_slopes(family: Family[Any], objective: Objective) -> list[Policy]:
-    """Take the objective's slope as costs, for the family's own search, again and again."""
-    merits = {own: objective.merit(family._counts(own)) for own in family._starts(objective)}
-    latest, costs = min(merits, key=merits.__getitem__), None
+def _following_slopes(family: BareFamily[Member], objective: Objective) -> list[Member]:
+    """Return the policies met by taking the objective's slope as costs, again and again."""
+    merits = {start: objective.merit(family.counts(start)) for start in family.starts(objective)}
+    latest = min(merits, key=merits.__getitem__)
+    costs = None
     for _ in range(_LINEARISATIONS):
-        slope = objective.measure.slope(family._counts(latest))
+        slope = objective.measure.slope(family.counts(latest))
         if slope is None or not np.isfinite(slope).all() or not slope.any():
             break
         # Averaged with those before it, because a steep slope overshoots.
         costs = slope if costs is None else (slope + costs) / 2
-        latest = family._minimise(family._outcomes.losses(costs), latest).policy
+        latest = family.minimise(family.outcomes.losses(costs), latest).policy
         if latest in merits:
             break
-        merits[latest] = objective.merit(family._counts(latest))
+        merits[latest] = objective.merit(family.counts(latest))
     return list(merits)
 
 
-def _within_limits(family: Family[Any], objective: Objective) -> SearchResult[Any]:
-    """The best mixture bounds every policy, and its parts are good places to start from."""
-    free = family._search(objective.without_limits())
-    merit = objective.merit(family._counts(free.policy))
-    if free.bound is not None and reaches(merit, free.bound, objective.measure.sign):
-        return free
+def _within_limits(family: AnyFamily, objective: Objective) -> SearchResult[Any]:
+    """Return the best policy found under limits.
+
+    The best mixture bounds every policy, and its parts are good places to start from.
+    """
+    unlimited = family.search(objective.without_limits())
+    merit = objective.merit(family.counts(unlimited.policy))
+    if unlimited.bound is not None and reaches(merit, unlimited.bound, objective.measure.sign):
+        return unlimited
     blender = Blender(family, effort=objective.goal.effort)
-    blend, bound = best_mixture(blender, objective, free.policy)
-    if blend is not None:
+    blend, mixture_bound = best_mixture(blender, objective, unlimited.policy)
+    if blend is None:
+        starts = [*blender.policies, *family.starts(objective)]
+    else:
         tighten(blender, objective, blend)
-    starts = blender.policies if blend else [*blender.policies, *family._starts(objective)]
-    bounds = [own for own in (bound, free.bound) if own is not None]
+        starts = blender.policies
+    bounds = [bound for bound in (mixture_bound, unlimited.bound) if bound is not None]
     return SearchResult(_explored(family, starts, objective), max(bounds, default=None), blend)
 
 
-def _explored(family: Family[Any], starts: list[Policy], objective: Objective) -> Policy:
-    """Line steps stall at corners and along limits, so also climb from random policies nearby."""
-    best, around = _best_climb(family, starts, objective), starts
-    count = min(_MOST_SAMPLES, _SAMPLING_WORK // (len(family._events) * len(family.decisions)))
-    if not family._samples_cheaply or count < _FEWEST_SAMPLES:
+def _explored(family: BareFamily[Member], starts: list[Member], objective: Objective) -> Member:
+    """Return the best climb from the starts, or from random policies near them.
+
+    Line steps alone stall at corners and along limits.
+    """
+    best = _best_climb(family, starts, objective)
+    count = min(_MOST_SAMPLES, _SAMPLING_WORK // _scores_in(family))
+    if not family.samples_cheaply or count < _FEWEST_SAMPLES:
         return best
-    count = min(count, _SAMPLED_CELLS // objective.axes.wrong.size if objective.vectorised else 200)
+    most = _MOST_SAMPLED_CALLS
+    if objective.vectorised:
+        most = _SAMPLED_CELLS // objective.axes.wrong.size
+    count = min(count, most)
+    rounds = _SAMPLING_ROUNDS if count else 0
     rng = np.random.default_rng(0)
-    for _ in range(_SAMPLING_ROUNDS if count else 0):
-        points = family._sample([best, *around], count, rng)
-        ranked = np.argsort(objective.merits(points.counts), kind="stable")[:_KEPT_SAMPLES]
-        around = [points.policy_at(int(index)) for index in ranked]
-        best = family._first_best([best, *around[:1]], family._outcomes, objective)
+    around = starts
+    for _ in range(rounds):
+        points = family.sample([best, *around], count, rng)
+        leaders = np.argsort(objective.merits(points.counts), kind="stable")[:_KEPT_SAMPLES]
+        around = [points.policy_at(int(index)) for index in leaders]
+        rivals = [best, around[0]]
+        counts = np.array([family.counts(policy) for policy in rivals])
+        best = Points(counts, rivals.__getitem__).best(objective).policy
     return _best_climb(family, [best, *around], objective)
 
 
-def _best_climb(family: Family[Any], starts: list[Policy], objective: Objective) -> Policy:
-    counts = {own: family._counts(own) for own in starts}
-    merits = {own: objective.merit(counts[own]) for own in counts}
-    ranked = sorted(merits, key=merits.__getitem__)
-    climbs = 1 if len(family._events) * len(family.decisions) > _LARGE else _CLIMBS
+def _best_climb(family: BareFamily[Member], starts: list[Member], objective: Objective) -> Member:
+    """Return the best policy reached by climbing from the few best starts."""
+    merits = {start: objective.merit(family.counts(start)) for start in starts}
+    ranking = sorted(merits, key=merits.__getitem__)
+    climbs = 1 if _scores_in(family) > _LARGE else _CLIMBS
     # A policy just beyond a limit is often a better start than one well within it.
-    near_misses = [own for own in ranked[climbs:] if not objective.has_value(merits[own])]
-    best, least = ranked[0], merits[ranked[0]]
-    for start in ranked[:climbs] + near_misses[:climbs]:
-        policy = family._climb(start, family._outcomes, objective)
-        merit = objective.merit(family._counts(policy))
+    near_misses = [start for start in ranking[climbs:] if not objective.has_value(merits[start])]
+    best = ranking[0]
+    least = merits[best]
+    for start in ranking[:climbs] + near_misses[:climbs]:
+        policy = family.climb(start, family.outcomes, objective)
+        merit = objective.merit(family.counts(policy))
         if improves(merit, least):
-            best, least = policy, merit
+            best = policy
+            least = merit
     return best
+
+
+def _scores_in(family: AnyFamily) -> int:
+    return len(family.events) * len(family.decisions)

@@ -1,15 +1,15 @@
 """The best random mixture under limits."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, rates_of
 from rocfold.goals.objective import INFEASIBLE, Objective
-from rocfold.policies.base import Policy
-from rocfold.search.blending import TOLERANCE, Blend, Blender, Programme
-from rocfold.search.family import Family
+from rocfold.policies.base import BarePolicy
+from rocfold.search.blending import TOLERANCE, Blender, Programme
+from rocfold.search.family import AnyFamily
+from rocfold.search.results import Blend
 
 _MOST_RATIO_STEPS = 8
 _TIGHTENINGS = 6
@@ -17,7 +17,7 @@ _MOST_RATES_TO_BLEND = 2500
 
 
 def best_mixture(
-    blender: Blender, objective: Objective, start: Policy
+    blender: Blender, objective: Objective, start: BarePolicy
 ) -> tuple[Blend | None, float | None]:
     """The best mixture that meets the limits, if one is found, and a bound on any one's merit.
 
@@ -75,5 +75,5 @@ def tighten(blender: Blender, objective: Objective, blend: Blend) -> None:
         blender.add(policy)
 
 
-def _rates(family: Family[Any], policy: Policy) -> Floats:
-    return rates_of(family._counts(policy))
+def _rates(family: AnyFamily, policy: BarePolicy) -> Floats:
+    return rates_of(family.counts(policy))

@@ -1,31 +1,51 @@
 """What a search hands back: one policy with its bound, or many with their confusions."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
-from rocfold.goals.objective import PROOF, Objective
+from rocfold.core.arrays import Cells, Floats
+from rocfold.goals.objective import Objective
 from rocfold.goals.ties import near_best
-from rocfold.policies.base import Policy
+from rocfold.policies.base import BarePolicy
+from rocfold.policies.mixture import mixed
 
-if TYPE_CHECKING:
-    from rocfold.search.blending import Blend
+Member = TypeVar("Member", bound=BarePolicy)
 
-
-Member = TypeVar("Member", bound=Policy)
 _CELLS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """The best mixture found, with its expected rates and value. None goes under `bound`.
+
+    `prices` are the costs on the rates for which it is best.
+    """
+
+    policies: tuple[BarePolicy, ...]
+    shares: Floats
+    rates: Floats
+    value: float
+    bound: float | None
+    prices: Floats
+
+    @property
+    def policy(self) -> BarePolicy:
+        """The mixture as one policy."""
+        return mixed(self.policies, self.shares)
 
 
 @dataclass(frozen=True)
 class SearchResult(Generic[Member]):
-    """A search's policy, and a figure that no policy goes below, if one is known."""
+    """A search's policy, and a merit or loss that no policy goes below, if one is known."""
 
     policy: Member
     bound: float | None = None
-    blend: "Blend | None" = None
+    # The best mixture under the limits, if the search came upon it.
+    blend: Blend | None = None
     # Under a guarantee: whether the limits are shown to hold on new events.
     guaranteed: bool | None = None
 
@@ -35,7 +55,7 @@ class Points(Generic[Member]):
     """The confusions of many policies, each of which is made only when it is wanted.
 
     As a family's frontier, they are `exact` if no non-dominated policy is lacking, and `whole` if
-    none at all is.
+    none at all is. A manifold keeps them, so `policy_at` must be picklable: no lambda or closure.
     """
 
     counts: Floats
@@ -44,25 +64,33 @@ class Points(Generic[Member]):
     whole: bool = True
 
     def best(self, objective: Objective) -> SearchResult[Member]:
-        """The first of the best, and its merit."""
+        """Return the first of the best policies, with its merit as the bound."""
         chunks = np.array_split(self.counts, 1 + self.counts.size // _CELLS_AT_ONCE)
         merits = np.concatenate([objective.merits(chunk) for chunk in chunks])
         return SearchResult(self.policy_at(int(near_best(merits)[0])), float(merits.min()))
 
     def joined(self, more: "Points[Member]") -> "Points[Member]":
-        size = len(self.counts)
-        return Points(
-            np.concatenate([self.counts, more.counts]),
-            lambda index: self.policy_at(index) if index < size else more.policy_at(index - size),
-        )
+        """Return these points followed by `more`."""
+        policy_at = functools.partial(_either, len(self.counts), self.policy_at, more.policy_at)
+        return Points(np.concatenate([self.counts, more.counts]), policy_at)
 
 
-def reaches(merit: float, bound: float, sign: float = 1) -> bool:
-    """A maximised value (`sign` −1) may be a difference of rates, whose zero has rounding error."""
-    return merit <= bound or merit - bound <= PROOF * abs(bound) + (1e-15 if sign < 0 else 0)
+def made_from(make: Callable[[Any], Member], rows: Cells) -> Callable[[int], Member]:
+    """Return a `policy_at` that makes each policy from its row of parameters."""
+    return functools.partial(_make_at, make, rows)
 
 
-def least_bound(each: Sequence[SearchResult[Any]]) -> float | None:
-    """The bound over several families together."""
-    bounds = [found.bound for found in each if found.bound is not None]
-    return min(bounds) if len(bounds) == len(each) else None
+def _make_at(make: Callable[[Any], Member], rows: Cells, index: int) -> Member:
+    return make(rows[index])
+
+
+def _either(
+    size: int, first: Callable[[int], Member], second: Callable[[int], Member], index: int
+) -> Member:
+    return first(index) if index < size else second(index - size)
+
+
+def least_bound(bounds: Sequence[float | None]) -> float | None:
+    """Return the bound over several families together, if each has one."""
+    known = [bound for bound in bounds if bound is not None]
+    return min(known) if len(known) == len(bounds) else None

@@ -11,8 +11,7 @@ from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
 from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.truth import read_events
-from rocfold.policies.base import Policy
-from rocfold.policies.mixture import MixturePolicy
+from rocfold.policies.public import Policy, bare_policy
 from rocfold.study.systems import Data
 
 
@@ -60,8 +59,9 @@ class NewEvents:
         """The events that all the policies can decide, and each one's decisions on them."""
         each = []
         for policy in policies:
-            policy = policy._seeded(seed) if isinstance(policy, MixturePolicy) else policy
-            each.append(policy._predict_codes(self.scores, self.drop_missing)[0])
+            each.append(
+                bare_policy(policy).seeded(seed).predict_codes(self.scores, self.drop_missing).codes
+            )
             self.events.require_length(len(each[-1]), "The scores")
         lost = (self.events.codes < 0) | (np.array(each) < 0).any(axis=0)
         if lost.any():

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-from rocfold.analysis.one_system import with_default_order
 from rocfold.core.aliases import PathLike
 from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.axes import Axes
@@ -14,11 +13,13 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label, NameIndex, as_labels, plain_label
 from rocfold.families.cuts.contrast import LineFamily
-from rocfold.families.registry import ONE_SCORE_KINDS, read_kind
-from rocfold.families.system import SystemFamily
-from rocfold.functionals.registry import as_functional
+from rocfold.families.public import Family, bare_family
+from rocfold.families.registry import read_family_type
+from rocfold.families.system import AnySystemFamily, SystemFamily
+from rocfold.functionals.public import bare_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.limits import read_limits
+from rocfold.goals.reading import read_effort, read_goal
 from rocfold.inference.folds import read_folds
 from rocfold.inputs.files.cost_files import read_cost_file
 from rocfold.inputs.files.formats import FileOptions
@@ -31,7 +32,13 @@ from rocfold.storage.atomic import check_output
 from rocfold.study.new_events import NewEvents
 from rocfold.study.recipe import OUTPUTS, Recipe
 from rocfold.study.study import Study
-from rocfold.study.systems import Data, file_options, read_systems, refuse_idle_order
+from rocfold.study.systems import (
+    Data,
+    file_options,
+    read_systems,
+    refuse_idle_order,
+    with_default_order,
+)
 
 
 class Options(TypedDict, total=False):
@@ -73,7 +80,7 @@ class Options(TypedDict, total=False):
 def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller: str) -> Study:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")
-    kind = read_kind(options.get("family", "auto"))
+    kind = read_family_type(options.get("family", "auto"))
     folds, seed = (
         read_folds(5 if options.get("folds") is None else options["folds"]),
         read_seed(options.get("rng", 0)),
@@ -82,7 +89,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         raise InputError(
             "A functional of a whole curve picks no operating point. Give it in `rank_by=`."
         )
-    as_functional(functional)
+    bare_functional(functional)
     rank_by = None if options.get("rank_by") is None else roc_functional(options["rank_by"])
     files = file_options(options.get("encoding"), options.get("sheet"), options.get("on"))
     tables = paths_in(systems) if isinstance(truth, str) else []
@@ -116,12 +123,18 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         drop_missing=drop_missing,
         missing_value=marker,
     )
-    prototypes = {name: own for name, own in data.by_name.items() if isinstance(own, SystemFamily)}
+    prototypes = {
+        name: bare
+        for name, own in data.by_name.items()
+        if isinstance(own, Family) and isinstance(bare := bare_family(own), SystemFamily)
+    }
     for name, own in prototypes.items():
-        if kind not in ("auto", own.kind):
-            raise InputError(f"`family=` is {kind}, but {name!r} is already a {own.kind} family.")
+        if kind is not None and kind.kind != own.kind:
+            raise InputError(
+                f"`family=` is {kind.kind}, but {name!r} is already a {own.kind} family."
+            )
         events = _with_direction_of(own, name, events)
-    if kind == "cutpoints":
+    if kind is not None and kind.implies_order:
         events = with_default_order(events, options.get("labels"))
     goal, events = _goal(functional, options, events)
     goal = replace(goal, seed=seed)
@@ -132,8 +145,8 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         Reading(
             events.axes,
             marker,
-            kind in ONE_SCORE_KINDS or options.get("order") is not None,
-            kind == "labels",
+            (kind is not None and kind.cuts_one_score) or options.get("order") is not None,
+            kind is not None and kind.is_fixed,
             own_labels,
         ),
         taken=truth_columns + weight_columns + group_columns + key_columns,
@@ -215,13 +228,13 @@ def _read_own_labels(given: Any) -> dict[str, tuple[Label, ...]]:
     return own
 
 
-def _with_direction_of(family: SystemFamily[Any], name: str, events: Events) -> Events:
+def _with_direction_of(family: AnySystemFamily, name: str, events: Events) -> Events:
     """A family of cuts was built with a positive class or an order, which must still hold."""
     if not isinstance(family, LineFamily):
         return events
     axes, known = events.axes, {}
     for option in ("positive", "order"):
-        ours, theirs = getattr(axes, option), getattr(family._events.axes, option)
+        ours, theirs = getattr(axes, option), getattr(family.events.axes, option)
         if None not in (ours, theirs) and ours != theirs:
             raise InputError(f"The family {name!r} was built with another `{option}=`.")
         known[option] = theirs if ours is None else ours
@@ -243,14 +256,20 @@ def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Even
     if isinstance(costs, str | os.PathLike):
         costs = read_cost_file(costs, axes.labels, options.get("encoding"))
     costs = None if costs is None else read_matrix(costs, "`costs=`")
-    extra = named_decisions(costs or getattr(functional, "_costs", None), axes)
+    extra = named_decisions(costs or bare_functional(functional).costs, axes)
     axes = replace(axes, decisions=axes.decisions + extra)
     limits = read_limits(options.get("limits"), axes)
     if options.get("mixture") and not limits:
         raise InputError("`mixture=` applies under `limits=`; without them no mixture does better.")
     if options.get("mixture") and options.get("save") is None:
         raise InputError("`mixture=` says which policy `save=` writes, so it needs `save=`.")
-    goal = Goal.of(functional, limits, options.get("effort"), costs, options.get("priors"))
+    goal = read_goal(
+        None if functional is None else bare_functional(functional),
+        limits,
+        effort=read_effort(options.get("effort")),
+        costs=costs,
+        priors=options.get("priors"),
+    )
     if (level := options.get("guarantee")) is not None:
         if not limits or options.get("mixture"):
             raise InputError(
@@ -262,5 +281,5 @@ def _goal(functional: Any, options: Options, events: Events) -> tuple[Goal, Even
             )
         goal = replace(goal, risk=1 - level, confidence=level)
     for own in goal.functionals[::-1]:
-        own._bind(axes)
+        own.bind(axes)
     return goal, replace(events, axes=axes)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ class Recipe:
     caller: str
     arguments: dict[str, Any]
     files: tuple[PathLike, ...]
+
+    @property
+    def input_files(self) -> tuple[Path, ...]:
+        return tuple(Path(path).absolute() for path in self.files)
 
     @staticmethod
     def of(

@@ -1,7 +1,6 @@
 """The question that `evaluate` and `fuse` are asked, checked once."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,15 +10,14 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import SCORE, System
-from rocfold.families.argmax.offsets import OffsetsFamily
-from rocfold.families.registry import bayes_serves, build_family
-from rocfold.families.system import SystemFamily
+from rocfold.families.registry import FamilyType, build_family, family_for_goal
+from rocfold.families.system import AnySystemFamily, SystemFamily
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.table import TableFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.manifold.functionals import RocFunctional
-from rocfold.search.family import Family
+from rocfold.search.event_family import AnyEventFamily
 from rocfold.study.new_events import NewEvents
 from rocfold.study.recipe import Recipe
 
@@ -33,9 +31,9 @@ class Study:
     left: dict[str, str]
     goal: Goal
     rank_by: RocFunctional | None
-    kind: str
+    family_type: FamilyType
     # The families that were passed in place of scores, by name.
-    prototypes: dict[str, SystemFamily[Any]]
+    prototypes: dict[str, AnySystemFamily]
     own_labels: dict[str, tuple[Label, ...]]
     folds: int
     seed: int
@@ -57,33 +55,33 @@ class Study:
         Objective(self.goal, events).checked()
         return Ensemble(events, [self._part(events, own) for own in systems])
 
-    def _part(self, events: Events, system: System) -> SystemFamily[Any]:
+    def _part(self, events: Events, system: System) -> AnySystemFamily:
         source, axes = system.source, events.axes
         if source.name in self.prototypes:
-            return self.prototypes[source.name]._on(events, system)
+            return self.prototypes[source.name].adapted_to(events, system)
         labels = self.own_labels.get(source.name, source.classes)
         if not labels or labels in (axes.library, axes.decisions):
-            return build_family(self.kind, events, system)
+            return build_family(self.family_type, events, system)
         # No event is truthed in a system's own labels; only a rule gives them a meaning.
         own = Axes.build(labels, order=labels if source.form == SCORE else None)
-        return build_family("auto", Events(own, np.zeros(len(events), np.int8)), system)
+        return build_family(None, Events(own, np.zeros(len(events), np.int8)), system)
 
-    def singles(self, systems: list[System], team: Ensemble) -> list[Family[Any]]:
+    def singles(self, systems: list[System], team: Ensemble) -> list[AnyEventFamily]:
         """The family in which each of the team's systems is judged alone."""
-        singles: list[Family[Any]] = []
+        singles: list[AnyEventFamily] = []
         for index, (system, part) in enumerate(zip(systems, team.parts)):
-            free = self.kind == "auto" and system.source.name not in self.prototypes
+            free = self.family_type is None and system.source.name not in self.prototypes
             if not team.direct[index]:
                 singles.append(TableFamily(team.only([index], None), "table"))
-            elif free and bayes_serves(self.goal, team.events, part._system):
-                singles.append(build_family("bayes", team.events, part._system))
+            elif free:
+                singles.append(family_for_goal(part, self.goal))
             else:
                 singles.append(part)
         return singles
 
-    def check_effort(self, families: list[Family[Any]]) -> None:
+    def check_effort(self, families: list[AnyEventFamily]) -> None:
         if self.goal.effort is not None and not any(
-            isinstance(own, OffsetsFamily) for own in families
+            isinstance(own, SystemFamily) and own.takes_effort for own in families
         ):
             raise InputError(
                 "`effort=` applies to the families offsets and multipliers, and none is used here."
@@ -99,8 +97,8 @@ class Study:
         return {label: count for label, count in zip(labels, counts) if count}
 
 
-def part_of(single: Family[Any]) -> SystemFamily[Any]:
+def part_of(single: AnyEventFamily) -> AnySystemFamily:
     """A system with labels of its own is judged alone through a table over them."""
-    part = single._parts[0] if isinstance(single, TableFamily) else single
+    part = single.parts[0] if isinstance(single, TableFamily) else single
     assert isinstance(part, SystemFamily)
     return part

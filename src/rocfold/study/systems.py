@@ -9,8 +9,9 @@ import numpy as np
 
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
-from rocfold.core.labels import NameIndex
+from rocfold.core.labels import NameIndex, is_number
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, UNNAMED_SYSTEM, Source, System
+from rocfold.families.public import Family, bare_family
 from rocfold.families.system import SystemFamily
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
@@ -22,7 +23,6 @@ from rocfold.inputs.score_tables import find_systems, pick_systems, refuse_too_m
 from rocfold.inputs.system_forms import Reading, named_column, source_of
 from rocfold.inputs.tables import Table, as_table, is_frame
 from rocfold.inputs.truth import DROP_ADVICE
-from rocfold.search.family import Family
 
 
 @dataclass(frozen=True)
@@ -114,22 +114,19 @@ def read_systems(
     return [
         load_system(source, columns, events, drop_missing)
         if columns
-        else _system_of(data.by_name[source.name], source, events)
+        else _system_of(bare_family(data.by_name[source.name]), source, events)
         for source, (_, columns) in zip(sources, located)
     ], left
 
 
 def _system_of(family: Any, source: Source, events: Events) -> System:
     """A family that was passed in place of scores brings its own."""
-    if (
-        not np.array_equal(family._events.codes, events.codes)
-        or family.labels != events.axes.labels
-    ):
+    if not np.array_equal(family.events.codes, events.codes) or family.labels != events.axes.labels:
         raise InputError(
             f"The family {source.name!r} was built on other events or labels. Build it on this "
             "truth, and give any weights here only."
         )
-    theirs, weights = family._events, family._events.weights
+    theirs, weights = family.events, family.events.weights
     if theirs.axes.library != events.axes.library or not set(theirs.axes.extra) <= set(
         events.axes.extra
     ):
@@ -139,18 +136,18 @@ def _system_of(family: Any, source: Source, events: Events) -> System:
         )
     if weights is not None and not np.array_equal(weights, events.weights_or_ones):
         raise InputError(f"The family {source.name!r} has weights. Give the same `weights=` here.")
-    if source.lower != family._source.lower:
+    if source.lower != family.source.lower:
         raise InputError(f"Give `lower=` for {source.name!r} where its family is built.")
     if family.decisions != events.axes.decisions and source.form == LABELS:
         source = replace(source, classes=events.axes.decisions)
-    return System(source, family._values)
+    return System(source, family.outputs)
 
 
 def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, list[Column]]:
     """One system's scores: a column, an array with a column per class, or named columns."""
     where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
-    if isinstance(scores, SystemFamily):
-        return replace(scores._source, name=name), []
+    if isinstance(scores, Family) and isinstance(bare := bare_family(scores), SystemFamily):
+        return replace(bare.source, name=name), []
     whole, reading = reading, reading.of(name)
     if isinstance(scores, Family):
         raise InputError(f"The family {name!r} has no scores or decisions of one system to judge.")
@@ -221,3 +218,15 @@ def _as_list(names: Any) -> list[Any]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [] if names is None else [names]
     return list(names)
+
+
+def with_default_order(events: Events, labels: Any) -> Events:
+    """Classes that the user listed, or that are numbers, are in order. Sorted text is not."""
+    axes = events.axes
+    if (
+        axes.order
+        or len(axes.library) == 2
+        or (labels is None and not all(map(is_number, axes.library)))
+    ):
+        return events
+    return replace(events, axes=replace(axes, order=axes.library))

@@ -12,7 +12,8 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System, refuse_negative
 from rocfold.families.argmax.offsets import OffsetsFamily, OffsetsPolicy, first_largest
 from rocfold.ordering.cuts import cuts_between
-from rocfold.policies.base import show_number
+from rocfold.policies import standalone
+from rocfold.policies.base import Publish, show_number
 from rocfold.storage.json_fields import Fields
 
 _LARGEST_LOG = 706.0
@@ -23,37 +24,41 @@ class MultipliersPolicy(OffsetsPolicy):
     """Ties go to the first label, and so does a row of zeros."""
 
     kind = "multipliers"
-    _floor = _neutral = 1.0
+    floor = 1.0
+    neutral = 1.0
 
-    @property
-    def multipliers(self) -> dict[Label, float]:
-        return dict(zip(self.decisions, self._terms.tolist()))
+    standalone_decide = standalone.decide_multipliers
+    multiplies = True
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        multipliers = dict(zip(self.decisions, self.terms.tolist()))
+        return super().attributes(publish) | {"multipliers": multipliers}
 
     def _show(self, term: float) -> str:
         return f"× {show_number(term)}"
 
-    def _decide(self, values: Floats) -> Ints:
-        refuse_negative(values, self._source)
+    def decide_from(self, values: Floats) -> Ints:
+        refuse_negative(values, self.source)
         with np.errstate(over="ignore", under="ignore"):
-            return first_largest(self._widened(values), self._terms, np.multiply)
+            return first_largest(self.widened(values), self.terms, np.multiply)
 
     @classmethod
-    def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
-        policy = super()._from_fields(fields, decisions, source)
-        if (policy._terms <= 0).any():
+    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        policy = super().from_fields(fields, decisions, source)
+        if (policy.terms <= 0).any():
             raise fields.wrong("multipliers", "above zero")
         return policy
 
-    def _as_offsets(self) -> Floats:
-        return np.log(self._terms)
+    def as_offsets(self) -> Floats:
+        return np.log(self.terms)
 
     @staticmethod
-    def _additive(values: Floats) -> Floats:
+    def additive(values: Floats) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(values)
 
     @staticmethod
-    def _short_terms(offsets: Floats, room: Floats) -> Floats:
+    def short_terms(offsets: Floats, room: Floats) -> Floats:
         if np.abs(offsets).max() > _LARGEST_LOG:
             offsets = offsets - (offsets.max() + offsets.min()) / 2
         offsets, room = np.clip(offsets, -_LARGEST_LOG, _LARGEST_LOG), np.minimum(room, 1.0)
@@ -64,11 +69,11 @@ class MultipliersFamily(OffsetsFamily):
     """`offsets` on the logarithms. Multipliers are above zero, so a zero score never wins."""
 
     kind = "multipliers"
-    _policy_type = MultipliersPolicy
+    policy_type = MultipliersPolicy
 
     @classmethod
-    def _check(cls, events: Events, system: System) -> None:
-        super()._check(events, system)
+    def check(cls, events: Events, system: System) -> None:
+        super().check(events, system)
         if system.source.lower:
             raise InputError(
                 f"Multipliers need scores that rise with their class, but {system.source.name!r} "

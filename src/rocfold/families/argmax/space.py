@@ -6,13 +6,14 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.moves import MoveSequence
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import TIE, improves
 from rocfold.ordering.lines import sort_order
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import checkpoint
-from rocfold.search.move_sequences import MoveSequence
+from rocfold.search.move_sequences import best_stop
 
 # Work is counted in events visited, so that results never depend on the clock.
 _WORK_PER_CALL = 4_000_000
@@ -188,10 +189,10 @@ class OffsetSpace:
         stops = np.flatnonzero(np.r_[True, np.diff(crossing) > reach[1:] + reach[:-1], True])
         still = np.where(shift < 0, entering, leaving)[~moving]
         weights = outcomes.weights
-        path = MoveSequence(
+        moves = MoveSequence(
             leaving[order], entering[order], weights[order], stops, still, weights[~moving]
         )
-        stop, merit = path.best_stop(objective)
+        stop, merit = best_stop(moves, objective)
         if not improves(merit, least):
             return least
         lower, upper = np.r_[-np.inf, crossing, horizon][stops[stop] : stops[stop] + 2]

@@ -20,10 +20,13 @@ from rocfold.core.systems import (
 from rocfold.families.argmax.space import OffsetSpace
 from rocfold.families.bayes import fitting
 from rocfold.families.system import SystemFamily
+from rocfold.goals.goal import Goal
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import first_cheapest, improves
-from rocfold.policies.base import SystemPolicy, show_number
+from rocfold.policies import standalone
+from rocfold.policies.base import Publish, show_number
+from rocfold.policies.system import SystemPolicy
 from rocfold.runtime.caching import cached_property
 from rocfold.search.results import Points, SearchResult
 from rocfold.storage.json_fields import Fields
@@ -39,14 +42,18 @@ class BayesPolicy(SystemPolicy):
 
     power: float
     matrix: Floats
-    _of_logs: bool
+    of_logs: bool
 
     kind = "bayes"
-    _forms = (CLASS_SCORES,)
+    forms = (CLASS_SCORES,)
+    standalone_decide = standalone.decide_bayes
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        return {"power": self.power, "matrix": self.matrix}
 
     def __str__(self) -> str:
-        source = self._source
-        chance = f"exp({source.name})" if self._of_logs else source.name
+        source = self.source
+        chance = f"exp({source.name})" if self.of_logs else source.name
         raised = "" if self.power == 1 else f"^{show_number(self.power)}"
         lines = [f"the decision of least expected cost, Σ {chance}{raised} × cost, with the costs"]
         if len(source.classes) > _MOST_CLASSES_IN_WORDS:
@@ -58,31 +65,31 @@ class BayesPolicy(SystemPolicy):
             lines.append(f"  if it is {label}: {costs}")
         return "\n".join(lines)
 
-    def _logs(self, values: Floats) -> Floats:
+    def relative_logs(self, values: Floats) -> Floats:
         """Relative to each row's largest, so that no power underflows them all."""
-        if not self._of_logs:
-            refuse_negative(values, self._source)
+        if not self.of_logs:
+            refuse_negative(values, self.source)
         with np.errstate(all="ignore"):
-            logs = values if self._of_logs else np.log(values)
+            logs = values if self.of_logs else np.log(values)
             largest = logs.max(axis=1, keepdims=True)
             return np.where(logs == largest, 0.0, logs - largest)
 
-    def _expected(self, values: Floats) -> Floats:
+    def expected_costs(self, values: Floats) -> Floats:
         with np.errstate(under="ignore", over="ignore"):
-            return np.asarray(np.exp(self.power * self._logs(values)) @ self.matrix)
+            return np.asarray(np.exp(self.power * self.relative_logs(values)) @ self.matrix)
 
-    def _decide(self, values: Floats) -> Ints:
-        expected = self._expected(values)
+    def decide_from(self, values: Floats) -> Ints:
+        expected = self.expected_costs(values)
         return first_cheapest(expected)
 
-    def _parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
         names = list(map(str, self.decisions))
-        rows = zip(self._source.classes, self.matrix.tolist())
+        rows = zip(self.source.classes, self.matrix.tolist())
         matrix = {str(label): dict(zip(names, row)) for label, row in rows}
-        return {"logarithms": self._of_logs, "power": self.power, "matrix": matrix}
+        return {"logarithms": self.of_logs, "power": self.power, "matrix": matrix}
 
     @classmethod
-    def _from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
         rows, power = fields.part("matrix"), fields.number("power")
         matrix = np.array([rows.by_label(str(label), decisions) for label in source.classes])
         if power <= 0 or (matrix < 0).any():
@@ -94,45 +101,46 @@ class BayesFamily(SystemFamily[BayesPolicy]):
     """Aims at new events, not at the least loss on these, so it is never proven best."""
 
     kind = "bayes"
-    _policy_type = BayesPolicy
+    policy_type = BayesPolicy
+    note = "A bayes policy aims at new events; the family multipliers can be proven best."
 
     @classmethod
-    def _check(cls, events: Events, system: System) -> None:
-        super()._check(events, system)
-        if not cls._reads(system):
+    def check(cls, events: Events, system: System) -> None:
+        super().check(events, system)
+        if not cls.reads(system):
             raise InputError(
                 f"The bayes family needs probabilities or their logarithms, but the rows of "
                 f"{system.source.name!r} do not add up to 1. Use `family=` offsets."
             )
 
     @staticmethod
-    def _reads(system: System) -> bool:
+    def reads(system: System) -> bool:
         return are_probabilities(system.values) or are_log_probabilities(system.values)
 
     @cached_property
     def _plain(self) -> BayesPolicy:
-        axes, of_logs = self._events.axes, not are_probabilities(self._values)
+        axes, of_logs = self.events.axes, not are_probabilities(self.outputs)
         return BayesPolicy(
-            self.decisions, self._source, 1.0, axes.zero_one[axes.in_library], of_logs
+            self.decisions, self.source, 1.0, axes.zero_one[axes.in_library], of_logs
         )
 
-    def _untuned(self) -> BayesPolicy:
+    def untuned(self) -> BayesPolicy:
         return self._plain
 
-    def _least_cost_rule(self, losses: Floats) -> BayesPolicy:
+    def least_cost_rule(self, losses: Floats) -> BayesPolicy:
         """The untuned rule for these losses per count, which takes the probabilities as true."""
-        matrix = (losses - losses.min(axis=1, keepdims=True))[self._events.axes.in_library]
+        matrix = (losses - losses.min(axis=1, keepdims=True))[self.events.axes.in_library]
         return replace(self._plain, matrix=matrix)
 
     @cached_property
     def _fitting(self) -> tuple[Ints, Floats, Floats]:
-        rows, factors = fitting.fitting_rows(self._events)
-        return rows, factors, self._plain._logs(self._values[rows])
+        rows, factors = fitting.fitting_rows(self.events)
+        return rows, factors, self._plain.relative_logs(self.outputs[rows])
 
     @cached_property
     def _calibration(self) -> tuple[float, Floats]:
-        (rows, factors, logs), axes = self._fitting, self._events.axes
-        codes, weights = self._events.codes[rows], self._outcomes.weights[rows] * factors
+        (rows, factors, logs), axes = self._fitting, self.events.axes
+        codes, weights = self.events.codes[rows], self.outcomes.weights[rows] * factors
         known = axes.in_library[codes]
         if not known.any():
             return 1.0, np.ones(len(axes.library))
@@ -144,18 +152,18 @@ class BayesFamily(SystemFamily[BayesPolicy]):
         short = np.array([float(f"{cost:.5g}") for cost in scaled.flat]).reshape(matrix.shape)
         return replace(self._plain, power=float(f"{power:.3g}"), matrix=short)
 
-    def _minimise(
+    def minimise(
         self, losses: Losses, start: BayesPolicy | None = None
     ) -> SearchResult[BayesPolicy]:
-        if losses.rows is not self._outcomes.rows:
+        if losses.rows is not self.outcomes.rows:
             start = start or self._plain
             space = self._space(start)
             offsets, _ = space.descend(losses, np.zeros(space.width), [space.singles])
             policy = self._shifted(start, space, offsets)
-            after, before = (losses.total(self._decide(own)) for own in (policy, start))
+            after, before = (losses.total(self.decide(own)) for own in (policy, start))
             return SearchResult(policy if improves(after, before) else start)
         power, class_weights = self._calibration
-        matrix = losses.table[self._events.axes.in_library] * class_weights[:, None]
+        matrix = losses.table[self.events.axes.in_library] * class_weights[:, None]
         if start is None and len(matrix) <= MOST_CLASSES_TO_TUNE and matrix.any():
             rows, factors, logs = self._fitting
             sample = Losses(losses.rows[rows], losses.table, losses.weights[rows] * factors)
@@ -165,23 +173,23 @@ class BayesFamily(SystemFamily[BayesPolicy]):
     def _space(self, policy: BayesPolicy) -> OffsetSpace:
         """Scaling the matrix's columns is offsetting the logarithms of the expected costs."""
         with np.errstate(divide="ignore"):
-            return OffsetSpace(-np.log(policy._expected(self._values)), floor=1e4)
+            return OffsetSpace(-np.log(policy.expected_costs(self.outputs)), floor=1e4)
 
     def _shifted(self, policy: BayesPolicy, space: OffsetSpace, offsets: Floats) -> BayesPolicy:
         offsets = space.centred(offsets)[0]
         factors = np.exp(np.maximum(offsets.min() - offsets, -300))
         return replace(policy, matrix=policy.matrix * factors)
 
-    def _climb(self, start: BayesPolicy, outcomes: Outcomes, objective: Objective) -> BayesPolicy:
+    def climb(self, start: BayesPolicy, outcomes: Outcomes, objective: Objective) -> BayesPolicy:
         space = self._space(start)
         policy = self._shifted(
             start, space, space.climb(np.zeros(space.width), outcomes, objective)
         )
-        return self._first_best(
+        return self.first_best(
             [self._with(policy.power, policy.matrix), policy, start], outcomes, objective
         )
 
-    def _sample(
+    def sample(
         self, around: list[BayesPolicy], count: int, rng: np.random.Generator
     ) -> Points[BayesPolicy]:
         policies = []
@@ -189,4 +197,36 @@ class BayesFamily(SystemFamily[BayesPolicy]):
             own = around[index]
             jitter = np.exp(rng.normal(size=own.matrix.shape) * rng.uniform(0.1, 1.5))
             policies.append(self._with(own.power, own.matrix * jitter))
-        return self._applied(policies)
+        return self.applied(policies)
+
+
+def least_cost_rule_serves(goal: Goal, events: Events, system: System) -> bool:
+    """Return whether the least-cost rule is a better bet for new events than multipliers.
+
+    With uneven costs it is. With even costs the two do alike, and multipliers can be proven best.
+    """
+    axes = events.axes
+    if not goal.functional.takes_costs or goal.limits or goal.effort is not None:
+        return False
+    if not 2 < len(axes.library) <= MOST_CLASSES_TO_TUNE or not axes.in_library.all():
+        return False
+    losses = Objective(goal, events).linear
+    assert losses is not None
+    possible_errors = axes.wrong & (events.totals > 0)[:, None]
+    regrets = (losses - losses.min(axis=1, keepdims=True))[possible_errors]
+    # Wide enough that the same priors, stated or counted, get the same family.
+    is_uneven = regrets.max() > 1.01 * regrets.min()
+    return bool(is_uneven) and system.source.form == CLASS_SCORES and BayesFamily.reads(system)
+
+
+def least_cost_counts(goal: Goal, events: Events, system: System) -> Floats | None:
+    """Return the confusion of the rule that takes the system's probabilities as true.
+
+    The goal must be a Bayes cost. It is None if the system gives no probabilities.
+    """
+    if system.source.form != CLASS_SCORES or not BayesFamily.reads(system):
+        return None
+    losses = Objective(goal, events).linear
+    assert losses is not None
+    family = BayesFamily(events, system)
+    return family.counts(family.least_cost_rule(losses))

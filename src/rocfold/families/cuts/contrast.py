@@ -101,10 +101,16 @@ class Contrast:
 class LineFamily(SystemFamily[SystemMember]):
     """A family of cuts on one score."""
 
-    @cached_property
-    def _contrast(self) -> Contrast:
-        return Contrast.of(self._system, self._events.axes)
+    cuts_one_score = True
+    minimises_exactly = True
+
+    def sorted_line(self) -> Line:
+        return self.line
 
     @cached_property
-    def _line(self) -> Line:
-        return self._contrast.line(self._values)
+    def contrast(self) -> Contrast:
+        return Contrast.of(self.system, self.events.axes)
+
+    @cached_property
+    def line(self) -> Line:
+        return self.contrast.line(self.outputs)

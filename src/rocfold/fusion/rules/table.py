@@ -8,9 +8,10 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
-from rocfold.fusion.evidence import Evidence
-from rocfold.fusion.policy import Parts, Rule, each_label
+from rocfold.fusion.rules.base import Parts, Rule, each_label
+from rocfold.fusion.rules.evidence import Evidence
 from rocfold.ordering.row_groups import group_rows
+from rocfold.policies import standalone
 from rocfold.storage.json_fields import Fields
 
 _CELLS_IN_WORDS = 12
@@ -29,6 +30,7 @@ class TableRule(Rule):
     otherwise: int | Evidence
 
     kind = "table"
+    standalone_apply = standalone.rule_table
 
     def default(self, said: Ints) -> Ints:
         own = self.otherwise
@@ -43,7 +45,7 @@ class TableRule(Rule):
         return of_group[groups[len(self.tuples) :]]
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        names, own = ", ".join(part._source.name for part in parts), self.otherwise
+        names, own = ", ".join(part.source.name for part in parts), self.otherwise
         listed = np.flatnonzero(self.decided != self.default(self.tuples))
         if len(self.tuples) == math.prod(len(part.decisions) for part in parts) <= _CELLS_IN_WORDS:
             listed, then = np.arange(len(self.tuples)), f"decide by what ({names}) say:"
@@ -52,7 +54,7 @@ class TableRule(Rule):
             then = (
                 weighing
                 if isinstance(own, Evidence)
-                else f"decide as {parts[own]._source.name} does"
+                else f"decide as {parts[own].source.name} does"
             )
             then += f", except when ({names}) say:" * bool(len(listed))
         lines = [each_label(parts, then)]
@@ -72,7 +74,7 @@ class TableRule(Rule):
             for codes, decided in zip(self.tuples.tolist(), self.decided.tolist())
         ]
         own = self.otherwise
-        otherwise = own.to_dict() if isinstance(own, Evidence) else parts[own]._source.name
+        otherwise = own.to_dict() if isinstance(own, Evidence) else parts[own].source.name
         return {"cells": cells, "otherwise": otherwise}
 
     @classmethod
@@ -82,7 +84,7 @@ class TableRule(Rule):
             widths = [len(part.decisions) for part in parts]
             otherwise = Evidence.from_fields(fields.part("otherwise"), widths, decisions)
         else:
-            otherwise = fields.code("otherwise", tuple(part._source.name for part in parts))
+            otherwise = fields.code("otherwise", tuple(part.source.name for part in parts))
             if parts[otherwise].decisions != decisions:
                 raise fields.wrong("otherwise", "a system that gives the policy's decisions")
         table: dict[tuple[int, ...], int] = {}

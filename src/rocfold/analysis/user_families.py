@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from rocfold.core.confusion import Confusion, read_counts, square_axes
+from rocfold.core.confusion import Confusion, axes_of, read_counts, square_axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, Source, System
+from rocfold.families.public import Family
 from rocfold.families.settings import ConfusionsFamily, Decide, SettingsFamily
 from rocfold.inputs.columns import ArrayColumn, as_cells
 from rocfold.inputs.tables import is_frame
 from rocfold.inputs.truth import read_events
 
 
-def from_decisions(truth: Any, decisions: Any, **options: Any) -> SettingsFamily:
+def from_decisions(truth: Any, decisions: Any, **options: Any) -> Family:
     if isinstance(decisions, Mapping):
         return _family(truth, list(decisions), decisions.values(), None, options)
     if is_frame(decisions):
@@ -28,9 +29,7 @@ def from_decisions(truth: Any, decisions: Any, **options: Any) -> SettingsFamily
     return _family(truth, list(range(cells.shape[1])), cells.T, None, options)
 
 
-def from_function(
-    truth: Any, scores: Any, decide: Decide, grid: Any, **options: Any
-) -> SettingsFamily:
+def from_function(truth: Any, scores: Any, decide: Decide, grid: Any, **options: Any) -> Family:
     if not callable(decide) or not isinstance(grid, Iterable):
         raise InputError("Give a function decide(scores, setting), and a list or dict of settings.")
     if isinstance(grid, Mapping):
@@ -43,7 +42,7 @@ def from_function(
 
 def _family(
     truth: Any, settings: list[Any], decided: Iterable[Any], decide: Decide | None, options: Any
-) -> SettingsFamily:
+) -> Family:
     if not settings:
         raise InputError("A family needs at least one setting.")
     events = read_events(truth, **options)
@@ -61,10 +60,10 @@ def _family(
         events.usable(),
     )
     events.take(rows).require_two_classes("truth")
-    return SettingsFamily(events.take(rows), system.take(rows), settings, decide)
+    return Family(SettingsFamily(events.take(rows), system.take(rows), settings, decide))
 
 
-def from_confusions(confusions: Any, labels: Any, positive: object) -> ConfusionsFamily:
+def from_confusions(confusions: Any, labels: Any, positive: object) -> Family:
     named = isinstance(confusions, Mapping)
     given = list(confusions.values()) if named else confusions
     if (
@@ -72,11 +71,11 @@ def from_confusions(confusions: Any, labels: Any, positive: object) -> Confusion
         and given
         and all(isinstance(own, Confusion) for own in given)
     ):
-        if len({own._axes for own in given}) > 1 or labels is not None or positive is not None:
+        if len({axes_of(own) for own in given}) > 1 or labels is not None or positive is not None:
             raise InputError(
                 "The confusions must share their labels and positive class themselves."
             )
-        axes, counts = given[0]._axes, np.array([own.counts for own in given])
+        axes, counts = axes_of(given[0]), np.array([own.counts for own in given])
     else:
         counts = read_counts(given, 3)
         axes = square_axes(counts.shape[1], labels, positive)
@@ -88,6 +87,6 @@ def from_confusions(confusions: Any, labels: Any, positive: object) -> Confusion
             "rates are unknown. Leave out the setting or the class."
         )
     events = Events(axes, np.arange(len(axes.labels)), totals.mean(axis=0))
-    return ConfusionsFamily(
-        events, counts, settings, Source(UNNAMED_SYSTEM, LABELS, axes.decisions)
+    return Family(
+        ConfusionsFamily(events, counts, settings, Source(UNNAMED_SYSTEM, LABELS, axes.decisions))
     )

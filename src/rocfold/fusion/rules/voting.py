@@ -8,11 +8,8 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
-from rocfold.fusion.family import FusedFamily
-from rocfold.fusion.policy import Parts, Rule, each_label
-from rocfold.goals.losses import Losses
-from rocfold.goals.ties import near_best
-from rocfold.ordering.row_groups import group_rows
+from rocfold.fusion.rules.base import Parts, Rule, each_label
+from rocfold.policies import standalone
 from rocfold.storage.json_fields import Fields
 
 MOST_LABELS_TO_ORDER = 6
@@ -30,13 +27,14 @@ class VotesRule(Rule):
     positive: int
 
     kind = "votes"
+    standalone_apply = standalone.rule_votes
 
     def apply(self, said: Ints) -> Ints:
         enough = (said == self.positive).sum(axis=1) >= self.needed
         return np.where(enough, self.positive, 1 - self.positive)
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        votes = [part._says(self.positive) for part in parts]
+        votes = [part.condition(self.positive) for part in parts]
         condition = f"at least {self.needed} of these hold: {'; '.join(votes)}"
         if self.needed in (1, len(parts)):
             condition = (" or " if self.needed == 1 else " and ").join(votes)
@@ -64,6 +62,7 @@ class MajorityRule(Rule):
     chair: int
 
     kind = "majority"
+    standalone_apply = standalone.rule_majority
     name = "majority"
 
     def apply(self, said: Ints) -> Ints:
@@ -72,16 +71,16 @@ class MajorityRule(Rule):
         return np.asarray(said[np.arange(len(said)), votes.argmax(axis=1)])
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        chair = parts[self.chair]._source.name
+        chair = parts[self.chair].source.name
         return each_label(parts, f"take the commonest; a tie goes to {chair}, then to the earliest")
 
     def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> dict[str, Any]:
-        return {"ties": parts[self.chair]._source.name}
+        return {"ties": parts[self.chair].source.name}
 
     @classmethod
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
         require_shared_labels(fields, parts, decisions)
-        return cls(fields.code("ties", tuple(part._source.name for part in parts)))
+        return cls(fields.code("ties", tuple(part.source.name for part in parts)))
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,7 @@ class PriorityRule(Rule):
     order: tuple[int, ...]
 
     kind = "priority"
+    standalone_apply = standalone.rule_priority
 
     def apply(self, said: Ints) -> Ints:
         return np.asarray(np.array(self.order)[np.argsort(self.order)[said].min(axis=1)])
@@ -116,6 +116,7 @@ class UnanimousRule(Rule):
     otherwise: int
 
     kind = "unanimous"
+    standalone_apply = standalone.rule_unanimous
     name = "unanimous-or-reject"
 
     def apply(self, said: Ints) -> Ints:
@@ -131,16 +132,6 @@ class UnanimousRule(Rule):
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
         require_shared_labels(fields, parts, decisions)
         return cls(fields.code("otherwise", decisions))
-
-
-class ChoiceFamily(FusedFamily):
-    """A few rules of one kind, of which the best for the labels at hand is taken."""
-
-    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> Rule:
-        groups, examples = group_rows(said)
-        sums, rows = losses.summed_by(groups, len(examples)), np.arange(len(examples))
-        totals = [sums[rows, rule.apply(said[examples])].sum() for rule in self._rules]
-        return self._rules[int(near_best(np.array(totals))[0])]
 
 
 def every_priority(decisions: int) -> list[Rule]:

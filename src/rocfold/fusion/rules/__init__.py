@@ -1,0 +1,1 @@
+"""Rules: maps from several systems' labels to one decision."""

@@ -1,0 +1,136 @@
+"""The figures that go with an operating point: estimates, limits and declarations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.confusion import Confusion, axes_of
+from rocfold.core.labels import Label
+from rocfold.core.priors import Priors
+from rocfold.functionals.base import BareFunctional
+from rocfold.functionals.ratios import CORRECT_GIVEN_DECLARED, DECLARATION_RATE
+from rocfold.goals.limits import Limit
+from rocfold.storage.json_fields import Document, finite_or_none
+
+MET = "met"
+BROKEN = "broken"
+NOT_SHOWN = "not-shown"
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    interval: tuple[float, float]
+
+    def __repr__(self) -> str:
+        return f"<{self.value:.4g}, 95% interval {self.interval[0]:.4g} to {self.interval[1]:.4g}>"
+
+    def __float__(self) -> float:
+        return self.value
+
+    def to_dict(self) -> Document:
+        """Return the figures as JSON holds them, with None for any that is undefined."""
+        interval = [finite_or_none(end) for end in self.interval]
+        return {"value": finite_or_none(self.value), "interval": interval}
+
+
+@dataclass(frozen=True)
+class LimitResult:
+    """The value that a policy has for one limit, and the `status` of the limit.
+
+    That is "met" or "broken". On held-out events it is "not-shown" if the interval holds both.
+    """
+
+    name: str
+    direction: str
+    limit: float
+    value: float
+    status: str
+    interval: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {'≤' if self.direction == 'min' else '≥'} {self.limit:g}"
+
+    def to_dict(self) -> Document:
+        """Return the fields as JSON holds them."""
+        interval = None if self.interval is None else list(map(finite_or_none, self.interval))
+        return vars(self) | {"value": finite_or_none(self.value), "interval": interval}
+
+
+def limit_result(
+    limit: Limit, value: float, status: str, interval: tuple[float, float] | None = None
+) -> LimitResult:
+    """Return a limit together with a policy's value for it."""
+    functional = limit.functional
+    return LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """What a policy that may reject does declare.
+
+    The two rates are over library events only. `confuser_acceptance` is the share of each
+    confuser's events that are declared to be some library class.
+    """
+
+    declaration_rate: float
+    correct_given_declared: float
+    confuser_acceptance: dict[Label, float]
+
+    def to_dict(self) -> Document:
+        """Return the rates as JSON holds them."""
+        return {
+            "declaration_rate": finite_or_none(self.declaration_rate),
+            "correct_given_declared": finite_or_none(self.correct_given_declared),
+            "confuser_acceptance": figures_by_name(self.confuser_acceptance),
+        }
+
+
+def declarations_of(confusion: Confusion, priors: Priors | None) -> Declarations | None:
+    """Return what a confusion declares, or None if every decision is a class."""
+    axes = axes_of(confusion)
+    if not axes.extra:
+        return None
+
+    def value_of(functional: BareFunctional) -> float:
+        return float(functional.with_priors(priors).bind(axes).values(confusion.counts))
+
+    accepted = confusion.rates[:, : len(axes.library)].sum(axis=1)
+    confusers = np.flatnonzero(~axes.in_library)
+    return Declarations(
+        declaration_rate=value_of(DECLARATION_RATE),
+        correct_given_declared=value_of(CORRECT_GIVEN_DECLARED),
+        confuser_acceptance={axes.labels[code]: float(accepted[code]) for code in confusers},
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class HeldOut(Estimate):
+    """How the whole choice of a policy did on events that it had not seen."""
+
+    confusion: Confusion
+    limits: tuple[LimitResult, ...] = ()
+    declarations: Declarations | None = None
+
+    def to_dict(self) -> Document:
+        return super().to_dict() | outcome_fields(self.confusion, self.limits, self.declarations)
+
+
+def outcome_fields(
+    confusion: Confusion, limits: tuple[LimitResult, ...], declarations: Declarations | None
+) -> Document:
+    """Return the JSON fields that tuned and held-out figures share."""
+    fields: Document = {
+        "confusion": confusion.to_dict(),
+        "limits": [limit.to_dict() for limit in limits],
+    }
+    if declarations is not None:
+        fields["declarations"] = declarations.to_dict()
+    return fields
+
+
+def figures_by_name(figures: dict[Label, float]) -> dict[str, float | None]:
+    """Return figures by class as JSON holds them."""
+    return {str(label): finite_or_none(value) for label, value in figures.items()}

@@ -1,0 +1,99 @@
+"""Policies that read one system."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from rocfold.core.arrays import Cells, Ints
+from rocfold.core.labels import Label
+from rocfold.core.systems import Source, System
+from rocfold.inputs.lookup import load_columns, locate, refuse_missing
+from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
+from rocfold.policies import standalone
+from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Values
+from rocfold.policies.sources import load_source, source_document
+from rocfold.storage.json_fields import Document, Fields
+
+_RENORMALISERS = {
+    PROBABILITIES: standalone.renormalise_probabilities,
+    LOG_PROBABILITIES: standalone.renormalise_log_probabilities,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SystemPolicy(BarePolicy):
+    """A policy that reads the one system `source`.
+
+    A kind supplies `kind`, `forms`, `standalone_decide`, `decide_from`, `parameters`,
+    `from_fields` and `__str__`.
+    """
+
+    source: Source
+
+    # The forms of output that it can read.
+    forms: ClassVar[tuple[str, ...]]
+    # Given the saved form and one event's label or list of scores, this returns the decision. It
+    # is copied into exports, so it may use only the standard library and plain functions.
+    standalone_decide: ClassVar[Callable[..., object]]
+    # Whether its words fit within a sentence.
+    is_brief: ClassVar[bool] = False
+
+    @abstractmethod
+    def decide_from(self, values: Cells) -> Ints:
+        """Return indices into `decisions` for the system's outputs, where high scores mean more."""
+
+    @classmethod
+    @abstractmethod
+    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        """Return the policy whose `parameters` are in `fields`."""
+
+    def condition(self, code: int) -> str:
+        """Return, in words, the condition under which it gives the decision of this index."""
+        return f"{self.source.name} says {self.decisions[code]}"
+
+    @property
+    def inputs(self) -> tuple[Source, ...]:
+        return (self.source,)
+
+    def decide(self, values: Values) -> Ints:
+        return self.decide_from(values[self.source.name])
+
+    def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
+        system, is_one_event = read_input(self.source, data, lenient)
+        codes = np.where(system.missing, -1, self.decide_from(system.values))
+        return Predictions(codes, is_one_event)
+
+    def document(self) -> Document:
+        return super().document() | {"system": source_document(self.source)}
+
+    @classmethod
+    def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
+        source = load_source(fields.part("system"), cls.forms)
+        return cls.from_fields(fields, fields.labels("decisions"), source)
+
+    def exported(self) -> list[Exported]:
+        decider = Exported("DECIDERS", self.kind, type(self).standalone_decide)
+        return [decider, *exported_readers(self.source)]
+
+
+def read_input(source: Source, data: object, lenient: bool) -> tuple[System, bool]:
+    """Return one system's outputs in a user's data, and whether they were one bare event.
+
+    A missing output is an error unless `lenient`.
+    """
+    located = locate(source, data)
+    system = load_columns(source, located.columns)
+    if not lenient:
+        advice = "The policy needs it: fill it in, or drop such rows."
+        refuse_missing(system, located.columns, advice)
+    return system, located.is_one_event
+
+
+def exported_readers(source: Source) -> list[Exported]:
+    """Return any further functions that an exported policy needs to read this system."""
+    if source.renormalise is None:
+        return []
+    return [Exported("RENORMALISERS", source.renormalise, _RENORMALISERS[source.renormalise])]

@@ -1,0 +1,104 @@
+"""What `fuse` returns."""
+
+from dataclasses import dataclass, field
+
+from rocfold.families.public import Family
+from rocfold.fusion.dependence import Dependence
+from rocfold.points.figures import Estimate, HeldOut
+from rocfold.points.operating_point import OperatingPoint, point_row
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.storage.json_fields import Document, finite_or_none
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """The best that one rule reaches; NaN if it cannot meet the limits."""
+
+    rule: str
+    value: float
+    optimal: bool
+    rank_value: float | None = None
+
+    def to_dict(self) -> Document:
+        """Return the fields as JSON holds them."""
+        document: Document = {
+            "rule": self.rule,
+            "value": finite_or_none(self.value),
+            "optimal": self.optimal,
+        }
+        if self.rank_value is None:
+            return document
+        return document | {"rank_value": finite_or_none(self.rank_value)}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Fusion(Evaluation):
+    """Each system alone, the best fusion, and whether it helps.
+
+    `gain` is the held-out improvement on the best single system, and the `verdict` ("better",
+    "not-shown" or "worse") rests on it. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it
+    holds by construction whenever the rules can reproduce each system.
+
+    `fused_family` holds every fused policy, `contributions` is the held-out gain that each system
+    adds, and `score_level` is the held-out result of a linear discriminant of all the scores.
+    """
+
+    _fused: OperatingPoint = field(repr=False)
+    rule: str
+    rules: tuple[RuleResult, ...]
+    gain: Estimate | None
+    in_sample_gain: float
+    verdict: str
+    fused_family: Family = field(compare=False)
+    contributions: dict[str, Estimate] | None
+    score_level: HeldOut | None
+    dependence: Dependence
+
+    @property
+    def best(self) -> OperatingPoint:
+        """The best fusion."""
+        return self._fused
+
+    def _rows(self) -> list[dict[str, object]]:
+        row = {
+            "system": fusion_name(self),
+            "family": self.rule,
+            "events": self.events,
+            **point_row(self.best),
+        }
+        if self.gain is not None:
+            row["gain"] = self.gain.value
+            row["gain_low"], row["gain_high"] = self.gain.interval
+        row["verdict"] = self.verdict
+        return [row, *super()._rows()]
+
+    def to_dict(self) -> Document:
+        contributions = None
+        if self.contributions is not None:
+            contributions = {name: added.to_dict() for name, added in self.contributions.items()}
+        fusion = self.best.to_dict() | {
+            "rule": self.rule,
+            "rules": [rule.to_dict() for rule in self.rules],
+            "gain": None if self.gain is None else self.gain.to_dict(),
+            "in_sample_gain": finite_or_none(self.in_sample_gain),
+            "verdict": self.verdict,
+            "contributions": contributions,
+            "score_level": None if self.score_level is None else self.score_level.to_dict(),
+            "dependence": self.dependence.to_dict(),
+        }
+        return super().to_dict() | {"fusion": fusion}
+
+
+def fusion_name(result: Fusion) -> str:
+    """Return what the fusion is called among the systems, whose names it must not share."""
+    name = "fusion"
+    while name in result.systems:
+        name += "+"
+    return name
+
+
+def best_family(result: Evaluation) -> Family:
+    """Return the family that `result.best` was chosen from."""
+    if isinstance(result, Fusion):
+        return result.fused_family
+    return origin_of(result).families[result.ranking[0]]
