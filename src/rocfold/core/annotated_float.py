@@ -1,12 +1,12 @@
 """A number that also answers the next question about itself."""
 
-from typing import Any, Self
+from typing import Self
 
 
 class AnnotatedFloat(float):
-    """An ordinary float with the attributes that a subclass declares."""
+    """An ordinary float with extra attributes, which a subclass declares and passes by keyword."""
 
-    def __new__(cls, value: float, **attributes: Any) -> Self:
-        figure = super().__new__(cls, value)
-        vars(figure).update(attributes)
-        return figure
+    def __new__(cls, value: float, **attributes: object) -> Self:
+        number = super().__new__(cls, value)
+        vars(number).update(attributes)
+        return number

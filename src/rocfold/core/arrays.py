@@ -1,38 +1,45 @@
-"""Names for the array types that the layers pass to each other."""
+"""Names for the array types that the layers pass to each other, and small operations on them."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rocfold.runtime.threads import run_each, slices
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+# An array of any dtype: numbers, text or Python objects.
 Cells = NDArray[Any]
 
 
 def frozen(array: Cells) -> Cells:
-    """The array, made read-only, so that a result cannot drift from what was computed."""
+    """Make the array read-only and return it, so that a result cannot be changed later."""
     array.setflags(write=False)
     return array
 
 
-def divide(numerator: Any, denominator: Any) -> Floats:
-    """A quotient in which 0/0 is quietly undefined (NaN)."""
+def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """Return the quotient as floats. 0/0 is undefined (NaN), and gives no warning."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.true_divide(numerator, denominator), dtype=np.float64)
 
 
 def scaled(values: Floats, divisor: float) -> Floats:
-    """`values / divisor` on every core: for a long curve, fresh memory is most of the cost."""
+    """Return `values / divisor`, computed on every core.
+
+    Threads help because, for a long curve, touching fresh memory is most of the cost.
+    """
     result = np.empty(len(values))
     run_each(lambda part: np.divide(values[part], divisor, out=result[part]), slices(len(values)))
     return result
 
 
 def rates_of(counts: Floats) -> Floats:
-    """Each row of each confusion over its sum, for sums over cells: an empty row stays zero."""
+    """Return each row of each confusion divided by its sum.
+
+    An empty row stays zero, and does not become NaN, so that sums over cells remain defined.
+    """
     totals = counts.sum(axis=-1, keepdims=True)
     return np.asarray(counts / np.where(totals > 0, totals, 1.0))

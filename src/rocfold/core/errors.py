@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+_PACKAGE_FOLDER = str(Path(__file__).parents[1]) + os.sep
+
+# The kind of result that the failed call would have returned, or None. Higher layers define those.
+_NearestResult = Any
 
 
 class InputError(ValueError):
@@ -16,7 +19,7 @@ class InputError(ValueError):
 class InfeasibleError(ValueError):
     """No policy was found that meets the limits. `nearest` is the result with the nearest miss."""
 
-    def __init__(self, message: str, nearest: Any = None) -> None:
+    def __init__(self, message: str, nearest: _NearestResult = None) -> None:
         super().__init__(message)
         self.nearest = nearest
 
@@ -26,24 +29,30 @@ class RocfoldWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Warn at the line of the user's code that called rocfold."""
+    """Issue a `RocfoldWarning` at the line of the user's code that called rocfold."""
     import inspect
 
-    frame, depth = inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, depth = frame.f_back, depth + 1
+    frame = inspect.currentframe()
+    depth = 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame = frame.f_back
+        depth += 1
     warnings.warn(message, RocfoldWarning, stacklevel=depth)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
-    """Quote items for a message, cutting a long list short."""
+    """Return the items quoted for a message. Those after the first `most` are only counted."""
     quoted = [repr(item) for item in items]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
 
 def printable(text: str) -> str:
-    """Control characters in a user's names must not act on a terminal, or end a comment."""
+    """Return the text with every unprintable character, except the newline, written as an escape.
+
+    Control characters in a user's names must not act on a terminal, or end a comment.
+    """
     return "".join(
-        each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text
+        character if character.isprintable() or character == "\n" else repr(character)[1:-1]
+        for character in text
     )

@@ -1,9 +1,10 @@
-"""Truthed events: each one's class and weight."""
+"""Events whose truth is known: each one's class, weight and group."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
@@ -11,12 +12,18 @@ from rocfold.core.errors import InputError
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import run_each, slices
 
-_FEW_CELLS, _MANY_EVENTS = 9, 20_000
+# For few codes among many events, one comparison for each code is faster than `np.bincount`.
+_FEW_CODES = 9
+_MANY_EVENTS = 20_000
+_INT8_LIMIT = 128
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """`codes` index `axes.labels`, with −1 for a missing truth until `usable` rows are taken."""
+    """The true class of each event, with optional weights and groups.
+
+    `codes` index `axes.labels`. A missing truth is −1, until the `usable` rows are taken.
+    """
 
     axes: Axes
     codes: Ints
@@ -29,6 +36,7 @@ class Events:
 
     @cached_property
     def totals(self) -> Floats:
+        """The total weight of each class."""
         if self.weights is None:
             return self.sizes.astype(np.float64)
         return _tally(self.codes, self.weights, len(self.axes.labels))
@@ -39,13 +47,15 @@ class Events:
         return _tally(self.codes, None, len(self.axes.labels)).astype(np.int64)
 
     def is_of(self, code: int) -> Mask:
-        """Which events are of this class."""
+        """Return which events are of the class with this code."""
         if code == 1 and len(self.axes.labels) == 2 and self.codes.dtype == np.int8:
+            # Bytes that are 0 or 1 already are the mask.
             return self.codes.view(np.bool_)
         return np.asarray(self.codes == code)
 
     @cached_property
     def weights_or_ones(self) -> Floats:
+        """Each event's weight, which is 1 if none were given."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
@@ -57,40 +67,51 @@ class Events:
 
     @cached_property
     def freedom(self) -> int | None:
-        """With groups, the degrees of freedom of a variance taken over them."""
+        """The degrees of freedom of a variance taken over the groups, or None without groups."""
         return None if self.groups is None else int(self.units.max())
 
     def usable(self) -> Mask:
-        """Rows that count: with a truth, and a weight above zero."""
-        return self.codes >= 0 if self.weights is None else (self.codes >= 0) & (self.weights > 0)
+        """Return which rows count: those with a truth, and a weight above zero."""
+        if self.weights is None:
+            return self.codes >= 0
+        return (self.codes >= 0) & (self.weights > 0)
 
     def take(self, rows: Ints | Mask) -> "Events":
+        """Return the events of these rows."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, codes=self.codes[rows], weights=weights, groups=groups)
 
     def counted(self, rows: Mask, repeats: bool) -> tuple["Events", Ints | Mask]:
-        """These rows and their indices. Repeats are written out, so that folds can split them."""
+        """Return the events of these rows, and the index that takes them from any other column.
+
+        With `repeats`, a row of weight n is written out as n events, so that folds can split them.
+        """
         if not repeats or self.weights is None:
-            return self if rows.all() else self.take(rows), rows
+            events = self if rows.all() else self.take(rows)
+            return events, rows
         indices = np.repeat(np.flatnonzero(rows), self.weights[rows].astype(np.int64))
         return replace(self.take(indices), weights=None), indices
 
     def count(self, decisions: Ints) -> Floats:
-        """The weighted confusion counts of decision codes."""
-        classes, width = self.axes.shape
-        narrow: Any = np.int8 if classes * width < 128 else np.intp
-        cells = self.codes.astype(narrow) * narrow(width) + decisions.astype(narrow, copy=False)
-        return _tally(cells, self.weights, classes * width).reshape(classes, width)
+        """Return the weighted confusion counts, given each event's index in `axes.decisions`."""
+        height, width = self.axes.shape
+        fits_a_byte = height * width < _INT8_LIMIT
+        dtype: type[np.signedinteger[Any]] = np.int8 if fits_a_byte else np.intp
+        cells = self.codes.astype(dtype) * dtype(width) + decisions.astype(dtype, copy=False)
+        return _tally(cells, self.weights, height * width).reshape(height, width)
 
     def require_two_classes(self, where: str) -> None:
+        """Raise an error unless at least two classes have some weight."""
         present = [label for label, total in zip(self.axes.labels, self.totals) if total > 0]
         if len(present) < 2:
-            found = f"only one class, {present[0]!r}" if present else "no events"
-            weighed = "" if self.weights is None else " of weight above zero"
-            raise InputError(f"{where} has {found}{weighed}. Give events of at least two classes.")
+            contents = f"only one class, {present[0]!r}" if present else "no events"
+            if self.weights is not None:
+                contents += " of weight above zero"
+            raise InputError(f"{where} has {contents}. Give events of at least two classes.")
 
     def require_length(self, length: int, where: str) -> None:
+        """Raise an error unless a column of this length has one row for each event."""
         if length != len(self):
             raise InputError(
                 f"{where} has {length} rows, but the truth has {len(self)}. "
@@ -98,12 +119,16 @@ class Events:
             )
 
 
-def _tally(cells: Ints, weights: Floats | None, size: int) -> Floats:
-    """`np.bincount`, which would first make a wide copy of all the cells."""
+def _tally(codes: Ints, weights: Floats | None, size: int) -> Floats:
+    """Return the total weight of each code from 0 to `size` − 1.
 
-    def part(rows: slice) -> Any:
-        if weights is None and size <= _FEW_CELLS and len(cells) > _MANY_EVENTS:
-            return [np.count_nonzero(cells[rows] == cell) for cell in range(size)]
-        return np.bincount(cells[rows], None if weights is None else weights[rows], size)
+    This is `np.bincount` in pieces, since one call would first make a wide copy of all the codes.
+    """
 
-    return np.asarray(np.sum(run_each(part, slices(len(cells))), axis=0), dtype=np.float64)
+    def tally_piece(rows: slice) -> ArrayLike:
+        if weights is None and size <= _FEW_CODES and len(codes) > _MANY_EVENTS:
+            return [np.count_nonzero(codes[rows] == code) for code in range(size)]
+        return np.bincount(codes[rows], None if weights is None else weights[rows], size)
+
+    tallies = run_each(tally_piece, slices(len(codes)))
+    return np.asarray(np.sum(np.asarray(tallies), axis=0), dtype=np.float64)

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,13 @@ from rocfold.core.errors import InputError, listing
 Label = str | int | float | bool
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+# A longer number is compared as text, since `Decimal` might round it.
+_LONGEST_NUMBER = 24
 _NEGATIVE_THEN_POSITIVE = (("0", "1"), ("-1", "1"), ("false", "true"))
 
 
-def plain_label(value: Any) -> Label:
-    """A label as a built-in value that JSON can hold."""
+def plain_label(value: object) -> Label:
+    """Return a label as a built-in value that JSON can hold. Anything else is an error."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
@@ -27,29 +28,35 @@ def plain_label(value: Any) -> Label:
 
 
 def match_key(name: object) -> str:
-    """What is left of a name without letter case, spare spaces or the spelling of a number."""
+    """Return the text by which names are compared.
+
+    It ignores letter case, spare spaces and the spelling of a number, so 1, "01" and 1.0 agree.
+    """
     text = " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
-    if _NUMBER.fullmatch(text) and len(text) < 25:
+    if _NUMBER.fullmatch(text) and len(text) <= _LONGEST_NUMBER:
+        # Adding zero turns -0 into 0.
         return format(Decimal(text).normalize() + 0, "f")
     return text
 
 
 def is_number(name: object) -> bool:
+    """Return whether the name is a finite number, or is written as one."""
     return _NUMBER.fullmatch(str(name).strip().lower()) is not None
 
 
 def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """Numbers by value, also when they are written as text; then text by code point."""
-    return tuple(
-        sorted(
-            labels,
-            key=lambda label: (not is_number(label), is_number(label) and float(label), str(label)),
-        )
-    )
+    """Return the labels in order: numbers by value, even as text, and then text by code point."""
+    return tuple(sorted(labels, key=_sort_key))
 
 
-def as_labels(values: Any, option: str) -> tuple[Label, ...]:
-    """A user's list of distinct labels."""
+def _sort_key(label: Label) -> tuple[int, float, str]:
+    if is_number(label):
+        return 0, float(label), str(label)
+    return 1, 0.0, str(label)
+
+
+def as_labels(values: object, option: str) -> tuple[Label, ...]:
+    """Return a user's list of distinct labels, checked. A set is refused, as it has no order."""
     if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
         raise InputError(f"{option} must be a list of classes; got {values!r}.")
     labels = tuple(plain_label(value) for value in values)
@@ -59,19 +66,19 @@ def as_labels(values: Any, option: str) -> tuple[Label, ...]:
 
 
 def refuse_lookalikes(labels: Iterable[Label], where: str) -> None:
-    """Two spellings of one label must never pass as two classes."""
-    seen: dict[str, Label] = {}
+    """Raise an error if two labels share a `match_key`, and so may be spellings of one class."""
+    first_spellings: dict[str, Label] = {}
     for label in labels:
-        twin = seen.setdefault(match_key(label), label)
-        if twin != label:
+        first_spelling = first_spellings.setdefault(match_key(label), label)
+        if first_spelling != label:
             raise InputError(
-                f"{where} holds both {twin!r} and {label!r}. If they are one class, spell it one "
-                "way; if they are two, list every class in `labels=`."
+                f"{where} holds both {first_spelling!r} and {label!r}. If they are one class, "
+                "spell it one way; if they are two, list every class in `labels=`."
             )
 
 
 def conventional_positive(labels: Sequence[Label]) -> int | None:
-    """The index of the positive class among 0/1, −1/1 or false/true; otherwise None."""
+    """Return the index of the positive class among 0/1, −1/1 or false/true, and otherwise None."""
     keys = [match_key(label) for label in labels]
     for negative, positive in _NEGATIVE_THEN_POSITIVE:
         if sorted(keys) == [negative, positive]:
@@ -80,24 +87,30 @@ def conventional_positive(labels: Sequence[Label]) -> int | None:
 
 
 class NameIndex:
-    """Finds a name in a list: as written, or else by `match_key` where that leaves no doubt."""
+    """Finds a name in a list: as written, or else by `match_key` where that leaves no doubt.
+
+    In messages, `option` is the argument that gave the name, and `among` says what the list holds.
+    """
 
     def __init__(self, names: Sequence[Label]) -> None:
         self.names = tuple(names)
         self._exact: dict[object, int] = {name: index for index, name in enumerate(self.names)}
-        self._loose: dict[str, int | None] = {}
+        # None marks a key that several names share.
+        self._by_key: dict[str, int | None] = {}
         for index, name in enumerate(self.names):
             key = match_key(name)
-            self._loose[key] = None if key in self._loose else index
+            self._by_key[key] = None if key in self._by_key else index
 
     def find(self, name: object) -> int | None:
+        """Return the name's index in the list, or None if it is absent or ambiguous."""
         if isinstance(name, np.generic):
             name = name.item()
         if isinstance(name, Label) and name in self._exact:
             return self._exact[name]
-        return self._loose.get(match_key(name))
+        return self._by_key.get(match_key(name))
 
     def require(self, name: object, option: str, among: str = "classes") -> int:
+        """Return the name's index in the list, or raise an error that lists the choices."""
         index = self.find(name)
         if index is None:
             raise InputError(
@@ -106,15 +119,15 @@ class NameIndex:
         return index
 
     def arrange(self, names: Sequence[object], option: str, among: str = "classes") -> list[int]:
-        """For each indexed name, its position in `names`, which must hold each exactly once."""
-        found = [self.require(name, option, among) for name in names]
-        position = {index: place for place, index in enumerate(found)}
-        if len(position) < len(found):
+        """Return each indexed name's position in `names`, which must hold each exactly once."""
+        indices = [self.require(name, option, among) for name in names]
+        position_of = {index: position for position, index in enumerate(indices)}
+        if len(position_of) < len(indices):
             raise InputError(f"{option} names one of the {among} twice: {listing(names)}.")
-        missing = [name for index, name in enumerate(self.names) if index not in position]
+        missing = [name for index, name in enumerate(self.names) if index not in position_of]
         if missing:
             raise InputError(
                 f"{option} leaves out {listing(missing)}. "
                 f"It must cover all the {among}: {listing(self.names)}."
             )
-        return [position[index] for index in range(len(self.names))]
+        return [position_of[index] for index in range(len(self.names))]

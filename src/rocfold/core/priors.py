@@ -1,8 +1,7 @@
-"""Class priors: the sample's own shares, equal, or stated."""
+"""Class priors that are equal or stated. None in their place means the sample's own shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +16,16 @@ _SUM_TOLERANCE = 0.0101
 
 @dataclass(frozen=True)
 class Priors:
-    """`shares` is None for equal priors. Without `names` they follow the order of the labels."""
+    """The share of each class, as a user gave it and before it is matched to the labels.
+
+    `shares` is None for equal priors. Without `names`, the shares follow the order of the labels.
+    """
 
     shares: tuple[float, ...] | None = None
-    names: tuple[Any, ...] | None = None
+    names: tuple[object, ...] | None = None
 
     def resolve(self, labels: tuple[Label, ...]) -> Floats:
+        """Return the priors in the order of `labels`. Equal priors are all 1, and not 1/n."""
         if self.shares is None:
             return np.ones(len(labels))
         if self.names is not None:
@@ -35,6 +38,7 @@ class Priors:
         return np.array(self.shares)
 
     def require_events(self, labels: tuple[Label, ...], totals: Floats) -> None:
+        """Raise an error if a stated prior gives weight to a class whose total is zero."""
         unseen = (self.resolve(labels) > 0) & (totals == 0)
         if self.shares is not None and unseen.any():
             raise InputError(
@@ -46,15 +50,23 @@ class Priors:
 EQUAL = Priors()
 
 
-def read_priors(priors: Any) -> Priors | None:
+def read_priors(priors: object) -> Priors | None:
+    """Return checked priors from "equal", a list of shares or a dict of them. None stays None."""
     if priors is None or isinstance(priors, Priors):
         return priors
     if isinstance(priors, str) and priors.strip().lower() == "equal":
         return EQUAL
     if isinstance(priors, str) or not isinstance(priors, Iterable):
         raise InputError(f"`priors=` must be 'equal', or a share for each class; got {priors!r}.")
-    named = dict(priors.items()) if hasattr(priors, "items") else None
-    given = list(priors if named is None else named.values())
+    # A pandas Series has items too, but is no Mapping.
+    if hasattr(priors, "items"):
+        by_name = dict(priors.items())
+        return Priors(_read_shares(list(by_name.values())), names=tuple(by_name))
+    return Priors(_read_shares(list(priors)))
+
+
+def _read_shares(given: Sequence[object]) -> tuple[float, ...]:
+    """Return the shares scaled to add up to 1, which they must nearly do already."""
     shares = [share for share in map(float_or_none, given) if share is not None and 0 <= share <= 1]
     if len(shares) < len(given):
         raise InputError(f"Each of `priors=` must be a number from 0 to 1; got {listing(given)}.")
@@ -64,4 +76,4 @@ def read_priors(priors: Any) -> Priors | None:
             f"`priors=` must add up to 1, but they add up to {total:g}. "
             "Give a share for every class."
         )
-    return Priors(tuple(share / total for share in shares), None if named is None else tuple(named))
+    return tuple(share / total for share in shares)

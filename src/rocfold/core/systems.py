@@ -9,22 +9,37 @@ from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.runtime.caching import cached_property
 
-SCORE, CLASS_SCORES, LABELS = ("score", "class-scores", "labels")
+# The forms of a system's output for one event: one score, a score for each class, or a label.
+SCORE = "score"
+CLASS_SCORES = "class-scores"
+LABELS = "labels"
+
+# The name of a system that was passed without one.
+UNNAMED_SYSTEM = "scores"
+
+# How far a probability may exceed 1, or its logarithm 0, by floating-point error.
+_OVERSHOOT = 1e-6
+# How far a row's sum may be from 1: the rounding of two printed digits in each column, up to a cap.
+_ROUNDING_PER_COLUMN = 0.0051
+_MOST_ROUNDING = 0.1
+# Below this, the exponential of a score is practically zero.
+_NEGLIGIBLE_LOG = -30
 
 
 @dataclass(frozen=True)
 class Source:
-    """What a system's output looks like.
-
-    `classes` names the per-class scores, or the labels that it may give. `columns` are the
-    table's own names for them, if it came from a table.
-    """
+    """What a system's output looks like, and where to find it."""
 
     name: str
+    # SCORE, CLASS_SCORES or LABELS.
     form: str
+    # The classes of the per-class scores, or the labels that the system may give.
     classes: tuple[Label, ...] = ()
+    # The table's own names for the system's columns, if it came from a table.
     columns: tuple[str, ...] = ()
+    # Whether lower scores are the stronger ones, so that they are negated on loading.
     lower: bool = False
+    # The value that the user writes for a missing output.
     missing_value: Label | None = None
     # The classes of a bare array that still has confusers' columns, which are never read.
     all_classes: tuple[Label, ...] = ()
@@ -34,7 +49,10 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Scores (negated if `lower`, NaN if missing), or label codes (−1 if missing)."""
+    """A system's outputs, with a row for each event.
+
+    `values` are scores (negated if `source.lower`, NaN if missing) or label codes (−1 if missing).
+    """
 
     source: Source
     values: Cells
@@ -43,40 +61,43 @@ class System:
         return len(self.values)
 
     def take(self, rows: Ints | Mask) -> "System":
+        """Return the system's outputs for these rows."""
         return System(self.source, self.values[rows])
 
     @cached_property
     def missing(self) -> Mask:
+        """Which events lack their output, or any one of their per-class scores."""
         absent = self.values < 0 if self.source.form == LABELS else np.isnan(self.values)
         return np.asarray(absent if absent.ndim == 1 else absent.any(axis=1))
 
 
 def are_probabilities(scores: Cells) -> bool:
-    """Whether each row is a distribution, allowing for two printed digits and for empty rows."""
-    if scores.ndim != 2 or not ((scores >= 0) & (scores <= 1 + 1e-6)).all():
+    """Return whether each row is a distribution, allowing for two printed digits and zero rows."""
+    if scores.ndim != 2 or not ((scores >= 0) & (scores <= 1 + _OVERSHOOT)).all():
         return False
     sums = scores.sum(axis=1)
-    return bool(((np.abs(sums - 1) <= min(0.1, 0.0051 * scores.shape[1])) | (sums == 0)).all())
+    tolerance = min(_MOST_ROUNDING, _ROUNDING_PER_COLUMN * scores.shape[1])
+    return bool(((np.abs(sums - 1) <= tolerance) | (sums == 0)).all())
 
 
 def are_log_probabilities(scores: Cells) -> bool:
+    """Return whether each row is the logarithm of a distribution."""
     with np.errstate(under="ignore"):
         return (
-            bool((scores <= 1e-6).all())
+            bool((scores <= _OVERSHOOT).all())
             and are_probabilities(np.exp(scores))
-            and bool((scores.max(axis=1) > -30).any())
+            # Any very negative scores would otherwise pass, as rows of zeros.
+            and bool((scores.max(axis=1) > _NEGLIGIBLE_LOG).any())
         )
 
 
-UNNAMED_SYSTEM = "scores"
-
-
 def refuse_negative(values: Floats, source: Source) -> None:
+    """Raise an error that names the first negative one of the per-class scores, if there is one."""
     if (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
-        name = (source.columns or source.classes)[column]
+        column_names = source.columns or source.classes
         raise InputError(
             f"System {source.name!r} has the negative score {values[row, column]:g} in column "
-            f"{name!r}, at event {row + 1}, but is read as probabilities or other scores that "
-            "cannot be negative. For scores of any sign, tune with `family=` offsets."
+            f"{column_names[column]!r}, at event {row + 1}, but is read as probabilities or other "
+            "scores that cannot be negative. For scores of any sign, tune with `family=` offsets."
         )
