@@ -10,38 +10,48 @@ from pathlib import Path
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".pq", ".gz", ".zip", ".pdf", ".docx")
+# Plain text under one of these endings would look like a damaged file to other programs.
+_BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".pq", ".gz", ".zip", ".pdf", ".docx")
 
-_in_use: set[Path] = set()
+_scratch_in_use: set[Path] = set()
 
 
 def as_path(path: object) -> Path:
+    """Return a user's text or path-like object as a `Path`. Anything else is an error."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A file's path was expected; got {path!r}.")
     return Path(path)
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse, before any long work, a path that cannot or must not be written."""
+    """Raise an error if the path cannot be written, or is one of the `inputs`.
+
+    Call it before any long work, so that the work is not lost.
+    """
     target = as_path(path)
     if target.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
-    if target.suffix.lower() in _OTHER_FORMATS:
+    if target.suffix.lower() in _BINARY_SUFFIXES:
         raise InputError(
             f"Cannot write {target}: rocfold writes plain text, not {target.suffix} files. Name a "
             ".csv for a table, .html for a report, .json for a policy or .py for an export."
         )
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
-    if target.exists() and not target.is_file():
+    if not target.exists():
+        return
+    if not target.is_file():
         raise InputError(f"Cannot write {target}: it is not an ordinary file.")
-    if target.exists() and any(Path(own).exists() and target.samefile(own) for own in inputs):
+    if any(Path(input_path).exists() and target.samefile(input_path) for input_path in inputs):
         raise InputError(f"{target} is an input, and would be overwritten. Choose another name.")
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A temporary path, which takes the place of `path` only if the block completes."""
+    """Yield a temporary file, which takes the place of `path` only if the block completes.
+
+    A file that is replaced keeps its permissions.
+    """
     check_output(path)
     target = Path(path).resolve()
     try:
@@ -57,8 +67,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
-    """A new name in the folder. The file or folder of that name is removed after the block."""
-    _in_use.add(path := folder / f".rocfold-{uuid.uuid4().hex}.tmp")
+    """Yield a new path in the folder. The file or folder there is removed after the block."""
+    path = folder / f".rocfold-{uuid.uuid4().hex}.tmp"
+    _scratch_in_use.add(path)
     try:
         yield path
     finally:
@@ -66,13 +77,14 @@ def scratch(folder: Path) -> Iterator[Path]:
 
 
 def remove_all_scratch() -> None:
-    """For a process that must end without unwinding."""
-    for path in _in_use.copy():
+    """Remove every scratch path in use, for a process that must end without unwinding."""
+    for path in _scratch_in_use.copy():
         _remove(path)
 
 
 def _remove(path: Path) -> None:
+    """Remove a scratch path, whether it is a folder, a file, or already gone."""
     shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):
         path.unlink()
-    _in_use.discard(path)
+    _scratch_in_use.discard(path)

@@ -4,33 +4,44 @@ import csv
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypeVar
 
 from rocfold.core.aliases import PathLike
 from rocfold.storage.atomic import replacing
 
-_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
+Cell = TypeVar("Cell")
+
+# A cheap first test, which spares most cells the regular expression.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
+# An = or @, or a sign that neither stands alone nor belongs to a plain number.
 _FORMULA = re.compile(
     r"\s*([=@]|[+-](?!\s*$|([\d.,]+(e[+-]?\d+)?\s?%?|inf|infinity|nan)\s*$))", re.IGNORECASE
 )
 
 
-def guarded(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and cell.startswith(_STARTS) and _FORMULA.match(cell)
-    return "'" + cell if is_formula else cell
+def guarded(cell: Cell) -> Cell | str:
+    """Return the cell, with an apostrophe before it if a spreadsheet would run it as a formula."""
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and _FORMULA.match(cell):
+        return "'" + cell
+    return cell
 
 
 def without_guard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+    """Return the text without the apostrophe that `guarded` added. Any other apostrophe stays."""
+    if text.startswith("'") and _FORMULA.match(text, pos=1):
+        return text[1:]
+    return text
 
 
-def save_table(table: Mapping[str, Sequence[Any]], path: PathLike) -> None:
-    """An undefined figure is an empty cell."""
+def save_table(table: Mapping[str, Sequence[object]], path: PathLike) -> None:
+    """Write named columns as a CSV file. An undefined figure (NaN) becomes an empty cell."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(map(guarded, table))
-        writer.writerows(map(_cell, row) for row in zip(*table.values()))
+        writer.writerows(map(_as_written, row) for row in zip(*table.values()))
 
 
-def _cell(value: Any) -> Any:
-    return None if isinstance(value, float) and math.isnan(value) else guarded(value)
+def _as_written(value: object) -> object:
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    return guarded(value)
