@@ -11,9 +11,18 @@ from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, plain_label
 from rocfold.runtime.threads import run_each, slices
 
+# A 64-bit float holds every integer up to this one.
 EXACT_INTEGERS = 2**53
+# Integers that span less than this are coded through a table, without sorting.
 _DENSE_INTEGER_RANGE = 1 << 16
-_MANY_CELLS, _SAMPLED_CELLS, _FEW_LABELS = 100_000, 2000, 4
+# A column of many cells is sampled first, to see whether it has only a few labels.
+_MANY_CELLS = 100_000
+_SAMPLED_CELLS = 2000
+_FEW_LABELS = 4
+_INT8_MAX = 127
+
+# Possibly a pandas or Polars column. It is known by its methods, as neither may be installed.
+_MaybeSeries = Any
 
 
 @dataclass(frozen=True)
@@ -24,28 +33,118 @@ class Coded:
     codes: Ints
 
     def recode(self, new_codes: Sequence[int]) -> Ints:
+        """Return each row's new code, given one for each label. A missing cell stays −1."""
         if list(new_codes) == list(range(len(self.labels))):
             return self.codes
-        narrow: Any = np.int8 if max(new_codes, default=0) < 127 else np.int32
-        return np.asarray(np.array([*new_codes, -1], dtype=narrow)[self.codes])
+        dtype = np.int8 if max(new_codes, default=0) < _INT8_MAX else np.int32
+        # The code −1 picks the last entry.
+        lookup = np.array([*new_codes, -1], dtype=dtype)
+        return np.asarray(lookup[self.codes])
+
+    def label_counts(self) -> Ints:
+        """Return the number of rows that hold each label."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
 
 
-def is_null(value: Any) -> bool:
+def is_null(value: object) -> bool:
+    """Return whether a cell is None, NaN, or pandas' NA or NaT."""
     # pandas' NA cannot be compared, and pandas may not be installed.
     return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
 
 
 def code_cells(cells: Cells, where: str) -> Coded:
-    if len(cells) > _MANY_CELLS and (coded := _coded_as_few(cells)) is not None:
-        return coded
+    """Return a one-dimensional array as labels and codes, by the fastest way that suits it."""
+    if len(cells) > _MANY_CELLS:
+        coded = _code_few_labels(cells)
+        if coded is not None:
+            return coded
     if cells.dtype.kind in "biu" and len(cells):
-        low, high = int(cells.min()), int(cells.max())
+        low = int(cells.min())
+        high = int(cells.max())
         if high - low < _DENSE_INTEGER_RANGE and -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:
-            return _code_integers(cells, low, high)
+            return _code_dense_integers(cells, low, high)
     if cells.dtype.kind in "biuf":
-        distinct = np.unique(cells[cells == cells])
-        codes = np.where(cells == cells, np.searchsorted(distinct, cells), -1)
-        return Coded(tuple(plain_label(label) for label in distinct), codes)
+        return _code_numbers(cells)
+    return _code_objects(cells, where)
+
+
+def coded_by_its_library(data: _MaybeSeries) -> Coded | None:
+    """Return a pandas or Polars column of text as labels and codes, and None for anything else.
+
+    The library does the coding, so that no Python string is made for each event.
+    """
+    dtype_name = str(getattr(data, "dtype", "")).lower()
+    is_text = dtype_name.startswith(("str", "categor", "enum"))
+    if not is_text or len(getattr(data, "shape", ())) != 1:
+        return None
+    if hasattr(data, "factorize"):  # pandas
+        codes, distinct = data.factorize()
+    elif hasattr(data, "replace_strict"):  # Polars
+        distinct = data.cast(str).drop_nulls().unique(maintain_order=True)
+        codes = data.cast(str).replace_strict(distinct, range(len(distinct)), default=-1)
+    else:
+        return None
+    labels = [plain_label(label) for label in distinct]
+    # To those libraries an empty string is a label. Here it is a missing cell.
+    nonempty = [label for label in labels if label != ""]
+    code_of = {label: code for code, label in enumerate(nonempty)}
+    as_given = Coded(tuple(labels), np.asarray(codes))
+    return Coded(tuple(code_of), as_given.recode([code_of.get(label, -1) for label in labels]))
+
+
+def _code_few_labels(cells: Cells) -> Coded | None:
+    """Code a long column by comparing it with each of the few labels in a sample of it.
+
+    Return None if the column has more labels than that, or has missing cells.
+    """
+    if cells.dtype.kind not in "biufU":
+        return None
+    labels = np.unique(cells[:: len(cells) // _SAMPLED_CELLS])
+    has_missing = not all(labels == labels) or "" in labels.tolist()
+    if has_missing or not 2 <= len(labels) <= _FEW_LABELS:
+        return None
+    codes = np.empty(len(cells), np.int8)
+
+    def fill(rows: slice) -> bool:
+        """Write the codes of these rows, and return whether each held one of the labels."""
+        piece = codes[rows]
+        matched = 0
+        for code, label in enumerate(labels):
+            has_label = cells[rows] == label
+            matched += int(np.count_nonzero(has_label))
+            if code <= 1:
+                # The mask of the second label is itself the codes 0 and 1.
+                piece[:] = has_label
+            else:
+                piece[:] = piece + has_label * np.int8(code)
+        return matched == len(piece)
+
+    if not all(run_each(fill, slices(len(cells)))):
+        return None
+    return Coded(tuple(map(plain_label, labels)), codes)
+
+
+def _code_dense_integers(cells: Cells, low: int, high: int) -> Coded:
+    """Code integers or Booleans whose least value is `low`, and whose greatest is `high`."""
+    as_label = bool if cells.dtype.kind == "b" else int
+    if high - low == 1:
+        return Coded((as_label(low), as_label(high)), (cells == high).view(np.int8))
+    offsets = cells.astype(np.intp) - low
+    is_present = np.bincount(offsets) > 0
+    labels = tuple(as_label(low + offset) for offset in np.flatnonzero(is_present))
+    code_of_offset = np.cumsum(is_present, dtype=np.int32) - 1
+    return Coded(labels, code_of_offset[offsets])
+
+
+def _code_numbers(cells: Cells) -> Coded:
+    """Code any numbers by sorting them. NaN, which differs from itself, is a missing cell."""
+    distinct = np.unique(cells[cells == cells])
+    codes = np.where(cells == cells, np.searchsorted(distinct, cells), -1)
+    return Coded(tuple(plain_label(label) for label in distinct), codes)
+
+
+def _code_objects(cells: Cells, where: str) -> Coded:
+    """Code text or Python objects, in the order in which the labels first appear."""
     items = cells.tolist()
     try:
         code_of = dict.fromkeys(items, -1)
@@ -55,51 +154,3 @@ def code_cells(cells: Cells, where: str) -> Coded:
     code_of.update({label: code for code, label in enumerate(labels)})
     codes = np.fromiter(map(code_of.__getitem__, items), np.int32, len(items))
     return Coded(tuple(plain_label(label) for label in labels), codes)
-
-
-def coded_by_its_library(data: Any) -> Coded | None:
-    """A pandas or Polars column of text, without making a Python string for each event."""
-    kind = str(getattr(data, "dtype", "")).lower()
-    if not kind.startswith(("str", "categor", "enum")) or len(getattr(data, "shape", ())) != 1:
-        return None
-    if hasattr(data, "factorize"):
-        codes, distinct = data.factorize()
-    elif hasattr(data, "replace_strict"):
-        distinct = data.cast(str).drop_nulls().unique(maintain_order=True)
-        codes = data.cast(str).replace_strict(distinct, range(len(distinct)), default=-1)
-    else:
-        return None
-    labels = [plain_label(label) for label in distinct]
-    kept = {label: code for code, label in enumerate(own for own in labels if own != "")}
-    as_given = Coded(tuple(labels), np.asarray(codes))
-    return Coded(tuple(kept), as_given.recode([kept.get(label, -1) for label in labels]))
-
-
-def _coded_as_few(cells: Cells) -> Coded | None:
-    """A long column, compared with each of the few labels in a sample. None if it has more."""
-    if cells.dtype.kind not in "biufU":
-        return None
-    labels, codes = np.unique(cells[:: len(cells) // _SAMPLED_CELLS]), np.empty(len(cells), np.int8)
-    if not 2 <= len(labels) <= _FEW_LABELS or not all(labels == labels) or "" in labels.tolist():
-        return None
-
-    def fill(rows: slice) -> bool:
-        own, matched = codes[rows], 0
-        for code, label in enumerate(labels):
-            same = cells[rows] == label
-            matched += int(np.count_nonzero(same))
-            own[:] = own + same * np.int8(code) if code > 1 else same
-        return matched == len(own)
-
-    complete = all(run_each(fill, slices(len(cells))))
-    return Coded(tuple(map(plain_label, labels)), codes) if complete else None
-
-
-def _code_integers(cells: Cells, low: int, high: int) -> Coded:
-    as_label = bool if cells.dtype.kind == "b" else int
-    if high - low == 1:
-        return Coded((as_label(low), as_label(high)), (cells == high).view(np.int8))
-    shifted = cells.astype(np.intp) - low
-    present = np.bincount(shifted) > 0
-    labels = tuple(as_label(low + step) for step in np.flatnonzero(present))
-    return Coded(labels, (np.cumsum(present, dtype=np.int32) - 1)[shifted])

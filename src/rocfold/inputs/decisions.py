@@ -1,7 +1,6 @@
 """From a user's truth and decisions to their confusion."""
 
-from typing import Any
-
+from rocfold.core.aliases import ColumnLike, LabelsLike
 from rocfold.core.axes import REJECT, Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError, listing
@@ -10,49 +9,98 @@ from rocfold.core.labels import Label, NameIndex, refuse_lookalikes, sort_labels
 from rocfold.inputs.columns import looks_missing
 from rocfold.inputs.truth import as_column, read_events
 
+# Decisions with more labels that are no class, and more than there are classes, must be scores.
+_MOST_EXTRA_DECISIONS = 20
+
 
 def confusion(
-    truth: Any,
-    decisions: Any,
+    truth: ColumnLike,
+    decisions: ColumnLike,
     *,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
+    weights: ColumnLike | None = None,
 ) -> Confusion:
-    """Count each event's truth against its decision.
+    """Return the confusion matrix that counts each event's truth against its decision.
 
-    A decision that is no class, such as "reject", gets a column after the classes' own.
+    Parameters
+    ----------
+    truth
+        Each event's true class: a list, an array, or a pandas or Polars column.
+    decisions
+        The label decided for each event, in the same order. A decision that is no class, such as
+        "reject", gets a column after the classes' own.
+    labels
+        Every class, in the order wanted. By default they are the truth's classes, sorted. If the
+        truth holds only one class, the decisions name the others.
+    positive
+        The positive one of two classes. Among 0/1, −1/1 or false/true it is known without this.
+    weights
+        How much each event counts; 0 leaves it out. By default each counts once.
+
+    Returns
+    -------
+    Confusion
+        The weighted `counts` and their `rates`, with truth down and decisions across.
+
+    Raises
+    ------
+    InputError
+        If a value is missing, the lengths differ, there are fewer than two classes, or the
+        decisions look like scores or like labels of other classes.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = ["mine", "mine", "rock", "rock"]
+    >>> rf.confusion(truth, ["mine", "reject", "mine", "rock"]).to_dict()
+    {'mine': {'mine': 1, 'rock': 0, 'reject': 1}, 'rock': {'mine': 1, 'rock': 1, 'reject': 0}}
     """
-    truths, column = as_column(truth, "truth"), as_column(decisions, "decisions")
-    if labels is None and len(truths.coded.labels) == 1:
-        labels = classes_named(truths.coded.labels, column.coded.labels)
-    events = read_events(truths, labels=labels, positive=positive, weights=weights)
-    events.require_length(len(column.coded.codes), column.where)
-    axes = axes_with(events.axes, column.coded.labels)
-    codes = column.codes_among(axes.decisions)
-    column.refuse_missing(codes < 0, "Give every event a decision.")
-    return Confusion(Events(axes, events.codes, events.weights).count(codes), axes)
+    truth_column = as_column(truth, "truth")
+    decision_column = as_column(decisions, "decisions")
+    if labels is None and len(truth_column.coded.labels) == 1:
+        labels = classes_named(truth_column.coded.labels, decision_column.coded.labels)
+    events = read_events(truth_column, labels=labels, positive=positive, weights=weights)
+    events.require_length(len(decision_column.coded.codes), decision_column.where)
+    axes = axes_with(events.axes, decision_column.coded.labels)
+    decision_codes = decision_column.codes_among(axes.decisions)
+    decision_column.refuse_missing(decision_codes < 0, "Give every event a decision.")
+    counts = Events(axes, events.codes, events.weights).count(decision_codes)
+    return Confusion(counts, axes)
 
 
 def classes_named(truths: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[Label, ...]:
-    """A batch may happen to hold one class; its decisions then name the others."""
-    return sort_labels(_joined(truths, decisions)) if len(truths) == 1 else truths
+    """Return the classes, given the distinct labels of the truth and of the decisions.
+
+    A batch may happen to hold one class; its decisions then name the others.
+    """
+    if len(truths) == 1:
+        return sort_labels(_with_extra_decisions(truths, decisions))
+    return truths
 
 
 def axes_with(axes: Axes, decisions: tuple[Label, ...]) -> Axes:
-    return Axes(axes.labels, _joined(axes.labels, decisions), axes.positive)
+    """Return axes with a column for each class, and then for each of the other `decisions`."""
+    return Axes(axes.labels, _with_extra_decisions(axes.labels, decisions), axes.positive)
 
 
-def _joined(classes: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[Label, ...]:
-    known = NameIndex(classes)
-    extra = [name for name in decisions if known.find(name) is None and not looks_missing(name)]
+def _with_extra_decisions(
+    classes: tuple[Label, ...], decisions: tuple[Label, ...]
+) -> tuple[Label, ...]:
+    """Return the classes and then the decisions that are no class, unless those seem a mistake."""
+    class_index = NameIndex(classes)
+    extra = [
+        decision
+        for decision in decisions
+        if class_index.find(decision) is None and not looks_missing(decision)
+    ]
     refuse_lookalikes(extra, "decisions")
     if len(classes) > 1 and len(extra) == len(decisions) and extra != [REJECT]:
         raise InputError(
-            f"None of the decisions ({listing(extra, 4)}) is one of the classes "
+            f"None of the decisions ({listing(extra, most=4)}) is one of the classes "
             f"({listing(classes)}). Pass labels that are spelled as the truth's are."
         )
-    if len(extra) > max(20, len(classes)):
+    if len(extra) > max(_MOST_EXTRA_DECISIONS, len(classes)):
         raise InputError(
             f"decisions holds {len(extra):,} labels that are no class. Pass labels, not scores."
         )

@@ -1,11 +1,10 @@
 """From a user's truth, weights and groups to checked events."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.axes import REJECT, Axes
 from rocfold.core.errors import InputError, listing
 from rocfold.core.events import Events
@@ -24,66 +23,64 @@ MAX_CLASSES = 2000
 MAX_REPEATS = 100_000_000
 DROP_ADVICE = "Fill it in, or leave such rows out; `drop_missing=` does, where a call has it."
 
+# Products of two totals, as in an AUC, must stay within a float's range.
+_LEAST_WEIGHT = 1e-100
+_LARGEST_WEIGHT = 1e100
+# A truth with more distinct numbers than this may be a measurement.
+_MANY_NUMBERS = 20
+# This many classes may be named by fractions, however few events there are.
+_FEW_FRACTIONS = 4
 
-def as_column(data: Any, where: str) -> Column:
+
+def as_column(data: object, where: str) -> Column:
+    """Return a user's list, array or column as a `Column`, which messages will call `where`."""
     return data if isinstance(data, Column) else ArrayColumn(data, where)
 
 
 def read_events(
-    truth: Any,
+    truth: object,
     *,
-    labels: Any = None,
+    labels: object = None,
     positive: object = None,
-    order: Any = None,
+    order: object = None,
     reject: bool = False,
-    confusers: Any = None,
-    weights: Any = None,
+    confusers: object = None,
+    weights: object = None,
     repeats: bool = False,
-    group: Any = None,
+    group: object = None,
     drop_missing: bool = False,
     missing_value: Label | None = None,
 ) -> Events:
-    """Check the truth and weights that a user gave, and code them."""
+    """Return checked events, from the truth and the public options of the same names.
+
+    No row is removed: with `drop_missing`, an event without a truth gets the code −1.
+    """
     column = as_column(truth, "truth")
     if not len(column.coded.codes):
         raise InputError(f"{column.where} has no events.")
     if labels is None:
         classes = classes_in(column, missing_value, drop_missing)
     else:
-        classes = as_labels(labels, "`labels=`")
-        if len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"`labels=` names {len(classes):,} classes; the limit is {MAX_CLASSES:,}."
-            )
+        classes = _read_labels(labels)
     codes = column.codes_among(classes, missing_value)
     if not drop_missing and codes.min() < 0:
         column.refuse_missing(codes < 0, DROP_ADVICE)
     if len(classes) < 2:
-        found = f"only one class, {classes[0]!r}" if classes else "no class"
-        raise InputError(f"{column.where} has {found}. Give events of at least two classes.")
-    outside = _read_confusers(confusers, classes)
-    if positive is not None and len(classes) > 2 and labels is None and not outside:
-        sizes = np.bincount(codes[codes >= 0])
-        rarest = classes[sizes.argmin()]
-        raise InputError(
-            f"`positive=` applies to two classes, but there are {len(classes)}: "
-            f"{listing(classes)}. Leave it out, or correct a stray label: the rarest, {rarest!r}, "
-            f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
-        )
-    order = None if order is None else as_labels(order, "`order=`")
-    if not isinstance(reject, bool | np.bool_):
-        raise InputError(f"`reject=` must be True or False; got {reject!r}.")
-    extra = (REJECT,) if reject or outside else ()
-    if extra and NameIndex(classes).find(REJECT) is not None:
-        raise InputError(
-            f"A class is named {REJECT!r}, as the non-declaration is. Rename the class."
-        )
-    events = Events(Axes.build(classes, positive, extra, outside, order), codes)
+        contents = f"only one class, {classes[0]!r}" if classes else "no class"
+        raise InputError(f"{column.where} has {contents}. Give events of at least two classes.")
+
+    confuser_labels = _read_confusers(confusers, classes)
+    if positive is not None and len(classes) > 2 and labels is None and not confuser_labels:
+        raise _stray_label_error(column, classes, codes)
+    ordered_labels = None if order is None else as_labels(order, "`order=`")
+    extra = _extra_decisions(classes, reject, has_confusers=bool(confuser_labels))
+    axes = Axes.build(
+        classes, positive=positive, extra=extra, confusers=confuser_labels, order=ordered_labels
+    )
+
+    events = Events(axes, codes)
     if group is not None:
-        groups = as_column(group, "group")
-        events.require_length(len(groups.coded.codes), groups.where)
-        groups.refuse_missing(groups.coded.codes < 0, "Give every event a group.")
-        events = replace(events, groups=groups.coded.codes.astype(np.int64))
+        events = replace(events, groups=_read_groups(as_column(group, "group"), events))
     if weights is None:
         if repeats:
             raise InputError("`repeats=` says what the weights mean, so it needs `weights=`.")
@@ -91,40 +88,78 @@ def read_events(
     return replace(events, weights=_read_weights(as_column(weights, "weights"), events, repeats))
 
 
-def _read_confusers(confusers: Any, classes: tuple[Label, ...]) -> tuple[Label, ...]:
+def _read_labels(labels: object) -> tuple[Label, ...]:
+    classes = as_labels(labels, "`labels=`")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"`labels=` names {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
+    return classes
+
+
+def _read_confusers(confusers: object, classes: tuple[Label, ...]) -> tuple[Label, ...]:
+    """Return the classes that `confusers=` names, as one label or as a list."""
     if confusers is None:
         return ()
     names = as_labels([confusers] if isinstance(confusers, Label) else confusers, "`confusers=`")
-    outside = tuple(classes[NameIndex(classes).require(name, "`confusers=`")] for name in names)
-    if len(set(classes) - set(outside)) < 2:
+    class_index = NameIndex(classes)
+    confuser_labels = tuple(classes[class_index.require(name, "`confusers=`")] for name in names)
+    if len(set(classes) - set(confuser_labels)) < 2:
         raise InputError("`confusers=` must leave at least two classes in the library.")
-    return outside
+    return confuser_labels
+
+
+def _stray_label_error(column: Column, classes: tuple[Label, ...], codes: Ints) -> InputError:
+    """Return the error for `positive=` with too many classes, which points at the rarest one."""
+    sizes = np.bincount(codes[codes >= 0])
+    rarest = classes[sizes.argmin()]
+    return InputError(
+        f"`positive=` applies to two classes, but there are {len(classes)}: "
+        f"{listing(classes)}. Leave it out, or correct a stray label: the rarest, {rarest!r}, "
+        f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
+    )
+
+
+def _extra_decisions(
+    classes: tuple[Label, ...], reject: object, has_confusers: bool
+) -> tuple[Label, ...]:
+    """Return the decisions that are no class: rejecting, if asked for or needed by confusers."""
+    if not isinstance(reject, bool | np.bool_):
+        raise InputError(f"`reject=` must be True or False; got {reject!r}.")
+    if not reject and not has_confusers:
+        return ()
+    if NameIndex(classes).find(REJECT) is not None:
+        raise InputError(
+            f"A class is named {REJECT!r}, as the non-declaration is. Rename the class."
+        )
+    return (REJECT,)
 
 
 def classes_in(
     column: Column, missing_value: Label | None, drop_missing: bool
 ) -> tuple[Label, ...]:
+    """Return the sorted classes in a column of truth, for a user who did not list them.
+
+    A label such as "NA" is a missing truth with `drop_missing`, and an error without it.
+    """
     _refuse_measurements(column)
-    found = [label for label in column.coded.labels if not marks_missing(label, missing_value)]
-    for label in [label for label in found if match_key(label) in UNLIKELY_CLASSES]:
-        if not drop_missing:
+    classes = []
+    for label in column.coded.labels:
+        if marks_missing(label, missing_value):
+            continue
+        if match_key(label) not in UNLIKELY_CLASSES:
+            classes.append(label)
+        elif not drop_missing:
             raise InputError(
                 f"{column.first_with(label)}: {label!r} may be a missing truth or a class. Leave "
                 "such rows out with `drop_missing=`, or list every class in `labels=`."
             )
-        found.remove(label)
-    refuse_lookalikes(found, column.where)
-    return sort_labels(found)
+    refuse_lookalikes(classes, column.where)
+    return sort_labels(classes)
 
 
 def _refuse_measurements(column: Column) -> None:
-    labels, codes = column.coded.labels, column.coded.codes
-    written = [str(label).replace(",", ".") for label in labels[: MAX_CLASSES + 1]]
-    numbers = [float(text) for text in written if is_number(text)]
-    fractions = sum(not number.is_integer() for number in numbers)
-    # Whole numbers, such as ages, show by how many of them occur just once.
-    scattered = len(numbers) > 20 and 4 * (np.bincount(codes[codes >= 0]) == 1).sum() > len(labels)
-    if scattered or fractions > 20 or fractions > max(4, len(codes) // 2):
+    """Raise an error if the column seems to hold measurements or ids, and not classes."""
+    labels = column.coded.labels
+    if _looks_measured(column):
         raise InputError(
             f"{column.where} holds measurements or ids ({listing(labels[:3])} and "
             f"{len(labels) - 3:,} more), not classes. The truth must name each event's class; "
@@ -137,22 +172,57 @@ def _refuse_measurements(column: Column) -> None:
         )
 
 
+def _looks_measured(column: Column) -> bool:
+    """Return whether the labels are numbers that are too many or too scattered to be classes."""
+    coded = column.coded
+    # A file may write its decimals with commas.
+    texts = [str(label).replace(",", ".") for label in coded.labels[: MAX_CLASSES + 1]]
+    numbers = [float(text) for text in texts if is_number(text)]
+    if len(numbers) > _MANY_NUMBERS:
+        # Whole numbers, such as ages, show by how many of them occur just once.
+        singletons = (coded.label_counts() == 1).sum()
+        if 4 * singletons > len(coded.labels):
+            return True
+    fractions = sum(not number.is_integer() for number in numbers)
+    return fractions > _MANY_NUMBERS or fractions > max(_FEW_FRACTIONS, len(coded.codes) // 2)
+
+
+def _read_groups(column: Column, events: Events) -> Ints:
+    """Return the number of each event's group."""
+    codes = column.coded.codes
+    events.require_length(len(codes), column.where)
+    column.refuse_missing(codes < 0, "Give every event a group.")
+    return codes.astype(np.int64)
+
+
 def _read_weights(column: Column, events: Events, repeats: bool) -> Floats:
+    """Return each event's checked weight. With `repeats`, it must be a whole number."""
     weights = column.numbers()
     events.require_length(len(weights), column.where)
-    # Products of two totals, as in an AUC, must stay within a float's range.
-    if not 1e-100 <= weights.min() <= weights.max() <= 1e100:
-        column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
-        for row in np.flatnonzero((weights != 0) & ((weights < 1e-100) | (weights > 1e100)))[:1]:
-            raise InputError(
-                f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative "
-                "or infinite: give 0, or a number from 1e-100 to 1e100."
-            )
-    if repeats and (weights != np.floor(weights)).any():
-        row = int((weights != np.floor(weights)).argmax())
-        raise InputError(f"{column.at(row)}: {weights[row]:g} is no whole number of repeats.")
-    if repeats and weights.sum() > MAX_REPEATS:
-        raise InputError(
-            f"The repeats add up to {weights.sum():,.0f}; the limit is {MAX_REPEATS:,}."
-        )
+    # The extremes settle the usual case without a mask. A zero or a NaN needs a closer look.
+    if not _LEAST_WEIGHT <= weights.min() <= weights.max() <= _LARGEST_WEIGHT:
+        _refuse_bad_weights(column, weights)
+    if repeats:
+        _refuse_bad_repeats(column, weights)
     return np.ascontiguousarray(weights)
+
+
+def _refuse_bad_weights(column: Column, weights: Floats) -> None:
+    column.refuse_missing(np.isnan(weights), "Give every event a weight; 0 leaves it out.")
+    out_of_range = (weights != 0) & ((weights < _LEAST_WEIGHT) | (weights > _LARGEST_WEIGHT))
+    if out_of_range.any():
+        row = int(out_of_range.argmax())
+        raise InputError(
+            f"{column.at(row)}: the weight is {weights[row]:g}. A weight cannot be negative "
+            "or infinite: give 0, or a number from 1e-100 to 1e100."
+        )
+
+
+def _refuse_bad_repeats(column: Column, weights: Floats) -> None:
+    is_fraction = weights != np.floor(weights)
+    if is_fraction.any():
+        row = int(is_fraction.argmax())
+        raise InputError(f"{column.at(row)}: {weights[row]:g} is no whole number of repeats.")
+    total = weights.sum()
+    if total > MAX_REPEATS:
+        raise InputError(f"The repeats add up to {total:,.0f}; the limit is {MAX_REPEATS:,}.")
