@@ -5,17 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
-from rocfold.core.labels import (
-    Label,
-    NameIndex,
-    match_key,
-    refuse_lookalikes,
-    sort_labels,
-)
+from rocfold.core.labels import Label, NameIndex, match_key, refuse_lookalikes, sort_labels
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
-from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, marks_missing
+from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, Numbers, marks_missing
 
+# Text with more distinct values than this is not taken for a system's own labels.
 _MOST_OWN_LABELS = 100
 
 
@@ -33,84 +29,119 @@ class Reading:
     own_labels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
 
     def of(self, name: object) -> "Reading":
-        """The reading for one system, whose own labels stand in for the classes."""
+        """Return the reading for one system, whose own labels stand in for the classes.
+
+        For a system without labels of its own, it is this very object.
+        """
         index = NameIndex(list(self.own_labels)).find(name)
         if index is None:
             return self
-        return Reading(Axes.build(list(self.own_labels.values())[index]), self.missing_value)
+        labels = list(self.own_labels.values())[index]
+        return Reading(Axes.build(labels), self.missing_value)
 
 
 def form_of(column: Column, reading: Reading) -> str | None:
-    """Whether one column holds scores, labels, or neither.
+    """Return what one column holds: SCORE, LABELS, or None for neither.
 
     The majority of the cells decides, so that one bad cell is reported and not obeyed.
     """
     parsed = column.parse(reading.missing_value)
-    decisions = NameIndex((*reading.axes.labels, *reading.axes.extra))
-    if (
-        parsed.text_count == 0
-        and len(parsed.values)
-        and reading.numbers_are_scores
-        and not np.isnan(parsed.values[0])
-    ):
+    known = NameIndex((*reading.axes.labels, *reading.axes.extra))
+    starts_with_number = len(parsed.values) > 0 and not np.isnan(parsed.values[0])
+    if reading.numbers_are_scores and parsed.text_count == 0 and starts_with_number:
+        # This settles the usual case without a pass over the column.
         return SCORE
-    absent = np.isnan(parsed.values)
-    present = parsed.values[~absent] if absent.any() else parsed.values
-    if len(present) > parsed.text_count:
-        could_be_labels = not reading.numbers_are_scores and (
-            parsed.whole or reading.wants_labels or len(reading.axes.library) > 2
-        )
-        could_be_labels &= decisions.find(present[0]) is not None
-        if could_be_labels and all(
-            decisions.find(value) is not None for value in np.unique(present)
-        ):
+    is_nan = np.isnan(parsed.values)
+    numbers = parsed.values[~is_nan] if is_nan.any() else parsed.values
+    if len(numbers) > parsed.text_count:
+        if _numbers_may_be_labels(parsed, reading) and _are_all_known(numbers, known):
             return LABELS
         return SCORE
-    coded = column.coded
-    counts = np.bincount(coded.codes[coded.codes >= 0], minlength=len(coded.labels))
-    counts[[marks_missing(label, reading.missing_value) for label in coded.labels]] = 0
-    known = sum(
-        count for label, count in zip(coded.labels, counts) if decisions.find(label) is not None
-    )
-    if known and 2 * known >= counts.sum():
+    if _is_mostly_known(column, known, reading.missing_value):
         return LABELS
-    return SCORE if len(present) and len(present) == parsed.text_count else None
+    if len(numbers) > 0 and len(numbers) == parsed.text_count:
+        # A tie between numbers and text goes to the numbers.
+        return SCORE
+    return None
+
+
+def _numbers_may_be_labels(parsed: Numbers, reading: Reading) -> bool:
+    """Return whether numbers that equal the classes would be read as labels, and not as scores."""
+    if reading.numbers_are_scores:
+        return False
+    return parsed.written_as_integers or reading.wants_labels or len(reading.axes.library) > 2
+
+
+def _are_all_known(numbers: Floats, known: NameIndex) -> bool:
+    # The first number rules out most columns of scores, and spares sorting them.
+    if known.find(numbers[0]) is None:
+        return False
+    return all(known.find(number) is not None for number in np.unique(numbers))
+
+
+def _is_mostly_known(column: Column, known: NameIndex, missing_value: Label | None) -> bool:
+    """Return whether at least half of the cells that are not missing hold a known label."""
+    labels = column.coded.labels
+    counts = column.coded.label_counts()
+    counts[[marks_missing(label, missing_value) for label in labels]] = 0
+    known_cells = sum(
+        count for label, count in zip(labels, counts) if known.find(label) is not None
+    )
+    return bool(known_cells > 0 and 2 * known_cells >= counts.sum())
 
 
 def named_column(name: str, column: Column, columns: Sequence[str], reading: Reading) -> Source:
-    """A column that the user called a system. Text that is often no class is labels of its own."""
-    own = reading.of(name)
-    parsed = column.parse(reading.missing_value) if own is reading else None
-    if parsed is not None and parsed.text_count and np.isnan(parsed.values).all():
-        coded, known = column.coded, NameIndex(reading.axes.decisions)
-        counts = np.bincount(coded.codes[coded.codes >= 0], minlength=len(coded.labels))
-        found = {
-            label: count
-            for label, count in zip(coded.labels, counts)
-            if not marks_missing(label, reading.missing_value)
-            and match_key(label) not in UNLIKELY_CLASSES
-        }
-        foreign = sum(count for label, count in found.items() if known.find(label) is None)
-        has_every_class = sum(known.find(label) is not None for label in found) >= len(
-            reading.axes.library
-        )
-        if (
-            foreign >= max(2, counts.sum() / 10)
-            and not has_every_class
-            and 2 <= len(found) <= _MOST_OWN_LABELS
-        ):
-            refuse_lookalikes(found, column.where)
-            return source_of(
-                name,
-                LABELS,
-                columns,
-                Reading(Axes.build(sort_labels(found)), reading.missing_value),
-            )
-    return source_of(name, form_of(column, own) or SCORE, columns, own)
+    """Return the source of a column that the user called a system.
+
+    `columns` holds its name in a table, if it came from one. Text that is often no class is taken
+    for labels of the system's own. A column of no clear form is taken for scores, so that loading
+    it reports the first bad cell.
+    """
+    system_reading = reading.of(name)
+    has_declared_labels = system_reading is not reading
+    if not has_declared_labels:
+        own_labels = _infer_own_labels(column, reading)
+        if own_labels is not None:
+            system_reading = Reading(Axes.build(own_labels), reading.missing_value)
+            return source_of(name, LABELS, columns, system_reading)
+    form = form_of(column, system_reading)
+    return source_of(name, SCORE if form is None else form, columns, system_reading)
+
+
+def _infer_own_labels(column: Column, reading: Reading) -> tuple[Label, ...] | None:
+    """Return the labels of a column of text that is not written in the classes, or else None."""
+    parsed = column.parse(reading.missing_value)
+    if parsed.text_count == 0 or not np.isnan(parsed.values).all():
+        return None
+    known = NameIndex(reading.axes.decisions)
+    counts = column.coded.label_counts()
+    count_of = {
+        label: count
+        for label, count in zip(column.coded.labels, counts)
+        if not marks_missing(label, reading.missing_value)
+        and match_key(label) not in UNLIKELY_CLASSES
+    }
+    unknown_cells = sum(count for label, count in count_of.items() if known.find(label) is None)
+    known_labels = sum(known.find(label) is not None for label in count_of)
+    # Rare unknown labels, or any beside a full set of the classes, are more likely mistakes.
+    is_often_unknown = unknown_cells >= max(2, counts.sum() / 10)
+    has_every_class = known_labels >= len(reading.axes.library)
+    if not is_often_unknown or has_every_class or not 2 <= len(count_of) <= _MOST_OWN_LABELS:
+        return None
+    refuse_lookalikes(count_of, column.where)
+    return sort_labels(count_of)
 
 
 def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) -> Source:
-    classes = {SCORE: (), CLASS_SCORES: reading.axes.library, LABELS: reading.axes.decisions}[form]
-    has_confusers = form == CLASS_SCORES and classes != reading.axes.labels
-    all_classes = reading.axes.labels if has_confusers else ()
-    return Source(name, form, classes, tuple(columns), False, reading.missing_value, all_classes)
+    """Return the source of a system of this form, which is read from these columns of a table."""
+    axes = reading.axes
+    classes = {SCORE: (), CLASS_SCORES: axes.library, LABELS: axes.decisions}[form]
+    has_confusers = form == CLASS_SCORES and classes != axes.labels
+    return Source(
+        name=name,
+        form=form,
+        classes=classes,
+        columns=tuple(columns),
+        missing_value=reading.missing_value,
+        all_classes=axes.labels if has_confusers else (),
+    )

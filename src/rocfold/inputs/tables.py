@@ -7,60 +7,73 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import NameIndex
 from rocfold.inputs.columns import ArrayColumn, Column
 
+# A pandas or Polars frame. It is known by its attributes, as neither library may be installed.
+Frame = Any
+
 
 class Table:
-    """`where` is the table as a message names it."""
+    """Columns by name. `where` is the table as a message names it.
 
-    def __init__(self, where: str, names: Sequence[str], columns: Sequence[Any]) -> None:
+    Each of `columns` is a `Column`, or a user's data that becomes one when it is first asked for.
+    """
+
+    def __init__(self, where: str, names: Sequence[str], columns: Sequence[object]) -> None:
         self.where = where
         self.names = tuple(names)
         self._columns = list(columns)
         self._index = NameIndex(self.names)
 
     def find(self, name: object) -> str | None:
-        """The column's name as the table spells it."""
+        """Return the column's name as the table spells it, or None if it has no such column."""
         if str(name) in self.names:
             return str(name)
         index = self._index.find(name)
         return None if index is None else self.names[index]
 
-    def own_name(self, name: str) -> str:
-        """What the column was called where it came from."""
+    def original_name(self, name: str) -> str:
+        """Return what the column was called where it came from, before any files were joined."""
         return name
 
     def require(self, name: object, advice: str) -> str:
-        found = self.find(name)
-        if found is None:
+        """Return the column's name as `find` does, or raise an error that ends with `advice`."""
+        spelling = self.find(name)
+        if spelling is None:
             raise InputError(
                 f"{self.where} has no column {name!r}; its columns are "
-                f"{listing(self.names, 20)}. {advice}"
+                f"{listing(self.names, most=20)}. {advice}"
             )
-        return found
+        return spelling
 
     def __getitem__(self, name: str) -> Column:
+        """Return the column with exactly this name."""
         if self.names.count(name) > 1:
             raise InputError(f"{self.where} has two columns named {name!r}. Rename one.")
         index = self.names.index(name)
-        if not isinstance(self._columns[index], Column):
-            where = f"{self.where}, column {name!r}"
-            self._columns[index] = ArrayColumn(self._columns[index], where)
-        column: Column = self._columns[index]
+        column = self._columns[index]
+        if not isinstance(column, Column):
+            column = ArrayColumn(column, f"{self.where}, column {name!r}")
+            self._columns[index] = column
         return column
 
 
-def is_frame(data: Any) -> bool:
+def is_frame(data: object) -> bool:
+    """Return whether the data has named columns and two dimensions, as a frame does."""
     return hasattr(data, "columns") and len(getattr(data, "shape", ())) == 2
 
 
-def as_table(data: Any, where: str) -> Table | None:
-    """`data` as a table if it has named columns; otherwise None."""
+def as_table(data: object, where: str) -> Table | None:
+    """Return the data as a table if it has named columns, and otherwise None."""
     if isinstance(data, Table):
         return data
     if isinstance(data, Mapping):
         return Table(where, [str(name) for name in data], list(data.values()))
     if is_frame(data):
-        names = list(data.columns)
-        if len(set(names)) < len(names):
-            raise InputError(f"{where} has two columns of one name: {listing(names)}. Rename one.")
-        return Table(where, [str(name) for name in names], [data[name] for name in names])
+        return _from_frame(data, where)
     return None
+
+
+def _from_frame(frame: Frame, where: str) -> Table:
+    names = list(frame.columns)
+    if len(set(names)) < len(names):
+        raise InputError(f"{where} has two columns of one name: {listing(names)}. Rename one.")
+    return Table(where, [str(name) for name in names], [frame[name] for name in names])

@@ -49,7 +49,7 @@ class FileTable(Table):
         found = super().find(name)
         return self._by_full_name.get(match_key(name)) if found is None else found
 
-    def own_name(self, name: str) -> str:
+    def original_name(self, name: str) -> str:
         return self._own_names[name]
 
     @property
