@@ -1,40 +1,24 @@
 """Loading delimited text as people save it. Every cell stays text until a column is used."""
 
 import bisect
-import csv
 import itertools
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.loaded import MAX_COLUMNS, Field, HeaderTest, Loaded, new_name
+from rocfold.inputs.files.headers import BLANK_CHARACTERS, MOST_TITLE_ROWS, Header
+from rocfold.inputs.files.loaded import MAX_COLUMNS, Field, Loaded, new_sql_name
 from rocfold.storage.atomic import scratch
-from rocfold.storage.spreadsheet_text import without_guard
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-SEPARATORS = ",;\t|"
-MOST_TITLE_ROWS = 50
-_BLANK = SEPARATORS + " \n"
-
-
-@dataclass(frozen=True)
-class Header:
-    """`row` counts rows as a spreadsheet does, and `lines` the lines of text up to its end."""
-
-    names: list[str]
-    separator: str
-    row: int
-    lines: int
-
-    @property
-    def is_wide(self) -> bool:
-        return any(self.names[1:])
+# A cheap test of a line's first character spares most lines the full test for a blank row.
+_BLANK_ROW_STARTS = BLANK_CHARACTERS + '"'
+_OWNER_ONLY = 0o600
 
 
 def load_delimited(
@@ -44,65 +28,56 @@ def load_delimited(
     where: str,
     stem: str,
 ) -> Loaded:
-    """`header_in` finds the header among the first lines; the rows above it are titles."""
-    top, blanks = list(itertools.islice(lines, MOST_TITLE_ROWS)), list[int]()
+    """Load lines of delimited text into the database.
+
+    `header_in` finds the header among the first lines; the rows above it are titles. The rows
+    below it reach DuckDB through a temporary copy in UTF-8, whatever they were read from.
+    """
+    top = list(itertools.islice(lines, MOST_TITLE_ROWS))
     if any("\0" in line for line in top):
+        # Binary data or UTF-16 can decode without an error, but is no text in this encoding.
         raise UnicodeError
-    if (header := header_in(top)) is None:
+    header = header_in(top)
+    if header is None:
         raise InputError(f"{where} is empty.")
     if len(header.names) > MAX_COLUMNS:
         raise InputError(
             f"{where} has {len(header.names):,} columns; the limit is {MAX_COLUMNS:,}."
         )
-    with scratch(Path(tempfile.gettempdir())) as body:
-        body.touch(0o600, exist_ok=False)
-        with body.open("w", encoding="utf-8", newline="") as copy:
-            copy.writelines(_noting_blanks(itertools.chain(top[header.lines :], lines), blanks))
-        relation = _load_body(database, body, header, where)
+
+    body_lines = itertools.chain(top[header.lines :], lines)
+    blanks: list[int] = []
+    with scratch(Path(tempfile.gettempdir())) as body_path:
+        body_path.touch(_OWNER_ONLY, exist_ok=False)
+        with body_path.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(_noting_blanks(body_lines, blanks))
+        relation = _load_body(database, body_path, header, where)
 
     def row_name(event: int) -> str:
-        return f"row {header.row + event + 1 + bisect.bisect_right(blanks, event)}"
+        blanks_above = bisect.bisect_right(blanks, event)
+        return f"row {header.row + event + 1 + blanks_above}"
 
-    semicolons = header.separator == ";"
     fields = [
-        Field(name, f"{where}, column {name!r}", row_name, stem, semicolons=semicolons)
+        Field(
+            name,
+            where=f"{where}, column {name!r}",
+            row_name=row_name,
+            stem=stem,
+            among_semicolons=header.separator == ";",
+        )
         for name in header.names
     ]
-    return Loaded(where, relation, fields, tuple(blanks))
-
-
-def find_header(
-    top: list[str], is_header: HeaderTest, separators: str = SEPARATORS
-) -> Header | None:
-    """The first row that `is_header` accepts. Failing that, the likeliest, for a message."""
-    readings = [
-        _row_at(top, line, separator)
-        for line in range(len(top))
-        if top[line].strip(_BLANK)
-        for separator in separators
-    ]
-    if not readings:
-        return None
-    candidates = [reading for reading in readings if is_header(reading.names)] or readings
-    row = next((each for each in candidates if each.is_wide), candidates[0]).row
-    return max((each for each in candidates if each.row == row), key=lambda each: len(each.names))
-
-
-def _row_at(top: list[str], line: int, separator: str) -> Header:
-    # A heading may be wrapped inside its quotes, but a stray quote must not swallow the table.
-    ends = itertools.accumulate(own.count('"') for own in top[line : line + 4])
-    length = next((index for index, quotes in enumerate(ends, 1) if quotes % 2 == 0), 1)
-    reader = csv.reader(top[line : line + length], delimiter=separator, skipinitialspace=True)
-    names = [without_guard(re.sub(r"\s*\n\s*", " ", name.strip())) for name in next(reader)]
-    return Header(names, separator, line + 1, line + reader.line_num)
+    return Loaded(where, relation, fields, blanks=tuple(blanks))
 
 
 def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
-    inside_quotes, events = False, 0
+    """Yield the lines, with blank rows emptied. For each, add the events above it to `blanks`."""
+    inside_quotes = False
+    events = 0
     for line in lines:
-        if '"' in line:
-            inside_quotes ^= line.count('"') % 2 == 1
-        if line[0] in _BLANK + '"' and not inside_quotes and _is_blank(line):
+        if '"' in line and line.count('"') % 2 == 1:
+            inside_quotes = not inside_quotes
+        if line[0] in _BLANK_ROW_STARTS and not inside_quotes and _is_blank(line):
             blanks.append(events)
             line = "\n"
         elif not inside_quotes:
@@ -111,13 +86,15 @@ def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
 
 
 def _is_blank(line: str) -> bool:
-    return not line.replace('""', "").strip(_BLANK)
+    return not line.replace('""', "").strip(BLANK_CHARACTERS)
 
 
-def _load_body(database: "DuckDBPyConnection", body: Path, header: Header, where: str) -> str:
+def _load_body(database: "DuckDBPyConnection", path: Path, header: Header, where: str) -> str:
+    """Load a file of rows without a header into a new table of text, and return its name."""
     import duckdb
 
-    relation, names = new_name(), [f"c{index}" for index in range(len(header.names))]
+    relation = new_sql_name()
+    names = [f"c{index}" for index in range(len(header.names))]
     columns = ", ".join(f"'{name}': 'VARCHAR'" for name in names)
     try:
         # The dialect is given in full: when DuckDB guesses it, one ragged row can make it skip
@@ -127,7 +104,7 @@ def _load_body(database: "DuckDBPyConnection", body: Path, header: Header, where
                     $file, columns = {{{columns}}}, delim = $separator, quote = '"', escape = '"',
                     header = false, auto_detect = false, strict_mode = true, new_line = '\\n')
                 WHERE coalesce({", ".join(names)}) IS NOT NULL""",
-            {"file": str(body), "separator": header.separator},
+            {"file": str(path), "separator": header.separator},
         )
     except duckdb.Error as error:
         raise InputError(_explain(str(error), header, where)) from None
@@ -135,8 +112,10 @@ def _load_body(database: "DuckDBPyConnection", body: Path, header: Header, where
 
 
 def _explain(message: str, header: Header, where: str) -> str:
+    """Return DuckDB's message in a user's words, with the row as the original file counts it."""
     line = re.search(r"on Line: (\d+)", message)
-    where = f"{where}, row {int(line[1]) + header.row}" if line else where
+    if line:
+        where = f"{where}, row {int(line[1]) + header.row}"
     if "Expected Number of Columns" in message:
         return (
             f"{where}: the row does not have the {len(header.names)} cells that the header has. "

@@ -1,38 +1,47 @@
-"""A file whose cells DuckDB holds, whatever its format was."""
+"""A file whose cells DuckDB holds, whatever its format was, and small helpers for querying it."""
 
 import itertools
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from rocfold.core.errors import InputError
+from rocfold.inputs.columns import RowNamer
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MAX_COLUMNS = 50_000
-# Given the names in a row: whether that row is the header.
+# Given the names in a row, returns whether that row is the header.
 HeaderTest = Callable[[list[str]], bool]
 
-_serial = itertools.count()
+_serial_numbers = itertools.count()
 
 
 @dataclass(frozen=True)
 class Field:
-    """One column. `where` and `row_name` say, in a message, where its cells were."""
+    """One column of a loaded file. `where` and `row_name` tell a message where its cells were."""
 
     name: str
     where: str
-    row_name: Callable[[int], str]
+    row_name: RowNamer
     # The file's name without its endings, which tells apart two files' columns of one name.
     stem: str
     # Whether the file stores it as numbers, and not as text.
-    typed: bool = False
-    # In a file separated by semicolons, a comma is a decimal mark.
-    semicolons: bool = False
+    is_numeric: bool = False
+    # Whether the file is separated by semicolons. A comma is then a decimal mark.
+    among_semicolons: bool = False
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """`relation` names a table or view whose columns c0, c1, … are the `fields`."""
+    """One file, or several made into one, in a DuckDB database.
+
+    `relation` names a table or view whose columns c0, c1, … are the `fields`. `where` is the file
+    as a message names it.
+    """
 
     where: str
     relation: str
@@ -42,15 +51,21 @@ class Loaded:
 
     @property
     def names(self) -> list[str]:
+        """The columns' names, as the file has them."""
         return [field.name for field in self.fields]
 
     @property
     def numbered(self) -> str:
-        """As a subquery, with each row's `place` counted from 0."""
+        """SQL for the relation as a subquery, with each row's `place` counted from 0."""
         return f"(SELECT row_number() OVER () - 1 AS place, * FROM {self.relation})"
+
+    def count_rows(self, database: "DuckDBPyConnection") -> int:
+        """Return the number of events."""
+        return int(database.execute(f"SELECT count(*) FROM {self.relation}").fetchall()[0][0])
 
 
 def connect() -> "DuckDBPyConnection":
+    """Return a new database in memory, which fetches no extensions and prints nothing."""
     import duckdb
 
     database = duckdb.connect(
@@ -60,10 +75,29 @@ def connect() -> "DuckDBPyConnection":
     return database
 
 
-def new_name() -> str:
-    return f"t{next(_serial)}"
+@contextmanager
+def reporting_read_errors(where: str) -> Iterator[None]:
+    """Turn a failure to read the file within the block into an `InputError`.
+
+    A file may prove damaged whenever more of it is read, and not only when it is opened.
+    """
+    import duckdb
+
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, duckdb.Error) as error:
+        cause = getattr(error, "strerror", None)
+        if not cause:
+            cause = str(error).partition("\n")[0]
+        raise InputError(f"Cannot read {where}: {cause.rstrip('.')}.") from None
+
+
+def new_sql_name() -> str:
+    """Return an unused name for a table, a view or a type."""
+    return f"t{next(_serial_numbers)}"
 
 
 def trimmed(column: str) -> str:
-    """SQL for a cell as text without its outer spaces; NULL if nothing is left."""
+    """Return SQL for a cell as text without its outer spaces, or NULL if nothing is left."""
+    # Tabs and no-break spaces count as spaces.
     return f"nullif(trim({column}::VARCHAR, ' ' || chr(9) || chr(160)), '')"

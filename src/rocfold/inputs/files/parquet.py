@@ -5,19 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.loaded import Field, Loaded, new_name
+from rocfold.inputs.columns import row_from_zero
+from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SUFFIXES = (".parquet", ".pq")
-_NUMBERS = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
-    sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
-}
+_SIGNED_TYPES = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT"}
+_UNSIGNED_TYPES = {"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"}
+# The DuckDB types that NumPy holds as they are. Any other is read as text.
+_NUMERIC_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | _SIGNED_TYPES | _UNSIGNED_TYPES
 
 
 def files_in(folder: Path) -> list[Path]:
-    """In order of name. Writers keep their own records in names that start with _ or a dot."""
+    """Return the Parquet files in the folder and its subfolders, in order of name.
+
+    Names that start with _ or a dot are passed over, since writers keep their own records there.
+    """
     files = [
         path
         for path in sorted(folder.rglob("*"))
@@ -31,19 +36,31 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def load_parquet(database: "DuckDBPyConnection", path: Path, where: str, stem: str) -> Loaded:
-    """In a folder, a subfolder named COLUMN=VALUE gives its files that column."""
-    files, in_folder = files_in(path) if path.is_dir() else [path], path.is_dir()
+    """Make a view in the database of a Parquet file, or of a folder of them.
+
+    In a folder, a subfolder named COLUMN=VALUE gives its files that column.
+    """
+    is_folder = path.is_dir()
+    files = files_in(path) if is_folder else [path]
     # DuckDB takes a name as a pattern or an address, so it gets the full path, escaped.
-    paths = [glob.escape(str(own.resolve(strict=True))) for own in files]
-    source = database.read_parquet(paths, union_by_name=True, hive_partitioning=in_folder)
-    relation, fields, selected = new_name(), [], []
-    for index, (name, kind) in enumerate(zip(source.columns, source.types)):
-        typed = str(kind) in _NUMBERS
-        selected.append(f"#{index + 1}{'' if typed else '::VARCHAR'} AS c{index}")
-        fields.append(Field(name.strip(), f"{where}, column {name!r}", _row_name, stem, typed))
+    patterns = [glob.escape(str(file.resolve(strict=True))) for file in files]
+    source = database.read_parquet(patterns, union_by_name=True, hive_partitioning=is_folder)
+    fields = []
+    selected = []
+    for index, (name, sql_type) in enumerate(zip(source.columns, source.types)):
+        is_numeric = str(sql_type) in _NUMERIC_TYPES
+        cast = "" if is_numeric else "::VARCHAR"
+        # A column is chosen by its position, so that its name need not be quoted.
+        selected.append(f"#{index + 1}{cast} AS c{index}")
+        fields.append(
+            Field(
+                name.strip(),
+                where=f"{where}, column {name!r}",
+                row_name=row_from_zero,
+                stem=stem,
+                is_numeric=is_numeric,
+            )
+        )
+    relation = new_sql_name()
     source.project(", ".join(selected)).create_view(relation)
     return Loaded(where, relation, fields)
-
-
-def _row_name(event: int) -> str:
-    return f"row {event} (counting from 0)"
