@@ -1,6 +1,7 @@
 """The shape of the source: which module may import which, and who may ask for a kind."""
 
 import ast
+import re
 
 from samples import ROOT
 
@@ -68,12 +69,23 @@ def imported_modules(node):
 def dependencies(tree):
     """Every module that is imported anywhere, but for the conveniences and their annotations."""
     excused = {node for method in conveniences(tree) for node in ast.walk(method)}
-    reached = set().union(*map(imported_modules, excused))
+    others = [node for node in ast.walk(tree) if node not in excused]
+    texts = [node.value for node in others if isinstance(node, ast.Constant)]
+    used = {node.id for node in others if isinstance(node, ast.Name)}
+    used |= {word for text in texts if is_annotation(text) for word in re.findall(r"\w+", text)}
     for node in tree.body:
         if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            excused |= {line for line in node.body if imported_modules(line) & reached}
-    imports = [imported_modules(node) for node in ast.walk(tree) if node not in excused]
+            excused |= {line for line in node.body if used.isdisjoint(bound_names(line))}
+    imports = [imported_modules(node) for node in others if node not in excused]
     return set().union(*imports) & MODULES.keys()
+
+
+def is_annotation(text):
+    return isinstance(text, str) and re.fullmatch(r"[\w\[\], |]+", text)
+
+
+def bound_names(statement):
+    return [alias.asname or alias.name for alias in getattr(statement, "names", [])]
 
 
 def layer(module):

@@ -34,7 +34,7 @@ def write_decisions(
         bare = bare.seeded(read_seed(seed or 0))
     elif seed is not None:
         raise InputError("`rng=` applies to a random mixture, and this policy is not one.")
-    options.refuse_idle([path for _, path in files])
+    options.refuse_unused([path for _, path in files])
     table = read_table(files, options, columns=header_names(bare), lenient=True)
     clash = table.find("decision")
     if clash is not None:

@@ -72,7 +72,7 @@ def check(
         )
     files = file_options(encoding, sheet, on)
     tables = paths_in(scores) if isinstance(truth, str) else []
-    files.refuse_idle(tables)
+    files.refuse_unused(tables)
     input_files = tuple(Path(path).absolute() for path in (*policy_files, *tables))
     new = NewEvents.read(
         replace(tuning.saved.axes, input_files=input_files),

@@ -191,7 +191,9 @@ def _joint(study: Study, systems: list[System], measure: str) -> JointEstimates:
         parts = np.array(
             [own.influence if own.fewest > 1 else own.influence * np.nan for own in areas]
         )
-        return JointEstimates(np.array([own.value for own in areas]), parts, events.freedom)
+        return JointEstimates(
+            np.array([own.value for own in areas]), parts, events.degrees_of_freedom
+        )
     splits, singles = Splits.of(events, study.folds, study.seed), study.singles(systems, team)
     if not splits.count:
         raise InputError(f"Held-out values need folds: {splits.shortfall or '`folds=` is 0.'}")

@@ -10,7 +10,6 @@ from rocfold.analysis.fits import operating_point, pooled, unseen_confusers
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family
 from rocfold.functionals.public import Functional
-from rocfold.fusion.chosen_table import ChosenTableFamily, table_over
 from rocfold.fusion.dependence import dependence
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import FusedPolicy
@@ -121,14 +120,7 @@ def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any)
         raise TypeError(f"A fused family takes no keyword {name!r}; give goals to its best()")
     team, specs = _team(prepare(truth, systems, None, cast(Options, options), "fuse"), rules)
     # A family is all its policies: leaving systems out is a choice that `fuse` makes.
-    return Family(
-        RuleSetFamily(
-            [
-                table_over(team) if spec.family is ChosenTableFamily else spec.build(team)
-                for spec in specs
-            ]
-        )
-    )
+    return Family(RuleSetFamily([spec.build_whole(team) for spec in specs]))
 
 
 def fused_roc(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> RocCurve:

@@ -16,7 +16,7 @@ from rocfold.results.warning_signs import column_order_note
 from rocfold.study.systems import (
     load_system,
     locate_system,
-    refuse_idle_order,
+    refuse_unused_order,
     reversed_source,
     with_default_order,
 )
@@ -67,7 +67,7 @@ def family(
         family_type is not None and family_type.is_fixed,
         repeats,
     )
-    refuse_idle_order(order, [system])
+    refuse_unused_order(order, [system])
     built = build_family(family_type, events, system)
     if note := column_order_note(events, system):
         warn(note)

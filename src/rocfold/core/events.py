@@ -59,16 +59,16 @@ class Events:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
-    def units(self) -> Ints:
+    def group_codes(self) -> Ints:
         """Each event's group, numbered from 0 without gaps. Without groups, each is its own."""
         if self.groups is None:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
     @cached_property
-    def freedom(self) -> int | None:
+    def degrees_of_freedom(self) -> int | None:
         """The degrees of freedom of a variance taken over the groups, or None without groups."""
-        return None if self.groups is None else int(self.units.max())
+        return None if self.groups is None else int(self.group_codes.max())
 
     def usable(self) -> Mask:
         """Return which rows count: those with a truth, and a weight above zero."""

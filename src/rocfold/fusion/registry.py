@@ -16,7 +16,7 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex
 from rocfold.fusion.boolean import BooleanFamily
 from rocfold.fusion.choice import ChoiceFamily
-from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily
+from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily, table_over
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.rules import voting
@@ -48,7 +48,18 @@ class RuleSpec:
     rules: tuple[Rule, ...] = ()
 
     def build(self, ensemble: Ensemble) -> FusedFamily:
+        """Return the family in which `fuse` searches under this rule."""
         return self.family(ensemble, self.name, self.rules)
+
+    def build_whole(self, ensemble: Ensemble) -> FusedFamily:
+        """Return the family of all its policies, with no system left out to suit new events."""
+        return table_over(ensemble) if self.family is ChosenTableFamily else self.build(ensemble)
+
+    @property
+    def boolean_rule(self) -> BooleanRule | None:
+        """Its one rule, if that is a Boolean rule over two systems."""
+        rule = self.rules[0] if self.rules else None
+        return rule if isinstance(rule, BooleanRule) else None
 
 
 def read_rules(rules: Any, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:

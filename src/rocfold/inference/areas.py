@@ -47,10 +47,12 @@ class Area:
         fewest = float(class_sizes(events)[events.axes.in_library & (events.sizes > 0)].min())
         if events.groups is not None:
             # Obuchowski's variance: the groups, not the events, are independent.
-            groups = events.units
+            groups = events.group_codes
             count = int(groups.max()) + 1
             by_group = np.bincount(groups, centred * shares) * math.sqrt(count / max(count - 1, 1))
-            return Area(value, np.asarray(by_group, dtype=np.float64), fewest, events.freedom)
+            return Area(
+                value, np.asarray(by_group, dtype=np.float64), fewest, events.degrees_of_freedom
+            )
         unbiased = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
         return Area(value, centred * shares * unbiased.take(codes), fewest, None)
 

@@ -95,7 +95,7 @@ def _as_function(statistic: Any) -> Callable[[Family], Any]:
 
 def _resampler(events: Events) -> Callable[[np.random.Generator], Ints]:
     """Whole groups are drawn, each within the stratum of its rarest class, so no class is lost."""
-    groups, strata = events.units, group_strata(events)
+    groups, strata = events.group_codes, group_strata(events)
     members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
 
     def draw(rng: np.random.Generator) -> Ints:

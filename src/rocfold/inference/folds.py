@@ -61,7 +61,7 @@ def assign_folds(events: Events, folds: int, seed: int) -> Ints:
 
 def _assign_groups(events: Events, folds: int, seed: int) -> Ints:
     """Whole groups are dealt round the folds, by their rarest class and then largest first."""
-    groups = events.units
+    groups = events.group_codes
     sizes, strata = np.bincount(groups), group_strata(events)
     dealt = np.lexsort(
         (np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).round(), strata)
@@ -73,7 +73,7 @@ def _assign_groups(events: Events, folds: int, seed: int) -> Ints:
 
 def group_strata(events: Events) -> Ints:
     """For each group, the place of its rarest class among the classes, rarest first."""
-    groups = events.units
+    groups = events.group_codes
     strata = np.full(groups.max() + 1, len(events.sizes))
     np.minimum.at(strata, groups, np.argsort(np.argsort(events.sizes, kind="stable"))[events.codes])
     return strata

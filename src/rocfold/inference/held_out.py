@@ -84,7 +84,7 @@ def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int
     return JointEstimates(
         values,
         (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draws.shape[1] - 1),
-        events.freedom,
+        events.degrees_of_freedom,
     )
 
 
@@ -136,7 +136,7 @@ def _plausible_values(
         unit_of, shapes = np.arange(len(sums)), sums**2 / squares / widening**2
     else:
         # All the events of a subject or scene rise and fall together.
-        unit_of = events.units[examples]
+        unit_of = events.group_codes[examples]
         shapes = np.full(unit_of.max() + 1, 1 / widening**2)
         in_class = group_rows(np.column_stack([unit_of, truth]))[0]
         squares = sums * np.bincount(in_class, sums)[in_class]

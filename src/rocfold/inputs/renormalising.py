@@ -13,7 +13,7 @@ PROBABILITIES = "probabilities"
 LOG_PROBABILITIES = "log-probabilities"
 
 
-def renormalisation(scores: Cells) -> str | None:
+def probability_scale(scores: Cells) -> str | None:
     """Return what the scores are the library's part of: PROBABILITIES, LOG_PROBABILITIES or None.
 
     The row with the largest sum decides, as it has the least of the confusers in it.

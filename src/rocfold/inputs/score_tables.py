@@ -67,7 +67,7 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
     `taken` are the columns that already have another use.
     """
     # A system whose own labels the user listed needs no finding.
-    declared = [source_from_spec(table, name, reading) for name in reading.own_labels]
+    declared = [source_from_spec(table, name, reading) for name in reading.system_labels]
     taken = [*taken, *(column for source in declared for column in source.columns)]
     free_names = [name for name in dict.fromkeys(table.names) if name not in taken]
     selection = _classify_columns(table, free_names, reading)

@@ -26,17 +26,17 @@ class Reading:
     # Whether 0.0 and 1.0 are labels too, where a threshold could also read them.
     wants_labels: bool = False
     # The labels of systems that do not give the classes, by name.
-    own_labels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
+    system_labels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
 
-    def of(self, name: object) -> "Reading":
+    def for_system(self, name: object) -> "Reading":
         """Return the reading for one system, whose own labels stand in for the classes.
 
         For a system without labels of its own, it is this very object.
         """
-        index = NameIndex(list(self.own_labels)).find(name)
+        index = NameIndex(list(self.system_labels)).find(name)
         if index is None:
             return self
-        labels = list(self.own_labels.values())[index]
+        labels = list(self.system_labels.values())[index]
         return Reading(Axes.build(labels), self.missing_value)
 
 
@@ -90,19 +90,19 @@ def _is_mostly_known(column: Column, known: NameIndex, missing_value: Label | No
     return bool(known_cells > 0 and 2 * known_cells >= counts.sum())
 
 
-def named_column(name: str, column: Column, columns: Sequence[str], reading: Reading) -> Source:
+def source_of_column(name: str, column: Column, columns: Sequence[str], reading: Reading) -> Source:
     """Return the source of a column that the user called a system.
 
     `columns` holds its name in a table, if it came from one. Text that is often no class is taken
     for labels of the system's own. A column of no clear form is taken for scores, so that loading
     it reports the first bad cell.
     """
-    system_reading = reading.of(name)
+    system_reading = reading.for_system(name)
     has_declared_labels = system_reading is not reading
     if not has_declared_labels:
-        own_labels = _infer_own_labels(column, reading)
-        if own_labels is not None:
-            system_reading = Reading(Axes.build(own_labels), reading.missing_value)
+        system_labels = _infer_own_labels(column, reading)
+        if system_labels is not None:
+            system_reading = Reading(Axes.build(system_labels), reading.missing_value)
             return source_of(name, LABELS, columns, system_reading)
     form = form_of(column, system_reading)
     return source_of(name, SCORE if form is None else form, columns, system_reading)

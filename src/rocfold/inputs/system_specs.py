@@ -6,7 +6,7 @@ from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import NameIndex, match_key
 from rocfold.core.systems import CLASS_SCORES, Source
 from rocfold.inputs.class_columns import ClassColumns, class_columns
-from rocfold.inputs.system_forms import Reading, named_column, source_of
+from rocfold.inputs.system_forms import Reading, source_of, source_of_column
 from rocfold.inputs.tables import Table
 
 
@@ -22,7 +22,7 @@ def source_from_spec(table: Table, spec: object, reading: Reading) -> Source:
         name, columns = _parse_spec(str(spec))
     else:
         name = columns = str(spec)
-    system_reading = reading.of(name)
+    system_reading = reading.for_system(name)
     if isinstance(columns, Mapping):
         return _from_columns_by_class(table, name, columns, system_reading)
     # A system that was given no name of its own takes the table's spelling.
@@ -33,7 +33,7 @@ def source_from_spec(table: Table, spec: object, reading: Reading) -> Source:
         return source_of(name, CLASS_SCORES, group.found, system_reading)
     column = table.require(columns, "Name a column, or the prefix of one column per class.")
     name = column if is_named_by_columns else name
-    return named_column(name, table[column], [column], reading)
+    return source_of_column(name, table[column], [column], reading)
 
 
 def _parse_spec(spec: str) -> tuple[str, str | dict[str, str]]:

@@ -36,7 +36,7 @@ from rocfold.study.systems import (
     Data,
     file_options,
     read_systems,
-    refuse_idle_order,
+    refuse_unused_order,
     with_default_order,
 )
 
@@ -95,7 +95,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
     tables = paths_in(systems) if isinstance(truth, str) else []
     others = [options["costs"]] if isinstance(options.get("costs"), str | os.PathLike) else []
     others += paths_in(options.get("test")) if isinstance(truth, str) else []
-    files.refuse_idle(tables, others)
+    files.refuse_unused(tables, others)
     _check_outputs(options, tables + others)
     recipe = Recipe.of(caller, truth, systems, functional, options, tables + others)
     marker = options.get("missing_value")
@@ -154,7 +154,7 @@ def prepare(truth: Any, systems: Any, functional: Any, options: Options, caller:
         lower=options.get("lower"),
         drop_missing=drop_missing,
     )
-    refuse_idle_order(options.get("order"), found)
+    refuse_unused_order(options.get("order"), found)
     known = NameIndex([own.source.name for own in found])
     own_labels = {
         str(known.names[known.require(name, "`system_labels=`", "systems")]): labels

@@ -18,9 +18,9 @@ from rocfold.inputs.columns import ArrayColumn, Column, as_cells
 from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.files.score_files import named_files, read_table
 from rocfold.inputs.lookup import column_names, load_columns, locate, refuse_missing
-from rocfold.inputs.renormalising import renormalisation
+from rocfold.inputs.renormalising import probability_scale
 from rocfold.inputs.score_tables import find_systems, pick_systems, refuse_too_many
-from rocfold.inputs.system_forms import Reading, named_column, source_of
+from rocfold.inputs.system_forms import Reading, source_of, source_of_column
 from rocfold.inputs.tables import Table, as_table, is_frame
 from rocfold.inputs.truth import DROP_ADVICE
 
@@ -148,12 +148,12 @@ def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, lis
     where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
     if isinstance(scores, Family) and isinstance(bare := bare_family(scores), SystemFamily):
         return replace(bare.source, name=name), []
-    whole, reading = reading, reading.of(name)
+    whole, reading = reading, reading.for_system(name)
     if isinstance(scores, Family):
         raise InputError(f"The family {name!r} has no scores or decisions of one system to judge.")
     if (table := as_table(scores, where)) is not None:
         if len(table.names) == 1:
-            source = named_column(name, table[table.names[0]], table.names, whole)
+            source = source_of_column(name, table[table.names[0]], table.names, whole)
         else:
             unnamed = source_of(UNNAMED_SYSTEM, CLASS_SCORES, (), reading)
             groups = class_columns(table.names, unnamed.classes)
@@ -166,7 +166,7 @@ def locate_system(name: str, scores: Any, reading: Reading) -> tuple[Source, lis
         source = source_of(name, CLASS_SCORES, (), reading)
         return source, locate(source, cells, where).columns
     column = ArrayColumn(cells, where)
-    return named_column(name, column, (), whole), [column]
+    return source_of_column(name, column, (), whole), [column]
 
 
 def load_system(
@@ -176,7 +176,7 @@ def load_system(
     events.require_length(len(system), columns[0].where)
     if not drop_missing:
         refuse_missing(system, columns, DROP_ADVICE)
-    if source.all_classes and (how := renormalisation(system.values[~system.missing])):
+    if source.all_classes and (how := probability_scale(system.values[~system.missing])):
         return load_columns(replace(source, renormalise=how), columns)
     return system
 
@@ -201,7 +201,7 @@ def reversed_source(source: Source) -> Source:
     return replace(source, lower=True)
 
 
-def refuse_idle_order(order: Any, systems: list[System]) -> None:
+def refuse_unused_order(order: Any, systems: list[System]) -> None:
     if order is not None and all(system.source.form != SCORE for system in systems):
         raise InputError("`order=` applies to systems with one score, and there are none.")
 

@@ -33,7 +33,7 @@ class FileOptions:
     sheet: str | None = None
     on: tuple[str, ...] = ()
 
-    def refuse_idle(self, tables: Sequence[PathLike], others: Sequence[PathLike] = ()) -> None:
+    def refuse_unused(self, tables: Sequence[PathLike], others: Sequence[PathLike] = ()) -> None:
         """Raise an error if an option applies to no file, or standard input is named twice.
 
         `tables` are the files of scores, and `others` any further files that the call reads.
