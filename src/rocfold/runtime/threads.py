@@ -1,10 +1,12 @@
 """Long work: spreading it over threads, showing its progress, and stopping it."""
 
 import contextvars
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,10 +15,20 @@ Result = TypeVar("Result")
 # Given a description and a number of steps, a display yields the function that counts one step.
 Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
-_LEAST_PIECE, _LARGEST_PIECE = 1 << 17, 1 << 20
+_LEAST_PIECE = 1 << 17
+_LARGEST_PIECE = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Worker:
+    """What a task of `run_each` knows: the threads that it may use, and what tells it to stop."""
+
+    threads: int
+    stops: tuple[threading.Event, ...]
+
 
 _display: contextvars.ContextVar[Display | None] = contextvars.ContextVar("display", default=None)
-_stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
+_worker: contextvars.ContextVar[_Worker | None] = contextvars.ContextVar("worker", default=None)
 
 
 class _Stopped(Exception):
@@ -25,6 +37,7 @@ class _Stopped(Exception):
 
 @contextmanager
 def showing_progress(display: Display) -> Iterator[None]:
+    """Show the progress of described work on this display, during the block."""
     token = _display.set(display)
     try:
         yield
@@ -33,53 +46,67 @@ def showing_progress(display: Display) -> Iterator[None]:
 
 
 def checkpoint() -> None:
-    """Called between bounded pieces of work, because Ctrl-C reaches only the main thread."""
-    stop = _stop.get()
-    if stop is not None and stop.is_set():
-        raise _Stopped
+    """Stop here if the work has been given up. Call it between bounded pieces of work.
+
+    Ctrl-C reaches only the main thread, so the others must ask.
+    """
+    worker = _worker.get()
+    if worker is None:
+        return
+    for stop in worker.stops:
+        if stop.is_set():
+            raise _Stopped
 
 
 def thread_count() -> int:
+    """Return the number of threads to use: ROCFOLD_THREADS, or else one for each core."""
     stated = os.environ.get("ROCFOLD_THREADS", "")
     if stated.isdecimal() and int(stated) > 0:
         return int(stated)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def slices(size: int) -> list[slice]:
-    """Even pieces of a long array, for `run_each`. They do not depend on the number of threads."""
-    pieces = 1 if size < 2 * _LEAST_PIECE else 2 * -(-size // (2 * _LARGEST_PIECE))
+    """Return even pieces of a long array, for `run_each`. They do not depend on the threads."""
+    if size < 2 * _LEAST_PIECE:
+        return [slice(0, size)]
+    pieces = 2 * math.ceil(size / (2 * _LARGEST_PIECE))
     return [slice(size * piece // pieces, size * (piece + 1) // pieces) for piece in range(pieces)]
-
-
-def _after_checkpoint(function: Callable[[Item], Result], item: Item) -> Result:
-    checkpoint()
-    return function(item)
 
 
 def run_each(
     function: Callable[[Item], Result], items: Sequence[Item], description: str = ""
 ) -> list[Result]:
-    """`function` of each item, in order. Work that is already on a worker stays on it."""
-    if _stop.get() is not None or len(items) == 1:
+    """Return `function` of each item, in order, computed on several threads.
+
+    The items share the threads out, so one that calls this in turn uses only those left over.
+    With a `description`, the outermost call shows its progress.
+    """
+    outer = _worker.get()
+    if len(items) < 2 or (outer is not None and outer.threads == 1):
         return [_after_checkpoint(function, item) for item in items]
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
-    display, stop = _display.get(), threading.Event()
-    progress = display(description, len(items)) if display and description else nullcontext(None)
+    threads = thread_count() if outer is None else outer.threads
+    stop = threading.Event()
+    stops = (stop,) if outer is None else (*outer.stops, stop)
+    worker = _Worker(max(1, threads // len(items)), stops)
 
     def work(item: Item) -> Result:
-        _stop.set(stop)
+        _worker.set(worker)
         return _after_checkpoint(function, item)
 
-    pool = ThreadPoolExecutor(thread_count())
-    with progress as advance:
+    display = _display.get() if outer is None and description else None
+    pool = ThreadPoolExecutor(threads)
+    with nullcontext(None) if display is None else display(description, len(items)) as advance:
         try:
             futures = [pool.submit(contextvars.copy_context().run, work, item) for item in items]
             for future in as_completed(futures):
                 if future.exception() is not None:
                     break
-                if advance:
+                if advance is not None:
                     advance()
             # Taken in order, so that the same error is raised on any number of threads.
             return [future.result() for future in futures]
@@ -87,3 +114,8 @@ def run_each(
             # Without waiting: a worker may be compiling, and stops at its next checkpoint.
             stop.set()
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _after_checkpoint(function: Callable[[Item], Result], item: Item) -> Result:
+    checkpoint()
+    return function(item)
