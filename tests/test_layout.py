@@ -14,6 +14,7 @@ LAYERS = [
     "analysis",
     "results",
     "study",
+    "learning",
     "inference",
     "policy_files",
     "fusion",

@@ -11,7 +11,7 @@ import rocfold as rf
 import rocfold.dask
 import rocfold.sklearn
 from rocfold.cli.main import app
-from rocfold.study.preparation import Options
+from rocfold.study.options import Options
 from samples import ROOT, frame, quiet
 
 SURFACE = ROOT / "tests" / "surface.txt"

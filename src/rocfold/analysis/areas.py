@@ -1,40 +1,57 @@
 """The summary that suits a system's scores, with its uncertainty."""
 
-from typing import Any
+import math
 
 import numpy as np
 
-from rocfold.analysis.one_system import thresholds
+from rocfold.analysis.one_system import threshold_family
+from rocfold.core.aliases import ColumnLike, LabelsLike, ScoresLike, SeedLike
 from rocfold.core.arguments import confidence_level, one_of, read_seed
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.systems import CLASS_SCORES, LABELS, System
-from rocfold.families.cuts.contrast import Contrast, LineFamily
-from rocfold.families.cuts.threshold import ThresholdFamily
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, System
+from rocfold.families.cuts.contrast import Contrast
 from rocfold.families.public import Family
 from rocfold.families.system import AnySystemFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
 from rocfold.inference.bootstrap import read_resamples
 from rocfold.inference.spread import Spread
+from rocfold.inputs.truth import read_events
+from rocfold.manifold.summaries import PairAreas, Summary, auc_mu
 from rocfold.ordering.lines import Line
+from rocfold.results.findings import Summaries
+
+AUC = "auc"
+VUS = "vus"
+HAND_TILL = "hand-till"
+HELD_OUT = "held-out"
+
+# AUC-μ sorts every pair of classes.
+_MOST_CLASSES_FOR_AUC_MU = 50
+_DEFAULT_RESAMPLES = 1000
 
 
 def measure_for(events: Events, system: System) -> str | None:
-    if system.source.form == LABELS and system.values.ndim > 1:
+    """Return the summary that suits the system: AUC, VUS, HAND_TILL, or None if none does."""
+    source = system.source
+    library = events.axes.library
+    if source.form == LABELS and system.values.ndim > 1:
         # A user's own family has decisions for many settings, and no one score.
         return None
-    if len(events.axes.library) == 2:
-        is_plain = system.source.classes in ((), events.axes.library)
-        return "auc" if is_plain else None
-    if system.source.form == CLASS_SCORES and system.source.classes != events.axes.library:
+    if source.classes not in ((), library):
         return None
-    return {LABELS: None, CLASS_SCORES: "hand-till"}.get(system.source.form, "vus")
+    if len(library) == 2:
+        return AUC
+    return {SCORE: VUS, CLASS_SCORES: HAND_TILL}.get(source.form)
 
 
 def area_of(events: Events, system: System, line: Line | None = None) -> Area:
-    """A caller that has the system's line already passes it, to save a second sort."""
-    axes, measure = events.axes, measure_for(events, system)
-    if measure == "hand-till":
+    """Return the summary that suits the system, with each event's part in its error.
+
+    A caller that has the system's line already passes it, to save a second sort.
+    """
+    axes = events.axes
+    if measure_for(events, system) == HAND_TILL:
         return hand_till_area(events, system.values)
     if system.source.form == LABELS:
         return ordered_area(events, Line(system.values.astype(np.float64)), axes.library)
@@ -44,51 +61,78 @@ def area_of(events: Events, system: System, line: Line | None = None) -> Area:
 
 
 def area_in(family: AnySystemFamily) -> Area:
-    """From what the family has sorted already. It serves for an interval, not for a paired test."""
+    """Return the summary from what the family has sorted already.
+
+    It serves for an interval, but not for a paired test.
+    """
     events = family.events
-    if isinstance(family, ThresholdFamily) and events.weights is None and events.groups is None:
-        return swept_area(Spread.of(family.sweep))
-    return area_of(events, family.system, family.line if isinstance(family, LineFamily) else None)
+    thresholds = family.as_thresholds()
+    if thresholds is not None and events.weights is None and events.groups is None:
+        return swept_area(Spread.of(thresholds.sweep))
+    return area_of(events, family.system, family.sorted_line())
+
+
+def summaries_of(family: AnySystemFamily) -> Summaries:
+    """Return every summary that a result shows for the family's system."""
+    events = family.events
+    measure = measure_for(events, family.system)
+    if measure is None:
+        return Summaries()
+    if measure == HAND_TILL:
+        areas = PairAreas(events, family.outputs)
+        is_affordable = len(events.axes.library) <= _MOST_CLASSES_FOR_AUC_MU
+        return Summaries(
+            hand_till=areas.hand_till(),
+            auc_one_vs_rest=areas.one_vs_rest(),
+            auc_mu=auc_mu(events, family.outputs) if is_affordable else None,
+        )
+    area = area_in(family)
+    classes = int((events.totals[events.axes.in_library] > 0).sum())
+    if classes < 2:
+        return Summaries()
+    summary = Summary(area.value, chance=1 / math.factorial(classes), parts={})
+    if measure == AUC:
+        return Summaries(auc=summary, auc_interval=area.interval())
+    return Summaries(vus=summary, vus_interval=area.interval())
 
 
 def auc_interval(
-    truth: Any,
-    scores: Any,
+    truth: ColumnLike,
+    scores: ScoresLike,
     *,
     method: str = "delong",
     confidence: float = 0.95,
     resamples: int | None = None,
-    rng: Any = 0,
-    labels: Any = None,
+    rng: SeedLike = 0,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
+    weights: ColumnLike | None = None,
     lower: bool = False,
     repeats: bool = False,
-    group: Any = None,
+    group: ColumnLike | None = None,
 ) -> tuple[float, float]:
-    """A confidence interval (low, high) for the AUC.
+    """Return a confidence interval (low, high) for the AUC.
 
     "delong" is DeLong's variance on the logit scale. "delong-wald" is on the AUC's own scale, as
     in pROC, and covers too rarely near 1. "bootstrap" takes the percentiles of `resamples`
     stratified resamples (default 1,000). At an AUC of 0 or 1 each gives an exact binomial bound.
     """
-    method, level = (
-        one_of("`method=`", method, ("delong", "delong-wald", "bootstrap")),
-        confidence_level(confidence),
-    )
+    method = one_of("`method=`", method, ("delong", "delong-wald", "bootstrap"))
+    level = confidence_level(confidence)
     if resamples is not None and method != "bootstrap":
         raise InputError(f"`resamples=` applies to the method 'bootstrap', not to {method!r}.")
-    family = thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
-    events = family.events
+    events = read_events(
+        truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
+    )
+    family = threshold_family(events, scores, lower, repeats)
     area = area_in(family)
     if method != "bootstrap" or not area.variance > 0:
         return area.interval(level, logit=method != "delong-wald")
-    count = read_resamples(1000 if resamples is None else resamples)
-    if events.groups is not None:
-        low, high = (
-            Family(family).bootstrap("auc", resamples=count, confidence=level, rng=rng).interval
-        )
-        return low, high
-    draws = resampled_aucs(events, family.line, family.positive, count, read_seed(rng))
-    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    count = read_resamples(_DEFAULT_RESAMPLES if resamples is None else resamples)
+    if events.groups is None:
+        draws = resampled_aucs(family.events, family.line, family.positive, count, read_seed(rng))
+        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    else:
+        resampled = Family(family).bootstrap(AUC, resamples=count, confidence=level, rng=rng)
+        low, high = resampled.interval
     return low, high

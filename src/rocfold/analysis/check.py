@@ -22,8 +22,8 @@ from rocfold.policies.public import Policy
 from rocfold.policy_files.files import load_policy
 from rocfold.results.check import Check
 from rocfold.storage.json_fields import Fields
-from rocfold.study.new_events import NewEvents
-from rocfold.study.systems import file_options
+from rocfold.study.new_events import read_new_events
+from rocfold.study.settings import read_settings
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,21 @@ def check(
             f"{tuning.saved.lost[0]!r} was a function of your own, which a policy does not hold; "
             "it is not checked."
         )
-    files = file_options(encoding, sheet, on)
+    options = {
+        "weights": weights,
+        "repeats": repeats,
+        "group": group,
+        "drop_missing": drop_missing,
+        "on": on,
+        "sheet": sheet,
+        "encoding": encoding,
+    }
+    settings = read_settings(options, "check")
     tables = paths_in(scores) if isinstance(truth, str) else []
-    files.refuse_unused(tables)
+    settings.files.refuse_unused(tables)
     input_files = tuple(Path(path).absolute() for path in (*policy_files, *tables))
-    new = NewEvents.read(
-        replace(tuning.saved.axes, input_files=input_files),
-        truth,
-        scores,
-        weights=weights,
-        repeats=repeats,
-        group=group,
-        drop_missing=drop_missing,
-        files=files,
-    )
+    axes = replace(tuning.saved.axes, input_files=input_files)
+    new = read_new_events(axes, truth, scores, settings)
     events, (decided,) = new.decided_by([policy], seed)
     goal = tuning.saved.goal
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)

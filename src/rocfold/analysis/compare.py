@@ -1,107 +1,39 @@
 """Paired tests between systems."""
 
 import itertools
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
-from rocfold.analysis.areas import area_of, measure_for
-from rocfold.analysis.fits import Fit, pooled
+from rocfold.analysis.areas import AUC, HAND_TILL, HELD_OUT, VUS, area_of, measure_for
+from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.arguments import one_of
 from rocfold.core.errors import InfeasibleError, InputError, listing, warn
 from rocfold.core.systems import System
-from rocfold.core.tabular import Columns, Tabular
-from rocfold.functionals.public import Functional
+from rocfold.functionals.public import FunctionalLike
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import jointly
 from rocfold.inference.paired import JointEstimates, holm
-from rocfold.inference.splits import Splits
+from rocfold.learning.best_of import BestOf
+from rocfold.learning.cross_validation import cross_validate
+from rocfold.learning.dataset import Dataset
 from rocfold.manifold.summaries import Summary
 from rocfold.results import warning_signs
+from rocfold.results.comparison import Comparison, PairTest
 from rocfold.runtime.threads import run_each
-from rocfold.storage.json_fields import finite_or_none
-from rocfold.study.preparation import Options, prepare
+from rocfold.study.options import OPTIONS, Options, given_options
+from rocfold.study.preparation import prepare
+from rocfold.study.settings import read_settings
 from rocfold.study.study import Study
 
-MEASURES = ("auc", "vus", "hand-till", "held-out")
 MAX_COMPARED_SYSTEMS = 100
-_TUNING_OPTIONS = (
-    "costs",
-    "priors",
-    "limits",
-    "reject",
-    "family",
-    "effort",
-    "folds",
-    "system_labels",
-)
-
-
-@dataclass(frozen=True)
-class PairTest:
-    """`difference` is a − b on the `events` that both have. `p_holm` allows for all the pairs."""
-
-    a: str
-    b: str
-    events: int
-    difference: float
-    interval: tuple[float, float]
-    z: float
-    p: float
-    p_holm: float
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = {
-            name: finite_or_none(getattr(self, name)) for name in ("difference", "z", "p", "p_holm")
-        }
-        return vars(self) | figures | {"interval": list(map(finite_or_none, self.interval))}
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison(Tabular):
-    """Every pair of systems, and one test of whether any differ, on the events that all have."""
-
-    measure: str
-    values: dict[str, float]
-    events: int
-    pairs: tuple[PairTest, ...]
-    chi_square: float
-    degrees_of_freedom: int
-    p: float
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {
-            "format": 1,
-            "measure": self.measure,
-            "events": self.events,
-            "values": {name: finite_or_none(value) for name, value in self.values.items()},
-            "pairs": [pair.to_dict() for pair in self.pairs],
-            "chi_square": finite_or_none(self.chi_square),
-            "degrees_of_freedom": self.degrees_of_freedom,
-            "p": finite_or_none(self.p),
-        }
-
-    def _table(self) -> Columns:
-        rows = [vars(pair) | dict(zip(("low", "high"), pair.interval)) for pair in self.pairs]
-        names = "a", "b", "events", "difference", "low", "high", "z", "p", "p_holm"
-        return {name: [row[name] for row in rows] for name in names}
-
-    def _input_files(self) -> tuple[Path, ...]:
-        return ()
-
-    def __repr__(self) -> str:
-        from rocfold.report.comparison import comparison_text
-
-        return comparison_text(self)
 
 
 def compare(
-    truth: Any,
-    systems: Any,
-    functional: Functional | str | None = None,
+    truth: ColumnLike,
+    systems: SystemsLike,
+    functional: FunctionalLike = None,
     *,
     measure: str | None = None,
     **options: Unpack[Options],
@@ -113,105 +45,122 @@ def compare(
     the summary that suits the scores. The other arguments are those of `evaluate`. Rows with a
     missing value are dropped for each pair separately.
     """
-    for name in ("save", "manifold", "report", "mixture", "rank_by", "guarantee", "test"):
-        if options.get(name) is not None and options.get(name) is not False:
-            raise InputError(f"`{name}=` does not apply to a comparison.")
-    study = prepare(truth, systems, functional, options, "compare")
+    refused = [name for name in given_options(options, "compare") if not OPTIONS[name].in_compare]
+    if refused:
+        raise InputError(f"`{refused[0]}=` does not apply to a comparison.")
+    settings = read_settings(options, "compare")
+    study = prepare("compare", truth, systems, functional, settings)
     if not 2 <= len(study.systems) <= MAX_COMPARED_SYSTEMS:
         raise InputError(
             f"A comparison takes 2 to {MAX_COMPARED_SYSTEMS} systems; got {len(study.systems)}."
         )
-    given = {"functional": functional, **{name: options.get(name) for name in _TUNING_OPTIONS}}
-    tuning = [name for name, value in given.items() if not _is_default(name, value)]
+    tuning = [name for name in settings.given if OPTIONS[name].tunes]
+    if functional is not None:
+        tuning.insert(0, "functional")
     measure = _read_measure(measure, tuning, study)
-    names = [own.source.name for own in study.systems]
-
-    def size_of(systems: list[System]) -> int:
-        return len(study.events.counted(study.rows_for(systems), study.repeats)[0])
-
-    together, tests = _joint(study, study.systems, measure), []
-    for a, b in itertools.combinations(range(len(names)), 2):
-        pair = [study.systems[a], study.systems[b]]
-        size = size_of(pair)
-        test = (
-            together.difference(a, b)
-            if size == size_of(study.systems)
-            else _joint(study, pair, measure).difference(0, 1)
-        )
-        tests.append((names[a], names[b], size, *test))
-    for system, value in zip(study.systems, together.values if measure == "auc" else ()):
-        if note := warning_signs.direction_note(
-            system.source.name, Summary(value, chance=0.5), system.source.lower
-        ):
-            warn(note)
-    for system in study.systems:
-        if lost := study.dropped([system]):
-            losses = ", ".join(
-                f"{count} of {'no class' if label is None else label}"
-                for label, count in lost.items()
-            )
-            warn(f"{system.source.name}: rows dropped for missing values: {losses}.")
+    together = _estimates(study, study.systems, measure)
+    pairs = _pair_tests(study, together, measure)
+    _warn_about_systems(study, together, measure)
+    chi_square, degrees_of_freedom, p = together.overall()
+    is_tuned = measure == HELD_OUT
     result = Comparison(
-        study.goal.functional.name if measure == "held-out" else measure,
-        dict(zip(names, together.values.tolist())),
-        size_of(study.systems),
-        tuple(PairTest(*test, p) for test, p in zip(tests, holm([test[-1] for test in tests]))),
-        *together.overall(),
+        measure=study.goal.functional.name if is_tuned else measure,
+        values=dict(
+            zip((system.source.name for system in study.systems), together.values.tolist())
+        ),
+        events=_shared_size(study, study.systems),
+        pairs=pairs,
+        chi_square=chi_square,
+        degrees_of_freedom=degrees_of_freedom,
+        p=p,
+        _is_tuned=is_tuned,
+        _files=study.events.axes.input_files,
     )
-    if (path := options.get("summary")) is not None:
-        result.to_csv(path)
+    if settings.outputs.summary is not None:
+        result.to_csv(settings.outputs.summary)
     return result
 
 
-def _is_default(name: str, value: Any) -> bool:
-    defaults = {"family": "auto", "reject": False, "system_labels": {}}
-    return value is None or (name in defaults and value == defaults[name])
-
-
 def _read_measure(measure: str | None, tuning: list[str], study: Study) -> str:
-    suited = {own.source.name: measure_for(study.events, own) for own in study.systems}
-    first = next(iter(suited.values()))
+    """Return the measure that was asked for or that suits. `tuning` names the options given."""
+    suited = {system.source.name: measure_for(study.events, system) for system in study.systems}
     if measure is None:
-        return first if first and not tuning and len(set(suited.values())) == 1 else "held-out"
-    measure = one_of("`measure=`", measure, MEASURES)
-    if measure != "held-out" and tuning:
+        first, *others = suited.values()
+        all_agree = all(other == first for other in others)
+        return first if first is not None and all_agree and not tuning else HELD_OUT
+    measure = one_of("`measure=`", measure, (AUC, VUS, HAND_TILL, HELD_OUT))
+    if measure == HELD_OUT:
+        return measure
+    if tuning:
         raise InputError(f"`{tuning[0]}=` applies to the measure held-out, not to {measure}.")
-    if measure != "held-out" and (
-        unfit := [name for name, own in suited.items() if own != measure]
-    ):
+    unfit = [name for name, fitting in suited.items() if fitting != measure]
+    if unfit:
         raise InputError(f"The measure {measure} does not fit {listing(unfit)}. Use held-out.")
     return measure
 
 
-def _joint(study: Study, systems: list[System], measure: str) -> JointEstimates:
-    team = study.team(systems)
-    events = team.events
-    if measure != "held-out":
-        areas = run_each(lambda part: area_of(events, part.system), team.parts)
-        parts = np.array(
-            [own.influence if own.fewest > 1 else own.influence * np.nan for own in areas]
-        )
-        return JointEstimates(
-            np.array([own.value for own in areas]), parts, events.degrees_of_freedom
-        )
-    splits, singles = Splits.of(events, study.folds, study.seed), study.singles(systems, team)
+def _pair_tests(study: Study, together: JointEstimates, measure: str) -> tuple[PairTest, ...]:
+    """Return the test of each pair, on all the events that the two of them have."""
+    size_of_all = _shared_size(study, study.systems)
+    tests = []
+    for (first, a), (second, b) in itertools.combinations(enumerate(study.systems), 2):
+        size = _shared_size(study, [a, b])
+        if size == size_of_all:
+            difference, interval, z, p = together.difference(first, second)
+        else:
+            difference, interval, z, p = _estimates(study, [a, b], measure).difference(0, 1)
+        tests.append(PairTest(a.source.name, b.source.name, size, difference, interval, z, p, p))
+    adjusted = holm([test.p for test in tests])
+    return tuple(replace(test, p_holm=p_holm) for test, p_holm in zip(tests, adjusted))
+
+
+def _shared_size(study: Study, systems: list[System]) -> int:
+    events, _ = study.shared_events(systems)
+    return len(events)
+
+
+def _estimates(study: Study, systems: list[System], measure: str) -> JointEstimates:
+    """Return the systems' values with their joint errors, on the events that all of them have."""
+    data = study.dataset(systems)
+    if measure == HELD_OUT:
+        return _held_out_estimates(study, data)
+    families = list(data.families.values())
+    areas = run_each(lambda family: area_of(data.events, family.system), families)
+    # With one event in a class, the spread is unknown.
+    influences = [area.influence if area.fewest > 1 else area.influence * np.nan for area in areas]
+    values = np.array([area.value for area in areas])
+    return JointEstimates(values, np.array(influences), data.events.degrees_of_freedom)
+
+
+def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
+    goal = study.goal
+    splits = study.splits(data.events)
     if not splits.count:
         raise InputError(f"Held-out values need folds: {splits.shortfall or '`folds=` is 0.'}")
-    tasks = list(itertools.product(singles, range(splits.count)))
-    fits = run_each(
-        lambda task: Fit.without(splits.held(task[1]), task[0], study.goal), tasks, "Tuning"
-    )
-    for system, first in zip(systems, range(0, len(fits), splits.count)):
-        if (
-            not all(Objective.has_value(fit.merit) for fit in fits[first : first + splits.count])
-            and study.goal.limits
-        ):
+    learners = {name: study.learner_alone(name, data) for name in data.families}
+    validation = cross_validate(BestOf(learners), data, goal, splits)
+    decided = []
+    for name in learners:
+        system = validation.candidate(name)
+        if goal.limits and not all(Objective.has_value(fold.merit) for fold in system.folds):
             raise InfeasibleError(
-                f"{system.source.name!r} does not meet the limits in every fold, so its value "
+                f"{name!r} does not meet the limits in every fold, so its value "
                 "cannot be compared. Ease the limits, or leave it out with `system=`."
             )
-    decided = [
-        pooled(fits[first : first + splits.count], splits)
-        for first in range(0, len(fits), splits.count)
-    ]
-    return jointly(events, decided, Objective(study.goal, events).measure, study.seed)
+        decided.append(system.decided)
+    return jointly(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
+
+
+def _warn_about_systems(study: Study, together: JointEstimates, measure: str) -> None:
+    if measure == AUC:
+        for system, value in zip(study.systems, together.values):
+            note = warning_signs.direction_note(system.source, Summary(value, chance=0.5))
+            if note is not None:
+                warn(note)
+    for system in study.systems:
+        losses = [
+            f"{count} of {'no class' if label is None else label}"
+            for label, count in study.dropped([system]).items()
+        ]
+        if losses:
+            warn(f"{system.source.name}: rows dropped for missing values: {', '.join(losses)}.")

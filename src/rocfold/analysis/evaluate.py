@@ -1,21 +1,36 @@
 """Each system alone: its best operating point, and how that does on held-out events."""
 
-from typing import Any, Unpack
+from collections.abc import Mapping
+from typing import Unpack
 
-from rocfold.analysis.assembly import deliver, shared_fields, system_result
-from rocfold.analysis.fits import Fit
-from rocfold.functionals.public import Functional
+import numpy as np
+
+from rocfold.analysis.judging import choice_among, system_findings
+from rocfold.core.aliases import ColumnLike, SystemsLike
+from rocfold.core.events import Events
+from rocfold.core.systems import System
+from rocfold.functionals.public import FunctionalLike
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
+from rocfold.learning.best_of import BestOf
+from rocfold.learning.cross_validation import CrossValidation, cross_validate
+from rocfold.learning.dataset import Dataset, moved
+from rocfold.learning.one_system import SystemLearner
+from rocfold.results.building import build_evaluation
+from rocfold.results.deployment import deliver
 from rocfold.results.evaluation import Evaluation
-from rocfold.runtime.threads import run_each
-from rocfold.search.results import least_bound
-from rocfold.study.preparation import Options, prepare
-from rocfold.study.study import part_of
+from rocfold.results.findings import Choice, Findings
+from rocfold.study.options import Options
+from rocfold.study.preparation import prepare
+from rocfold.study.settings import read_settings
+from rocfold.study.study import Study
 
 
 def evaluate(
-    truth: Any, systems: Any, functional: Functional | str | None = None, **options: Unpack[Options]
+    truth: ColumnLike,
+    systems: SystemsLike,
+    functional: FunctionalLike = None,
+    **options: Unpack[Options],
 ) -> Evaluation:
     """Find each system's best operating point, and check it on held-out events.
 
@@ -58,37 +73,79 @@ def evaluate(
         save: a path for the best policy.
         manifold: a path for a CSV table of each system's manifold.
     """
-    study = prepare(truth, systems, functional, options, "evaluate")
-    families = [study.singles([own], study.team([own]))[0] for own in study.systems]
-    study.check_effort(families)
-    goal = study.goal.shared_among(len(families))
-    for family in families if goal.risk else ():
-        require_enough_events(family, goal)
-    splits: list[Splits] = []
-    for family in families:
-        same_rows = splits and family.events is families[0].events
-        splits.append(splits[0] if same_rows else Splits.of(family.events, study.folds, study.seed))
-
-    def tune(task: tuple[int, int | None]) -> Fit:
-        index, fold = task
-        if fold is None:
-            return Fit.of(families[index], goal)
-        return Fit.without(splits[index].held(fold), families[index], goal)
-
-    tasks = [(index, run) for index, split in enumerate(splits) for run in split.runs]
-    fits = dict(zip(tasks, run_each(tune, tasks, "Tuning")))
-    results = [
-        system_result(
-            study,
-            family,
-            [fits[index, run] for run in splits[index].runs],
-            splits[index],
-            study.dropped([study.systems[index]]),
-        )
-        for index, family in enumerate(families)
-    ]
-    events, _ = study.events.counted(study.events.usable(), study.repeats)
-    bound = least_bound([fits[index, None].found.bound for index in range(len(families))])
-    result = Evaluation(**shared_fields(study, events, families, results, splits, bound))
-    deliver(result, {part_of(own).source.name: own for own in families}, options, study.seed)
+    study = prepare("evaluate", truth, systems, functional, read_settings(options, "evaluate"))
+    datasets = {system.source.name: study.dataset([system]) for system in study.systems}
+    learners = {name: study.learner_alone(name, data) for name, data in datasets.items()}
+    families = [data.families[name] for name, data in datasets.items()]
+    study.require_effort_is_used(families, study.events)
+    if study.goal.risk is not None:
+        for name, data in datasets.items():
+            require_enough_events(
+                learners[name].family_on(data), study.goal.shared_among(len(learners))
+            )
+    first = study.systems[0]
+    if all(np.array_equal(system.missing, first.missing) for system in study.systems[1:]):
+        validations, choice = _on_shared_rows(study, datasets, learners)
+    else:
+        validations, choice = _on_own_rows(study, datasets, learners)
+    alone = {}
+    for system, (name, data) in zip(study.systems, datasets.items()):
+        dropped = study.dropped([system])
+        alone[name] = system_findings(study, learners[name], data, validations[name], dropped)
+    events, _ = study.shared_events([])
+    findings = Findings(
+        events=events,
+        size=len(events),
+        systems=alone,
+        choice=choice,
+        splits=[validation.splits for validation in validations.values()],
+    )
+    result = build_evaluation(study, findings)
+    deliver(result, study.settings.outputs)
     return result
+
+
+def _on_shared_rows(
+    study: Study, datasets: Mapping[str, Dataset], learners: Mapping[str, SystemLearner]
+) -> tuple[dict[str, CrossValidation], Choice | None]:
+    """Return each system's cross-validation and that of the choice, from one pass of folds."""
+    events = next(iter(datasets.values())).events
+    data = Dataset(events, [alone.families[name] for name, alone in datasets.items()])
+    best = BestOf(learners, study.rank_by)
+    validation = cross_validate(best, data, study.goal, study.splits(events), refit=True)
+    by_system = {name: validation.candidate(name) for name in learners}
+    return by_system, choice_among(validation, data, study.goal)
+
+
+def _on_own_rows(
+    study: Study, datasets: Mapping[str, Dataset], learners: Mapping[str, SystemLearner]
+) -> tuple[dict[str, CrossValidation], Choice | None]:
+    """Return the same for systems that lack different rows.
+
+    Each has folds of its own rows. The choice needs folds that they share, over all the rows.
+    """
+    share = study.goal.shared_among(len(learners))
+    by_system = {
+        name: cross_validate(learners[name], data, share, study.splits(data.events), refit=True)
+        for name, data in datasets.items()
+    }
+    events, rows = study.shared_events([])
+    splits = study.splits(events)
+    families = []
+    for system, (name, data) in zip(study.systems, datasets.items()):
+        outputs = system.take(rows)
+        if by_system[name].folds and _can_always_be_tuned(outputs, events, splits):
+            families.append(moved(data.families[name], events, outputs))
+    if len(families) < 2:
+        return by_system, None
+    data = Dataset(events, families, has_gaps=True)
+    best = BestOf({name: learners[name] for name in data.families}, study.rank_by)
+    validation = cross_validate(best, data, study.goal, splits, activity="Choosing a system")
+    return by_system, choice_among(validation, data, study.goal)
+
+
+def _can_always_be_tuned(system: System, events: Events, splits: Splits) -> bool:
+    """Return whether no fold holds all of the system's events of some class."""
+    folds = splits.fold_of[~system.missing]
+    codes = events.codes[~system.missing]
+    return all(np.ptp(folds[codes == code]) > 0 for code in np.unique(codes))

@@ -1,46 +1,54 @@
 """The best fusion of several systems (Oxley's Problems 1 and 2), and whether it helps."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Unpack
 
-from rocfold.analysis import fusion_extras
-from rocfold.analysis.assembly import deliver, shared_fields, system_result
-from rocfold.analysis.choosing import Choice, Chooser
-from rocfold.analysis.fits import operating_point, pooled, unseen_confusers
+from rocfold.analysis.judging import (
+    choice_among,
+    held_out_figures,
+    system_findings,
+    unseen_confusers,
+)
+from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family
-from rocfold.functionals.public import Functional
-from rocfold.fusion.dependence import dependence
-from rocfold.fusion.ensemble import Ensemble
-from rocfold.fusion.policy import FusedPolicy
+from rocfold.functionals.public import FunctionalLike
 from rocfold.fusion.registry import RuleSpec, read_rules
 from rocfold.fusion.rule_set import RuleSetFamily
-from rocfold.goals.objective import Objective
+from rocfold.goals.goal import Goal
 from rocfold.inference.guarantee import require_enough_events
-from rocfold.inference.held_out import gain, verdict
+from rocfold.inference.held_out import gain
 from rocfold.inference.splits import Splits
+from rocfold.learning.best_of import BestOf
+from rocfold.learning.contributions import contributions
+from rocfold.learning.cross_validation import CrossValidation, cross_validate
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.discriminant import DiscriminantLearner, is_affordable
+from rocfold.learning.label_fusion import FusionLearner
 from rocfold.manifold.roc import RocCurve
-from rocfold.policies.public import bare_policy
-from rocfold.results import warning_signs
-from rocfold.results.fusion import Fusion, fusion_name
-from rocfold.runtime.threads import run_each
-from rocfold.study.preparation import Options, prepare
-from rocfold.study.study import Study, part_of
+from rocfold.points.figures import HeldOut
+from rocfold.results.building import build_fusion
+from rocfold.results.deployment import deliver
+from rocfold.results.findings import Findings, FusionFindings
+from rocfold.results.fusion import Fusion
+from rocfold.study.options import OPTIONS, Options, Topic
+from rocfold.study.preparation import prepare
+from rocfold.study.settings import read_settings
+from rocfold.study.study import Study
 
 MAX_FUSED_SYSTEMS = 32
-_READING_OPTIONS = {
-    *("labels", "positive", "order", "weights", "system", "system_labels", "lower", "family"),
-    *("drop_missing", "missing_value", "reject", "confusers", "repeats", "group", "on"),
-    *("sheet", "encoding"),
-}
+
+# Names of rules, or a user's own as a function of the labels or a dict by tuple of labels.
+RulesLike = str | Callable[..., object] | Iterable[object] | None
 
 
 def fuse(
-    truth: Any,
-    systems: Any,
-    functional: Functional | str | None = None,
+    truth: ColumnLike,
+    systems: SystemsLike,
+    functional: FunctionalLike = None,
     *,
-    rules: Any = None,
+    rules: RulesLike = None,
     **options: Unpack[Options],
 ) -> Fusion:
     """Evaluate each system, find the best fusion of their labels, and say whether it helps.
@@ -49,90 +57,95 @@ def fuse(
     a dict by tuple of labels; "all" is every rule that applies. The default is AND, OR and each
     system alone for exactly two two-class systems. Otherwise it is a table, over the systems that
     prove useful, and shrunk if it would be sparse. With `rank_by`, that functional picks the rule.
+
     The other arguments are those of `evaluate`. A row with a missing value is dropped for all.
     """
-    study = prepare(truth, systems, functional, options, "fuse")
-    study = replace(study, recipe=study.recipe.including(rules=rules))
-    team, specs = _team(study, rules)
-    singles, events, goal = study.singles(study.systems, team), team.events, study.goal
-    study.check_effort(singles)
+    settings = read_settings(options, "fuse")
+    study = prepare("fuse", truth, systems, functional, settings, rules=rules)
+    goal = study.goal
+    data, specs = _dataset_and_rules(study, rules)
+    learners = {name: study.learner_alone(name, data) for name in data.families}
+    study.require_effort_is_used(data.families.values(), data.events)
     if goal.risk is not None:
-        require_enough_events(specs[0].build(team), goal.shared_among(len(specs)))
-    chooser, splits = (
-        Chooser(team, singles, specs, study.rank_by),
-        Splits.of(events, study.folds, study.seed),
+        require_enough_events(specs[0].build(data.ensemble), goal.shared_among(len(specs)))
+    learner = FusionLearner(BestOf(learners, study.rank_by), specs)
+    splits = study.splits(data.events)
+    fused = cross_validate(learner, data, goal, splits, refit=True, activity="Fusing")
+    best_system = fused.rival()
+    dropped = study.dropped(study.systems)
+    findings = Findings(
+        events=data.events,
+        size=len(data.events),
+        systems={
+            name: system_findings(study, alone, data, best_system.candidate(name), dropped)
+            for name, alone in learners.items()
+        },
+        choice=choice_among(best_system, data, goal),
+        splits=[splits],
     )
-
-    def choose(fold: int | None) -> Choice:
-        return chooser.choose(goal) if fold is None else chooser.without(splits.held(fold), goal)
-
-    choices = run_each(choose, splits.runs, "Fusing")
-    whole, dropped = choices[0], study.dropped(study.systems)
-    results = [
-        system_result(study, own, [choice.singles[index] for choice in choices], splits, dropped)
-        for index, own in enumerate(singles)
-    ]
-    family, fused = whole.family, [choice.fused for choice in choices]
-    best = replace(
-        operating_point(family, goal, fused, splits, study.seed, study.test),
-        unseen_confusers=unseen_confusers(
-            events, goal, lambda held, own: chooser.without(held, own).fused
-        ),
-    )
-    policy = bare_policy(best.policy)
-    assert isinstance(policy, FusedPolicy)
-    objective, gained = Objective(goal, events), None
-    if splits.count:
-        rival = pooled([choice.singles[choice.rival] for choice in choices], splits)
-        gained = gain(events, pooled(fused, splits), rival, objective.measure, study.seed)
-    if study.test is not None:
-        new, (ours, theirs) = study.test.decided_by(
-            [best.policy, results[whole.rival].policy], study.seed
-        )
-        gained = gain(new, ours, theirs, objective.measure, study.seed, widening=1.0)
-    notes = [warning_signs.broken_limit_note("fusion", best)]
-    notes.append(warning_signs.abandoned_note("fusion", best.confusion) if best.feasible else None)
-    alone = [[choice.singles[index] for choice in choices] for index in range(len(singles))]
-    result = Fusion(
-        **shared_fields(study, events, singles, results, [splits], whole.fused.found.bound, notes),
-        _fused=best,
-        fused_family=Family(family),
-        rule=best.policy.rule,
-        rules=whole.ranking(objective),
-        gain=gained,
-        in_sample_gain=objective.measure.sign * (results[whole.rival].value - best.value) + 0.0,
-        verdict=verdict(gained, best, results[whole.rival]),
-        contributions=fusion_extras.contributions(team, goal, fused, alone, splits, study.seed),
-        score_level=fusion_extras.score_level(team, goal, splits, study.seed),
-        dependence=dependence(policy, policy.labels_given(team.values), events, objective.measure),
-    )
-    by_name = {part_of(own).source.name: own for own in singles}
-    deliver(result, by_name | {fusion_name(result): family}, options, study.seed)
+    result = build_fusion(study, findings, _fusion_findings(learner, data, goal, fused))
+    deliver(result, settings.outputs)
     return result
 
 
-def fused_family(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> Family:
-    """Oxley's ℜ(𝔸, 𝔹): every fused policy under these rules, as a family like any other.
+def _fusion_findings(
+    learner: FusionLearner, data: Dataset, goal: Goal, fused: CrossValidation
+) -> FusionFindings:
+    best_system = fused.rival()
+    findings = FusionFindings(
+        fit=fused.whole,
+        rival=best_system.whole.ranking[0],
+        held_out=held_out_figures(fused, data, goal),
+        unseen_confusers=unseen_confusers(learner, data, goal),
+    )
+    if not fused.folds:
+        return findings
+    measure = goal.functional.bind(data.events.axes)
+    return replace(
+        findings,
+        gain=gain(data.events, fused.decided, best_system.decided, measure, goal.seed),
+        contributions=contributions(fused, data, goal),
+        score_level=_score_level(data, goal, fused.splits),
+    )
+
+
+def _score_level(data: Dataset, goal: Goal, splits: Splits) -> HeldOut | None:
+    """Return the held-out figures of a linear fusion of the scores, if one is affordable."""
+    if not is_affordable(data):
+        return None
+    validation = cross_validate(DiscriminantLearner(), data, goal, splits, activity="Fusing scores")
+    return held_out_figures(validation, data, goal)
+
+
+def fused_family(
+    truth: ColumnLike, systems: SystemsLike, *, rules: RulesLike = None, **options: Unpack[Options]
+) -> Family:
+    """Return Oxley's ℜ(𝔸, 𝔹): every fused policy under these rules, as a family like any other.
 
     It takes the arguments of `fuse` that say how to read the systems.
     """
-    for name in options.keys() - _READING_OPTIONS:
-        raise TypeError(f"A fused family takes no keyword {name!r}; give goals to its best()")
-    team, specs = _team(prepare(truth, systems, None, cast(Options, options), "fuse"), rules)
-    # A family is all its policies: leaving systems out is a choice that `fuse` makes.
-    return Family(RuleSetFamily([spec.build_whole(team) for spec in specs]))
+    for name in options:
+        option = OPTIONS.get(name)
+        if option is None or not (option.topic is Topic.TABLE or option.shapes_family):
+            raise TypeError(f"A fused family takes no keyword {name!r}; give goals to its best()")
+    study = prepare("fuse", truth, systems, None, read_settings(options, "fuse"))
+    data, specs = _dataset_and_rules(study, rules)
+    return Family(RuleSetFamily([spec.build_whole(data.ensemble) for spec in specs]))
 
 
-def fused_roc(truth: Any, systems: Any, *, rules: Any = None, **options: Any) -> RocCurve:
-    """The ROC curve of a fusion. For two scores it is exact over all pairs of thresholds."""
+def fused_roc(
+    truth: ColumnLike, systems: SystemsLike, *, rules: RulesLike = None, **options: Unpack[Options]
+) -> RocCurve:
+    """Return the ROC curve of a fusion. For two scores it is exact over all pairs of thresholds."""
     return fused_family(truth, systems, rules=rules, **options).roc()
 
 
-def _team(study: Study, rules: Any) -> tuple[Ensemble, list[RuleSpec]]:
+def _dataset_and_rules(study: Study, rules: RulesLike) -> tuple[Dataset, list[RuleSpec]]:
     if not 2 <= len(study.systems) <= MAX_FUSED_SYSTEMS:
         raise InputError(
             f"Fusion takes from 2 to {MAX_FUSED_SYSTEMS} systems; got {len(study.systems)}. "
             "Name them in `system=`, or use evaluate for one system."
         )
-    team = study.team(study.systems)
-    return team, read_rules(rules, [part.decisions for part in team.parts], team.events.axes)
+    data = study.dataset(study.systems)
+    label_sets = [family.decisions for family in data.families.values()]
+    return data, read_rules(rules, label_sets, data.events.axes)

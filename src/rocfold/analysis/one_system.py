@@ -1,10 +1,11 @@
 """Calls on one system's scores: its family, its ROC curve and its AUC."""
 
 from dataclasses import replace
-from typing import Any
 
+from rocfold.core.aliases import ColumnLike, LabelsLike, ScoresLike
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
+from rocfold.core.labels import Label
 from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, System
 from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.public import Family
@@ -13,9 +14,10 @@ from rocfold.inputs.system_forms import Reading
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
 from rocfold.results.warning_signs import column_order_note
-from rocfold.study.systems import (
+from rocfold.study.reading_systems import (
     load_system,
     locate_system,
+    reading_for,
     refuse_unused_order,
     reversed_source,
     with_default_order,
@@ -23,21 +25,21 @@ from rocfold.study.systems import (
 
 
 def family(
-    truth: Any,
-    scores: Any,
+    truth: ColumnLike,
+    scores: ScoresLike,
     *,
     kind: str = "auto",
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    order: Any = None,
-    weights: Any = None,
+    order: LabelsLike | None = None,
+    weights: ColumnLike | None = None,
     lower: bool = False,
     reject: bool = False,
-    confusers: Any = None,
+    confusers: Label | LabelsLike | None = None,
     repeats: bool = False,
-    group: Any = None,
+    group: ColumnLike | None = None,
 ) -> Family:
-    """All policies of one kind for these scores. `family.best(functional)` picks among them.
+    """Return all policies of one kind for these scores. `family.best(functional)` picks one.
 
     "auto" goes by the form of the scores alone: `labels` for hard decisions, `threshold` for two
     classes, `cutpoints` for one score and more classes, `multipliers` for probabilities and
@@ -58,86 +60,79 @@ def family(
         repeats=repeats,
         group=group,
     )
-    one_score = (family_type is not None and family_type.cuts_one_score) or order is not None
-    events, system = read_one(
-        with_default_order(events, labels),
-        scores,
-        lower,
-        one_score,
-        family_type is not None and family_type.is_fixed,
-        repeats,
-    )
+    events = with_default_order(events, labels)
+    reading = reading_for(events.axes, family_type, is_ordered=order is not None or lower)
+    events, system = read_one_system(events, scores, lower, reading=reading, repeats=repeats)
     refuse_unused_order(order, [system])
     built = build_family(family_type, events, system)
-    if note := column_order_note(events, system):
+    note = column_order_note(events, system)
+    if note is not None:
         warn(note)
     return Family(built)
 
 
 def roc(
-    truth: Any,
-    scores: Any,
+    truth: ColumnLike,
+    scores: ScoresLike,
     *,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
+    weights: ColumnLike | None = None,
     lower: bool = False,
     repeats: bool = False,
-    group: Any = None,
+    group: ColumnLike | None = None,
 ) -> RocCurve:
-    """The ROC curve of one score, or of two per-class scores."""
-    return threshold_curve(
-        thresholds(truth, scores, labels, positive, weights, lower, repeats, group)
-    )
-
-
-def auc(
-    truth: Any,
-    scores: Any,
-    *,
-    labels: Any = None,
-    positive: object = None,
-    weights: Any = None,
-    lower: bool = False,
-) -> float:
-    """The chance that a positive event outscores a negative one, with a tie as half."""
-    return threshold_auc(thresholds(truth, scores, labels, positive, weights, lower))
-
-
-def thresholds(
-    truth: Any,
-    scores: Any,
-    labels: Any,
-    positive: object,
-    weights: Any,
-    lower: bool,
-    repeats: bool = False,
-    group: Any = None,
-) -> ThresholdFamily:
+    """Return the ROC curve of one score, or of two per-class scores."""
     events = read_events(
         truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
     )
+    return threshold_curve(threshold_family(events, scores, lower, repeats))
+
+
+def auc(
+    truth: ColumnLike,
+    scores: ScoresLike,
+    *,
+    labels: LabelsLike | None = None,
+    positive: object = None,
+    weights: ColumnLike | None = None,
+    lower: bool = False,
+) -> float:
+    """Return the chance that a positive event outscores a negative one, with a tie as half."""
+    events = read_events(truth, labels=labels, positive=positive, weights=weights)
+    return threshold_auc(threshold_family(events, scores, lower))
+
+
+def threshold_family(
+    events: Events, scores: object, lower: bool, repeats: bool = False
+) -> ThresholdFamily:
+    """Return the thresholds on a user's scores for two classes."""
     events.axes.sides_or_order("A ROC curve")
-    events, system = read_one(events, scores, lower, True, repeats=repeats)
-    ThresholdFamily.check(events, system)
-    return ThresholdFamily(events, system)
+    return ThresholdFamily.build(*read_one_system(events, scores, lower, repeats=repeats))
 
 
-def read_one(
+def read_one_system(
     events: Events,
-    scores: Any,
+    scores: object,
     lower: bool,
-    numbers_are_scores: bool,
-    wants_labels: bool = False,
+    *,
+    reading: Reading | None = None,
     repeats: bool = False,
 ) -> tuple[Events, System]:
-    reading = Reading(events.axes, None, numbers_are_scores or lower, wants_labels)
-    source, columns = locate_system(UNNAMED_SYSTEM, scores, reading)
+    """Return the events that count, and a user's one system on them.
+
+    Without a `reading`, a column of numbers is a score even if they spell classes.
+    """
+    reading = reading or Reading(events.axes, numbers_are_scores=True)
+    located = locate_system(UNNAMED_SYSTEM, scores, reading)
+    if not located.columns:
+        raise InputError("This call takes scores, not a family.")
+    source = located.source
     if source.form == LABELS and source.classes != events.axes.decisions:
         source = replace(source, classes=events.axes.decisions)
-    if not columns:
-        raise InputError("This call takes scores, not a family.")
-    system = load_system(reversed_source(source) if lower else source, columns, events, False)
+    if lower:
+        source = reversed_source(source)
+    system = load_system(source, located.columns, events, drop_missing=False)
     if events.weights is not None:
         events, rows = events.counted(events.usable(), repeats)
         system = system.take(rows)

@@ -1,4 +1,8 @@
-"""Building a family from a user's own decisions, confusions or function."""
+"""Building a family from a user's own decisions, confusions or function.
+
+`Family.from_decisions`, `from_function` and `from_confusions` document the arguments. The
+`truth_options` are keywords of `read_events`.
+"""
 
 import itertools
 from collections.abc import Iterable, Mapping
@@ -6,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion, axes_of, read_counts, square_axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
@@ -17,69 +23,70 @@ from rocfold.inputs.tables import is_frame
 from rocfold.inputs.truth import read_events
 
 
-def from_decisions(truth: Any, decisions: Any, **options: Any) -> Family:
+def from_decisions(truth: object, decisions: Any, **truth_options: Any) -> Family:
+    """Return the family of a dict of decisions by setting, or of a column per setting."""
+    settings: list[object]
     if isinstance(decisions, Mapping):
-        return _family(truth, list(decisions), decisions.values(), None, options)
-    if is_frame(decisions):
-        names = list(decisions.columns)
-        return _family(truth, names, (decisions[name] for name in names), None, options)
-    cells = as_cells(decisions, "decisions")
-    if cells.ndim != 2:
-        raise InputError("The decisions must be a dict by setting, or have a column per setting.")
-    return _family(truth, list(range(cells.shape[1])), cells.T, None, options)
+        settings = list(decisions)
+        columns = list(decisions.values())
+    elif is_frame(decisions):
+        settings = list(decisions.columns)
+        columns = [decisions[name] for name in settings]
+    else:
+        cells = as_cells(decisions, "decisions")
+        if cells.ndim != 2:
+            raise InputError(
+                "The decisions must be a dict by setting, or have a column per setting."
+            )
+        settings = list(range(cells.shape[1]))
+        columns = list(cells.T)
+    return _settings_family(read_events(truth, **truth_options), settings, columns)
 
 
-def from_function(truth: Any, scores: Any, decide: Decide, grid: Any, **options: Any) -> Family:
+def from_function(
+    truth: object, scores: object, decide: Decide, grid: object, **truth_options: Any
+) -> Family:
+    """Return the family of a function's decisions at each setting of a grid."""
     if not callable(decide) or not isinstance(grid, Iterable):
         raise InputError("Give a function decide(scores, setting), and a list or dict of settings.")
     if isinstance(grid, Mapping):
         if not all(isinstance(values, Iterable) for values in grid.values()):
             raise InputError("A grid as a dict must give a list of values for each parameter.")
         grid = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
-    settings = [own.item() if isinstance(own, np.generic) else own for own in grid]
-    return _family(truth, settings, (decide(scores, own) for own in settings), decide, options)
+    settings = [setting.item() if isinstance(setting, np.generic) else setting for setting in grid]
+    columns = (decide(scores, setting) for setting in settings)
+    return _settings_family(read_events(truth, **truth_options), settings, columns, decide)
 
 
-def _family(
-    truth: Any, settings: list[Any], decided: Iterable[Any], decide: Decide | None, options: Any
+def _settings_family(
+    events: Events, settings: list[object], columns: Iterable[object], decide: Decide | None = None
 ) -> Family:
+    """Return the family of these settings, given each one's column of decisions."""
     if not settings:
         raise InputError("A family needs at least one setting.")
-    events = read_events(truth, **options)
+    decisions = events.axes.decisions
     codes = np.empty((len(events), len(settings)), dtype=np.int16, order="F")
-    for index, own in enumerate(decided):
-        column = ArrayColumn(own, f"the decisions at setting {settings[index]!r}")
-        found = column.codes_among(
-            events.axes.decisions, advice="For a non-declaration, add `reject=`."
-        )
-        events.require_length(len(found), column.where)
-        column.refuse_missing(found < 0, "Give every event a decision.")
-        codes[:, index] = found
-    system, rows = (
-        System(Source(UNNAMED_SYSTEM, LABELS, events.axes.decisions), codes),
-        events.usable(),
-    )
-    events.take(rows).require_two_classes("truth")
-    return Family(SettingsFamily(events.take(rows), system.take(rows), settings, decide))
+    for index, cells in enumerate(columns):
+        column = ArrayColumn(cells, f"the decisions at setting {settings[index]!r}")
+        decided = column.codes_among(decisions, advice="For a non-declaration, add `reject=`.")
+        events.require_length(len(decided), column.where)
+        column.refuse_missing(decided < 0, "Give every event a decision.")
+        codes[:, index] = decided
+    rows = events.usable()
+    events = events.take(rows)
+    events.require_two_classes("truth")
+    system = System(Source(UNNAMED_SYSTEM, LABELS, decisions), codes).take(rows)
+    return Family(SettingsFamily(events, system, settings, decide))
 
 
-def from_confusions(confusions: Any, labels: Any, positive: object) -> Family:
-    named = isinstance(confusions, Mapping)
-    given = list(confusions.values()) if named else confusions
-    if (
-        isinstance(given, list | tuple)
-        and given
-        and all(isinstance(own, Confusion) for own in given)
-    ):
-        if len({axes_of(own) for own in given}) > 1 or labels is not None or positive is not None:
-            raise InputError(
-                "The confusions must share their labels and positive class themselves."
-            )
-        axes, counts = axes_of(given[0]), np.array([own.counts for own in given])
-    else:
-        counts = read_counts(given, 3)
-        axes = square_axes(counts.shape[1], labels, positive)
-    settings, totals = list(confusions) if named else list(range(len(counts))), counts.sum(axis=2)
+def from_confusions(confusions: object, labels: object, positive: object) -> Family:
+    """Return the family of several confusions or arrays of counts, or of a dict of them."""
+    given = list(confusions.values()) if isinstance(confusions, Mapping) else confusions
+    axes, counts = _read_confusions(given, labels, positive)
+    settings: list[object] = list(range(len(counts)))
+    if isinstance(confusions, Mapping):
+        settings = list(confusions)
+    totals = counts.sum(axis=2)
     if not totals.all():
         index, truth = np.argwhere(totals == 0)[0]
         raise InputError(
@@ -87,6 +94,16 @@ def from_confusions(confusions: Any, labels: Any, positive: object) -> Family:
             "rates are unknown. Leave out the setting or the class."
         )
     events = Events(axes, np.arange(len(axes.labels)), totals.mean(axis=0))
-    return Family(
-        ConfusionsFamily(events, counts, settings, Source(UNNAMED_SYSTEM, LABELS, axes.decisions))
-    )
+    source = Source(UNNAMED_SYSTEM, LABELS, axes.decisions)
+    return Family(ConfusionsFamily(events, counts, settings, source))
+
+
+def _read_confusions(given: object, labels: object, positive: object) -> tuple[Axes, Floats]:
+    """Return the axes that the confusions share, and their counts of shape (K, truth, decision)."""
+    items = given if isinstance(given, list | tuple) else []
+    if not items or not all(isinstance(item, Confusion) for item in items):
+        counts = read_counts(given, dimensions=3)
+        return square_axes(counts.shape[1], labels, positive), counts
+    if len(set(map(axes_of, items))) > 1 or labels is not None or positive is not None:
+        raise InputError("The confusions must share their labels and positive class themselves.")
+    return axes_of(items[0]), np.array([item.counts for item in items])

@@ -4,45 +4,54 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import typer
 
 from rocfold.analysis.apply import write_decisions
 from rocfold.analysis.check import check
-from rocfold.cli import options as opt
+from rocfold.cli.options import (
+    Draws,
+    Json,
+    Output,
+    PolicyFile,
+    ScoreFiles,
+    Verbatim,
+    as_keywords,
+    needs_dask,
+    with_flags_for,
+)
 from rocfold.cli.terminal import show, talking
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
+from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.partitioned.apply import apply as apply_on_dask
 from rocfold.policies.public import bare_policy
 from rocfold.policy_files.export import exported_source
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import check_output, replacing
-from rocfold.study.systems import file_options
+from rocfold.study.settings import read_group
+
+_FILE_FLAGS = ("on", "sheet", "encoding")
 
 
+@with_flags_for(*_FILE_FLAGS, "drop_missing", "scheduler")
 def apply_command(
-    policy: opt.PolicyFile,
-    files: opt.ScoreFiles,
-    output: opt.Output = None,
-    on: opt.On = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.Encoding = None,
-    verbatim: opt.Verbatim = False,
-    drop_missing: opt.DropMissing = False,
-    seed: opt.Draws = None,
-    scheduler: opt.Scheduler = None,
+    policy: PolicyFile,
+    files: ScoreFiles,
+    output: Output = None,
+    verbatim: Verbatim = False,
+    seed: Draws = None,
+    **flags: Any,
 ) -> None:
     """The rows of FILE with the policy's decision added, as CSV; for a folder, as Parquet."""
     loaded = load_policy(policy)
-    if opt.needs_dask(files, scheduler):
-        if (
-            output is None
-            or any(own is not None for own in (on, sheet, encoding, seed))
-            or verbatim
-        ):
+    drop_missing = flags["drop_missing"]
+    scheduler = flags["scheduler"]
+    if needs_dask(files, scheduler):
+        reads_text = any(flags[name] is not None for name in _FILE_FLAGS)
+        if output is None or reads_text or seed is not None or verbatim:
             raise InputError(
                 "On Dask, apply needs a new folder in -o, and takes only `drop_missing=`."
             )
@@ -53,7 +62,7 @@ def apply_command(
         write_decisions(
             loaded,
             named_files(files),
-            file_options(encoding, sheet, on),
+            read_group(FileOptions, flags),
             stream,
             seed=seed,
             drop_missing=drop_missing,
@@ -61,7 +70,7 @@ def apply_command(
         )
 
 
-def export_command(policy: opt.PolicyFile, output: opt.Output = None) -> None:
+def export_command(policy: PolicyFile, output: Output = None) -> None:
     """The policy as a Python file that needs only the standard library."""
     source = exported_source(bare_policy(load_policy(policy)))
     with _writing(output, [policy]) as stream:
@@ -70,6 +79,7 @@ def export_command(policy: opt.PolicyFile, output: opt.Output = None) -> None:
 
 @contextmanager
 def _writing(output: Path | None, inputs: list[PathLike]) -> Iterator[TextIO]:
+    """Yield the stream to write to: standard output, or a file that appears only when complete."""
     if output is None or str(output) == "-":
         yield sys.stdout
         sys.stdout.flush()
@@ -79,35 +89,13 @@ def _writing(output: Path | None, inputs: list[PathLike]) -> Iterator[TextIO]:
         yield stream
 
 
+@with_flags_for("truth", *_FILE_FLAGS, "weights", "repeats", "group", "drop_missing")
 def check_command(
-    policy: opt.PolicyFile,
-    files: opt.ScoreFiles,
-    truth: opt.Truth = "truth",
-    on: opt.On = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.Encoding = None,
-    weights: opt.Weights = None,
-    repeats: opt.Repeats = False,
-    group: opt.Group = None,
-    drop_missing: opt.DropMissing = False,
-    seed: opt.Draws = None,
-    as_json: opt.Json = False,
+    policy: PolicyFile, files: ScoreFiles, seed: Draws = None, as_json: Json = False, **flags: Any
 ) -> None:
     """A saved policy on new truthed events, without retuning."""
     with talking():
-        result = check(
-            policy,
-            truth,
-            files,
-            on=on,
-            sheet=sheet,
-            encoding=encoding,
-            weights=weights,
-            repeats=repeats,
-            group=group,
-            drop_missing=drop_missing,
-            rng=seed or 0,
-        )
+        result = check(policy, scores=files, rng=seed or 0, **as_keywords(flags))
     show(result, as_json)
     if result.broken:
         raise typer.Exit(1)

@@ -9,10 +9,10 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from rocfold import kernels
-from rocfold.analysis.compare import Comparison
 from rocfold.core.errors import RocfoldWarning
 from rocfold.report.words import with_flags
 from rocfold.results.check import Check
+from rocfold.results.comparison import Comparison
 from rocfold.results.evaluation import Evaluation
 from rocfold.runtime.threads import showing_progress
 

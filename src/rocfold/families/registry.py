@@ -40,11 +40,9 @@ def build_family(family_type: FamilyType, events: Events, system: System) -> Any
     return (family_type or _type_by_form(events, system)).build(events, system)
 
 
-def family_for_goal(family: AnySystemFamily, goal: Goal) -> AnySystemFamily:
-    """Return the family that is the best bet for a goal, given the one that the form suggests."""
-    if least_cost_rule_serves(goal, family.events, family.system):
-        return BayesFamily.build(family.events, family.system)
-    return family
+def better_type_for(goal: Goal, family: AnySystemFamily) -> FamilyType:
+    """Return a type that is a better bet for the goal than the family that the form suggests."""
+    return BayesFamily if least_cost_rule_serves(goal, family.events, family.system) else None
 
 
 def _type_by_form(events: Events, system: System) -> type[AnySystemFamily]:

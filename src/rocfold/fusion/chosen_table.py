@@ -126,9 +126,9 @@ class ChosenTableFamily(TableFamily):
         return SearchResult(fewer, found.bound)
 
 
-def table_over(ensemble: Ensemble) -> TableFamily:
+def table_over(ensemble: Ensemble, size: int | None = None) -> TableFamily:
     """The free table if the events can fill it; otherwise the shrunk one."""
     cells = math.prod(len(part.decisions) for part in ensemble.parts)
-    if cells <= max(_FEW_CELLS, len(ensemble.events) // _EVENTS_PER_CELL):
+    if cells <= max(_FEW_CELLS, (size or len(ensemble.events)) // _EVENTS_PER_CELL):
         return TableFamily(ensemble, "table")
     return ShrunkTableFamily(ensemble, "shrunk-table")

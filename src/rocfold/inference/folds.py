@@ -2,21 +2,12 @@
 
 import numpy as np
 
-from rocfold.core.arguments import whole_number
 from rocfold.core.arrays import Ints
-from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.runtime.threads import run_each
 
 # Events are shuffled within blocks that fit the cache.
 _BLOCK = 1 << 17
-
-
-def read_folds(folds: object) -> int:
-    count = whole_number("`folds=`", folds, 0)
-    if count == 1:
-        raise InputError("`folds=` must be 2 or more, or 0 for no held-out figures; got 1.")
-    return count
 
 
 def fold_shortfall(events: Events, folds: int) -> str | None:

@@ -1,4 +1,4 @@
-"""Repeating a whole choice on each fold, and pooling the decisions that it makes."""
+"""The folds of some events, and the pooling of the decisions made on each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,11 @@ from rocfold.inference.folds import assign_folds, fold_shortfall
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """No folds at all when none were asked for, or when `shortfall` says why there are none."""
+    """Each event's fold, out of `count`.
+
+    There are no folds if none were asked for, or if `shortfall` says why the events cannot fill
+    them.
+    """
 
     count: int
     fold_of: Ints
@@ -20,22 +24,19 @@ class Splits:
 
     @staticmethod
     def of(events: Events, folds: int, seed: int) -> "Splits":
+        """Return this many stratified folds of the events, if they can fill them."""
         shortfall = fold_shortfall(events, folds) if folds else None
         if not folds or shortfall:
             return Splits(0, np.empty(0, dtype=np.int32), shortfall)
         return Splits(folds, assign_folds(events, folds, seed))
 
-    @property
-    def runs(self) -> list[int | None]:
-        """None, which is all the events, and then each fold."""
-        return [None, *range(self.count)]
-
     def held(self, fold: int) -> Mask:
+        """Return which events are held out in this fold."""
         return np.asarray(self.fold_of == fold)
 
     def pool(self, decided: Sequence[Ints]) -> Ints:
-        """Each fold's decisions on its own events, put back in the order of the events."""
+        """Return each fold's decisions on its own events, put back in the order of the events."""
         pooled = np.empty(len(self.fold_of), dtype=np.int16)
-        for fold, own in enumerate(decided):
-            pooled[np.flatnonzero(self.held(fold))] = own
+        for fold, decisions in enumerate(decided):
+            pooled[np.flatnonzero(self.held(fold))] = decisions
         return pooled

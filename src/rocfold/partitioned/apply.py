@@ -12,7 +12,7 @@ from rocfold.core.errors import InputError, warn
 from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import computed, connected, later
 from rocfold.partitioned.partitions import Piece, as_partition, parquet_pieces, piece_table
-from rocfold.partitioned.survey import not_on_dask
+from rocfold.partitioned.streams import not_on_dask
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import as_path, scratch

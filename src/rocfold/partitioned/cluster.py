@@ -83,3 +83,7 @@ def cluster_memory(client: Any) -> int:
     """In bytes, over all the workers; one without a limit counts as 2 GiB."""
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     return sum(own["memory_limit"] or 2**31 for own in workers) or 2**31
+
+
+# A `distributed.Client`. Dask is optional, and is imported only when it is used.
+Client = Any

@@ -14,7 +14,7 @@ from rocfold.ordering.lines import Line
 from rocfold.ordering.sweeps import sweep
 from rocfold.partitioned.cluster import cluster_memory, computed, later
 from rocfold.partitioned.grids import Grid, strips_of
-from rocfold.partitioned.survey import Block, Stream
+from rocfold.partitioned.streams import Block, Stream
 from rocfold.search.abilities import Thresholds
 
 EVENTS_PER_RANGE = 2_000_000

@@ -7,7 +7,7 @@ from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced
-from rocfold.partitioned.survey import Stream, not_on_dask
+from rocfold.partitioned.streams import Stream, not_on_dask
 from rocfold.search.family import AnyFamily
 
 STRIPS = 1 << 13

@@ -1,32 +1,30 @@
 """Each system alone, on Dask."""
 
-from typing import Any, cast
+from typing import Unpack
 
 import numpy as np
 
-from rocfold.analysis.assembly import deliver
 from rocfold.core.arrays import Floats
-from rocfold.functionals.public import Functional
+from rocfold.functionals.public import FunctionalLike
 from rocfold.partitioned.cluster import added, connected
-from rocfold.partitioned.survey import Block, survey
-from rocfold.partitioned.systems import (
-    alone_on,
-    fields_of,
-)
+from rocfold.partitioned.streams import Block
+from rocfold.partitioned.survey import survey
+from rocfold.partitioned.systems import findings_alone, findings_of
+from rocfold.results.building import build_evaluation
+from rocfold.results.deployment import deliver
 from rocfold.results.evaluation import Evaluation
-from rocfold.search.results import least_bound
-from rocfold.study.preparation import Options
+from rocfold.study.options import Options
 
 
 def evaluate(
-    truth: Any,
-    systems: Any,
-    functional: Functional | str | None = None,
+    truth: object,
+    systems: object,
+    functional: FunctionalLike = None,
     *,
-    scheduler: Any = None,
-    **options: Any,
+    scheduler: object = None,
+    **options: Unpack[Options],
 ) -> Evaluation:
-    """As `rocfold.evaluate`, for systems with one score or with labels, and without folds.
+    """Do as `rocfold.evaluate` does, for systems with one score or with labels, and without folds.
 
     `systems` is a folder of Parquet files or a Dask frame, in which `truth` and `weights` name
     columns; or, with a Dask array or column as the truth, another such or a dict of them.
@@ -34,16 +32,18 @@ def evaluate(
     """
     with connected(scheduler) as client:
         study, stream = survey(client, truth, systems, functional, options, "evaluate")
-        alone = [alone_on(stream.only([index]), study) for index in range(len(study.systems))]
-        totals, size = alone[0].grid.totals, alone[0].result.events
-        if alone[0].result.dropped:
-            *by_class, count = stream.only([]).total(_weights_and_size, added)
-            totals, size = np.array(by_class), int(count)
-    bound = least_bound([own.fit.found.bound for own in alone])
-    result = Evaluation(**fields_of(study, alone, totals, size, bound))
-    deliver(result, {}, cast(Options, options), study.seed)
+        alone = [findings_alone(stream.only([index]), study) for index in range(len(study.systems))]
+        totals = alone[0].family.events.totals
+        size = alone[0].events
+        if alone[0].dropped:
+            # The first system lacks some events, so all of them are counted in a pass of their own.
+            *by_class, count = stream.only([]).total(_totals_and_size, added)
+            totals = np.array(by_class)
+            size = int(count)
+    result = build_evaluation(study, findings_of(study, alone, totals, size))
+    deliver(result, study.settings.outputs)
     return result
 
 
-def _weights_and_size(block: Block) -> Floats:
+def _totals_and_size(block: Block) -> Floats:
     return np.append(block.events.totals, len(block.events))

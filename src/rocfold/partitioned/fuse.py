@@ -1,96 +1,88 @@
 """The best Boolean fusion of two scores, on Dask."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Unpack, cast
 
 import numpy as np
 
-from rocfold.analysis.assembly import deliver
-from rocfold.analysis.choosing import Choice
-from rocfold.analysis.fits import Fit, best_of
+from rocfold.analysis.fuse import RulesLike
+from rocfold.core.arrays import Floats
 from rocfold.core.systems import SCORE
-from rocfold.families.cuts.threshold import ThresholdFamily
-from rocfold.functionals.public import Functional
+from rocfold.functionals.public import FunctionalLike
 from rocfold.fusion.boolean import BooleanFamily
-from rocfold.fusion.dependence import dependence
-from rocfold.fusion.ensemble import Ensemble, SinglePolicies
+from rocfold.fusion.ensemble import SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.registry import RuleSpec, read_rules
-from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective
+from rocfold.learning.best_of import best_of, least_merit
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.learner import Fit, tune
 from rocfold.partitioned import pairs
 from rocfold.partitioned.cluster import connected
 from rocfold.partitioned.grids import Grid
-from rocfold.partitioned.survey import Stream, not_on_dask, survey
+from rocfold.partitioned.streams import Stream, not_on_dask
+from rocfold.partitioned.survey import survey
 from rocfold.partitioned.systems import (
-    OUT_OF_REACH,
-    alone_on,
-    fields_of,
+    dataset_of,
+    findings_alone,
+    findings_of,
     first_grid,
     stand_ins,
-    team_on,
 )
-from rocfold.points.building import recorded, searched_point
-from rocfold.points.figures import NOT_SHOWN
+from rocfold.policies.system import SystemPolicy
+from rocfold.results.building import build_fusion
+from rocfold.results.deployment import deliver
+from rocfold.results.findings import FusionFindings
 from rocfold.results.fusion import Fusion
 from rocfold.search.results import SearchResult
-from rocfold.study.preparation import Options
+from rocfold.study.options import Options
 
 
 def fuse(
-    truth: Any,
-    systems: Any,
-    functional: Functional | str | None = None,
+    truth: object,
+    systems: object,
+    functional: FunctionalLike = None,
     *,
-    rules: Any = None,
-    scheduler: Any = None,
-    **options: Any,
+    rules: RulesLike = None,
+    scheduler: object = None,
+    **options: Unpack[Options],
 ) -> Fusion:
-    """As `rocfold.fuse`, for Boolean rules over two scores. Without folds, it has no verdict."""
+    """Do as `rocfold.fuse` does, for Boolean rules over two scores. It has no folds or verdict."""
     with connected(scheduler) as client:
         study, stream = survey(client, truth, systems, functional, options, "fuse")
-        specs, grid = _boolean_rules(rules, stream), first_grid(stream, pairs.STRIPS)
-        events = team_on(stand_ins(stream, grid), stream, study.family_type).events
-        objective = Objective(study.goal, events).checked()
-        if not objective.monotone or study.family_type not in (None, ThresholdFamily):
+        specs = _boolean_specs(rules, stream)
+        grid = first_grid(stream, pairs.STRIPS)
+        coarse = dataset_of(stand_ins(stream, grid), stream, study.settings.systems.family)
+        objective = Objective(study.goal, coarse.events).checked()
+        are_thresholds = all(family.as_thresholds() for family in coarse.families.values())
+        if not objective.monotone or not are_thresholds:
             raise not_on_dask("A fusion of cut-points, or for a goal that can favour an error,")
-        alone = [alone_on(stream.only([index], same_rows=True), study) for index in (0, 1)]
-        singles = [own.fit for own in alone]
-        fits = [_best_pair(stream, grid, spec, singles, objective) for spec in specs]
-        choice = Choice(singles, best_of(singles), fits, best_of(fits), None, cast(Any, None))
-        found = choice.fused.found
-        team, policy = _four_regions(stream, found.policy)
-    team.singles = SinglePolicies(
-        tuple(own.found.policy for own in singles), choice.rival, study.goal
+        alone = [findings_alone(stream.only([index], same_rows=True), study) for index in (0, 1)]
+        singles = {system.family.source.name: system.fit for system in alone}
+        fits = [system.fit for system in alone]
+        fused = best_of(
+            {spec.name: _best_pair(stream, grid, spec, fits, objective) for spec in specs}
+        )
+        regions, policy = _four_regions(stream, cast(FusedPolicy, fused.policy))
+    rival = least_merit(singles)
+    starts = tuple(fit.result.policy for fit in fits)
+    regions = regions.starting_from(SinglePolicies(starts, list(singles).index(rival), study.goal))
+    fused = replace(
+        fused, result=replace(fused.result, policy=policy), family=specs[0].build(regions.ensemble)
     )
-    best = searched_point(specs[0].build(team), replace(found, policy=policy), objective)
-    rival = alone[choice.rival].result
-    result = Fusion(
-        **fields_of(study, alone, grid.totals, rival.events, found.bound),
-        _fused=recorded(best, objective),
-        fused_family=OUT_OF_REACH,
-        rule=policy.rule.name,
-        rules=choice.ranking(objective),
-        gain=None,
-        in_sample_gain=objective.measure.sign * (rival.value - best.value) + 0.0,
-        verdict=NOT_SHOWN,
-        contributions=None,
-        score_level=None,
-        dependence=dependence(
-            policy, policy.labels_given(team.values), team.events, objective.measure
-        ),
-    )
-    deliver(result, {}, cast(Options, options), study.seed)
+    findings = findings_of(study, alone, grid.totals, alone[0].events)
+    result = build_fusion(study, findings, FusionFindings(fit=fused, rival=rival))
+    deliver(result, study.settings.outputs)
     return result
 
 
-def _boolean_rules(rules: Any, stream: Stream) -> list[RuleSpec]:
+def _boolean_specs(rules: RulesLike, stream: Stream) -> list[RuleSpec]:
     axes = stream.reader.axes
-    if [own.form for own in stream.reader.sources] != [SCORE] * 2 or axes.shape != (2, 2):
+    forms = [source.form for source in stream.reader.sources]
+    if forms != [SCORE, SCORE] or axes.shape != (2, 2):
         raise not_on_dask("A fusion of anything but two scores for two classes")
-    specs = read_rules(rules, [axes.decisions] * 2, axes)
-    if any(spec.family is not BooleanFamily for spec in specs):
+    specs = read_rules(rules, [axes.decisions, axes.decisions], axes)
+    if any(spec.boolean_rule is None for spec in specs):
         raise not_on_dask("A rule that is not Boolean")
     return specs
 
@@ -98,28 +90,41 @@ def _boolean_rules(rules: Any, stream: Stream) -> list[RuleSpec]:
 def _best_pair(
     stream: Stream, grid: Grid, spec: RuleSpec, singles: list[Fit], objective: Objective
 ) -> Fit:
-    (rule,) = spec.rules
-    assert isinstance(rule, BooleanRule)
-    if rule.name in ("first", "second"):
-        own, parts = singles[rule.uses(2)[0]], tuple(fit.found.policy for fit in singles)
-        return Fit(
-            SearchResult(FusedPolicy(objective.axes.decisions, parts, rule), own.found.bound),
-            own.merit,
-        )
-    team = team_on(pairs.narrowed(stream, grid, rule, objective), stream, ThresholdFamily)
-    family = BooleanFamily(team, spec.name, spec.rules)
+    """Return the best pair of thresholds under one Boolean rule."""
+    rule = spec.boolean_rule
+    assert rule is not None
+    if rule.followed_system is not None:
+        followed = singles[rule.followed_system]
+        parts = tuple(fit.result.policy for fit in singles)
+        policy = FusedPolicy(objective.axes.decisions, parts, rule)
+        return replace(followed, result=SearchResult(policy, followed.result.bound))
+    data = dataset_of(pairs.narrowed(stream, grid, rule, objective), stream, None)
+    family = BooleanFamily(data.ensemble, spec.name, spec.rules)
     # Only the events near the best pair are left.
     family.is_flat = True
-    return Fit.of(family, objective.goal)
+    return tune(family, objective.goal)
 
 
-def _four_regions(stream: Stream, policy: Any) -> tuple[Ensemble, FusedPolicy]:
-    """Stand-ins on which a policy's every figure is exact, and its cuts between the real scores."""
-    chosen = np.array([[part.cut] for part in policy.parts])
-    grid = Grid.over(stream, [own[~np.isnan(own)] for own in chosen])
-    team = team_on(stand_ins(stream, grid), stream, ThresholdFamily)
-    parts = [
-        part.policy_above(int((~(part.line.levels >= cut)).sum()))
-        for part, cut in zip(cast(Sequence[ThresholdFamily], team.parts), chosen)
-    ]
-    return team, replace(policy, parts=tuple(parts))
+def _four_regions(stream: Stream, policy: FusedPolicy) -> tuple[Dataset, FusedPolicy]:
+    """Return stand-ins on which the policy's every figure is exact, and the policy on them.
+
+    Its cuts are placed anew, so that they lie between the real scores.
+    """
+    cuts = [_cut_on_line(part) for part in policy.parts]
+    # A cut that no score reaches is NaN, and is no edge.
+    grid = Grid.over(stream, [cut[~np.isnan(cut)] for cut in cuts])
+    data = dataset_of(stand_ins(stream, grid), stream, None)
+    parts = []
+    for family, cut in zip(data.families.values(), cuts):
+        thresholds = family.as_thresholds()
+        assert thresholds is not None
+        passes = thresholds.line.levels >= cut
+        parts.append(thresholds.policy_above(int((~passes).sum())))
+    return data, replace(policy, parts=tuple(parts))
+
+
+def _cut_on_line(threshold: SystemPolicy) -> Floats:
+    """Return a threshold's one cut in the direction of the stream, where high means positive."""
+    shown = threshold.cut_points()
+    assert shown is not None
+    return 0.0 - shown if threshold.source.lower else shown

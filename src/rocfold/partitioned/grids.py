@@ -14,7 +14,7 @@ from rocfold.core.events import Events
 from rocfold.ordering.lines import Line
 from rocfold.ordering.row_groups import group_rows
 from rocfold.partitioned.cluster import computed
-from rocfold.partitioned.survey import Block, Stream
+from rocfold.partitioned.streams import Block, Stream
 
 # A search refines its grid until this few events can matter, and fetches no more than the limit.
 FEW_EVENTS, MAX_FETCHED = 5_000_000, 30_000_000

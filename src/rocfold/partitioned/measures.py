@@ -1,8 +1,10 @@
 """A confusion, an AUC or a ROC curve on Dask."""
 
-from typing import Any
+from collections.abc import Mapping
 
+from rocfold.core.aliases import LabelsLike
 from rocfold.core.arguments import float_or_none
+from rocfold.core.arrays import Floats
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.systems import LABELS, Source
@@ -12,79 +14,76 @@ from rocfold.inputs.decisions import axes_with, classes_named
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve
 from rocfold.partitioned import cuts
-from rocfold.partitioned.cluster import added, connected
+from rocfold.partitioned.cluster import Client, added, connected
 from rocfold.partitioned.curves import spread_over, thinned_curve
 from rocfold.partitioned.grids import Grid
 from rocfold.partitioned.partitions import gathered
-from rocfold.partitioned.survey import Block, Reader, Stream, classes_of, sample_of, survey
-from rocfold.partitioned.systems import first_grid, stand_ins, team_on
+from rocfold.partitioned.streams import Block, Reader, Stream
+from rocfold.partitioned.survey import classes_of, sample_of, survey
+from rocfold.partitioned.systems import dataset_of, first_grid, stand_ins
 from rocfold.search.abilities import Thresholds
 
 _FINEST_CURVE = 1e-5
 
 
 def confusion(
-    truth: Any,
-    decisions: Any,
+    truth: object,
+    decisions: object,
     *,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
-    scheduler: Any = None,
+    weights: object = None,
+    scheduler: object = None,
 ) -> Confusion:
-    """As `rocfold.confusion`, for Dask arrays or columns."""
+    """Return what `rocfold.confusion` does, for Dask arrays or columns."""
     with connected(scheduler) as client:
-        partitions, truth, weights = gathered(truth, {"decisions": decisions}, weights)
-        names = [truth, "decisions"]
-        sample = sample_of(client, partitions, names, names)
+        partitions, truth_name, weights_name = gathered(truth, {"decisions": decisions}, weights)
+        names = [truth_name, "decisions"]
+        sample = sample_of(client, partitions, names, labelled=names)
+        decided = tuple(sample.labels["decisions"])
         if labels is None:
-            labels = classes_named(
-                classes_of(sample, truth, partitions, None, False),
-                tuple(sample.labels["decisions"]),
-            )
-        known = read_events(
-            ArrayColumn(sample.labels[truth], truth), labels=labels, positive=positive
-        )
-        axes = axes_with(known.axes, tuple(sample.labels["decisions"]))
+            classes = classes_of(sample, truth_name, partitions, marker=None, drop_missing=False)
+            labels = classes_named(classes, decided)
+        seen = ArrayColumn(sample.labels[truth_name], truth_name)
+        axes = axes_with(read_events(seen, labels=labels, positive=positive).axes, decided)
         source = Source("decisions", LABELS, axes.decisions, ("decisions",))
-        stream = Stream(
-            client, partitions, Reader(axes, truth, weights, (source,), False, None), ()
-        )
-        return Confusion(stream.total(_counts, added), axes)
+        reader = Reader(axes, truth_name, weights_name, (source,))
+        return Confusion(Stream(client, partitions, reader, ()).total(_counts, added), axes)
 
 
-def _counts(block: Block) -> Any:
+def _counts(block: Block) -> Floats:
     return block.events.count(block.values[0].astype(int))
 
 
 def auc(
-    truth: Any,
-    scores: Any,
+    truth: object,
+    scores: object,
     *,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
+    weights: object = None,
     lower: bool = False,
-    scheduler: Any = None,
+    scheduler: object = None,
 ) -> float:
-    """As `rocfold.auc`, for Dask arrays or columns. It is exact."""
+    """Return what `rocfold.auc` does, for Dask arrays or columns. It is exact."""
+    options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     with connected(scheduler) as client:
-        stream, grid, family = _one_score(client, truth, scores, labels, positive, weights, lower)
-        return spread_over(stream, grid, [1 - family.positive, family.positive]).area
+        stream, grid, thresholds = _one_score(client, truth, scores, options)
+        return spread_over(stream, grid, [1 - thresholds.positive, thresholds.positive]).area
 
 
 def roc(
-    truth: Any,
-    scores: Any,
+    truth: object,
+    scores: object,
     *,
     tolerance: float = 1e-3,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     positive: object = None,
-    weights: Any = None,
+    weights: object = None,
     lower: bool = False,
-    scheduler: Any = None,
+    scheduler: object = None,
 ) -> RocCurve:
-    """As `rocfold.roc`, but thinned. Each of its points is exact.
+    """Return the curve of `rocfold.roc`, but thinned. Each of its points is exact.
 
     Any point left out is within `tolerance` of one that is kept, in FPR and in TPR. The area under
     the thinned curve is then within half of `tolerance` of the AUC.
@@ -92,21 +91,23 @@ def roc(
     step = float_or_none(tolerance)
     if step is None or not _FINEST_CURVE <= step <= 1:
         raise InputError(f"`tolerance=` must lie from {_FINEST_CURVE:g} to 1; got {tolerance!r}.")
+    options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     with connected(scheduler) as client:
-        stream, grid, family = _one_score(client, truth, scores, labels, positive, weights, lower)
-        return thinned_curve(stream, grid, family, step)
+        stream, grid, thresholds = _one_score(client, truth, scores, options)
+        return thinned_curve(stream, grid, thresholds, step)
 
 
 def _one_score(
-    client: Any, truth: Any, scores: Any, labels: Any, positive: object, weights: Any, lower: bool
+    client: Client, truth: object, scores: object, options: Mapping[str, object]
 ) -> tuple[Stream, Grid, Thresholds]:
-    options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
-    _, stream = survey(client, truth, scores, None, options | {"family": "threshold"}, "auc")
+    """Return the stream of one score, its first grid, and the thresholds on that grid."""
+    options = {**options, "family": ThresholdFamily.kind}
+    _, stream = survey(client, truth, scores, None, options, "auc")
     if len(stream.samples) > 1:
         raise InputError("This call takes one score. For several systems, use evaluate.")
     stream.reader.axes.sides("A ROC curve")
     grid = first_grid(stream, cuts.STRIPS)
-    (family,) = team_on(stand_ins(stream, grid), stream, ThresholdFamily).parts
+    (family,) = dataset_of(stand_ins(stream, grid), stream, ThresholdFamily).families.values()
     thresholds = family.as_thresholds()
     assert thresholds is not None
     return stream, grid, thresholds

@@ -14,7 +14,7 @@ from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective, may_be_best
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Grid, Reduced
-from rocfold.partitioned.survey import Stream
+from rocfold.partitioned.streams import Stream
 
 STRIPS = 400
 _WORTH_ANOTHER_PASS = 0.7

@@ -1,111 +1,100 @@
 """One system on Dask: its search is narrowed to few events, and ends in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
 
-from rocfold.analysis.areas import measure_for
-from rocfold.analysis.assembly import shared_fields
-from rocfold.analysis.fits import Fit
+from rocfold.analysis.areas import AUC, measure_for
 from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, System
-from rocfold.families.public import AbsentEvents, Family
+from rocfold.families.public import AbsentEvents
 from rocfold.families.registry import FamilyType, build_family
 from rocfold.families.system import AnySystemFamily
-from rocfold.fusion.ensemble import Ensemble
 from rocfold.goals.objective import Objective
 from rocfold.inference.areas import swept_area
-from rocfold.inference.splits import Splits
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.learner import tune
 from rocfold.manifold.summaries import Summary
 from rocfold.partitioned import cuts, grids
 from rocfold.partitioned.curves import spread_over
 from rocfold.partitioned.grids import Grid, Reduced
-from rocfold.partitioned.survey import Stream, not_on_dask
-from rocfold.points.building import recorded, searched_point
-from rocfold.results.systems import SystemResult
+from rocfold.partitioned.streams import Stream, not_on_dask
+from rocfold.results.findings import Findings, Summaries, SystemFindings
 from rocfold.study.study import Study
 
-OUT_OF_REACH = Family(AbsentEvents(str(not_on_dask("A manifold, plot, report or further search"))))
-
-
-@dataclass(frozen=True)
-class Alone:
-    """`family` is on the events that the search was narrowed to."""
-
-    family: AnySystemFamily
-    fit: Fit
-    result: SystemResult
-    grid: Grid
+EVENTS_ON_THE_CLUSTER = AbsentEvents(str(not_on_dask("A manifold, plot, report or further search")))
 
 
 def first_grid(stream: Stream, strips: int) -> Grid:
+    """Return the counts on about this many strips of each score, or on one for each label."""
     edges = [
-        np.arange(1.0, len(own.source.classes))
-        if own.source.form == LABELS
-        else grids.first_edges(own.values, strips)
-        for own in stream.samples
+        np.arange(1.0, len(sample.source.classes))
+        if sample.source.form == LABELS
+        else grids.first_edges(sample.values, strips)
+        for sample in stream.samples
     ]
     return Grid.over(stream, edges)
 
 
 def stand_ins(stream: Stream, grid: Grid) -> Reduced:
+    """Return weighted events that stand for the whole grid, with no real event fetched."""
     return grids.reduced(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
 
 
-def team_on(few: Reduced, stream: Stream, kind: FamilyType) -> Ensemble:
+def dataset_of(few: Reduced, stream: Stream, family_type: FamilyType) -> Dataset:
+    """Return the few events that a search was narrowed to, with each system's family on them."""
     events = few.events(stream.reader.axes)
     events.require_two_classes(
         f"In the rows that can be used of {stream.partitions.where}, the truth"
     )
-    systems = [
-        System(own.source, values.astype(np.int64) if own.source.form == LABELS else values.copy())
-        for own, values in zip(stream.samples, few.scores)
-    ]
-    return Ensemble(events, [build_family(kind, events, own) for own in systems])
+    families = []
+    for sample, scores in zip(stream.samples, few.scores):
+        values = scores.astype(np.int64) if sample.source.form == LABELS else scores.copy()
+        families.append(build_family(family_type, events, System(sample.source, values)))
+    return Dataset(events, families)
 
 
-def alone_on(stream: Stream, study: Study) -> Alone:
-    grid, goal, axes = first_grid(stream, cuts.STRIPS), study.goal, stream.reader.axes
-    (family,) = team_on(stand_ins(stream, grid), stream, study.family_type).parts
-    objective = Objective(goal, family.events).checked()
-    if family.kind != "labels":
-        (family,) = team_on(
-            cuts.narrowed(stream, grid, family, goal), stream, study.family_type
-        ).parts
-    fit, summaries = Fit.of(family, goal), {}
-    if measure_for(family.events, family.system) == "auc" and grid.totals[axes.in_library].all():
-        # A label's code is its place in the library, whichever class is positive.
-        sides = axes.library if family.kind == "labels" else axes.sides_or_order("An AUC")
-        spread = spread_over(stream, grid, [axes.labels.index(side) for side in sides])
-        summaries = {
-            "auc": Summary(spread.area, chance=0.5, parts={}),
-            "auc_interval": None if stream.reader.weights else swept_area(spread).interval(),
-        }
-    result = SystemResult(
-        **vars(recorded(searched_point(family, fit.found, objective), objective)),
-        family=family.kind,
-        columns=family.source.columns,
+def findings_alone(stream: Stream, study: Study) -> SystemFindings:
+    """Return the findings for the stream's one system. Its policy is the best on all events."""
+    family_type = study.settings.systems.family
+    grid = first_grid(stream, cuts.STRIPS)
+    (family,) = dataset_of(stand_ins(stream, grid), stream, family_type).families.values()
+    Objective(study.goal, family.events).checked()
+    if not family.is_fixed:
+        few = cuts.narrowed(stream, grid, family, study.goal)
+        (family,) = dataset_of(few, stream, family_type).families.values()
+    dropped = zip((None, *family.labels), grid.dropped.tolist())
+    return SystemFindings(
+        family=family,
+        fit=tune(family, study.goal),
         events=int(grid.sizes.sum()),
-        dropped={
-            own: int(count) for own, count in zip((None, *axes.labels), grid.dropped) if count
-        },
-        untuned=None,
-        least_cost=None,
-        _family=OUT_OF_REACH,
-        **cast(Any, summaries),
+        dropped={label: count for label, count in dropped if count},
+        summaries=_summaries(stream, grid, family),
     )
-    return Alone(family, fit, result, grid)
 
 
-def fields_of(
-    study: Study, alone: Sequence[Alone], totals: Floats, size: int, bound: float | None
-) -> dict[str, Any]:
-    """The fields of an `Evaluation`, on events with these class totals."""
-    events = Events(study.events.axes, np.arange(len(totals)), totals)
-    families, results = [own.family for own in alone], [own.result for own in alone]
-    return shared_fields(study, events, families, results, [Splits.of(events, 0, 0)], bound) | {
-        "events": size
-    }
+def _summaries(stream: Stream, grid: Grid, family: AnySystemFamily) -> Summaries:
+    """Return the exact AUC, if the system has one. With weights it has no interval."""
+    axes = stream.reader.axes
+    if measure_for(family.events, family.system) != AUC or not grid.totals[axes.in_library].all():
+        return Summaries()
+    # A label's code is its place in the library, whichever class is positive.
+    sides = axes.library if family.source.form == LABELS else axes.sides_or_order("An AUC")
+    spread = spread_over(stream, grid, [axes.labels.index(side) for side in sides])
+    return Summaries(
+        auc=Summary(spread.area, chance=0.5, parts={}),
+        auc_interval=None if stream.reader.weights else swept_area(spread).interval(),
+    )
+
+
+def findings_of(
+    study: Study, systems: Sequence[SystemFindings], totals: Floats, size: int
+) -> Findings:
+    """Return the findings for a result, on `size` events with these class totals."""
+    return Findings(
+        events=Events(study.events.axes, np.arange(len(totals)), totals),
+        size=size,
+        systems={system.family.source.name: system for system in systems},
+        absent=EVENTS_ON_THE_CLUSTER,
+    )

@@ -1,7 +1,7 @@
 """From a search's answer to an operating point. Every figure comes from applying the policy."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from rocfold.search.family import AnyFamily
 from rocfold.search.mixtures import best_mixture
 from rocfold.search.results import Points, SearchResult
 from rocfold.storage.json_fields import finite_or_none
+
+Point = TypeVar("Point", bound=OperatingPoint)
 
 _MOST_KNOWN_POINTS = 20_000
 
@@ -105,9 +107,7 @@ def _bounded(
     return replace(point, bound=sign * bound + 0.0)
 
 
-def recorded(
-    point: OperatingPoint, objective: Objective, held_out: HeldOut | None = None
-) -> OperatingPoint:
+def recorded(point: Point, objective: Objective, held_out: HeldOut | None = None) -> Point:
     """Return the point with its held-out figures, and with `tuned_for` written into its policy."""
     goal = objective.goal
     axes = objective.axes

@@ -186,7 +186,8 @@ def decide_transformed(policy: Any, event: Any, rng: Any) -> Any:
     outputs = [read(system, event) for system in policy["inputs"]]
     if any(output is None for output in outputs):
         return None
-    return decide(policy["then"], TRANSFORMS[policy["kind"]](policy, outputs), rng)
+    transform = policy["transform"]
+    return decide(policy["then"], TRANSFORMS[transform["kind"]](transform, outputs), rng)
 
 
 def decide_fusion(policy: Any, event: Any, rng: Any) -> Any:

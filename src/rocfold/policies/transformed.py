@@ -1,9 +1,9 @@
 """Policies that first transform some systems' outputs into one new system, and then decide."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, Protocol, Self
 
 from rocfold.core.arrays import Cells, Ints
 from rocfold.core.errors import InputError, listing
@@ -24,38 +24,52 @@ from rocfold.policies.system import exported_readers, read_input
 from rocfold.storage.json_fields import Document, Fields
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class TransformedPolicy(BarePolicy):
-    """A transform of the systems `sources`, followed by the policy `then`, which reads its output.
+class Transform(Protocol):
+    """A map from some systems' outputs to one new system's. `str` says it in words."""
 
-    `then` is tuned in an ordinary family, so limits, rejecting and mixtures need nothing new.
-    A kind supplies `kind`, `standalone_transform`, `transform`, `describe_transform`,
-    `transform_parameters` and `from_fields`.
-    """
+    def __call__(self, outputs: Sequence[Cells]) -> Cells:
+        """Return the new system's outputs, from those of each system that it reads."""
 
-    sources: tuple[Source, ...]
-    then: BarePolicy
 
-    # Given the saved form and each source's label or list of scores for one event, this returns
-    # what `then` reads. It is copied into exports, as `SystemPolicy.standalone_decide` is.
-    standalone_transform: ClassVar[Callable[..., object]]
+class SavedTransform(ABC):
+    """A transform that a policy file can hold. Its type is listed in `TRANSFORMS`."""
 
-    @abstractmethod
-    def transform(self, outputs: Sequence[Cells]) -> Cells:
-        """Return the new system's outputs, from those of each of the `sources`."""
+    kind: ClassVar[str]
+    # Given the transform's saved form and each system's label or list of scores for one event,
+    # this returns the new system's. It is copied into exports, as a policy's own function is.
+    standalone_apply: ClassVar[Callable[..., object]]
 
     @abstractmethod
-    def describe_transform(self) -> str:
-        """Return the transform in words."""
+    def __call__(self, outputs: Sequence[Cells]) -> Cells:
+        """Return the new system's outputs, from those of each system that it reads."""
 
     @abstractmethod
-    def transform_parameters(self) -> Document:
-        """Return the fields that hold the transform in the saved form."""
+    def parameters(self) -> Document:
+        """Return the fields of its saved form, besides its kind."""
 
     @classmethod
     @abstractmethod
-    def from_fields(cls, fields: Fields, sources: tuple[Source, ...], then: BarePolicy) -> Self:
-        """Return the policy whose `transform_parameters` are in `fields`."""
+    def from_fields(cls, fields: Fields, sources: tuple[Source, ...], output: Source) -> Self:
+        """Return the transform from `sources` to `output` whose `parameters` are in `fields`."""
+
+
+# The transforms that a policy file can hold, by kind.
+TRANSFORMS: dict[str, type[SavedTransform]] = {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransformedPolicy(BarePolicy):
+    """A `transform` of the systems `sources`, and the policy `then`, which reads its output.
+
+    `then` is tuned in an ordinary family, so limits, rejecting and mixtures need nothing new.
+    It can be saved and exported if its transform is a `SavedTransform`.
+    """
+
+    sources: tuple[Source, ...]
+    transform: Transform
+    then: BarePolicy
+
+    kind = "transformed"
 
     @property
     def children(self) -> tuple[BarePolicy, ...]:
@@ -73,7 +87,7 @@ class TransformedPolicy(BarePolicy):
         return replace(self, then=self.then.seeded(seed))
 
     def __str__(self) -> str:
-        return f"{self.describe_transform()}, and then {self.then}"
+        return f"{self.transform}, and then {self.then}"
 
     def decide(self, values: Values) -> Ints:
         (output,) = self.then.inputs
@@ -97,9 +111,10 @@ class TransformedPolicy(BarePolicy):
         return Predictions(decide_complete_rows(self, systems), all(are_one_event))
 
     def parameters(self) -> Document:
+        transform = self._saved_transform()
         return {
             "inputs": [source_document(source) for source in self.sources],
-            **self.transform_parameters(),
+            "transform": {"kind": transform.kind, **transform.parameters()},
             "then": self.then.document(),
         }
 
@@ -112,11 +127,21 @@ class TransformedPolicy(BarePolicy):
         then = load_child(fields.part("then"))
         if len(then.inputs) != 1 or then.decisions != fields.labels("decisions"):
             raise fields.wrong("then", "a policy of one system, with the same decisions")
-        return cls.from_fields(fields, sources, then)
+        saved = fields.part("transform")
+        transform_type = list(TRANSFORMS.values())[saved.code("kind", tuple(TRANSFORMS))]
+        transform = transform_type.from_fields(saved, sources, then.inputs[0])
+        return cls(then.decisions, sources, transform, then)
 
     def exported(self) -> list[Exported]:
+        transform = self._saved_transform()
         return [
             Exported("DECIDERS", self.kind, standalone.decide_transformed),
-            Exported("TRANSFORMS", self.kind, type(self).standalone_transform),
+            Exported("TRANSFORMS", transform.kind, type(transform).standalone_apply),
             *(reader for source in self.sources for reader in exported_readers(source)),
         ]
+
+    def _saved_transform(self) -> SavedTransform:
+        transform = self.transform
+        if not isinstance(transform, SavedTransform) or transform.kind not in TRANSFORMS:
+            raise TypeError(f"This transform is not in the table of transforms: {transform}.")
+        return transform

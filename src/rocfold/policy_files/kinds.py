@@ -7,10 +7,11 @@ from rocfold.families.settings import SettingPolicy
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.policies.base import FORMAT, BarePolicy, with_descendants
 from rocfold.policies.mixture import MixturePolicy
+from rocfold.policies.transformed import TransformedPolicy
 from rocfold.storage.json_fields import Document, Fields
 
 # The kinds besides those of the registered families.
-OTHER_KINDS: list[type[BarePolicy]] = [SettingPolicy, FusedPolicy, MixturePolicy]
+OTHER_KINDS: list[type[BarePolicy]] = [SettingPolicy, FusedPolicy, MixturePolicy, TransformedPolicy]
 
 # For each earlier format, the function that turns its document into one of the next format.
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {}

@@ -2,13 +2,13 @@
 
 import math
 
-from rocfold.analysis.compare import MEASURES, Comparison
 from rocfold.core.errors import printable
 from rocfold.report.text_table import TextTable
+from rocfold.results.comparison import Comparison
 
 
-def comparison_text(result: Comparison) -> str:
-    name = result.measure if result.measure in MEASURES else f"held-out {result.measure}"
+def comparison_text(result: Comparison, is_tuned: bool) -> str:
+    name = f"held-out {result.measure}" if is_tuned else result.measure
     values = [[system, _figure(value, ".4f")] for system, value in result.values.items()]
     pairs = [
         [

@@ -2,87 +2,106 @@
 
 import hashlib
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from rocfold.inputs.files.score_files import named_files
-from rocfold.report.words import flag
-from rocfold.study.recipe import OUTPUTS, Recipe
+from rocfold.study.options import OPTIONS, Spelling, flag_of, option_named
+from rocfold.study.recipe import Recipe
 
 _POSITIONAL = ("truth", "systems")
-_COMMA_LISTS = ("labels", "order", "rules")
 _WIDTH = 88
 
 
-def _repeated(recipe: Recipe) -> dict[str, Any]:
-    """Without the files that it wrote, but a mixture is only made to be saved."""
-    kept = ("save",) if "mixture" in recipe.arguments else ()
-    return {
-        name: own for name, own in recipe.arguments.items() if name not in OUTPUTS or name in kept
-    }
+class _NotOnCommandLine(Exception):
+    """An argument is data, or something else that a command line cannot hold."""
 
 
 def python_call(recipe: Recipe) -> str:
-    given = [
+    """Return the Python code that repeats the call."""
+    arguments = [
         repr(value) if name in _POSITIONAL else f"{name}={value!r}"
         for name, value in _repeated(recipe).items()
     ]
-    line = f"result = rf.{recipe.caller}({', '.join(given)})"
+    line = f"result = rf.{recipe.caller}({', '.join(arguments)})"
     if len(line) > _WIDTH:
-        line = f"result = rf.{recipe.caller}(\n    " + ",\n    ".join(given) + ",\n)"
+        line = f"result = rf.{recipe.caller}(\n    " + ",\n    ".join(arguments) + ",\n)"
     return f"import rocfold as rf\n\n{line}"
 
 
 def command(recipe: Recipe) -> str | None:
-    """None if an argument was data, or something else that a command line cannot hold."""
+    """Return the shell command that repeats the call, or None if no command can."""
     arguments = _repeated(recipe)
     files = named_files(arguments.pop("systems"))
-    words = [str(path) if label is None else f"{label}={path}" for label, path in files]
-    try:
-        options = [own for name, value in arguments.items() for own in _options(name, value)]
-    except TypeError:
+    if not files:
         return None
-    lines = [shlex.join(["rocfold", recipe.caller, *words])]
-    for option in options:
-        if len(lines[-1]) + len(option) > _WIDTH:
+    try:
+        flags = [flag for name, value in arguments.items() for flag in _flags(name, value)]
+    except _NotOnCommandLine:
+        return None
+    paths = [str(path) if label is None else f"{label}={path}" for label, path in files]
+    lines = [shlex.join(["rocfold", recipe.caller, *paths])]
+    for flag in flags:
+        if len(lines[-1]) + len(flag) > _WIDTH:
             lines.append(" ")
-        lines[-1] += f" {option}"
-    return " \\\n".join(lines) if files else None
-
-
-def _options(name: str, value: Any) -> Iterator[str]:
-    if value is True and name != "lower":
-        yield flag(name)
-        return
-    if (name, value) == ("truth", "truth"):
-        return
-    values = [value]
-    if isinstance(value, Mapping) and name in ("priors", "limits", "system_labels"):
-        values = [f"{_text(key)}={_joined(own)}" for key, own in value.items()]
-        values = [",".join(values)] if name == "priors" else values
-    elif isinstance(value, list | tuple) and name not in ("costs", "priors"):
-        values = [_joined(value)] if name in _COMMA_LISTS else list(value)
-    yield from (f"{flag(name)} {shlex.quote(_text(own))}" for own in values)
-
-
-def _joined(value: Any) -> str:
-    items = list(map(_text, value if isinstance(value, list | tuple) else [value]))
-    if any("," in item for item in items):
-        raise TypeError
-    return ",".join(items)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise TypeError
-    return str(value)
+        lines[-1] += f" {flag}"
+    return " \\\n".join(lines)
 
 
 def fingerprints(recipe: Recipe) -> dict[str, str]:
-    """The SHA-256 of each input file as it is now."""
-    found = {}
+    """Return the SHA-256 of each input file as it is now."""
+    digests = {}
     for path in filter(Path.is_file, map(Path, recipe.files)):
         with path.open("rb") as stream:
-            found[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return found
+            digests[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return digests
+
+
+def _repeated(recipe: Recipe) -> dict[str, object]:
+    """Return the arguments without the files that the call wrote."""
+    outputs = {name for name, option in OPTIONS.items() if option.writes is not None}
+    if "mixture" in recipe.arguments:
+        # A mixture is only made to be saved.
+        outputs.remove("save")
+    return {name: value for name, value in recipe.arguments.items() if name not in outputs}
+
+
+def _flags(name: str, value: object) -> list[str]:
+    """Return one argument as the command spells it."""
+    option = option_named(name)
+    if option is None:
+        raise _NotOnCommandLine
+    if not option.is_given(value):
+        return []
+    if option.spelling is Spelling.SWITCH and value is True:
+        return [flag_of(name)]
+    return [f"{flag_of(name)} {shlex.quote(text)}" for text in _texts(option.spelling, value)]
+
+
+def _texts(spelling: Spelling, value: object) -> list[str]:
+    """Return the text that follows each use of the flag."""
+    if isinstance(value, Mapping):
+        pairs = [f"{_text(key)}={_comma_list(item)}" for key, item in value.items()]
+        if spelling is Spelling.SHARES:
+            return [",".join(pairs)]
+        if spelling in (Spelling.REPEATED_VALUES, Spelling.REPEATED_LISTS):
+            return pairs
+    if isinstance(value, list | tuple):
+        if spelling is Spelling.COMMA_LIST:
+            return [_comma_list(value)]
+        if spelling in (Spelling.REPEATED, Spelling.REPEATED_VALUES):
+            return list(map(_text, value))
+    return [_text(value)]
+
+
+def _comma_list(value: object) -> str:
+    items = list(map(_text, value if isinstance(value, list | tuple) else [value]))
+    if any("," in item for item in items):
+        raise _NotOnCommandLine
+    return ",".join(items)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise _NotOnCommandLine
+    return str(value)

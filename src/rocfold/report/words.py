@@ -8,17 +8,12 @@ from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
-
-_FLAGS = {"rng": "seed", "limits": "limit", "confusers": "confuser"}
+from rocfold.study.options import flag_of
 
 
 def with_flags(message: str) -> str:
     """A message with its Python keywords written as the command's options."""
-    return re.sub(r"`(\w+)=`", lambda found: flag(found[1]), message)
-
-
-def flag(keyword: str) -> str:
-    return "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
+    return re.sub(r"`(\w+)=`", lambda found: flag_of(found[1]), message)
 
 
 class Wording:

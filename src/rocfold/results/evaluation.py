@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocfold.core.aliases import PathLike, PlotAxes
+from rocfold.core.confusion import axes_of
 from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular, columns_of
 from rocfold.families.public import Family
@@ -101,7 +102,7 @@ class Evaluation(Tabular):
         return columns_of(self._rows())
 
     def _input_files(self) -> tuple[Path, ...]:
-        return self._origin.recipe.input_files
+        return axes_of(self.constant.confusion).input_files
 
     def _repr_html_(self) -> str:
         from rocfold.report.notebook import evaluation_html

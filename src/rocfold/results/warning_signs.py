@@ -1,68 +1,123 @@
-"""Signs that a result is right for the input, but that the input is not what the user meant."""
+"""Signs that a result is right for the input, but that the input is not what the user meant.
+
+Each `_note` function returns a warning, or None if it has nothing to say.
+"""
 
 import numpy as np
 
-from rocfold.core.arrays import divide
-from rocfold.core.confusion import Confusion, axes_of
+from rocfold.core.arrays import Floats, Ints, divide
+from rocfold.core.axes import Axes
+from rocfold.core.confusion import axes_of
 from rocfold.core.errors import listing
 from rocfold.core.events import Events
 from rocfold.core.labels import is_number
-from rocfold.core.systems import CLASS_SCORES, System, are_probabilities
+from rocfold.core.systems import CLASS_SCORES, LABELS, Source, System, are_probabilities
+from rocfold.families.system import AnySystemFamily
 from rocfold.functionals.base import BareFunctional
 from rocfold.goals.goal import Goal
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import BROKEN
 from rocfold.points.operating_point import OperatingPoint
+from rocfold.results.systems import SystemResult
 
 _ABANDONED_BELOW = 0.05
+# In mean recall: how much better another reading of the columns must fit.
 _FAR_BETTER = 0.2
 
 
+def about_goal(goal: Goal, events: Events) -> list[str]:
+    """Return the warnings about the costs."""
+    return _present(
+        _cost_note(goal.functional, events.axes), _useless_reject_note(goal, events.axes)
+    )
+
+
+def about_system(family: AnySystemFamily, result: SystemResult) -> list[str]:
+    """Return the warnings about one system's columns, and about its best policy."""
+    system = family.system
+    source = system.source
+    gives_decisions = family.decisions == result.confusion.decisions
+    area = result.vus if result.auc is None else result.auc
+    return _present(
+        _numbered_columns_note(system),
+        _leak_note(system),
+        column_order_note(family.events, system) if gives_decisions else None,
+        direction_note(source, area) if source.form != LABELS else None,
+        _abandoned_note(source.name, result),
+        _broken_limit_note(source.name, result),
+    )
+
+
+def about_fusion(point: OperatingPoint) -> list[str]:
+    """Return the warnings about the best fused policy."""
+    return _present(_broken_limit_note("fusion", point), _abandoned_note("fusion", point))
+
+
+def _present(*notes: str | None) -> list[str]:
+    return [note for note in notes if note is not None]
+
+
 def column_order_note(events: Events, system: System) -> str | None:
-    """Whether another order of the score columns, or the other direction, fits far better."""
-    source, axes = system.source, events.axes
+    """Warn if another order of the score columns, or the other direction, fits far better."""
+    source = system.source
     if source.form != CLASS_SCORES:
         return None
-    library, present = len(axes.library), events.totals[axes.in_library] > 0
-    largest, smallest = (
-        np.nan_to_num(divide(events.count(said), events.totals[:, None]))[axes.in_library, :library]
-        for said in (system.values.argmax(axis=1), system.values.argmin(axis=1))
-    )
-    fit = largest.trace() / present.sum()
+    axes = events.axes
+    library = len(axes.library)
+    present = (events.totals[axes.in_library] > 0).sum()
+
+    def rates_of_library(decided: Ints) -> Floats:
+        rates = np.nan_to_num(divide(events.count(decided), events.totals[:, None]))
+        return rates[axes.in_library, :library]
+
+    by_largest = rates_of_library(system.values.argmax(axis=1))
+    by_smallest = rates_of_library(system.values.argmin(axis=1))
+    fit = by_largest.trace() / present
     # With few events, some order will fit better by chance.
     wanted = fit + max(_FAR_BETTER, 1.5 * np.sqrt(np.log(library + 1) / len(events)))
-    if (
-        library > 2
-        and smallest.trace() / present.sum() >= wanted
-        and not are_probabilities(system.values)
-    ):
+    runs_backwards = library > 2 and by_smallest.trace() / present >= wanted
+    if runs_backwards and not are_probabilities(system.values):
         return (
             f"{source.name}: the truth goes with the smallest score more often than with the "
             "largest. If the scores run that way, say so with `lower=`."
         )
-    if min(largest.max(axis=axis).sum() for axis in (0, 1)) / present.sum() < wanted:
+    # No order beats each row's best column, or each column's best row. That spares loading SciPy.
+    upper_bound = min(by_largest.max(axis=axis).sum() for axis in (0, 1)) / present
+    if upper_bound < wanted:
         return None
     from scipy.optimize import linear_sum_assignment
 
-    rows, columns = linear_sum_assignment(largest, maximize=True)
-    other = largest[rows, columns].sum() / present.sum()
-    if other < wanted:
+    rows, columns = linear_sum_assignment(by_largest, maximize=True)
+    best_fit = by_largest[rows, columns].sum() / present
+    if best_fit < wanted:
         return None
     reordered = [source.classes[row] for row in np.argsort(columns)]
     return (
         f"{source.name}: read as {listing(source.classes)}, the score columns get {fit:.0%} of "
         f"each class right on average; read as {listing(reordered)} "
-        f"they would get {other:.0%}. Check their order and names."
+        f"they would get {best_fit:.0%}. Check their order and names."
     )
 
 
-def numbered_columns_note(system: System) -> str | None:
-    """Columns such as m1 and m2 may be two systems whose numbers only happen to be the classes."""
+def direction_note(source: Source, area: Summary | None) -> str | None:
+    """Warn if a score does worse than guessing, as one that runs the other way would."""
+    if area is None or area >= area.chance - 1e-9:
+        return None
+    measure = "AUC" if area.chance == 0.5 else "VUS"
+    way_out = "take it out of `lower=`" if source.lower else "name it in `lower=`"
+    return (
+        f"{source.name}: the {measure} is {area:.3f}, below guessing. "
+        f"The direction is never guessed: if its scores run the other way, {way_out}."
+    )
+
+
+def _numbered_columns_note(system: System) -> str | None:
+    """Warn that columns such as m1 and m2 may be two systems, whose numbers match the classes."""
     source = system.source
     if source.form != CLASS_SCORES or not source.columns or len(source.classes) != 2:
         return None
-    terse = all(is_number(label) or len(str(label)) == 1 for label in source.classes)
-    if not terse or are_probabilities(system.values):
+    are_terse = all(is_number(label) or len(str(label)) == 1 for label in source.classes)
+    if not are_terse or are_probabilities(system.values):
         return None
     return (
         f"{source.name}: {listing(source.columns)} were read as one system with a score per "
@@ -70,9 +125,12 @@ def numbered_columns_note(system: System) -> str | None:
     )
 
 
-def leak_note(system: System) -> str | None:
-    source, values = system.source, system.values
-    if not source.all_classes or source.renormalise or values.min() < 0 < values.max():
+def _leak_note(system: System) -> str | None:
+    """Warn that the confusers' own scores may show through those that were kept."""
+    source = system.source
+    if not source.all_classes or source.renormalise:
+        return None
+    if system.values.min() < 0 < system.values.max():
         return None
     return (
         f"{source.name}: the scores were not recognised as probabilities or natural logarithms of "
@@ -81,12 +139,13 @@ def leak_note(system: System) -> str | None:
     )
 
 
-def cost_note(functional: BareFunctional, events: Events) -> str | None:
-    """A matrix of gains, or one with its columns out of place, makes errors look cheap."""
+def _cost_note(functional: BareFunctional, axes: Axes) -> str | None:
+    """Warn if an error looks cheap, as in a matrix of gains or with columns out of place."""
     if not functional.takes_costs:
         return None
-    axes, costs = events.axes, functional.cost_matrix(events.axes)
-    cheaper = np.argwhere(costs < costs[np.arange(len(costs)), axes.right][:, None])
+    costs = functional.cost_matrix(axes)
+    when_right = costs[np.arange(len(costs)), axes.right]
+    cheaper = np.argwhere(costs < when_right[:, None])
     if not len(cheaper):
         return None
     truth, decision = cheaper[0]
@@ -96,10 +155,10 @@ def cost_note(functional: BareFunctional, events: Events) -> str | None:
     )
 
 
-def idle_reject_note(goal: Goal, events: Events) -> str | None:
-    axes, functional = events.axes, goal.functional
-    plain = functional.takes_costs and functional.costs is None
-    if not (plain and axes.extra and axes.in_library.all()) or goal.limits:
+def _useless_reject_note(goal: Goal, axes: Axes) -> str | None:
+    """Warn if rejecting is allowed, but nothing in the goal could ever favour it."""
+    has_even_costs = goal.functional.takes_costs and goal.functional.costs is None
+    if not has_even_costs or not axes.extra or not axes.in_library.all() or goal.limits:
         return None
     return (
         "rejecting costs as much as an error here, so it never pays. Give it a lower cost in "
@@ -107,9 +166,13 @@ def idle_reject_note(goal: Goal, events: Events) -> str | None:
     )
 
 
-def broken_limit_note(name: str, point: OperatingPoint) -> str | None:
-    limits = () if point.held_out is None or not point.feasible else point.held_out.limits
-    broken = [f"{own} ({own.value:.3g})" for own in limits if own.status == BROKEN]
+def _broken_limit_note(name: str, point: OperatingPoint) -> str | None:
+    """Warn if a limit that is met on the tuning events is broken on the held-out ones."""
+    if point.held_out is None or not point.feasible:
+        return None
+    broken = [
+        f"{limit} ({limit.value:.3g})" for limit in point.held_out.limits if limit.status == BROKEN
+    ]
     if not broken:
         return None
     return (
@@ -117,25 +180,15 @@ def broken_limit_note(name: str, point: OperatingPoint) -> str | None:
     )
 
 
-def direction_note(name: str, area: Summary | None, lower: bool) -> str | None:
-    if area is None or area >= area.chance - 1e-9:
-        return None
-    way_out = "take it out of `lower=`" if lower else "name it in `lower=`"
-    return (
-        f"{name}: the {'AUC' if area.chance == 0.5 else 'VUS'} is {area:.3f}, below guessing. "
-        f"The direction is never guessed: "
-        f"if its scores run the other way, {way_out}."
-    )
-
-
-def abandoned_note(name: str, confusion: Confusion) -> str | None:
-    axes = axes_of(confusion)
-    right = confusion.rates[np.arange(len(axes.labels)), axes.right]
-    lost = np.flatnonzero(right < _ABANDONED_BELOW)
-    if not len(lost):
+def _abandoned_note(name: str, point: OperatingPoint) -> str | None:
+    """Warn if a feasible policy hardly ever decides some class rightly."""
+    axes = axes_of(point.confusion)
+    recalls = point.confusion.rates[np.arange(len(axes.labels)), axes.right]
+    lost = [axes.labels[code] for code in np.flatnonzero(recalls < _ABANDONED_BELOW)]
+    if not lost or not point.feasible:
         return None
     return (
-        f"{name}: the best policy all but abandons {listing(axes.labels[code] for code in lost)}, "
+        f"{name}: the best policy all but abandons {listing(lost)}, "
         f"with under {_ABANDONED_BELOW:.0%} decided rightly. If that matters, give those errors "
         "more weight in `costs=` or `priors=`."
     )

@@ -2,18 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from rocfold.core.aliases import PathLike
+from rocfold.inputs.files.formats import STANDARD_INPUT
+from rocfold.inputs.files.score_files import paths_in
+from rocfold.study.options import OPTIONS
 
-OUTPUTS = ("save", "manifold", "report", "summary")
-_DATA = ("weights", "group", "test")
 _MOST_ITEMS = 200
-_DEFAULTS = {"family": "auto", "system_labels": {}}
 
 
 @dataclass(frozen=True)
@@ -28,53 +26,66 @@ class Omitted:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`arguments` hold only text, numbers, lists and dicts, or else `Omitted`."""
+    """The function that was called, its arguments, and the files that it read.
+
+    `arguments` hold only text, numbers, lists and dicts, or else `Omitted`.
+    """
 
     caller: str
-    arguments: dict[str, Any]
+    arguments: dict[str, object]
     files: tuple[PathLike, ...]
 
-    @property
-    def input_files(self) -> tuple[Path, ...]:
-        return tuple(Path(path).absolute() for path in self.files)
 
-    @staticmethod
-    def of(
-        caller: str,
-        truth: Any,
-        systems: Any,
-        functional: Any,
-        options: Mapping[str, Any],
-        files: Sequence[PathLike],
-    ) -> "Recipe":
-        recipe = Recipe(
-            caller, {name: Omitted(name) for name in ("truth", "systems")}, tuple(files)
-        )
-        if isinstance(truth, str):
-            recipe = recipe.including(truth=truth, systems=systems if files else object())
-        return recipe.including(functional=functional, **options)
-
-    def including(self, **more: Any) -> "Recipe":
-        arguments = dict(self.arguments)
-        for name, given in more.items():
-            try:
-                value = _plain(given, numbers=name not in _DATA)
-            except TypeError:
-                value = Omitted(name)
-            if value is not None and value is not False and value != _DEFAULTS.get(name):
-                arguments[name] = value
-        return replace(self, arguments=arguments)
+def recipe_of(
+    caller: str,
+    truth: object,
+    systems: object,
+    arguments: Mapping[str, object],
+    files: Sequence[PathLike],
+) -> Recipe:
+    """Return the record of a call. `arguments` are those besides the truth and the systems."""
+    # Only with a table are the other arguments ever names of columns or files.
+    is_table = isinstance(truth, str)
+    recorded = {
+        "truth": truth if is_table else Omitted("truth"),
+        "systems": _recorded_data("systems", systems, is_table),
+    }
+    for name, value in arguments.items():
+        if name in OPTIONS and OPTIONS[name].holds_data:
+            recorded[name] = _recorded_data(name, value, is_table)
+        elif value is not None:
+            recorded[name] = _recorded(name, value)
+    return Recipe(caller, recorded, tuple(files))
 
 
-def _plain(value: Any, numbers: bool) -> Any:
+def _recorded_data(name: str, value: object, is_table: bool) -> object:
+    """Return an argument that may be the events themselves, if it only says where they are."""
+    if isinstance(value, str):
+        return value
+    # A list of groups looks just like a list of paths, so the files must be there.
+    paths = paths_in(value) if is_table else []
+    if paths and all(path == STANDARD_INPUT or os.path.exists(path) for path in paths):  # noqa: PTH110
+        return _recorded(name, value)
+    return Omitted(name)
+
+
+def _recorded(name: str, value: object) -> object:
+    try:
+        return _plain(value)
+    except TypeError:
+        return Omitted(name)
+
+
+def _plain(value: object) -> object:
+    """Return a value as built-in text, numbers, lists and dicts, or raise a `TypeError`."""
     if isinstance(value, np.ndarray | np.generic) and value.size <= _MOST_ITEMS:
         value = value.tolist()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if value is None or isinstance(value, str) or (numbers and isinstance(value, int | float)):
+    if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping) and len(value) <= _MOST_ITEMS:
-        return {_plain(key, True): _plain(own, numbers) for key, own in value.items()}
-    if type(value) in (list, tuple) and len(value) <= _MOST_ITEMS:
-        return type(value)(_plain(own, numbers) for own in value)
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if (type(value) is list or type(value) is tuple) and len(value) <= _MOST_ITEMS:
+        return type(value)(map(_plain, value))
     raise TypeError

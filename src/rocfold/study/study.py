@@ -1,104 +1,114 @@
-"""The question that `evaluate` and `fuse` are asked, checked once."""
+"""The question that `evaluate`, `fuse` and `compare` are asked, checked once."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Mask
+from rocfold.core.arrays import Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import SCORE, System
-from rocfold.families.registry import FamilyType, build_family, family_for_goal
-from rocfold.families.system import AnySystemFamily, SystemFamily
-from rocfold.fusion.ensemble import Ensemble
-from rocfold.fusion.table import TableFamily
+from rocfold.families.registry import FAMILIES, better_type_for, build_family
+from rocfold.families.system import AnySystemFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
+from rocfold.inference.splits import Splits
+from rocfold.learning.dataset import Dataset, untruthed
+from rocfold.learning.one_system import SystemLearner
 from rocfold.manifold.functionals import RocFunctional
-from rocfold.search.event_family import AnyEventFamily
 from rocfold.study.new_events import NewEvents
 from rocfold.study.recipe import Recipe
+from rocfold.study.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Study:
-    """`events` and `systems` still hold every row, missing or not."""
+    """Checked events, systems and a goal. `events` and `systems` hold every row, missing or not."""
 
+    settings: Settings
     events: Events
     systems: list[System]
+    # Why each column that is no system was left.
     left: dict[str, str]
     goal: Goal
-    rank_by: RocFunctional | None
-    family_type: FamilyType
     # The families that were passed in place of scores, by name.
     prototypes: dict[str, AnySystemFamily]
-    own_labels: dict[str, tuple[Label, ...]]
-    folds: int
-    seed: int
-    repeats: bool
+    system_labels: dict[str, tuple[Label, ...]]
     test: NewEvents | None
     recipe: Recipe
 
-    def rows_for(self, systems: list[System]) -> Mask:
-        """The rows on which all these systems can be judged."""
-        return np.asarray(self.events.usable() & ~np.any([own.missing for own in systems], axis=0))
+    @property
+    def seed(self) -> int:
+        """The number from which every random choice follows."""
+        return self.settings.held_out.rng
 
-    def team(self, systems: list[System]) -> Ensemble:
-        """These systems on the rows that they share, each in the family that its form suggests."""
-        events, rows = self.events.counted(self.rows_for(systems), self.repeats)
+    @property
+    def rank_by(self) -> RocFunctional | None:
+        """The ROC functional that picks among systems and rules, if the goal does not."""
+        return self.settings.goal.rank_by
+
+    def splits(self, events: Events) -> Splits:
+        """Return the folds of these events."""
+        return Splits.of(events, self.settings.held_out.folds, self.seed)
+
+    def shared_events(self, systems: Sequence[System]) -> tuple[Events, Ints | Mask]:
+        """Return the events on which all these systems can be judged, and their rows."""
+        return self.events.counted(self._complete_rows(systems), self.settings.events.repeats)
+
+    def dataset(self, systems: Sequence[System]) -> Dataset:
+        """Return these systems on the rows that they share, each in the family that suits it."""
+        events, rows = self.shared_events(systems)
         if events is not self.events:
-            systems = [own.take(rows) for own in systems]
-        names = " with ".join(repr(own.source.name) for own in systems)
+            systems = [system.take(rows) for system in systems]
+        names = " with ".join(repr(system.source.name) for system in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
-        return Ensemble(events, [self._part(events, own) for own in systems])
+        return Dataset(events, [self._family_of(system, events) for system in systems])
 
-    def _part(self, events: Events, system: System) -> AnySystemFamily:
-        source, axes = system.source, events.axes
-        if source.name in self.prototypes:
-            return self.prototypes[source.name].adapted_to(events, system)
-        labels = self.own_labels.get(source.name, source.classes)
-        if not labels or labels in (axes.library, axes.decisions):
-            return build_family(self.family_type, events, system)
-        # No event is truthed in a system's own labels; only a rule gives them a meaning.
-        own = Axes.build(labels, order=labels if source.form == SCORE else None)
-        return build_family(None, Events(own, np.zeros(len(events), np.int8)), system)
+    def learner_alone(self, name: str, data: Dataset) -> SystemLearner:
+        """Return the learner that tunes one of the dataset's systems by itself."""
+        family = data.families[name]
+        is_free = self.settings.systems.family is None and name not in self.prototypes
+        if is_free and data.gives_decisions(name):
+            return SystemLearner(name, better_type_for(self.goal, family))
+        return SystemLearner(name)
 
-    def singles(self, systems: list[System], team: Ensemble) -> list[AnyEventFamily]:
-        """The family in which each of the team's systems is judged alone."""
-        singles: list[AnyEventFamily] = []
-        for index, (system, part) in enumerate(zip(systems, team.parts)):
-            free = self.family_type is None and system.source.name not in self.prototypes
-            if not team.direct[index]:
-                singles.append(TableFamily(team.only([index], None), "table"))
-            elif free:
-                singles.append(family_for_goal(part, self.goal))
-            else:
-                singles.append(part)
-        return singles
-
-    def check_effort(self, families: list[AnyEventFamily]) -> None:
-        if self.goal.effort is not None and not any(
-            isinstance(own, SystemFamily) and own.takes_effort for own in families
-        ):
+    def require_effort_is_used(self, families: Iterable[AnySystemFamily], events: Events) -> None:
+        """Raise an error if `effort=` was given and none of these families would spend it."""
+        spenders = [
+            family
+            for family in families
+            if family.takes_effort and family.decisions == events.axes.decisions
+        ]
+        if self.goal.effort is not None and not spenders:
+            *others, last = [kind for kind, family in FAMILIES.items() if family.takes_effort]
             raise InputError(
-                "`effort=` applies to the families offsets and multipliers, and none is used here."
+                f"`effort=` applies to the families {', '.join(others)} and {last}, and none is "
+                "used here."
             )
 
-    def dropped(self, systems: list[System]) -> dict[Label | None, int]:
-        """How many rows of each class were lost to missing values; None is a missing truth."""
-        lost = ~self.rows_for(systems)
+    def dropped(self, systems: Sequence[System]) -> dict[Label | None, int]:
+        """Return how many rows of each class were lost to missing values; None is no truth."""
+        lost = ~self._complete_rows(systems)
         if self.events.weights is not None:
             lost &= self.events.weights > 0
         labels = (None, *self.events.axes.labels)
         counts = np.bincount(self.events.codes[lost] + 1, minlength=len(labels)).tolist()
         return {label: count for label, count in zip(labels, counts) if count}
 
+    def _complete_rows(self, systems: Sequence[System]) -> Mask:
+        missing = np.any([system.missing for system in systems], axis=0)
+        return np.asarray(self.events.usable() & ~missing)
 
-def part_of(single: AnyEventFamily) -> AnySystemFamily:
-    """A system with labels of its own is judged alone through a table over them."""
-    part = single.parts[0] if isinstance(single, TableFamily) else single
-    assert isinstance(part, SystemFamily)
-    return part
+    def _family_of(self, system: System, events: Events) -> AnySystemFamily:
+        source = system.source
+        if source.name in self.prototypes:
+            return self.prototypes[source.name].adapted_to(events, system)
+        labels = self.system_labels.get(source.name, source.classes)
+        if not labels or labels in (events.axes.library, events.axes.decisions):
+            return build_family(self.settings.systems.family, events, system)
+        axes = Axes.build(labels, order=labels if source.form == SCORE else None)
+        return build_family(None, untruthed(axes, len(events)), system)

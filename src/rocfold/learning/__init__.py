@@ -1,0 +1,1 @@
+"""Learners: procedures from events and a goal to a policy, and their cross-validation."""

@@ -1,0 +1,64 @@
+"""What every learner is, and what it returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import INFEASIBLE, Objective
+from rocfold.inference.guarantee import guaranteed_search
+from rocfold.learning.dataset import Dataset
+from rocfold.policies.base import BarePolicy
+from rocfold.search.event_family import AnyEventFamily
+from rocfold.search.results import SearchResult
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What a learner found: a search's result, its merit, and the family that it was found in.
+
+    Cross-validation also judges the `candidates` and the `rival`, so that one pass over the folds
+    serves every row of a result.
+    """
+
+    result: SearchResult[Any]
+    # On the events that it was fitted to. Lower is better.
+    merit: float
+    family: AnyEventFamily
+    # Other fits on the same events, by name: those that it was chosen from, or its variants.
+    candidates: Mapping[str, "Fit"] = field(default_factory=dict)
+    # If it was chosen from the candidates, their names from best to worst.
+    ranking: tuple[str, ...] = ()
+    # A simpler fit that it is to be set against.
+    rival: "Fit | None" = None
+    # Its family's value by a ROC functional, if a choice went by one.
+    rank_value: float | None = None
+
+    @property
+    def policy(self) -> BarePolicy:
+        """The policy that was found."""
+        policy: BarePolicy = self.result.policy
+        return policy
+
+
+class Learner(ABC):
+    """A procedure from events and a goal to a policy, with every choice in it.
+
+    A held-out figure belongs to a learner. So whatever it chooses by looking at the truth, it must
+    choose inside `fit`, from the dataset that it is given there.
+    """
+
+    @abstractmethod
+    def fit(self, data: Dataset, goal: Goal) -> Fit:
+        """Return the policy for this goal. It may be called on several threads at once."""
+
+
+def tune(family: AnyEventFamily, goal: Goal) -> Fit:
+    """Return the family's best policy for the goal, under its guarantee if it has one."""
+    objective = Objective(goal, family.events)
+    result = family.search(objective) if goal.risk is None else guaranteed_search(family, goal)
+    merit = objective.merit(family.counts(result.policy))
+    if result.guaranteed is False:
+        merit = max(merit, INFEASIBLE)
+    return Fit(result, merit, family)

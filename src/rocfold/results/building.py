@@ -1,0 +1,188 @@
+"""The one builder of the results of `evaluate` and `fuse`, in memory and on Dask."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar, cast
+
+import numpy as np
+
+from rocfold.core.errors import warn
+from rocfold.families.public import Family
+from rocfold.functionals.public import public_functional
+from rocfold.fusion.dependence import dependence
+from rocfold.fusion.policy import FusedPolicy
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import ranked, reaches
+from rocfold.inference.held_out import gain, held_out, verdict
+from rocfold.learning.best_of import rank_value_of
+from rocfold.learning.learner import Fit
+from rocfold.points.building import best_mixture_point, recorded, searched_point
+from rocfold.points.figures import HeldOut
+from rocfold.points.misses import total_miss
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.results import baselines, warning_signs
+from rocfold.results.evaluation import Evaluation, Origin, origin_of
+from rocfold.results.findings import Findings, FusionFindings, SystemFindings
+from rocfold.results.fusion import Fusion, RuleResult
+from rocfold.results.systems import SystemResult
+from rocfold.search.results import least_bound
+from rocfold.study.study import Study
+
+
+def build_evaluation(study: Study, findings: Findings) -> Evaluation:
+    """Return the result for each system alone, and raise its warnings."""
+    return _announced(_evaluation(study, findings))
+
+
+def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fusion:
+    """Return the result for each system alone and for their fusion, and raise its warnings."""
+    alone = _evaluation(study, findings)
+    fit = fusion.fit
+    objective = Objective(study.goal, fit.family.events)
+    best = _point(study, findings, fit, objective, fusion.held_out)
+    best = replace(best, unseen_confusers=fusion.unseen_confusers)
+    rival = alone.systems[fusion.rival]
+    gained = fusion.gain
+    if study.test is not None:
+        events, decided = study.test.decided_by([best.policy, rival.policy], study.seed)
+        gained = gain(events, decided[0], decided[1], objective.measure, study.seed, widening=1.0)
+    policy = cast(FusedPolicy, fit.policy)
+    labels = policy.labels_given(fit.family.values)
+    notes = warning_signs.about_fusion(best)
+    shared = replace(
+        alone,
+        warnings=tuple(dict.fromkeys([*alone.warnings, *notes])),
+        _origin=replace(origin_of(alone), bound=fit.result.bound),
+    )
+    result = Fusion(
+        **vars(shared),
+        _fused=best,
+        fused_family=Family(findings.absent or fit.family),
+        rule=policy.rule.name,
+        rules=tuple(_rule_result(study, fit.candidates[name], objective) for name in fit.ranking),
+        gain=gained,
+        in_sample_gain=objective.measure.sign * (rival.value - best.value) + 0.0,
+        verdict=verdict(gained, best, rival),
+        contributions=fusion.contributions,
+        score_level=fusion.score_level,
+        dependence=dependence(policy, labels, fit.family.events, objective.measure),
+    )
+    return _announced(result)
+
+
+Result = TypeVar("Result", bound=Evaluation)
+
+
+def _announced(result: Result) -> Result:
+    for message in result.warnings:
+        warn(message)
+    return result
+
+
+def _evaluation(study: Study, findings: Findings) -> Evaluation:
+    goal = study.goal
+    events = findings.events
+    families = {
+        name: Family(findings.absent or system.fit.family)
+        for name, system in findings.systems.items()
+    }
+    systems = {
+        name: _system_result(study, findings, system, families[name])
+        for name, system in findings.systems.items()
+    }
+    judge = study.rank_by or goal.functional
+    ranking = _ranking(systems, judge.direction)
+    best = ranking[0]
+    choice = findings.choice
+    choice_varied = choice is not None and best in choice.among and choice.chosen != {best}
+    if choice is not None and choice_varied:
+        # The best of several is partly the luckiest, and so are its own held-out figures.
+        objective = Objective(goal, findings.systems[best].fit.family.events)
+        systems[best] = recorded(systems[best], objective, choice.held_out)
+    notes = warning_signs.about_goal(goal, events)
+    notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
+    for name, system in findings.systems.items():
+        notes += warning_signs.about_system(system.family, systems[name])
+    origin = Origin(
+        goal=goal,
+        recipe=study.recipe,
+        bound=least_bound([system.fit.result.bound for system in findings.systems.values()]),
+        families=families,
+        family_types={name: type(system.family) for name, system in findings.systems.items()},
+        wants_mixture=study.settings.outputs.mixture,
+        choice_varied=choice_varied,
+    )
+    return Evaluation(
+        events=findings.size,
+        labels=events.axes.labels,
+        functional=public_functional(goal.functional),
+        systems=systems,
+        ranking=ranking,
+        ranked_by=judge.name,
+        constant=baselines.best_constant(goal, events),
+        costliest_error=baselines.costliest_error(goal.functional, events.axes),
+        left=study.left,
+        folds=max((splits.count for splits in findings.splits), default=0),
+        tested=study.test is not None,
+        warnings=tuple(dict.fromkeys(notes)),
+        _origin=origin,
+    )
+
+
+def _ranking(systems: Mapping[str, SystemResult], direction: str) -> tuple[str, ...]:
+    """Return the names from best to worst. Those that miss the limits come last, nearest first."""
+    values = {}
+    for name, system in sorted(systems.items(), key=lambda pair: total_miss(pair[1])):
+        value = system.value if system.rank_value is None else system.rank_value
+        values[name] = value if system.feasible else np.nan
+    return tuple(ranked(values, direction))
+
+
+def _system_result(
+    study: Study, findings: Findings, system: SystemFindings, family: Family
+) -> SystemResult:
+    goal = study.goal
+    events = system.fit.family.events
+    point = _point(study, findings, system.fit, Objective(goal, events), system.held_out)
+    untuned = None
+    least_cost = None
+    if system.family.decisions == events.axes.decisions:
+        untuned = baselines.plain_argmax(goal, events, system.family.system)
+        least_cost = baselines.least_cost(goal, events, system.family.system)
+    return SystemResult(
+        **vars(replace(point, unseen_confusers=system.unseen_confusers)),
+        **vars(system.summaries),
+        family=system.family.kind,
+        columns=system.family.source.columns,
+        events=system.events,
+        dropped=system.dropped,
+        untuned=untuned,
+        least_cost=least_cost,
+        rank_value=rank_value_of(system.fit, study.rank_by),
+        _family=family,
+    )
+
+
+def _point(
+    study: Study, findings: Findings, fit: Fit, objective: Objective, unseen: HeldOut | None
+) -> OperatingPoint:
+    """Return a fit's operating point. Any test events replace the `unseen` figures."""
+    point = searched_point(fit.family, fit.result, objective)
+    if findings.absent is None:
+        point = replace(point, mixture=best_mixture_point(fit.family, fit.result, objective))
+    if study.test is not None:
+        events, (decided,) = study.test.decided_by([point.policy], study.seed)
+        unseen = held_out(events, decided, Objective(study.goal, events), study.seed, widening=1.0)
+    return recorded(point, objective, unseen)
+
+
+def _rule_result(study: Study, fit: Fit, objective: Objective) -> RuleResult:
+    sign = objective.measure.sign
+    bound = fit.result.bound
+    has_value = objective.has_value(fit.merit)
+    return RuleResult(
+        rule=cast(FusedPolicy, fit.policy).rule.name,
+        value=sign * fit.merit + 0.0 if has_value else np.nan,
+        optimal=has_value and bound is not None and reaches(fit.merit, bound, sign),
+        rank_value=rank_value_of(fit, study.rank_by),
+    )

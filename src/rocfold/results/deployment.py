@@ -1,0 +1,84 @@
+"""Which of a result's policies to deploy, which is saved, and the writing of the files."""
+
+from dataclasses import dataclass
+
+from rocfold.core.errors import InputError
+from rocfold.manifold.files import save_manifolds
+from rocfold.points.misses import infeasible
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.study.settings import Outputs
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """What the report tells the user to deploy, by its name among the systems."""
+
+    name: str
+    point: OperatingPoint
+    # The same point, unless that is a random mixture.
+    single: OperatingPoint
+    is_fusion: bool
+
+
+def recommendation(result: Evaluation) -> Recommendation:
+    """Return the best system, or the fusion where it has earned its complexity."""
+    name = result.ranking[0]
+    single: OperatingPoint = result.systems[name]
+    is_fusion = False
+    if isinstance(result, Fusion):
+        only_fusion_is_feasible = result.best.feasible and not single.feasible
+        is_fusion = result.verdict == "better" or only_fusion_is_feasible
+        if is_fusion:
+            name = fusion_name(result)
+            single = result.best
+    return Recommendation(name, _as_asked(result, single), single, is_fusion)
+
+
+def point_to_save(result: Evaluation) -> OperatingPoint:
+    """Return the point whose policy `save=` writes, or raise an error if it breaks its limits.
+
+    For `fuse` that is the fusion, whatever the verdict: it is what the user asked for.
+    """
+    best = result.best
+    origin = origin_of(result)
+    if origin.wants_mixture and best.mixture is None and best.feasible:
+        raise InputError(
+            "There is no mixture for this goal: it and its limits must be linear in the confusion, "
+            "or ratios of such. Leave out `mixture=`."
+        )
+    point = _as_asked(result, best)
+    if not point.feasible:
+        raise infeasible(point, result, origin.bound)
+    return point
+
+
+def _as_asked(result: Evaluation, point: OperatingPoint) -> OperatingPoint:
+    """Return the point's best random mixture if the user asked for that and there is one."""
+    if origin_of(result).wants_mixture and point.mixture is not None:
+        return point.mixture
+    return point
+
+
+def deliver(result: Evaluation, outputs: Outputs) -> None:
+    """Write the files that were asked for, and raise an error if no policy meets the limits.
+
+    The files that explain the result are written even then, but the policy is not.
+    """
+    origin = origin_of(result)
+    if outputs.manifold is not None:
+        families = dict(origin.families)
+        if isinstance(result, Fusion):
+            families[fusion_name(result)] = result.fused_family
+        manifolds = {
+            name: family.manifold(rng=origin.goal.seed) for name, family in families.items()
+        }
+        save_manifolds(manifolds, outputs.manifold)
+    if outputs.report is not None:
+        result.report(outputs.report)
+    if outputs.summary is not None:
+        result.to_csv(outputs.summary)
+    point = point_to_save(result)
+    if outputs.save is not None:
+        point.policy.save(outputs.save)

@@ -1,0 +1,78 @@
+"""What a back end found out, from which `results.building` makes a result.
+
+In memory the fits are on all the events. On Dask they are on the few weighted events that each
+search was narrowed to, and the defaults stand for what is not computed there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocfold.core.events import Events
+from rocfold.core.labels import Label
+from rocfold.families.public import AbsentEvents
+from rocfold.families.system import AnySystemFamily
+from rocfold.inference.splits import Splits
+from rocfold.learning.learner import Fit
+from rocfold.manifold.summaries import Summary
+from rocfold.points.figures import Estimate, HeldOut
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summaries:
+    """The areas and volumes that suit a system's scores."""
+
+    auc: Summary | None = None
+    vus: Summary | None = None
+    hand_till: Summary | None = None
+    auc_one_vs_rest: Summary | None = None
+    auc_mu: Summary | None = None
+    auc_interval: tuple[float, float] | None = None
+    vus_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemFindings:
+    """One system alone. `family` is the one that reads it, which the fit's own may build on."""
+
+    family: AnySystemFamily
+    fit: Fit
+    events: int
+    dropped: dict[Label | None, int]
+    summaries: Summaries
+    held_out: HeldOut | None = None
+    unseen_confusers: dict[Label, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FusionFindings:
+    """The best fusion. The fit's candidates are the rules, and `rival` names the best system."""
+
+    fit: Fit
+    rival: str
+    held_out: HeldOut | None = None
+    unseen_confusers: dict[Label, float] | None = None
+    gain: Estimate | None = None
+    contributions: dict[str, Estimate] | None = None
+    score_level: HeldOut | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """The held-out figures of choosing the best `among` some systems, and which were `chosen`."""
+
+    held_out: HeldOut
+    among: frozenset[str]
+    chosen: frozenset[str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """Everything for one result. `events` need only have the class totals of all `size` events."""
+
+    events: Events
+    size: int
+    systems: dict[str, SystemFindings]
+    choice: Choice | None = None
+    splits: Sequence[Splits] = ()
+    # Set if the fits' families do not hold the real events, and so answer no further questions.
+    absent: AbsentEvents | None = None

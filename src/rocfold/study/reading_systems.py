@@ -1,0 +1,192 @@
+"""From a user's data to checked systems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError, listing
+from rocfold.core.events import Events
+from rocfold.core.labels import Label, NameIndex, is_number
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, UNNAMED_SYSTEM, Source, System
+from rocfold.families.public import Family
+from rocfold.families.registry import FamilyType
+from rocfold.inputs.class_columns import class_columns
+from rocfold.inputs.columns import ArrayColumn, Column, as_cells
+from rocfold.inputs.lookup import column_names, load_columns, locate, refuse_missing
+from rocfold.inputs.renormalising import probability_scale
+from rocfold.inputs.score_tables import find_systems, pick_systems, refuse_too_many
+from rocfold.inputs.system_forms import Reading, source_of, source_of_column
+from rocfold.inputs.tables import Table, as_table
+from rocfold.inputs.truth import DROP_ADVICE
+from rocfold.study.data import Data
+from rocfold.study.prototypes import as_prototype, system_of
+from rocfold.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class LocatedSystem:
+    """A system and its columns. A family that was passed in place of scores has none."""
+
+    source: Source
+    columns: list[Column]
+
+
+def reading_for(
+    axes: Axes,
+    family_type: FamilyType,
+    is_ordered: bool,
+    missing_value: Label | None = None,
+    system_labels: Mapping[str, tuple[Label, ...]] | None = None,
+) -> Reading:
+    """Return what the family that was asked for, and an `order=`, say about the columns."""
+    return Reading(
+        axes,
+        missing_value,
+        numbers_are_scores=is_ordered or (family_type is not None and family_type.cuts_one_score),
+        wants_labels=family_type is not None and family_type.is_fixed,
+        system_labels=system_labels or {},
+    )
+
+
+def read_systems(
+    data: Data, events: Events, settings: Settings, taken: list[str]
+) -> tuple[list[System], dict[str, str]]:
+    """Return the systems, and why each other column was left. No `taken` column is a system."""
+    options = settings.systems
+    reading = reading_for(
+        events.axes,
+        options.family,
+        is_ordered=settings.events.order is not None,
+        missing_value=settings.events.missing_value,
+        system_labels=options.system_labels,
+    )
+    if data.table is None:
+        located, left = _locate_by_name(data.by_name, options.system, reading)
+    else:
+        located, left = _locate_in_table(data.table, options.system, taken, reading)
+    sources = _with_directions([system.source for system in located], options.lower)
+    systems = []
+    for source, system in zip(sources, located):
+        prototype = as_prototype(data.by_name.get(source.name))
+        if prototype is None:
+            systems.append(load_system(source, system.columns, events, settings.events.drops_rows))
+        else:
+            systems.append(system_of(prototype, source, events))
+    refuse_unused_order(settings.events.order, systems)
+    return systems, left
+
+
+def _locate_in_table(
+    table: Table, wanted: list[object], taken: list[str], reading: Reading
+) -> tuple[list[LocatedSystem], dict[str, str]]:
+    if wanted:
+        selection = pick_systems(table, wanted, taken, reading)
+    else:
+        selection = find_systems(table, taken, reading)
+    located = [
+        LocatedSystem(source, [table[name] for name in source.columns])
+        for source in selection.sources
+    ]
+    return located, selection.left
+
+
+def _locate_by_name(
+    by_name: dict[str, object], wanted: list[object], reading: Reading
+) -> tuple[list[LocatedSystem], dict[str, str]]:
+    names = list(by_name)
+    if wanted:
+        index = NameIndex(names)
+        names = [names[index.require(name, "`system=`", "systems")] for name in wanted]
+    refuse_too_many(len(names))
+    located = [locate_system(name, by_name[name], reading) for name in names]
+    return located, {name: "not named" for name in by_name if name not in names}
+
+
+def locate_system(name: str, scores: object, reading: Reading) -> LocatedSystem:
+    """Return one system: a column, an array with a column per class, named columns or a family."""
+    prototype = as_prototype(scores)
+    if prototype is not None:
+        return LocatedSystem(replace(prototype.source, name=name), [])
+    if isinstance(scores, Family):
+        raise InputError(f"The family {name!r} has no scores or decisions of one system to judge.")
+    where = name if name == UNNAMED_SYSTEM else f"system {name!r}"
+    table = as_table(scores, where)
+    if table is not None:
+        source = _source_in(table, name, reading)
+        return LocatedSystem(source, [table[column] for column in source.columns])
+    cells = as_cells(scores, where)
+    if cells.ndim == 2 and cells.shape[1] > 1:
+        source = source_of(name, CLASS_SCORES, (), reading.for_system(name))
+        return LocatedSystem(source, locate(source, cells, where).columns)
+    column = ArrayColumn(cells, where)
+    return LocatedSystem(source_of_column(name, column, (), reading), [column])
+
+
+def _source_in(table: Table, name: str, reading: Reading) -> Source:
+    """Return the source of a system that was given as a table of its own."""
+    if len(table.names) == 1:
+        return source_of_column(name, table[table.names[0]], table.names, reading)
+    source = source_of(name, CLASS_SCORES, (), reading.for_system(name))
+    # Columns under the system's own name come first; otherwise any one set of them will do.
+    has_prefix = any(group.name == name for group in class_columns(table.names, source.classes))
+    sought = source if has_prefix else replace(source, name=UNNAMED_SYSTEM)
+    return replace(source, columns=tuple(column_names(sought, table)))
+
+
+def load_system(
+    source: Source, columns: list[Column], events: Events, drop_missing: bool
+) -> System:
+    """Return the system's outputs for these events. Missing ones are an error unless dropped."""
+    system = load_columns(source, columns)
+    events.require_length(len(system), columns[0].where)
+    if not drop_missing:
+        refuse_missing(system, columns, DROP_ADVICE)
+    # With confusers, probabilities must add up to 1 again without the confusers' columns.
+    scale = probability_scale(system.values[~system.missing]) if source.all_classes else None
+    if scale is None:
+        return system
+    return load_columns(replace(source, renormalise=scale), columns)
+
+
+def _with_directions(sources: list[Source], lower: bool | list[object]) -> list[Source]:
+    """Return the sources, with those in `lower` reversed. Their names must differ."""
+    names = [source.name for source in sources]
+    refuse_too_many(len(names))
+    if len(set(names)) < len(names):
+        raise InputError(
+            f"Two systems have one name: {listing(names)}. Name each once in `system=`, "
+            "as NAME=column or NAME=class:column,class:column."
+        )
+    if isinstance(lower, bool):
+        return list(map(reversed_source, sources)) if lower else sources
+    index = NameIndex(names)
+    flipped = {index.require(name, "`lower=`", "systems") for name in lower}
+    return [
+        reversed_source(source) if place in flipped else source
+        for place, source in enumerate(sources)
+    ]
+
+
+def reversed_source(source: Source) -> Source:
+    """Return the source with scores that fall as their class becomes more likely."""
+    if source.form == LABELS:
+        raise InputError(f"{source.name!r} gives labels, which have no direction. Drop `lower=`.")
+    return replace(source, lower=True)
+
+
+def refuse_unused_order(order: object, systems: list[System]) -> None:
+    """Raise an error if an `order=` was given that no system can use."""
+    if order is not None and all(system.source.form != SCORE for system in systems):
+        raise InputError("`order=` applies to systems with one score, and there are none.")
+
+
+def with_default_order(events: Events, labels: object) -> Events:
+    """Return the events with their classes in order, if the user listed them or they are numbers.
+
+    Text that was merely sorted has no order.
+    """
+    axes = events.axes
+    is_natural = labels is not None or all(map(is_number, axes.library))
+    if axes.order or len(axes.library) == 2 or not is_natural:
+        return events
+    return replace(events, axes=replace(axes, order=axes.library))
