@@ -2,6 +2,16 @@
 
 Each module loads when first used, so that applying a policy never imports Numba. A kernel calls
 only kernels of its own module, because Numba's cache notices changes to that file alone.
+
+The code follows a few habits that keep it quick to compile and to run:
+
+- It has scalar loops only, because array expressions compile slowly.
+- The caller often provides the output arrays, so that it can reuse them or share them out among
+  threads.
+- An index is cast to `np.uint64` in the hottest loops. Numba then leaves out its test for a
+  negative index.
+- Where the outcome of a test is hard to predict, a Boolean is added or multiplied in place of a
+  branch. Thus `count += keep` after a write at `count` keeps the entry or lets the next replace it.
 """
 
 import importlib
@@ -30,6 +40,7 @@ compile_listeners: list[Callable[[], None]] = []
 
 
 def __getattr__(name: str) -> ModuleType:
+    """Import and return the module of kernels with this name."""
     if name.startswith("_"):
         raise AttributeError(name)
     return importlib.import_module(f"{__name__}.{name}")

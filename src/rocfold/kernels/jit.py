@@ -18,16 +18,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Cached on disk, and free of the interpreter lock so that threads run side by side."""
+    """Return the function as a kernel, which Numba compiles when it is first called.
+
+    The machine code is cached on disk, and releases the interpreter lock so that threads run side
+    by side. Division by zero gives an infinity or NaN, as it does in NumPy.
+    """
     return _compiled(function, error_model="numpy")
 
 
 def summing_kernel(function: Function) -> Function:
-    """For sums that are exact in any order, which the compiler may then vectorise."""
+    """Return the function as a kernel whose sums the compiler may reorder, and so vectorise.
+
+    Use it only for sums that are exact in any order.
+    """
     return _compiled(function, fastmath={"reassoc", "nsz"})
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled(function: Function, **options: object) -> Function:
+    """Wrap the function with these options of `numba.njit`, and cache it where possible."""
     dispatcher = numba.njit(nogil=True, **options)(function)
     # Numba keeps its cache beside the source or in the user's folder, and may have neither.
     with contextlib.suppress(RuntimeError):
@@ -35,13 +43,15 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
+class _CompileAnnouncer(event.Listener):  # type: ignore[misc]
+    """Calls each of `compile_listeners` when Numba starts to compile."""
+
+    def on_start(self, _event: object) -> None:
         for listener in compile_listeners:
             listener()
 
-    def on_end(self, _: object) -> None:
+    def on_end(self, _event: object) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompileAnnouncer())
