@@ -1,35 +1,62 @@
-"""Exact line steps for argmax(score + offset).
+"""Exact line steps for the rule that decides argmax(score + offset).
 
-A move shifts the offsets of a group of decisions together. Each event then changes its decision
-at one shift, its crossing. Every row of scores has a finite maximum; other scores may be −inf.
-`by_event` and `by_class` are the same scores in both layouts, so that every scan is contiguous.
+A move adds one shift to the offsets of a group of decisions. As the shift grows, each event changes
+its decision once, from the best outside the group to the best inside it. The shift at which that
+happens is the event's crossing. The total loss is thus a step function of the shift, and a running
+sum over the sorted crossings finds its minimum exactly.
+
+The kernels share these arguments:
+
+- `by_event` and `by_class` are the same scores in both layouts, (event, decision) and (decision,
+  event), so that every scan is contiguous. Every event has a finite maximum; its other scores may
+  be −inf.
+- `error_floor` is added to the size of the scores when their rounding error is estimated. It is 1
+  for logarithms, whose error does not shrink as they near zero.
+- `scale` is a typical lead of the best score over the next, and so the size of a step that matters.
 """
 
 import numpy as np
 
 from rocfold.kernels.jit import Floats, Ints, kernel
 
+# The relative error allowed for a score: four units in the last place.
 _ROUNDING = 4 * 2.0**-52
 _MOST_BUCKETS = 4096
+_EVENTS_PER_BUCKET = 4
+# The relative error allowed for a running sum over buckets.
+_SUM_TOLERANCE = 1e-9
 # Just off a half, so that a step never lands on a tie between symmetric scores.
 _MIDDLE = 0.4937
+# A longer step could make an offset overflow.
+_LONGEST_STEP = 1e300
+_CENTRING_ROUNDS = 4
+# An offset keeps at least this relative distance from a wall, so that rounding cannot undo it.
+_LEAST_CLEARANCE = 1e-9
 
 
 @kernel
-def leaders(by_event: Floats, offsets: Floats, floor: float) -> Ints:
-    """Each event's decision. Sums within rounding error of each other tie, and go to the first."""
+def leaders(by_event: Floats, offsets: Floats, error_floor: float) -> Ints:
+    """Return each event's decision.
+
+    Sums within rounding error of each other tie, and go to the first decision.
+    """
     size, width = by_event.shape
-    top = np.empty(size, dtype=np.int64)
+    decisions = np.empty(size, dtype=np.int64)
     for event in range(size):
-        best, value, reach = 0, -np.inf, 0.0
-        for k in range(width):
-            candidate = by_event[event, k] + offsets[k]
-            if candidate > value:
-                own = _ROUNDING * (abs(by_event[event, k]) + abs(offsets[k]) + floor)
-                if candidate - value > reach + own:
-                    best, value, reach = k, candidate, own
-        top[event] = best
-    return top
+        leader = 0
+        leader_value = -np.inf
+        leader_error = 0.0
+        for decision in range(width):
+            value = by_event[event, decision] + offsets[decision]
+            if value > leader_value:
+                magnitude = abs(by_event[event, decision]) + abs(offsets[decision])
+                error = _ROUNDING * (magnitude + error_floor)
+                if value - leader_value > leader_error + error:
+                    leader = decision
+                    leader_value = value
+                    leader_error = error
+        decisions[event] = leader
+    return decisions
 
 
 @kernel
@@ -37,43 +64,57 @@ def crossings(
     by_event: Floats,
     by_class: Floats,
     offsets: Floats,
-    top: Ints,
+    decisions: Ints,
     members: Ints,
-    floor: float,
-    shift: Floats,
-    slack: Floats,
+    error_floor: float,
+    crossing: Floats,
+    rounding_error: Floats,
     below: Ints,
     above: Ints,
 ) -> None:
-    """Fill in each event's crossing, its rounding error, and its decision on either side."""
+    """Find each event's crossing for the move that shifts the decisions `members`.
+
+    `decisions` are the events' present ones. The last four arguments are filled in: the crossing,
+    its rounding error, and the event's decision for shifts below it and above it.
+    """
     size, width = by_event.shape
-    inside = np.zeros(width, dtype=np.bool_)
-    for k in members:
-        inside[k] = True
+    is_member = np.zeros(width, dtype=np.bool_)
+    for member in members:
+        is_member[member] = True
     for event in range(size):
-        leader = top[event]
-        rival, rival_value = leader, -np.inf
-        if inside[leader]:
-            for k in range(width):
-                value = by_event[event, k] + offsets[k]
-                if value > rival_value and not inside[k]:
-                    rival, rival_value = k, value
-            low, high = rival, leader
-            shift[event] = rival_value - (by_event[event, leader] + offsets[leader])
+        leader = decisions[event]
+        # The rival is the best decision on the other side of the group's boundary.
+        rival = leader
+        rival_value = -np.inf
+        if is_member[leader]:
+            for decision in range(width):
+                value = by_event[event, decision] + offsets[decision]
+                if value > rival_value and not is_member[decision]:
+                    rival = decision
+                    rival_value = value
+            best_outside = rival
+            best_inside = leader
+            crossing[event] = rival_value - (by_event[event, leader] + offsets[leader])
         else:
-            for k in members:
-                value = by_class[k, event] + offsets[k]
+            for member in members:
+                value = by_class[member, event] + offsets[member]
                 if value > rival_value:
-                    rival, rival_value = k, value
-            low, high = leader, rival
-            shift[event] = (by_event[event, leader] + offsets[leader]) - rival_value
-        below[event], above[event] = low, high
-        sizes = abs(by_event[event, leader]) + abs(rival_value)
-        slack[event] = _ROUNDING * (sizes + abs(offsets[leader]) + 2 * abs(offsets[rival]) + floor)
+                    rival = member
+                    rival_value = value
+            best_outside = leader
+            best_inside = rival
+            crossing[event] = (by_event[event, leader] + offsets[leader]) - rival_value
+        below[event] = best_outside
+        above[event] = best_inside
+        magnitude = abs(by_event[event, leader]) + abs(rival_value)
+        rounding_error[event] = _ROUNDING * (
+            magnitude + abs(offsets[leader]) + 2 * abs(offsets[rival]) + error_floor
+        )
 
 
 @kernel
 def step_between(lower: float, upper: float, scale: float) -> float:
+    """Return a shift well inside the gap between two crossings, one of which may be infinite."""
     if lower == -np.inf:
         return upper - max(scale, abs(upper)) * _MIDDLE
     if upper == np.inf:
@@ -83,15 +124,23 @@ def step_between(lower: float, upper: float, scale: float) -> float:
 
 @kernel
 def _sort_by(keys: Floats, order: Ints, count: int) -> None:
-    """Heapsort: it compiles in a fraction of the time of Numba's own argsort."""
-    start, end = count // 2, count
+    """Sort the indices `order[:count]` in place, by ascending key.
+
+    This is heapsort, which compiles in a fraction of the time of Numba's own argsort.
+    """
+    start = count // 2
+    end = count
     while end > 1:
         if start > 0:
+            # The heap is still being built, from the last parent back to the root.
             start -= 1
         else:
+            # The heap's largest item goes to its final place.
             end -= 1
             order[0], order[end] = order[end], order[0]
-        parent, item = start, order[start]
+        # The item at `start` sinks until neither child is larger.
+        parent = start
+        item = order[start]
         while 2 * parent + 1 < end:
             child = 2 * parent + 1
             if child + 1 < end and keys[order[child + 1]] > keys[order[child]]:
@@ -105,61 +154,94 @@ def _sort_by(keys: Floats, order: Ints, count: int) -> None:
 
 @kernel
 def _best_shift(
-    shift: Floats, slack: Floats, change: Floats, live: Ints, count: int, scale: float
+    crossing: Floats, rounding_error: Floats, change: Floats, movers: Ints, count: int, scale: float
 ) -> tuple[float, float]:
-    """The shift with the least running sum of `change` over the `live` events, and its gain.
+    """Return the shift with the least loss, and its gain over no shift.
 
-    Events are first counted into buckets, and only the buckets that can hold the best are sorted.
+    The loss at a shift is the sum of `change` over those of the events `movers[:count]` that cross
+    below it. Events are first counted into buckets, and only the buckets that can hold the best
+    shift are sorted. `movers` is overwritten.
     """
-    buckets = min(_MOST_BUCKETS, count // 4 + 1)
-    sums, falls = np.zeros(buckets), np.zeros(buckets)
-    filled = np.zeros(buckets, dtype=np.bool_)
+    # Add up each bucket's changes, and apart from that its negative changes alone.
+    buckets = min(_MOST_BUCKETS, count // _EVENTS_PER_BUCKET + 1)
+    net_change = np.zeros(buckets)
+    deepest_fall = np.zeros(buckets)
+    is_filled = np.zeros(buckets, dtype=np.bool_)
     bucket_of = np.empty(count, dtype=np.int64)
-    now = 0.0
+    present_loss = 0.0
     for place in range(count):
-        event = live[place]
-        near = scale / (abs(shift[event]) + scale) / 2
-        bucket = min(int((near if shift[event] < 0 else 1 - near) * buckets), buckets - 1)
+        event = movers[place]
+        # The whole line is squeezed into [0, 1] in order, with the finest buckets near zero.
+        from_end = scale / (abs(crossing[event]) + scale) / 2
+        position = from_end if crossing[event] < 0 else 1 - from_end
+        bucket = min(int(position * buckets), buckets - 1)
         bucket_of[place] = bucket
-        sums[bucket] += change[event]
-        falls[bucket] += min(change[event], 0.0)
-        filled[bucket] = True
-        now += change[event] * (shift[event] < 0)
-    running = least = 0.0
+        net_change[bucket] += change[event]
+        deepest_fall[bucket] += min(change[event], 0.0)
+        is_filled[bucket] = True
+        present_loss += change[event] * (crossing[event] < 0)
+
+    # The least loss at a boundary between buckets is the one to beat.
+    loss = 0.0
+    least_at_boundary = 0.0
     for bucket in range(buckets):
-        running += sums[bucket]
-        least = min(least, running)
-    # A filled bucket on each side comes along, so that the gaps at both ends are known.
-    first, last, before, previous, running, reached = -1, -1, 0.0, -1, 0.0, False
+        loss += net_change[bucket]
+        least_at_boundary = min(least_at_boundary, loss)
+
+    # Find the span of buckets inside which the loss could fall that far. A filled bucket on each
+    # side comes along, so that the gaps at both ends are known.
+    first = -1
+    last = -1
+    loss_before_first = 0.0
+    previous = -1
+    loss = 0.0
+    previous_may_win = False
     for bucket in range(buckets):
-        if filled[bucket]:
-            hopeful = running + falls[bucket] <= least + 1e-9 * (abs(running) + abs(least))
-            if hopeful and first < 0:
+        if is_filled[bucket]:
+            tolerance = _SUM_TOLERANCE * (abs(loss) + abs(least_at_boundary))
+            may_win = loss + deepest_fall[bucket] <= least_at_boundary + tolerance
+            if may_win and first < 0:
                 first = max(previous, 0)
-                before = running - sums[previous] if previous >= 0 else 0.0
-            if hopeful or reached:
+                loss_before_first = loss - net_change[previous] if previous >= 0 else 0.0
+            if may_win or previous_may_win:
                 last = bucket
-            previous, reached = bucket, hopeful
-            running += sums[bucket]
-    kept, earlier, later = 0, False, False
+            previous = bucket
+            previous_may_win = may_win
+            loss += net_change[bucket]
+
+    # Keep the events of that span, and sort them.
+    kept = 0
+    any_earlier = False
+    any_later = False
     for place in range(count):
-        earlier |= bucket_of[place] < first
-        later |= bucket_of[place] > last
+        any_earlier |= bucket_of[place] < first
+        any_later |= bucket_of[place] > last
         if first <= bucket_of[place] <= last:
-            live[kept] = live[place]
+            movers[kept] = movers[place]
             kept += 1
-    _sort_by(shift, live, kept)
-    best, best_shift, running, lower, reach = now, 0.0, before, -np.inf, 0.0
+    _sort_by(crossing, movers, kept)
+
+    # Try each gap between crossings that is wider than their rounding errors. The gaps before the
+    # first and after the last are known only if no events were left out on that side.
+    best_loss = present_loss
+    best_shift = 0.0
+    loss = loss_before_first
+    lower = -np.inf
+    lower_error = 0.0
     for place in range(kept):
-        event = live[place]
-        has_gap = shift[event] - lower > reach + slack[event] and (place > 0 or not earlier)
-        if running < best and has_gap:
-            best, best_shift = running, step_between(lower, shift[event], scale)
-        running += change[event]
-        lower, reach = shift[event], slack[event]
-    if kept > 0 and running < best and not later:
-        best, best_shift = running, step_between(lower, np.inf, scale)
-    return best_shift, now - best
+        event = movers[place]
+        is_wide = crossing[event] - lower > lower_error + rounding_error[event]
+        has_gap = is_wide and (place > 0 or not any_earlier)
+        if loss < best_loss and has_gap:
+            best_loss = loss
+            best_shift = step_between(lower, crossing[event], scale)
+        loss += change[event]
+        lower = crossing[event]
+        lower_error = rounding_error[event]
+    if kept > 0 and loss < best_loss and not any_later:
+        best_loss = loss
+        best_shift = step_between(lower, np.inf, scale)
+    return best_shift, present_loss - best_loss
 
 
 @kernel
@@ -170,73 +252,92 @@ def descend(
     table: Floats,
     weights: Floats,
     offsets: Floats,
-    top: Ints,
+    decisions: Ints,
     members: Ints,
     edges: Ints,
-    floor: float,
+    error_floor: float,
     scale: float,
     least_gain: float,
 ) -> float:
-    """Take the best step along each move in turn, updating `offsets` and `top`. Returns the gain.
+    """Take the best step along each move in turn, and return the total fall in the loss.
 
-    Move m shifts the decisions `members[edges[m]:edges[m + 1]]`.
+    Move m shifts the decisions `members[edges[m]:edges[m + 1]]`. An event loses
+    `weights[event] * table[rows[event], decision]`. A step is taken only if it gains more than
+    `least_gain`, and it updates `offsets` and the events' `decisions` in place.
     """
-    size = len(top)
-    shift, slack, change = np.empty(size), np.empty(size), np.empty(size)
-    below, above = np.empty(size, dtype=np.int64), np.empty(size, dtype=np.int64)
-    live = np.empty(size, dtype=np.int64)
-    gained = 0.0
+    size = len(decisions)
+    crossing = np.empty(size)
+    rounding_error = np.empty(size)
+    change = np.empty(size)
+    below = np.empty(size, dtype=np.int64)
+    above = np.empty(size, dtype=np.int64)
+    movers = np.empty(size, dtype=np.int64)
+    total_gain = 0.0
     for move in range(len(edges) - 1):
         group = members[edges[move] : edges[move + 1]]
-        crossings(by_event, by_class, offsets, top, group, floor, shift, slack, below, above)
+        crossings(
+            by_event=by_event,
+            by_class=by_class,
+            offsets=offsets,
+            decisions=decisions,
+            members=group,
+            error_floor=error_floor,
+            crossing=crossing,
+            rounding_error=rounding_error,
+            below=below,
+            above=above,
+        )
+        # Only the events whose loss changes at a finite shift matter.
         count = 0
         for event in range(size):
             row = rows[event]
             change[event] = weights[event] * (table[row, above[event]] - table[row, below[event]])
-            live[count] = event
-            count += (change[event] != 0) & (abs(shift[event]) < np.inf)
-        step, gain = _best_shift(shift, slack, change, live, count, scale)
-        if gain > least_gain and abs(step) < 1e300:
-            gained += gain
-            for k in group:
-                offsets[k] += step
+            movers[count] = event
+            count += (change[event] != 0) & (abs(crossing[event]) < np.inf)
+        step, gain = _best_shift(crossing, rounding_error, change, movers, count, scale)
+        if gain > least_gain and abs(step) < _LONGEST_STEP:
+            total_gain += gain
+            for member in group:
+                offsets[member] += step
             for event in range(size):
-                top[event] = above[event] if shift[event] < step else below[event]
-    return gained
+                decisions[event] = above[event] if crossing[event] < step else below[event]
+    return total_gain
 
 
 @kernel
-def centre(by_event: Floats, top: Ints, offsets: Floats, scale: float) -> Floats:
-    """Move `offsets` to the middle of the region that gives these decisions.
+def centre(by_event: Floats, decisions: Ints, offsets: Floats, scale: float) -> Floats:
+    """Move `offsets`, in place, to the middle of the region that gives these decisions.
 
-    Returns how far each offset may then move without changing a decision.
+    Returns how far each offset may then move without changing a decision, up to `scale`.
     """
     size, width = by_event.shape
     # The decisions hold while offsets[j] − offsets[i] < walls[i, j].
     walls = np.full((width, width), np.inf)
     for event in range(size):
-        leader = top[event]
-        for k in range(width):
-            if k != leader:
-                walls[leader, k] = min(
-                    walls[leader, k], by_event[event, leader] - by_event[event, k]
-                )
+        leader = decisions[event]
+        for other in range(width):
+            if other != leader:
+                lead = by_event[event, leader] - by_event[event, other]
+                walls[leader, other] = min(walls[leader, other], lead)
     room = np.empty(width)
-    for turn in range(5):
+    # Each round centres one offset at a time between its walls. A last round only measures.
+    for round_number in range(_CENTRING_ROUNDS + 1):
         # In label order, because a tie is won by the first label and so gives way in that order.
-        for k in range(width):
-            lower, upper = -np.inf, np.inf
+        for decision in range(width):
+            lower = -np.inf
+            upper = np.inf
             for other in range(width):
-                lower = max(lower, offsets[other] - walls[k, other])
-                upper = min(upper, offsets[other] + walls[other, k])
-            if turn == 4:
-                room[k] = max(0.0, min(offsets[k] - lower, upper - offsets[k], scale))
+                lower = max(lower, offsets[other] - walls[decision, other])
+                upper = min(upper, offsets[other] + walls[other, decision])
+            if round_number == _CENTRING_ROUNDS:
+                offset = offsets[decision]
+                room[decision] = max(0.0, min(offset - lower, upper - offset, scale))
             elif lower > -np.inf and upper < np.inf:
-                offsets[k] = lower / 2 + upper / 2
+                offsets[decision] = lower / 2 + upper / 2
             elif lower > -np.inf:
-                offsets[k] = lower + max(scale, 1e-9 * abs(lower))
+                offsets[decision] = lower + max(scale, _LEAST_CLEARANCE * abs(lower))
             elif upper < np.inf:
-                offsets[k] = upper - max(scale, 1e-9 * abs(upper))
+                offsets[decision] = upper - max(scale, _LEAST_CLEARANCE * abs(upper))
     return room
 
 
@@ -244,14 +345,20 @@ def centre(by_event: Floats, top: Ints, offsets: Floats, scale: float) -> Floats
 def tally(
     scores: Floats, terms: Floats, multiply: bool, truth: Ints, weights: Floats, counts: Floats
 ) -> None:
-    """Add up the confusion of each row of `terms`, by the arithmetic that its policy uses."""
+    """Add each policy's confusion to `counts[policy, truth, decision]`.
+
+    A policy is a row of `terms`: multipliers if `multiply` is set, and otherwise offsets. The
+    arithmetic is the same that the policy itself uses, so that the decisions are too.
+    """
     size, width = scores.shape
     for policy in range(len(terms)):
         for event in range(size):
-            best, largest = 0, -np.inf
-            for k in range(width):
-                score, term = scores[event, k], terms[policy, k]
+            leader = 0
+            largest = -np.inf
+            for decision in range(width):
+                score = scores[event, decision]
+                term = terms[policy, decision]
                 value = score * term if multiply else score + term
-                best = k if value > largest else best
+                leader = decision if value > largest else leader
                 largest = max(largest, value)
-            counts[policy, truth[event], best] += weights[event]
+            counts[policy, truth[event], leader] += weights[event]
