@@ -1,35 +1,58 @@
-"""The cuts of a long curve: `core.cuts.cuts_between` for the usual pairs, in one pass."""
+"""The cuts of a long curve: `ordering.cuts.cuts_between` for the usual pairs, in one pass.
+
+The cut between two scores is the shortest decimal in the middle half of the gap between them.
+"""
 
 import numpy as np
 
 from rocfold.kernels.jit import Floats, kernel
 
+# Up to here a power of ten is an exact float, so one division rounds correctly.
 _EXACT_POWERS = 22
-_POWERS = 10.0 ** np.arange(_EXACT_POWERS + 1)
+_POWERS_OF_TEN = 10.0 ** np.arange(_EXACT_POWERS + 1)
+# With this bias taken off a float's exponent field e, the float lies in [2^(e − 1), 2^e).
+_EXPONENT_BIAS = 1022
+_MANTISSA_BITS = 52
+# log10(2) in fixed point: 78913 / 2^18.
+_LOG10_OF_2 = 78913
+_FIXED_POINT_BITS = 18
 
 
 @kernel
-def _short(
+def _rounded_if_it_fits(
     lower: float, upper: float, middle: float, quarter: float, power: float, otherwise: float
 ) -> float:
-    short = np.rint(middle * power) / power
-    fits = (abs(short - middle) <= quarter) & (lower < short) & (short < upper)
-    return float(short if fits else otherwise)
+    """Return `middle` rounded to a multiple of 1 / `power`, or `otherwise` if that does not fit.
+
+    It fits if it is within `quarter` of the middle, and strictly between `lower` and `upper`.
+    """
+    rounded = np.rint(middle * power) / power
+    fits = (abs(rounded - middle) <= quarter) & (lower < rounded) & (rounded < upper)
+    return float(rounded if fits else otherwise)
 
 
 @kernel
 def cuts_along(levels: Floats, cuts: Floats) -> None:
-    """The cut between each two descending levels; NaN where the pair is too large or too close."""
-    uppers, lowers = levels[: len(cuts)], levels[1:]
+    """Fill `cuts` with the cut between each two neighbours of the descending `levels`.
+
+    The cut is NaN where the pair is too large or too close, and the caller must then find it.
+    """
+    uppers = levels[: len(cuts)]
+    lowers = levels[1:]
     for index in range(len(cuts)):
-        lower, upper = lowers[index], uppers[index]
-        middle, quarter = lower / 2 + upper / 2, upper / 4 - lower / 4
+        lower = lowers[index]
+        upper = uppers[index]
+        middle = lower / 2 + upper / 2
+        quarter = upper / 4 - lower / 4
         # From the binary exponent: the places at which the middle half holds one decimal at most.
-        exponent = (np.float64(quarter * 2).view(np.int64) >> 52) - 1022
-        places = -(exponent * 78913 >> 18) - 1
-        usual = (places >= 0) & (places <= _EXACT_POWERS - 2) & (lower < middle) & (middle < upper)
-        power = _POWERS[np.uint64(places if usual else 0)]
-        cut = _short(lower, upper, middle, quarter, power * 100, np.nan)
-        cut = _short(lower, upper, middle, quarter, power * 10, cut)
-        cut = _short(lower, upper, middle, quarter, power, cut)
-        cuts[index] = cut + 0.0 if usual else np.nan
+        exponent = (np.float64(quarter * 2).view(np.int64) >> _MANTISSA_BITS) - _EXPONENT_BIAS
+        places = -(exponent * _LOG10_OF_2 >> _FIXED_POINT_BITS) - 1
+        has_exact_powers = (places >= 0) & (places <= _EXACT_POWERS - 2)
+        is_usual = has_exact_powers & (lower < middle) & (middle < upper)
+        power = _POWERS_OF_TEN[np.uint64(places if is_usual else 0)]
+        # Three lengths are tried without a branch, the shortest last so that it wins.
+        cut = _rounded_if_it_fits(lower, upper, middle, quarter, power * 100, np.nan)
+        cut = _rounded_if_it_fits(lower, upper, middle, quarter, power * 10, cut)
+        cut = _rounded_if_it_fits(lower, upper, middle, quarter, power, cut)
+        # Adding zero turns −0.0 into 0.0.
+        cuts[index] = cut + 0.0 if is_usual else np.nan

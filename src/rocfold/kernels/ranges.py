@@ -1,9 +1,12 @@
 """Dealing events into ranges of their score, which can then be sorted apart and within the cache.
 
-`bits` are the scores viewed as int64. A table gives the range of each of many cells, which are
-evenly spaced in the order of the bits: cell = (key − low) >> shift. The ranges come in pairs, for
-the scores under zero and for the rest. Within one sign a score needs only 63 bits, so an event's
-class can ride in the lowest bit of its tag, and one plain sort puts both classes in order.
+`bits` are the scores viewed as int64. A score's key is an integer that sorts as the score does: the
+bits of its magnitude, negated for a score under zero. Keys are divided into many evenly spaced
+cells, with cell = (key / 2 − low) >> shift, and `table` gives the range of each cell.
+
+The ranges come in pairs: an even one for the scores under zero, and an odd one for the rest. Within
+one sign a key needs only 63 bits, so an event's class can ride in the lowest bit of its tag, and
+one plain sort of a range's tags puts both classes in order.
 """
 
 import numpy as np
@@ -15,7 +18,8 @@ _SIGN = -0x8000_0000_0000_0000
 
 
 @kernel
-def _range(bits: int, table: Ints, low: int, shift: int) -> int:
+def _range_of(bits: int, table: Ints, low: int, shift: int) -> int:
+    """Return the index of a score's range. A score beyond the table goes by its nearest cell."""
     magnitude = bits & _MAGNITUDE
     # Both zeros have the key 0. It is halved, so that a difference of keys cannot overflow.
     key = -magnitude if bits < 0 else magnitude
@@ -25,21 +29,25 @@ def _range(bits: int, table: Ints, low: int, shift: int) -> int:
 
 @kernel
 def count(bits: Ints, is_positive: Mask, table: Ints, low: int, shift: int, sizes: Ints) -> None:
-    """Each range's negatives and positives."""
+    """Add range r's number of negatives to `sizes[2r]`, and of positives to `sizes[2r + 1]`."""
     for event in range(len(bits)):
-        sizes[np.uint64(2 * _range(bits[event], table, low, shift) + is_positive[event])] += 1
+        range_index = _range_of(bits[event], table, low, shift)
+        sizes[np.uint64(2 * range_index + is_positive[event])] += 1
 
 
 @kernel
 def deal_tags(
-    bits: Ints, is_positive: Mask, table: Ints, low: int, shift: int, places: Ints, tags: Ints
+    bits: Ints, is_positive: Mask, table: Ints, low: int, shift: int, next_free: Ints, tags: Ints
 ) -> None:
-    """Write each event's tag at the next free place of its range."""
+    """Write each event's tag in `tags` at the `next_free` place of its range, and advance that."""
     for event in range(len(bits)):
-        own, magnitude = np.uint64(_range(bits[event], table, low, shift)), bits[event] & _MAGNITUDE
+        range_index = np.uint64(_range_of(bits[event], table, low, shift))
+        magnitude = bits[event] & _MAGNITUDE
         key = -magnitude if bits[event] < 0 else magnitude
-        tags[np.uint64(places[own])] = (key << 1 | is_positive[event]) ^ _SIGN
-        places[own] += 1
+        # The shifted keys are in order as unsigned numbers. With the top bit flipped, they are in
+        # order as signed ones.
+        tags[np.uint64(next_free[range_index])] = (key << 1 | is_positive[event]) ^ _SIGN
+        next_free[range_index] += 1
 
 
 @kernel
@@ -50,31 +58,42 @@ def deal_weighted(
     table: Ints,
     low: int,
     shift: int,
-    places: Ints,
+    next_free: Ints,
     dealt: Floats,
 ) -> None:
-    """As `deal_tags`: a row of scores, and a row of weights that are negated for negatives."""
+    """Deal weighted events into the two rows of `dealt`, at the places that `deal_tags` would use.
+
+    The first row gets the scores. The second gets the weights, negated for negative events.
+    """
     bits: Ints = scores.view(np.int64)
     for event in range(len(scores)):
-        own = np.uint64(_range(bits[event], table, low, shift))
-        place = np.uint64(places[own])
-        dealt[0, place], dealt[1, place] = (
-            scores[event],
-            weights[event] * (2 * is_positive[event] - 1),
-        )
-        places[own] += 1
+        range_index = np.uint64(_range_of(bits[event], table, low, shift))
+        place = np.uint64(next_free[range_index])
+        score = scores[event]
+        signed_weight = weights[event] * (2 * is_positive[event] - 1)
+        dealt[0, place] = score
+        dealt[1, place] = signed_weight
+        next_free[range_index] += 1
 
 
 @kernel
 def twice_ordered_pairs(tags: Ints) -> int:
-    """Over the pairs among sorted tags: 2 where the positive has the higher score, 1 for a tie."""
-    total = below = through = 0
-    previous = tags[0] >> 1
+    """Return a sum over the pairs of a positive and a negative among sorted tags.
+
+    A pair counts 2 where the positive has the higher score, and 1 for a tie.
+    """
+    total = 0
+    negatives_below = 0
+    # A negative sorts before the positives that tie with it, so this includes the tied ones.
+    negatives_so_far = 0
+    previous_key = tags[0] >> 1
     for tag in tags:
-        below = below if tag >> 1 == previous else through
-        previous = tag >> 1
-        total += (tag & 1) * (below + through)
-        through += 1 - (tag & 1)
+        key = tag >> 1
+        is_positive = tag & 1
+        negatives_below = negatives_below if key == previous_key else negatives_so_far
+        previous_key = key
+        total += is_positive * (negatives_below + negatives_so_far)
+        negatives_so_far += 1 - is_positive
     return total
 
 
@@ -82,31 +101,58 @@ def twice_ordered_pairs(tags: Ints) -> int:
 def read_tags(
     tags: Ints, under_zero: bool, above: Ints, levels: Ints, false_alarms: Floats, hits: Floats
 ) -> int:
-    """From sorted tags: the descending levels' bits, and the counts at or above each.
+    """Read one range's sorted tags into a curve, and return its number of levels.
 
-    `above` are the two classes' events in higher ranges. Returns the number of levels.
+    `levels` gets the bits of the distinct scores, descending. `false_alarms` and `hits` get the
+    negatives and positives at or above each, starting from `above`, the two classes' events in
+    higher ranges. `under_zero` is the range's sign, which the tags do not hold.
     """
-    count, alarms, found, previous = 0, above[0], above[1], -1
+    level_count = 0
+    negatives = above[0]
+    positives = above[1]
+    previous_key = -1
     for step in range(len(tags)):
         tag = tags[np.uint64(len(tags) - 1 - step)]
         key = ((tag ^ _SIGN) >> 1) & _MAGNITUDE
-        count, alarms, found = count + (key != previous), alarms + 1 - (tag & 1), found + (tag & 1)
-        previous, place = key, np.uint64(count - 1)
-        levels[place] = -key | _SIGN if under_zero else key
-        false_alarms[place], hits[place] = alarms, found
-    return count
+        # A tied event writes over its level's entry, which saves a branch.
+        level_count += key != previous_key
+        negatives = negatives + 1 - (tag & 1)
+        positives = positives + (tag & 1)
+        previous_key = key
+        level = np.uint64(level_count - 1)
+        levels[level] = -key | _SIGN if under_zero else key
+        false_alarms[level] = negatives
+        hits[level] = positives
+    return level_count
 
 
 @kernel
 def accumulate(
-    scores: Floats, order: Ints, weights: Floats, levels: Floats, false_alarms: Floats, hits: Floats
+    scores: Floats,
+    order: Ints,
+    signed_weights: Floats,
+    levels: Floats,
+    false_alarms: Floats,
+    hits: Floats,
 ) -> int:
-    """As `read_tags`, from zero, for ascending scores and the `order` of their signed weights."""
-    count, previous, alarms, found = 0, np.nan, 0.0, 0.0
-    for step in range(len(scores) - 1, -1, -1):
-        weight = weights[np.uint64(order[step])]
-        alarms, found = alarms + max(-weight, 0.0), found + max(weight, 0.0)
-        count += scores[step] != previous
-        previous, place = scores[step], np.uint64(count - 1)
-        levels[place], false_alarms[place], hits[place] = previous, alarms, found
-    return count
+    """Read one range's weighted events into a curve, and return its number of levels.
+
+    `scores` are ascending, and `order` gives the index of each in `signed_weights`. The outputs are
+    as for `read_tags`, except that the levels are floats and the sums start from zero.
+    """
+    level_count = 0
+    previous_score = np.nan
+    negative_weight = 0.0
+    positive_weight = 0.0
+    for place in range(len(scores) - 1, -1, -1):
+        weight = signed_weights[np.uint64(order[place])]
+        negative_weight += max(-weight, 0.0)
+        positive_weight += max(weight, 0.0)
+        score = scores[place]
+        level_count += score != previous_score
+        previous_score = score
+        level = np.uint64(level_count - 1)
+        levels[level] = score
+        false_alarms[level] = negative_weight
+        hits[level] = positive_weight
+    return level_count
