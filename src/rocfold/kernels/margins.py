@@ -1,23 +1,43 @@
-"""The best stop on a path, for functionals of a confusion's right decisions and column sums."""
+"""The best stop on a path, for functionals of a confusion's right decisions and column sums.
+
+Along a path, events change their decisions one by one. These functionals are built from one term
+per decision, which depends on three shares of the total mass:
+
+- `hits`, the events that were rightly given the decision;
+- `made`, all the events that were given it;
+- `due`, the events for which it is right.
+
+A moving event alters two terms at most, so the confusion itself is never needed.
+"""
 
 import numpy as np
 
 from rocfold.kernels.jit import Floats, Ints, kernel
 
-MCC, MEAN_F1, MEAN_LOG_RECALL, ERROR_NORM = range(4)
+# The kinds of functional. Those up to MEAN_F1 have terms that depend on `made`.
+MCC = 0
+MEAN_F1 = 1
+MEAN_LOG_RECALL = 2
+ERROR_NORM = 3
+
+# A lower recall counts as this one, so that its logarithm is finite.
+_LEAST_RECALL = 1e-12
+# With the squares of `made` summing to this, all events have one decision, and the MCC is zero.
+_ALL_IN_ONE_DECISION = 1 - 1e-12
 
 
 @kernel
-def _term(kind: int, hit: float, made: float, due: float, power: float) -> float:
+def _term(kind: int, hits: float, made: float, due: float, power: float) -> float:
+    """Return one decision's term of the functional."""
     if kind == MCC:
-        return hit - made * due
+        return hits - made * due
     if due == 0:
         return 0.0
     if kind == MEAN_F1:
-        return 2 * hit / (made + due)
+        return 2 * hits / (made + due)
     if kind == MEAN_LOG_RECALL:
-        return float(np.log(max(hit / due, 1e-12)))
-    error = max(1 - hit / due, 0.0)
+        return float(np.log(max(hits / due, _LEAST_RECALL)))
+    error = max(1 - hits / due, 0.0)
     return error if power == np.inf else float(error**power)
 
 
@@ -36,34 +56,49 @@ def best_stop(
 ) -> int:
     """Move the events in turn, updating `hits` and `made`, and return the best stop's index.
 
-    The figure compared rises with the functional, but need not equal it.
+    Each event takes its mass from the decision `leaving` to the decision `entering`; `right` is
+    the one that it should have. `stops` are the numbers of moved events at which to compare, and
+    `power` is the exponent of ERROR_NORM. The figure compared rises as the functional gets better,
+    but need not equal it.
     """
-    terms, total, squares = np.empty(len(due)), 0.0, 0.0
-    for k in range(len(due)):
-        terms[k] = _term(kind, hits[k], made[k], due[k], power)
-        total += terms[k]
-        squares += made[k] ** 2
-    best, highest, event, stale = 0, -np.inf, 0, True
+    terms = np.empty(len(due))
+    total = 0.0
+    squares_of_made = 0.0
+    for decision in range(len(due)):
+        terms[decision] = _term(kind, hits[decision], made[decision], due[decision], power)
+        total += terms[decision]
+        squares_of_made += made[decision] ** 2
+    best = 0
+    best_figure = -np.inf
+    event = 0
+    hits_changed = True
     for stop in range(len(stops)):
         while event < stops[stop]:
-            for k, change in ((leaving[event], -masses[event]), (entering[event], masses[event])):
-                squares += change * (2 * made[k] + change)
-                made[k] += change
-                if k == right[event]:
-                    hits[k] += change
-                    stale = True
-                if k == right[event] or kind <= MEAN_F1:
-                    term = _term(kind, hits[k], made[k], due[k], power)
-                    total, terms[k] = total + term - terms[k], term
+            departure = (leaving[event], -masses[event])
+            arrival = (entering[event], masses[event])
+            for decision, change in (departure, arrival):
+                squares_of_made += change * (2 * made[decision] + change)
+                made[decision] += change
+                if decision == right[event]:
+                    hits[decision] += change
+                    hits_changed = True
+                if decision == right[event] or kind <= MEAN_F1:
+                    term = _term(kind, hits[decision], made[decision], due[decision], power)
+                    total = total + term - terms[decision]
+                    terms[decision] = term
             event += 1
-        if kind == ERROR_NORM and stale:
+        if kind == ERROR_NORM and hits_changed:
             # A running sum would lose the small terms when the largest falls.
-            total, stale = 0.0, False
+            total = 0.0
+            hits_changed = False
             for term in terms:
                 total = max(total, term) if power == np.inf else total + term
         figure = -total if kind == ERROR_NORM else total
         if kind == MCC:
-            figure = total / np.sqrt(1 - squares) if squares < 1 - 1e-12 else 0.0
-        if figure > highest:
-            best, highest = stop, figure
+            # The other factor of the MCC's denominator is the same at every stop.
+            is_defined = squares_of_made < _ALL_IN_ONE_DECISION
+            figure = total / np.sqrt(1 - squares_of_made) if is_defined else 0.0
+        if figure > best_figure:
+            best = stop
+            best_figure = figure
     return best
