@@ -6,27 +6,35 @@ from rocfold.kernels.jit import Floats, Ints, kernel
 
 # No event may pull on the fit harder than one with this probability.
 _LEAST_LIKELIHOOD = 1e-9
+# This is added to every expected cost, so that their ratios are defined.
+_LEAST_COST = 1e-150
+# A decision that costs this many times the cheapest is never drawn, which saves taking a power.
+_NEGLIGIBLE_RATIO = 1e3
 
 
 @kernel
 def log_loss(
     logs: Floats, truth: Ints, weights: Floats, power: float, biases: Floats, gradient: Floats
 ) -> float:
-    """−log likelihood of softmax(power × logs + biases); its gradient by power, then by bias."""
-    size, width = logs.shape
-    shares, loss = np.empty(width), 0.0
+    """Return the weighted −log likelihood of `truth` under softmax(power × logs + biases).
+
+    The gradient is added to `gradient`: first by the power, then by each bias.
+    """
+    size, classes = logs.shape
+    odds = np.empty(classes)
+    loss = 0.0
     for event in range(size):
-        total = 0.0
-        for k in range(width):
-            shares[k] = np.exp(power * logs[event, k] + biases[k])
-            total += shares[k]
-        own = shares[truth[event]] / total
-        loss -= weights[event] * np.log(own + _LEAST_LIKELIHOOD)
-        pull = weights[event] * own / (own + _LEAST_LIKELIHOOD)
-        for k in range(width):
-            residual = pull * (shares[k] / total - (k == truth[event]))
-            gradient[0] += residual * logs[event, k]
-            gradient[1 + k] += residual
+        total_odds = 0.0
+        for code in range(classes):
+            odds[code] = np.exp(power * logs[event, code] + biases[code])
+            total_odds += odds[code]
+        likelihood = odds[truth[event]] / total_odds
+        loss -= weights[event] * np.log(likelihood + _LEAST_LIKELIHOOD)
+        pull = weights[event] * likelihood / (likelihood + _LEAST_LIKELIHOOD)
+        for code in range(classes):
+            residual = pull * (odds[code] / total_odds - (code == truth[event]))
+            gradient[0] += residual * logs[event, code]
+            gradient[1 + code] += residual
     return loss
 
 
@@ -40,26 +48,43 @@ def soft_loss(
     sharpness: float,
     gradient: Floats,
 ) -> float:
-    """The loss if decisions were drawn with odds (expected cost)^−sharpness, and its gradient."""
+    """Return the mean total loss if decisions were drawn with odds (expected cost)^−sharpness.
+
+    An event's expected costs are its `chances` of each class times the cost `matrix`. What it
+    really loses is `weights[event] * table[rows[event], decision]`. The gradient by each entry of
+    the matrix is added to `gradient`.
+    """
     classes, width = matrix.shape
-    expected, odds, loss = np.empty(width), np.empty(width), 0.0
+    expected = np.empty(width)
+    odds = np.empty(width)
+    loss = 0.0
     for event in range(len(chances)):
         least = np.inf
-        for k in range(width):
-            expected[k] = 1e-150
+        for decision in range(width):
+            expected[decision] = _LEAST_COST
             for truth in range(classes):
-                expected[k] += chances[event, truth] * matrix[truth, k]
-            least = min(least, expected[k])
-        total = mean = 0.0
-        for k in range(width):
-            odds[k] = (least / expected[k]) ** sharpness if expected[k] < 1e3 * least else 0.0
-            total += odds[k]
-            mean += odds[k] * table[rows[event], k]
-        mean /= total
-        loss += weights[event] * mean
-        for k in range(width):
-            if 0 < odds[k] < total:
-                pull = weights[event] * odds[k] / total * (mean - table[rows[event], k])
+                expected[decision] += chances[event, truth] * matrix[truth, decision]
+            least = min(least, expected[decision])
+
+        total_odds = 0.0
+        mean_loss = 0.0
+        for decision in range(width):
+            cost = expected[decision]
+            # The odds are relative to the cheapest decision's, so that they cannot overflow.
+            can_be_drawn = cost < _NEGLIGIBLE_RATIO * least
+            odds[decision] = (least / cost) ** sharpness if can_be_drawn else 0.0
+            total_odds += odds[decision]
+            mean_loss += odds[decision] * table[rows[event], decision]
+        mean_loss /= total_odds
+        loss += weights[event] * mean_loss
+
+        for decision in range(width):
+            # A decision that is never drawn, or always, adds nothing to the gradient.
+            if 0 < odds[decision] < total_odds:
+                saving = mean_loss - table[rows[event], decision]
+                pull = weights[event] * odds[decision] / total_odds * saving
                 for truth in range(classes):
-                    gradient[truth, k] += sharpness * pull * chances[event, truth] / expected[k]
+                    gradient[truth, decision] += (
+                        sharpness * pull * chances[event, truth] / expected[decision]
+                    )
     return loss
