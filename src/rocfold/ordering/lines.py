@@ -11,24 +11,32 @@ from rocfold.runtime.threads import run_each, slices
 # Values computed from scores are one tie when they differ by less than this, relative to the
 # scores' size. After a logarithm, .1/.2 and .2/.4 differ in the last place.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
-_SMALL, _FITS_THE_CACHE = 2048, 1 << 17
+# Up to this many scores, NumPy does the work and no kernel is loaded.
+_FEW_SCORES = 2048
+# The counting sort jumps about in memory, so it is tried only for this many keys or fewer.
+_FITS_THE_CACHE = 1 << 17
 
 
 def sort_keys(keys: Ints) -> None:
-    if len(keys) > _FITS_THE_CACHE or not kernels.sorting.sort_even(keys):
-        keys.sort()
+    """Sort integers in place: by counting if they are few and evenly spread, or else by NumPy."""
+    if len(keys) <= _FITS_THE_CACHE:
+        is_sorted = kernels.sorting.sort_even(keys)
+        if is_sorted:
+            return
+    keys.sort()
 
 
 def sort_order(scores: Floats) -> tuple[Ints, Floats]:
-    """The stable ascending order of scores without NaN, and the scores in that order."""
-    scores, index_bits = np.ascontiguousarray(scores), len(scores).bit_length()
-    if len(scores) > _SMALL:
-        order, ordered = (
-            kernels.sorting.pack(scores.view(np.int64), index_bits),
-            np.empty(len(scores)),
-        )
+    """Return the stable ascending order of scores without NaN, and the scores in that order."""
+    scores = np.ascontiguousarray(scores)
+    if len(scores) > _FEW_SCORES:
+        # `order` holds keys made of each score and its index, until `unpack` leaves the index.
+        index_bits = len(scores).bit_length()
+        order = kernels.sorting.pack(scores.view(np.int64), index_bits)
+        ordered = np.empty(len(scores))
         sort_keys(order)
-        if kernels.sorting.unpack(order, scores, index_bits, ordered):
+        is_sorted = kernels.sorting.unpack(order, scores, index_bits, ordered)
+        if is_sorted:
             return order, ordered
     order = np.argsort(scores, kind="stable")
     return order, scores[order]
@@ -37,40 +45,44 @@ def sort_order(scores: Floats) -> tuple[Ints, Floats]:
 class Line:
     """One score per event, and the cuts that can be made between them.
 
-    `slack` is each score's rounding error, for scores that were computed from others. Scores
-    within it of each other are merged into one level, which no cut splits.
+    A level is a distinct score, with all the events that have it. `slack` is each score's rounding
+    error, for scores that were computed from others. Scores within it of each other are merged into
+    one level, which no cut splits; in `scores` they all take the lowest of their values.
     """
 
     def __init__(self, scores: Floats, slack: Floats | None = None) -> None:
         self.scores = scores
-        self._tops: Floats | None = None
+        # The highest score that was merged into each level, which the next cut must clear.
+        self._level_tops: Floats | None = None
         if slack is not None:
-            order, ordered = sort_order(scores)
-            reach = slack[order]
-            with np.errstate(invalid="ignore", over="ignore"):
-                starts = np.r_[True, np.diff(ordered) > reach[1:] + reach[:-1]]
-            self.scores = np.empty_like(scores)
-            self.scores[order] = ordered[starts][np.cumsum(starts) - 1]
-            self._tops = ordered[np.r_[starts[1:], True]]
+            self.scores, self._level_tops = _merge_near_ties(scores, slack)
 
     @cached_property
-    def _sorted(self) -> tuple[Ints, Floats]:
+    def _order_and_scores(self) -> tuple[Ints, Floats]:
         return sort_order(self.scores)
 
     @property
     def order(self) -> Ints:
-        return self._sorted[0]
+        """The events' indices by ascending score, with ties in their original order."""
+        return self._order_and_scores[0]
+
+    @property
+    def _ordered_scores(self) -> Floats:
+        return self._order_and_scores[1]
 
     @cached_property
     def starts(self) -> Mask:
         """Which places in `order` begin a level."""
-        ordered = self._sorted[1]
+        ordered = self._ordered_scores
         return np.asarray(np.r_[True, ordered[1:] != ordered[:-1]])
 
     @cached_property
     def levels(self) -> Floats:
         """The distinct scores, ascending."""
-        return self._sorted[1] if self.starts.all() else self._sorted[1][self.starts]
+        if self.starts.all():
+            # With no ties, this saves a copy.
+            return self._ordered_scores
+        return self._ordered_scores[self.starts]
 
     @cached_property
     def edges(self) -> Ints:
@@ -85,34 +97,55 @@ class Line:
         return ranks
 
     def every_cut(self, descending: Floats) -> Floats:
-        """The cuts from above all of the levels to under them all."""
+        """Return the cuts from above all of the levels to under them all.
+
+        `descending` is the line's levels, from the highest down.
+        """
         size = len(descending)
-        if self._tops is not None or size <= _SMALL:
+        if self._level_tops is not None or size <= _FEW_SCORES:
             return self.cuts(np.arange(size, -1, -1), descending[::-1])
         cuts = np.empty(size + 1)
 
-        def fill(part: slice) -> None:
-            own = cuts[1:size][part]
-            kernels.decimals.cuts_along(descending[part.start :], own)
-            rest = np.flatnonzero(np.isnan(own))
-            own[rest] = cuts_between(
-                descending[rest + part.start + 1], descending[rest + part.start]
-            )
+        def fill_inner_cuts(part: slice) -> None:
+            part_cuts = cuts[1:size][part]
+            kernels.decimals.cuts_along(descending[part.start :], part_cuts)
+            # The kernel leaves NaN for the pairs that need the general method.
+            unusual = np.flatnonzero(np.isnan(part_cuts))
+            lower = descending[unusual + part.start + 1]
+            upper = descending[unusual + part.start]
+            part_cuts[unusual] = cuts_between(lower, upper)
 
-        run_each(fill, slices(size - 1))
+        run_each(fill_inner_cuts, slices(size - 1))
         cuts[[0, -1]] = self.cuts([size, 0], descending[::-1])
         return cuts
 
     def cuts(self, below: Ints | list[int], levels: Floats | None = None) -> Floats:
-        """The cuts that have this many levels under them; a score passes a cut if it is ≥ it.
+        """Return the cuts that have this many levels under them; a score passes a cut if ≥ it.
 
         A caller that has the ascending levels already passes them, to save a second sort.
         """
-        levels = self.levels if levels is None else levels
+        if levels is None:
+            levels = self.levels
         counts = np.asarray(below)
-        tops = levels if self._tops is None else self._tops
-        inner = (counts > 0) & (counts < len(levels))
+        tops = levels if self._level_tops is None else self._level_tops
+        is_inner = (counts > 0) & (counts < len(levels))
         # No number is above an infinite score, and nothing is ≥ NaN.
-        cuts = np.where(counts == 0, -np.inf, np.inf if levels[-1] < np.inf else np.nan)
-        cuts[inner] = cuts_between(tops[counts[inner] - 1], levels[counts[inner]])
+        above_all = np.inf if levels[-1] < np.inf else np.nan
+        cuts = np.where(counts == 0, -np.inf, above_all)
+        cuts[is_inner] = cuts_between(tops[counts[is_inner] - 1], levels[counts[is_inner]])
         return cuts
+
+
+def _merge_near_ties(scores: Floats, slack: Floats) -> tuple[Floats, Floats]:
+    """Return the scores with each lowered to the least of its level, and each level's highest.
+
+    Neighbouring scores share a level unless they differ by more than the sum of their slacks.
+    """
+    order, ordered = sort_order(scores)
+    errors = slack[order]
+    with np.errstate(invalid="ignore", over="ignore"):
+        starts = np.r_[True, np.diff(ordered) > errors[1:] + errors[:-1]]
+    merged = np.empty_like(scores)
+    merged[order] = ordered[starts][np.cumsum(starts) - 1]
+    ends = np.r_[starts[1:], True]
+    return merged, ordered[ends]

@@ -4,20 +4,33 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 
+# Keys stay under this, so that they fit an int64.
+_KEY_LIMIT = 2**62
+# Up to this many possible keys for each row, counting them is quicker than sorting.
+_MOST_KEYS_PER_ROW = 16
+
 
 def group_rows(rows: Ints) -> tuple[Ints, Ints]:
-    """Number the distinct rows of a matrix of codes ≥ 0: each row's number, and a row of each."""
-    keys, size = np.zeros(len(rows), dtype=np.int64), 1
+    """Return each row's group, and the index of one row of each group.
+
+    `rows` is a matrix of codes ≥ 0. Equal rows form a group, and the groups are numbered from zero
+    in the lexicographic order of their rows.
+    """
+    # A row's key is the number whose digits are its codes, with a radix for each column.
+    keys = np.zeros(len(rows), dtype=np.int64)
+    possible_keys = 1
     for column in rows.T:
         radix = int(column.max(initial=0)) + 1
-        if size * radix >= 2**62:
+        if possible_keys * radix >= _KEY_LIMIT:
+            # Renumbering the keys that occur makes room for more digits.
             distinct, keys = np.unique(keys, return_inverse=True)
-            size = len(distinct)
+            possible_keys = len(distinct)
         keys *= radix
         keys += column
-        size *= radix
-    if size <= 16 * len(rows):
-        groups = (np.cumsum(np.bincount(keys, minlength=size) > 0) - 1)[keys]
+        possible_keys *= radix
+    if possible_keys <= _MOST_KEYS_PER_ROW * len(rows):
+        # A key's group is the number of smaller keys that occur.
+        groups = (np.cumsum(np.bincount(keys, minlength=possible_keys) > 0) - 1)[keys]
     else:
         groups = np.unique(keys, return_inverse=True)[1]
     examples = np.empty(int(groups.max(initial=-1)) + 1, dtype=np.intp)
