@@ -4,16 +4,28 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
 
-_DUST = 1e-13
+# The chance beyond each end of a 95% interval.
+_TAIL = 0.025
+# A difference or a standard error below this is zero but for rounding.
+_ROUNDING_ERROR = 1e-13
+# So is a variance below this fraction of the largest one.
+_LEAST_RELATIVE_VARIANCE = 1e-10
+# And so is a contrast below this, once it has been turned onto the covariance's axes.
+_LEAST_CONTRAST = 1e-9
 
 
 def critical_value(tail: float, freedom: int | None) -> float:
-    """Normal, or Student's where the variance comes from groups, which may be few."""
+    """Return the number of standard errors beyond which a chance of `tail` lies.
+
+    The law is normal if `freedom` is None. Where the variance comes from groups, which may be
+    few, it is Student's with that many degrees of freedom.
+    """
     if freedom is None:
         return -NormalDist().inv_cdf(tail)
     from scipy.special import stdtrit
@@ -21,60 +33,93 @@ def critical_value(tail: float, freedom: int | None) -> float:
     return -float(stdtrit(freedom, tail)) if freedom else math.nan
 
 
+class Difference(NamedTuple):
+    """The difference between two values, its 95% interval, z and the two-sided p."""
+
+    value: float
+    interval: tuple[float, float]
+    z: float
+    p: float
+
+
+class OverallTest(NamedTuple):
+    """Wald's test that several values are all equal."""
+
+    chi_square: float
+    degrees_of_freedom: int
+    p: float
+
+
 @dataclass(frozen=True, eq=False)
 class JointEstimates:
-    """Several values, and parts of their errors: the covariance is `parts @ parts.T`."""
+    """Several values from the same events, with a row of the parts of each one's error.
+
+    Their covariance is `parts @ parts.T`. `freedom` is the degrees of freedom if the events are
+    in groups, and None if they are independent.
+    """
 
     values: Floats
     parts: Floats
     freedom: int | None = None
 
-    def difference(self, a: int, b: int) -> tuple[float, tuple[float, float], float, float]:
-        """a − b, its 95% interval, z and the two-sided p. With no spread, p is 1 or undefined."""
-        difference = float(self.values[a] - self.values[b])
-        error = math.sqrt(float(((self.parts[a] - self.parts[b]) ** 2).sum()))
-        if not error > _DUST:
-            same = abs(difference) < _DUST and not math.isnan(error)
-            return (
-                (0.0, (0.0, 0.0), 0.0, 1.0)
-                if same
-                else (difference, (math.nan,) * 2, math.nan, math.nan)
-            )
-        z, reach = difference / error, critical_value(0.025, self.freedom) * error
-        return difference, (difference - reach, difference + reach), z, self._chance(z**2, 1)
+    def difference(self, first: int, second: int) -> Difference:
+        """Return the value at the index `first` less that at `second`, with its test.
 
-    def _chance(self, chi_square: float, contrasts: int) -> float:
-        """Of so large a statistic: by χ², or by Hotelling's F with groups."""
-        if self.freedom is None and contrasts == 1:
+        If the difference has no spread, p is 1 for equal values and otherwise undefined.
+        """
+        value = float(self.values[first] - self.values[second])
+        standard_error = math.sqrt(float(((self.parts[first] - self.parts[second]) ** 2).sum()))
+        if standard_error > _ROUNDING_ERROR:
+            z = value / standard_error
+            margin = critical_value(_TAIL, self.freedom) * standard_error
+            interval = (value - margin, value + margin)
+            return Difference(value, interval, z=z, p=self._p_value(z**2, contrast_count=1))
+        if abs(value) < _ROUNDING_ERROR and not math.isnan(standard_error):
+            return Difference(value=0.0, interval=(0.0, 0.0), z=0.0, p=1.0)
+        return Difference(value, interval=(math.nan, math.nan), z=math.nan, p=math.nan)
+
+    def overall(self) -> OverallTest:
+        """Return Wald's test that all the values are equal."""
+        contrasts = self.values[1:] - self.values[0]
+        parts = self.parts[1:] - self.parts[0]
+        if not (np.isfinite(contrasts).all() and np.isfinite(parts).all()):
+            return OverallTest(chi_square=math.nan, degrees_of_freedom=0, p=math.nan)
+        # Systems that agree make the covariance singular, so it is inverted axis by axis.
+        variances, axes = np.linalg.eigh(np.einsum("ae,be->ab", parts, parts))
+        along_axes = contrasts @ axes
+        varies = variances > max(_LEAST_RELATIVE_VARIANCE * variances.max(), _ROUNDING_ERROR**2)
+        rank = int(varies.sum())
+        if (np.abs(along_axes[~varies]) > _LEAST_CONTRAST).any():
+            # A difference that has no spread cannot be tested.
+            return OverallTest(chi_square=math.nan, degrees_of_freedom=rank, p=math.nan)
+        chi_square = float((along_axes[varies] ** 2 / variances[varies]).sum())
+        p_value = self._p_value(chi_square, rank) if rank else 1.0
+        return OverallTest(chi_square, degrees_of_freedom=rank, p=p_value)
+
+    def _p_value(self, chi_square: float, contrast_count: int) -> float:
+        """Return the chance of so large a statistic: by χ², or by Hotelling's F with groups."""
+        if self.freedom is None and contrast_count == 1:
+            # The usual case needs no SciPy, which is slow to import.
             return math.erfc(math.sqrt(chi_square / 2))
         from scipy.special import chdtrc, fdtrc
 
         if self.freedom is None:
-            return float(chdtrc(contrasts, chi_square))
-        if (rest := self.freedom - contrasts + 1) < 1:
+            return float(chdtrc(contrast_count, chi_square))
+        denominator_freedom = self.freedom - contrast_count + 1
+        if denominator_freedom < 1:
             return math.nan
-        return float(fdtrc(contrasts, rest, chi_square * rest / (contrasts * self.freedom)))
-
-    def overall(self) -> tuple[float, int, float]:
-        """Wald's test that all are equal: χ², its degrees of freedom, and p."""
-        contrasts, parts = self.values[1:] - self.values[0], self.parts[1:] - self.parts[0]
-        if not (np.isfinite(contrasts).all() and np.isfinite(parts).all()):
-            return math.nan, 0, math.nan
-        variances, axes = np.linalg.eigh(np.einsum("ae,be->ab", parts, parts))
-        along, spread = contrasts @ axes, variances > max(1e-10 * variances.max(), _DUST**2)
-        if (np.abs(along[~spread]) > 1e-9).any():
-            return math.nan, int(spread.sum()), math.nan
-        statistic, freedom = (
-            float((along[spread] ** 2 / variances[spread]).sum()),
-            int(spread.sum()),
-        )
-        return statistic, freedom, self._chance(statistic, freedom) if freedom else 1.0
+        f_statistic = chi_square * denominator_freedom / (contrast_count * self.freedom)
+        return float(fdtrc(contrast_count, denominator_freedom, f_statistic))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them all stays at the level used."""
+    """Return the p-values adjusted by Holm's method, in the order given.
+
+    The chance of any false finding among them all then stays at the level used.
+    """
     order = np.argsort(p_values, kind="stable")
+    tests_left = np.arange(len(order), 0, -1)
+    multiplied = np.array(p_values)[order] * tests_left
     adjusted = np.empty(len(order))
-    raised = np.array(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(raised), 1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(multiplied), 1)
     return [float(value) for value in adjusted]
