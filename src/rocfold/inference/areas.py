@@ -22,111 +22,170 @@ from rocfold.runtime.threads import checkpoint, run_each
 
 _DRAWS_PER_TASK = 50
 # Placements that differ by less are equal but for rounding.
-_DUST = 1e-10
+_ROUNDING_ERROR = 1e-10
+# A sum of shares may miss 1, or a half, in its last place, so an area keeps only these decimals.
+_AREA_DECIMALS = 14
+# Stands in for the total weight of an empty class, so that it can be divided by.
+_TINY_WEIGHT = 1e-300
+# A variance needs more than one event in each class. The margin allows for rounding.
+_ONE_EVENT = 1 + 1e-9
+# The exponential of much more than this overflows.
+_LARGEST_EXPONENT = 700
 
 
 @dataclass(frozen=True, eq=False)
 class Area:
-    """A summary, and each event's part in its error: the variance is the sum of their squares."""
+    """An AUC, VUS or Hand–Till summary, with what is needed to judge its error.
+
+    `influence` is each event's part in the error, or each group's if the events are in groups.
+    The variance is the sum of their squares.
+    """
 
     value: float
     influence: Floats
-    # The independent events that the smallest class is worth.
+    # The number of independent events that the smallest class is worth.
     fewest: float
-    freedom: int | None
+    # Student's degrees of freedom if the events are in groups, and None if they are independent.
+    degrees_of_freedom: int | None = None
 
     @staticmethod
     def of(events: Events, placements: Floats, value: float) -> "Area":
-        """Placements need be right only up to a constant per class."""
-        codes, totals = events.codes, np.maximum(events.totals, 1e-300)
+        """Return the area with this value, given each event's placement.
+
+        The placements need be right only up to a constant per class.
+        """
+        codes = events.codes
+        totals = np.maximum(events.totals, _TINY_WEIGHT)
         shares = events.weights_or_ones / totals.take(codes)
-        centred = placements - np.bincount(codes, shares * placements, len(totals)).take(codes)
-        centred[np.abs(centred) < _DUST] = 0
-        if not centred.any() and abs(value - round(value)) < _DUST:
+        class_means = np.bincount(codes, shares * placements, len(totals))
+        centred = placements - class_means.take(codes)
+        centred[np.abs(centred) < _ROUNDING_ERROR] = 0
+        if not centred.any() and abs(value - round(value)) < _ROUNDING_ERROR:
+            # The classes are perfectly separated, so the area is exactly 0 or 1.
             value = float(round(value))
-        fewest = float(class_sizes(events)[events.axes.in_library & (events.sizes > 0)].min())
-        if events.groups is not None:
-            # Obuchowski's variance: the groups, not the events, are independent.
-            groups = events.group_codes
-            count = int(groups.max()) + 1
-            by_group = np.bincount(groups, centred * shares) * math.sqrt(count / max(count - 1, 1))
-            return Area(
-                value, np.asarray(by_group, dtype=np.float64), fewest, events.degrees_of_freedom
-            )
-        unbiased = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
-        return Area(value, centred * shares * unbiased.take(codes), fewest, None)
+        is_counted = events.axes.in_library & (events.sizes > 0)
+        fewest = float(class_sizes(events)[is_counted].min())
+        if events.groups is None:
+            bias_correction = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
+            return Area(value, centred * shares * bias_correction.take(codes), fewest)
+
+        # Obuchowski's variance: the groups, not the events, are independent.
+        groups = events.group_codes
+        group_count = int(groups.max()) + 1
+        group_correction = math.sqrt(group_count / max(group_count - 1, 1))
+        by_group = np.bincount(groups, centred * shares) * group_correction
+        return Area(
+            value=value,
+            influence=np.asarray(by_group, dtype=np.float64),
+            fewest=fewest,
+            degrees_of_freedom=events.degrees_of_freedom,
+        )
 
     @property
     def variance(self) -> float:
-        return float((self.influence**2).sum()) if self.fewest > 1 + 1e-9 else math.nan
+        """The variance of the value, or NaN if some class is worth only one event."""
+        return float((self.influence**2).sum()) if self.fewest > _ONE_EVENT else math.nan
 
     def interval(self, confidence: float = 0.95, logit: bool = True) -> tuple[float, float]:
-        value, tail = self.value, (1 - confidence) / 2
-        if value < _DUST or value > 1 - _DUST:
-            # There is no variance here. But the events form this many separate sets of one per
+        """Return a confidence interval, symmetric on the logit scale or on the area's own."""
+        value = self.value
+        tail = (1 - confidence) / 2
+        if value < _ROUNDING_ERROR or value > 1 - _ROUNDING_ERROR:
+            # There is no variance here. But the events form `fewest` separate sets of one per
             # class, and all of them came out the same way: Clopper and Pearson's bound for that.
             bound = tail ** (1 / self.fewest)
             return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
-        reach = critical_value(tail, self.freedom) * math.sqrt(self.variance)
-        if math.isnan(reach):
+        margin = critical_value(tail, self.degrees_of_freedom) * math.sqrt(self.variance)
+        if math.isnan(margin):
             return math.nan, math.nan
         if not logit:
-            return max(0.0, value - reach), min(1.0, value + reach)
-        odds = math.exp(min(reach / (value * (1 - value)), 700))
-        return value / (value + (1 - value) * odds), value / (value + (1 - value) / odds)
+            return max(0.0, value - margin), min(1.0, value + margin)
+        logit_margin = margin / (value * (1 - value))
+        odds_ratio = math.exp(min(logit_margin, _LARGEST_EXPONENT))
+        low = value / (value + (1 - value) * odds_ratio)
+        high = value / (value + (1 - value) / odds_ratio)
+        return low, high
 
 
 def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
-    """The AUC for two classes, and the VUS for more."""
-    places, shares, classes = places_and_shares(events, line, order)
-    in_order = kernels.ordered.placements(line.edges, places, shares, classes)
+    """Return the AUC for two classes, and the VUS for more, of classes expected in this order."""
+    places, shares, class_count = places_and_shares(events, line, order)
+    along_line = kernels.ordered.placements(line.edges, places, shares, class_count)
     placements = np.empty(len(events))
-    placements[line.order] = in_order * (shares > 0)
-    value = float((in_order * shares).sum()) / classes
-    # A sum of shares may miss 1, or a half, in its last place.
-    return Area.of(events, placements, min(1.0, round(value, 14)))
+    placements[line.order] = along_line * (shares > 0)
+    # Each class's mean placement is the area.
+    value = float((along_line * shares).sum()) / class_count
+    return Area.of(events, placements, min(1.0, round(value, _AREA_DECIMALS)))
 
 
 def swept_area(spread: Spread) -> Area:
-    """The AUC of independent, unweighted events, with no need to know which event lies where."""
-    return Area(spread.area, np.sqrt([spread.variance]), float(spread.totals.min()), None)
+    """Return the AUC of independent, unweighted events, from their spread alone.
+
+    That does not say which event lies where, so the influence is one number for them all. It
+    serves for an interval, but not for a paired test.
+    """
+    return Area(
+        value=spread.area,
+        influence=np.sqrt([spread.variance]),
+        fewest=float(spread.totals.min()),
+    )
 
 
 def hand_till_area(events: Events, scores: Floats) -> Area:
+    """Return Hand and Till's mean AUC over the ordered pairs of classes, from a score per class."""
     axes = events.axes
     present = np.flatnonzero(axes.in_library & (events.totals > 0))
-    counted = np.isin(events.codes, present)
-    shares = events.weights_or_ones / events.totals[events.codes] * counted
-    placements, value, pairs = np.zeros(len(events)), 0.0, len(present) * (len(present) - 1)
+    rival_count = len(present) - 1
+    pair_count = len(present) * rival_count
+    is_counted = np.isin(events.codes, present)
+    shares = events.weights_or_ones / events.totals[events.codes] * is_counted
+    placements = np.zeros(len(events))
+    auc_sum = 0.0
     for code in present:
         checkpoint()
-        column, own = scores[:, axes.right[code]], events.codes == code
-        rivals = counted & ~own
-        beaten = outscored(column[own], shares[own], column[rivals])
-        placements[rivals] += beaten
-        placements[own] -= (len(present) - 1) * outscored(
-            column[rivals], shares[rivals], column[own]
+        class_scores = scores[:, axes.right[code]]
+        is_member = events.codes == code
+        is_rival = is_counted & ~is_member
+        members_above = outscored(
+            class_scores[is_member], shares[is_member], class_scores[is_rival]
         )
-        value += float((beaten * shares[rivals]).sum())
-    return Area.of(events, placements / pairs, value / pairs)
+        placements[is_rival] += members_above
+        # A member's placement is the share of rivals below it. But for a constant, that is minus
+        # the share above it, once for each rival class.
+        placements[is_member] -= rival_count * outscored(
+            class_scores[is_rival], shares[is_rival], class_scores[is_member]
+        )
+        auc_sum += float((members_above * shares[is_rival]).sum())
+    return Area.of(events, placements / pair_count, auc_sum / pair_count)
 
 
 def resampled_aucs(events: Events, line: Line, positive: int, resamples: int, seed: int) -> Floats:
-    """A stratified bootstrap. The scores are ranked once, so a resample is one linear pass."""
-    is_positive, scores = events.codes.take(line.order) == positive, line.scores.take(line.order)
+    """Return the AUC of each resample of a stratified bootstrap.
+
+    The scores are ranked once, so a resample is one linear pass.
+    """
+    is_positive = events.codes.take(line.order) == positive
+    scores = line.scores.take(line.order)
     weights = events.weights_or_ones.take(line.order)
-    classes = weights[~is_positive], weights[is_positive]
+    negative_weights = weights[~is_positive]
+    positive_weights = weights[is_positive]
+    # For each positive event, how many negatives score less, and how many score no more.
     below, through = (
         np.searchsorted(scores[~is_positive], scores[is_positive], side).astype(np.uint32)
         for side in ("left", "right")
     )
+    # Each resample has a seed for each class, so the result does not depend on the threads.
     seeds = np.random.default_rng(seed).integers(2**63, size=(resamples, 2))
 
-    def some(first: int) -> list[float]:
-        sums, areas = np.empty(len(classes[0]) + 1), []
-        for own in seeds[first : first + _DRAWS_PER_TASK]:
+    def batch_from(first: int) -> list[float]:
+        workspace = np.empty(len(negative_weights) + 1)
+        aucs = []
+        for class_seeds in seeds[first : first + _DRAWS_PER_TASK]:
             checkpoint()
-            areas.append(kernels.resampling.area(*classes, below, through, own, sums))
-        return areas
+            auc = kernels.resampling.area(
+                negative_weights, positive_weights, below, through, class_seeds, workspace
+            )
+            aucs.append(auc)
+        return aucs
 
-    return np.concatenate(run_each(some, range(0, resamples, _DRAWS_PER_TASK), "Resampling"))
+    return np.concatenate(run_each(batch_from, range(0, resamples, _DRAWS_PER_TASK), "Resampling"))
