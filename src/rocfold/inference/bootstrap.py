@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rocfold.core.aliases import SeedLike
 from rocfold.core.arguments import confidence_level, read_seed, whole_number
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, warn
@@ -22,52 +23,62 @@ from rocfold.search.family import AnyFamily
 _DRAWS_PER_TASK = 20
 _MOST_RESAMPLES = 1_000_000
 
+# A float if the statistic gives one number, and an array if it gives several.
+StatisticValue = Any
+Statistic = Callable[[Family], object]
+
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
     """A statistic, its percentile interval (low, high), and its value in each resample."""
 
-    value: Any
-    interval: tuple[Any, Any]
+    value: StatisticValue
+    interval: tuple[StatisticValue, StatisticValue]
     draws: Floats = field(repr=False)
 
 
 def read_resamples(resamples: object) -> int:
-    if (count := whole_number("`resamples=`", resamples, 2)) > _MOST_RESAMPLES:
+    """Return the user's `resamples=` as a checked count."""
+    count = whole_number("`resamples=`", resamples, least=2)
+    if count > _MOST_RESAMPLES:
         raise InputError(f"`resamples=` is limited to {_MOST_RESAMPLES:,}; got {count:,}.")
     return count
 
 
 def bootstrap(
-    family: AnyFamily, statistic: Any, resamples: int, confidence: float, rng: Any
+    family: AnyFamily, statistic: object, resamples: int, confidence: float, rng: SeedLike
 ) -> Bootstrap:
+    """Return the statistic of the family, with its interval over resamples of the events.
+
+    `statistic` is a functional, whose best value is taken, a ROC functional, or a function of a
+    `Family`.
+    """
     if not isinstance(family, EventFamily):
         raise InputError(
             "This family has no events to resample: it was built from confusions or curves. "
             "Build it from decisions or scores instead."
         )
-    count, tail = read_resamples(resamples), (1 - confidence_level(confidence)) / 2
-    compute, seed, draw = _as_function(statistic), read_seed(rng), _resampler(family.events)
+    count = read_resamples(resamples)
+    tail = (1 - confidence_level(confidence)) / 2
+    compute = _read_statistic(statistic)
+    seed = read_seed(rng)
+    draw_rows = _resampler(family.events)
+    value = _value_on(family, compute)
 
-    def figure(of: AnyFamily) -> Floats:
-        answer = compute(Family(of))
-        with contextlib.suppress(TypeError, ValueError):
-            if answer is not None:
-                return np.asarray(answer, dtype=np.float64)
-        raise InputError(f"The statistic must be a number or numbers; got {answer!r}.")
-
-    def some(first: int) -> list[Floats]:
-        generator, figures = np.random.default_rng([seed, first]), []
+    def batch_from(first: int) -> list[Floats]:
+        # Each batch has its own generator, so the result does not depend on the threads.
+        generator = np.random.default_rng([seed, first])
+        batch = []
         for _ in range(min(_DRAWS_PER_TASK, count - first)):
             checkpoint()
-            figures.append(figure(family.take(draw(generator))))
-            if figures[-1].shape != value.shape:
+            resampled = _value_on(family.take(draw_rows(generator)), compute)
+            if resampled.shape != value.shape:
                 raise InputError("The statistic must give as many numbers in every resample.")
-        return figures
+            batch.append(resampled)
+        return batch
 
-    value = figure(family)
-    draws = np.concatenate(run_each(some, range(0, count, _DRAWS_PER_TASK), "Resampling"))
-    # Values of the draws themselves, because a cut may be infinite.
+    draws = np.concatenate(run_each(batch_from, range(0, count, _DRAWS_PER_TASK), "Resampling"))
+    # The ends are draws themselves, and are not interpolated, because a cut may be infinite.
     low = np.nanquantile(draws, tail, axis=0, method="lower")
     high = np.nanquantile(draws, 1 - tail, axis=0, method="higher")
     if (low == high).any():
@@ -80,7 +91,8 @@ def bootstrap(
     return Bootstrap(float(value), (float(low), float(high)), draws)
 
 
-def _as_function(statistic: Any) -> Callable[[Family], Any]:
+def _read_statistic(statistic: object) -> Statistic:
+    """Return the user's statistic as a function of a family."""
     if is_roc_functional(statistic):
         return roc_functional(statistic)
     if statistic is None or isinstance(statistic, str | Functional):
@@ -89,17 +101,31 @@ def _as_function(statistic: Any) -> Callable[[Family], Any]:
         raise InputError(
             f"The statistic must be a functional, or a function of a family; got {statistic!r}."
         )
-    compute: Callable[[Family], Any] = statistic
-    return compute
+    return statistic
+
+
+def _value_on(family: AnyFamily, statistic: Statistic) -> Floats:
+    """Return the statistic of the family as an array, or raise if it is not numeric."""
+    answer = statistic(Family(family))
+    # NumPy would take None for NaN.
+    if answer is not None:
+        with contextlib.suppress(TypeError, ValueError):
+            return np.asarray(answer, dtype=np.float64)
+    raise InputError(f"The statistic must be a number or numbers; got {answer!r}.")
 
 
 def _resampler(events: Events) -> Callable[[np.random.Generator], Ints]:
-    """Whole groups are drawn, each within the stratum of its rarest class, so no class is lost."""
-    groups, strata = events.group_codes, group_strata(events)
-    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    """Return a function that draws the rows of one resample.
 
-    def draw(rng: np.random.Generator) -> Ints:
-        drawn = np.concatenate([rng.choice(own, len(own)) for own in members])
-        return np.repeat(np.arange(len(events)), np.bincount(drawn, minlength=len(strata))[groups])
+    Whole groups are drawn, each within the stratum of its rarest class, so no class is lost.
+    """
+    groups = events.group_codes
+    strata = group_strata(events)
+    groups_by_stratum = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
 
-    return draw
+    def draw_rows(rng: np.random.Generator) -> Ints:
+        drawn = np.concatenate([rng.choice(members, len(members)) for members in groups_by_stratum])
+        times_drawn = np.bincount(drawn, minlength=len(strata))[groups]
+        return np.repeat(np.arange(len(events)), times_drawn)
+
+    return draw_rows
