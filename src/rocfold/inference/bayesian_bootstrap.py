@@ -1,0 +1,133 @@
+"""A Bayesian bootstrap of the values of policies that have decided the same events.
+
+Events that share a truth and decisions form a pool, whose total weight is drawn at once from the
+gamma law with its mean and its variance. So the cost does not grow with the events.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.events import Events
+from rocfold.functionals.base import Measure
+from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.threads import checkpoint
+
+_MOST_DRAWS = 4000
+_FEWEST_DRAWS = 200
+# Between those two, the draws are as many as fill this many cells, which bounds the time.
+_CELLS_IN_ALL = 40_000_000
+# They are made in batches of this many cells, which bounds the memory.
+_CELLS_AT_ONCE = 2_000_000
+_UNSEEN_EVENTS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Pools:
+    """The sets of events that share a truth, every policy's decision and any group.
+
+    A draw multiplies each unit's weight by a gamma variable with the mean 1. A unit is a pool, or
+    a whole group if the events are in groups.
+    """
+
+    # For each pool: the row of one of its events, its true class, its weight and its unit.
+    examples: Ints
+    truth: Ints
+    weights: Floats
+    units: Ints
+    # For each unit: the shape of its gamma law.
+    gamma_shapes: Floats
+    # For each class: the weight of one of its independent events, averaged by weight.
+    typical_weights: Floats
+
+    def draw_weights(self, draws: int, rng: np.random.Generator) -> Floats:
+        """Return a row of the pools' weights for each draw."""
+        shapes = self.gamma_shapes
+        return rng.gamma(shapes, 1 / shapes, (draws, len(shapes)))[:, self.units] * self.weights
+
+    def confusions(self, weights: Floats, decided: Ints, shape: tuple[int, int]) -> Floats:
+        """Return one policy's confusion, of this shape, for each row of the pools' weights."""
+        classes, decisions = shape
+        draws = len(weights)
+        first_cells = np.arange(draws)[:, None] * (classes * decisions)
+        cells = first_cells + self.truth * decisions + decided[self.examples]
+        counts = np.bincount(cells.ravel(), weights.ravel(), draws * classes * decisions)
+        return counts.astype(np.float64).reshape(draws, classes, decisions)
+
+
+def plausible_values(
+    events: Events, decided: Sequence[Ints], measures: Sequence[Measure], seed: int, widening: float
+) -> Floats:
+    """Return draws of each policy's values, indexed by policy, measure and draw.
+
+    `decided` has each policy's decisions. A draw has the same weights for all the policies, so
+    their differences are paired. The weights vary `widening` times as much as those of
+    independent events would.
+    """
+    rng = np.random.default_rng([seed, 1])
+    pools = _pooled(events, decided, widening)
+    classes, decisions = events.axes.shape
+    cells_per_draw = max(classes * decisions, len(pools.weights))
+    draws = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _CELLS_IN_ALL // cells_per_draw))
+    draws_at_once = max(1, _CELLS_AT_ONCE // cells_per_draw)
+    values = np.empty((len(decided), len(measures), draws))
+    for first in range(0, draws, draws_at_once):
+        checkpoint()
+        end = min(first + draws_at_once, draws)
+        weights = pools.draw_weights(end - first, rng)
+        for policy, policy_decided in enumerate(decided):
+            counts = pools.confusions(weights, policy_decided, events.axes.shape)
+            _add_unseen_events(counts, events, pools.typical_weights, rng)
+            values[policy, :, first:end] = [measure.values(counts) for measure in measures]
+    return values
+
+
+def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
+    """Return the events in pools, with the laws of their weights."""
+    shared_columns = [events.codes, *decided]
+    if events.groups is not None:
+        shared_columns.append(events.groups)
+    pool_of, examples = group_rows(np.array(shared_columns).T)
+    weights = np.bincount(pool_of, events.weights).astype(np.float64)
+    truth = events.codes[examples].astype(np.int64)
+    units: Ints
+    if events.groups is None:
+        squares = weights if events.weights is None else np.bincount(pool_of, events.weights**2)
+        units = np.arange(len(weights))
+        # The shape is the number of independent events that the pool is worth.
+        gamma_shapes = weights**2 / squares / widening**2
+    else:
+        # All the events of a subject or scene rise and fall together.
+        units = events.group_codes[examples]
+        gamma_shapes = np.full(units.max() + 1, 1 / widening**2)
+        # So a group's events of one class count as a single heavy event.
+        group_and_class = group_rows(np.column_stack([units, truth]))[0]
+        squares = weights * np.bincount(group_and_class, weights)[group_and_class]
+    class_squares = np.bincount(truth, squares, events.axes.shape[0])
+    return _Pools(
+        examples=examples,
+        truth=truth,
+        weights=weights,
+        units=units,
+        gamma_shapes=gamma_shapes,
+        typical_weights=class_squares / np.where(events.totals > 0, events.totals, 1),
+    )
+
+
+def _add_unseen_events(
+    counts: Floats, events: Events, typical_weights: Floats, rng: np.random.Generator
+) -> None:
+    """Add to each drawn confusion, in place, a few events that are as likely wrong as right.
+
+    Without them, an error that was never seen would be taken for one that cannot happen.
+    """
+    draws = len(counts)
+    decisions = counts.shape[-1]
+    for _ in range(_UNSEEN_EVENTS):
+        truth = rng.choice(np.flatnonzero(events.totals), draws)
+        steps_from_right = rng.integers(1, decisions, draws)
+        is_wrong = rng.integers(0, 2, draws)
+        decision = (events.axes.right[truth] + steps_from_right * is_wrong) % decisions
+        counts[np.arange(draws), truth, decision] += rng.exponential(typical_weights[truth])
