@@ -3,38 +3,62 @@
 import functools
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError, warn
 from rocfold.inputs.tables import Table
-from rocfold.partitioned.cluster import computed, connected, later
-from rocfold.partitioned.partitions import Piece, as_partition, parquet_pieces, piece_table
+from rocfold.partitioned.cluster import DaskCollection, SchedulerLike, computed, connected, later
+from rocfold.partitioned.parquet import Piece, parquet_pieces, piece_table
+from rocfold.partitioned.partitions import as_partition
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import as_path, scratch
 
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
 
-def predict(policy: Policy, scores: Any) -> Any:
-    """As `policy.predict`, but lazy: a Dask column for a frame or column, an array for an array."""
+_DECISION_COLUMN = "decision"
+
+
+def predict(policy: Policy, scores: DaskCollection) -> DaskCollection:
+    """Return the policy's decisions as `policy.predict` does, but lazily.
+
+    They are a Dask column for a Dask frame or column, and a Dask array for a Dask array.
+    """
     _refuse_mixture(policy)
     if hasattr(scores, "map_partitions"):
-        decide = functools.partial(_decided_column, policy)
-        return scores.map_partitions(decide, meta=decide(scores._meta))
-    if not hasattr(scores, "map_blocks"):
-        raise InputError(f"This takes a Dask frame, column or array; got {type(scores).__name__}.")
-    whole_rows = scores.rechunk({1: -1}) if scores.ndim == 2 else scores
-    meta = policy.predict(np.empty((0, *scores.shape[1:])))
-    return whole_rows.map_blocks(policy.predict, drop_axis=[1][: scores.ndim - 1], meta=meta)
+        return _predict_on_frame(policy, scores)
+    if hasattr(scores, "map_blocks"):
+        return _predict_on_array(policy, scores)
+    raise InputError(f"This takes a Dask frame, column or array; got {type(scores).__name__}.")
 
 
-def _decided_column(policy: Policy, part: Any) -> Any:
+def _predict_on_frame(policy: Policy, scores: DaskCollection) -> DaskCollection:
+    from dask.dataframe.utils import make_meta
+
+    decide = functools.partial(_decided_column, policy)
+    # Deciding no rows gives Dask the type of the result, and finds a missing column at once.
+    no_rows = make_meta(scores)
+    return scores.map_partitions(decide, meta=decide(no_rows))
+
+
+def _decided_column(policy: Policy, part: "pandas.DataFrame | pandas.Series") -> "pandas.Series":
     import pandas
 
-    return pandas.Series(policy.predict(part), index=part.index, name="decision")
+    return pandas.Series(policy.predict(part), index=part.index, name=_DECISION_COLUMN)
+
+
+def _predict_on_array(policy: Policy, scores: DaskCollection) -> DaskCollection:
+    no_decisions = policy.predict(np.empty((0, *scores.shape[1:])))
+    if scores.ndim == 2:
+        # A block must hold all of an event's scores, which then become one decision.
+        return scores.rechunk({1: -1}).map_blocks(policy.predict, drop_axis=[1], meta=no_decisions)
+    return scores.map_blocks(policy.predict, drop_axis=[], meta=no_decisions)
 
 
 def apply(
@@ -43,51 +67,63 @@ def apply(
     output: PathLike,
     *,
     drop_missing: bool = False,
-    scheduler: Any = None,
+    scheduler: SchedulerLike = None,
 ) -> None:
     """Write the rows of a folder of Parquet files, with a `decision` column, to a new folder.
 
     The workers must all see both folders. The new one appears only when it is complete.
     """
     policy = policy if isinstance(policy, Policy) else load_policy(policy)
-    source, target = as_path(folder), as_path(output).absolute()
+    source = as_path(folder)
+    target = as_path(output).absolute()
     _refuse_mixture(policy)
-    if (
-        os.path.lexists(target)
-        or source.resolve() in target.resolve().parents
-        or not target.parent.is_dir()
-    ):
+    if not _is_free_for_output(target, source):
         raise InputError(
             f"Cannot write {output}: name a new folder, outside the input, in one that exists."
         )
     with connected(scheduler) as client:
         schema, pieces = parquet_pieces(source)
-        if (clash := Table(str(folder), schema.names, []).find("decision")) is not None:
+        clash = Table(str(folder), schema.names, []).find(_DECISION_COLUMN)
+        if clash is not None:
             raise InputError(f"{folder} already has a column {clash!r}. Rename or remove it.")
         with scratch(target.parent) as draft:
             draft.mkdir()
-            write = functools.partial(_write, policy, schema, drop_missing)
+            write = functools.partial(_write_decided, policy, schema, drop_missing)
             tasks = [
-                later(functools.partial(write, own, draft / f"part-{index:06}.parquet"))
-                for index, own in enumerate(pieces)
+                later(functools.partial(write, piece, draft / f"part-{index:06}.parquet"))
+                for index, piece in enumerate(pieces)
             ]
-            lost = sum(computed(client, tasks))
+            dropped_rows = sum(computed(client, tasks))
             draft.rename(target)
-    if lost:
-        warn(f"{lost} of the rows lack a score, and are not in the output.")
+    if dropped_rows:
+        warn(f"{dropped_rows} of the rows lack a score, and are not in the output.")
 
 
-def _write(policy: Policy, schema: Any, drop_missing: bool, piece: Piece, path: Path) -> int:
+def _is_free_for_output(target: Path, source: Path) -> bool:
+    """Return whether the target is a new name, outside the source, in a folder that exists."""
+    return (
+        not os.path.lexists(target)
+        and source.resolve() not in target.resolve().parents
+        and target.parent.is_dir()
+    )
+
+
+def _write_decided(
+    policy: Policy, schema: "pyarrow.Schema", drop_missing: bool, piece: Piece, path: Path
+) -> int:
+    """Write a piece's rows with their decisions, and return how many rows were left out."""
     import pyarrow
     from pyarrow import parquet
 
-    rows = piece_table(piece, schema, None)
+    rows = piece_table(piece, schema, names=None)
     codes = bare_policy(policy).predict_codes(as_partition(piece, rows).table, drop_missing).codes
-    one_type = len(set(map(type, policy.decisions))) == 1
-    names = pyarrow.array(policy.decisions if one_type else list(map(str, policy.decisions)))
-    decided = rows.filter(codes >= 0).append_column("decision", names.take(codes[codes >= 0]))
-    parquet.write_table(decided, path)
-    return int((codes < 0).sum())
+    # An Arrow column has one type, so a mix such as 0, 1 and "reject" is written as text.
+    have_one_type = len(set(map(type, policy.decisions))) == 1
+    labels = pyarrow.array(policy.decisions if have_one_type else list(map(str, policy.decisions)))
+    is_decided = codes >= 0
+    output = rows.filter(is_decided).append_column(_DECISION_COLUMN, labels.take(codes[is_decided]))
+    parquet.write_table(output, path)
+    return int((~is_decided).sum())
 
 
 def _refuse_mixture(policy: Policy) -> None:

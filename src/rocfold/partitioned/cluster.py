@@ -2,18 +2,34 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocfold.core.errors import InputError
 
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+    from distributed import Client, LocalCluster
+
+# A Dask frame, column or array. Dask is optional, so these are told apart by their attributes.
+DaskCollection = Any
+# A Dask client or cluster, a scheduler's address, or None.
+SchedulerLike = Any
+# Whatever a task returns. Dask does not carry its type.
+TaskResult = Any
+
 _CONNECTION_SECONDS = 10
-_BRANCHES = 4
+_PARTS_PER_SUM = 4
+# Any free port that only this machine can reach.
 _LOOPBACK = "127.0.0.1:0"
+_ASSUMED_WORKER_BYTES = 2**31
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Any]:
-    """A client: the one given, one for an address, the current one, or that of a local cluster."""
+def connected(scheduler: SchedulerLike) -> Iterator["Client"]:
+    """Yield a client: the one given, one for an address, the current one, or a local cluster's.
+
+    Only a client or cluster that is started here is closed afterwards.
+    """
     try:
         import distributed
         import pyarrow  # noqa: F401
@@ -22,34 +38,18 @@ def connected(scheduler: Any) -> Iterator[Any]:
             "This runs on Dask, which is not installed. Install rocfold with its extra [dask], or "
             "read a folder into memory with `scheduler=` none."
         ) from None
+    if scheduler is None:
+        scheduler = _current_client()
     if isinstance(scheduler, distributed.Client):
         yield scheduler
         return
-    if scheduler is None and (current := _current_client()) is not None:
-        yield current
-        return
     with ExitStack() as stack:
         if scheduler is None:
-            # Threads serve on one machine, since the kernels release the interpreter lock. Dask
-            # always opens its status pages, and by default to the whole network.
-            scheduler = stack.enter_context(
-                distributed.LocalCluster(
-                    processes=False,
-                    dashboard_address=_LOOPBACK,
-                    worker_dashboard_address=_LOOPBACK,
-                    scheduler_kwargs={"dashboard": False},
-                )
-            )
-        try:
-            client = distributed.Client(
-                scheduler, set_as_default=False, timeout=_CONNECTION_SECONDS
-            )
-        except (OSError, TypeError, ValueError) as error:
-            raise InputError(f"Cannot reach the `scheduler=` {scheduler}: {error}.") from None
-        yield stack.enter_context(client)
+            scheduler = stack.enter_context(_local_cluster())
+        yield stack.enter_context(_new_client(scheduler))
 
 
-def _current_client() -> Any:
+def _current_client() -> "Client | None":
     import distributed
 
     try:
@@ -58,32 +58,71 @@ def _current_client() -> Any:
         return None
 
 
-def later(function: Callable[..., Any], *arguments: Any, outputs: int | None = None) -> Any:
+def _local_cluster() -> "LocalCluster":
+    """Start a cluster of threads, which serve since the kernels release the interpreter lock."""
+    import distributed
+
+    # Dask always opens its status pages, and by default to the whole network.
+    return distributed.LocalCluster(
+        processes=False,
+        dashboard_address=_LOOPBACK,
+        worker_dashboard_address=_LOOPBACK,
+        scheduler_kwargs={"dashboard": False},
+    )
+
+
+def _new_client(scheduler: SchedulerLike) -> "Client":
+    """Connect to a cluster or an address, without changing the user's default client."""
+    import distributed
+
+    try:
+        return distributed.Client(scheduler, set_as_default=False, timeout=_CONNECTION_SECONDS)
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot reach the `scheduler=` {scheduler}: {error}.") from None
+
+
+def later(
+    function: Callable[..., object], *arguments: object, outputs: int | None = None
+) -> "Delayed":
+    """Return a task that calls the function. An argument that is a task stands for its result.
+
+    With `outputs`, the function returns that many values, and the task unpacks into one for each.
+    """
     import dask
 
     return dask.delayed(function, nout=outputs)(*arguments)
 
 
-def summed(client: Any, parts: Sequence[Any], add: Callable[..., Any]) -> Any:
-    """Added up in a fixed tree, so that few are held at once and the result repeats."""
+def summed(client: "Client", parts: Sequence["Delayed"], add: Callable[..., object]) -> TaskResult:
+    """Run the tasks and return their results combined by `add`, which takes any number of them.
+
+    They are added up in a fixed tree, so that few are held at once and the result repeats.
+    """
     while len(parts) > 1:
-        parts = [later(add, *parts[at : at + _BRANCHES]) for at in range(0, len(parts), _BRANCHES)]
+        parts = [
+            later(add, *parts[first : first + _PARTS_PER_SUM])
+            for first in range(0, len(parts), _PARTS_PER_SUM)
+        ]
     return computed(client, parts)[0]
 
 
-def added(*parts: Any) -> Any:
+def added(*parts: TaskResult) -> TaskResult:
+    """Return the plain sum of the parts, as an `add` for `summed`."""
     return sum(parts[1:], parts[0])
 
 
-def computed(client: Any, tasks: Sequence[Any]) -> list[Any]:
+def computed(client: "Client", tasks: Sequence["Delayed"]) -> list[TaskResult]:
+    """Run the tasks, wait for them, and return their results in order."""
     return list(client.compute(list(tasks), sync=True))
 
 
-def cluster_memory(client: Any) -> int:
-    """In bytes, over all the workers; one without a limit counts as 2 GiB."""
+def cluster_memory(client: "Client") -> int:
+    """Return the bytes of memory over all the workers.
+
+    A worker without a limit counts as 2 GiB, and so does a cluster that has no workers yet.
+    """
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
-    return sum(own["memory_limit"] or 2**31 for own in workers) or 2**31
-
-
-# A `distributed.Client`. Dask is optional, and is imported only when it is used.
-Client = Any
+    if not workers:
+        return _ASSUMED_WORKER_BYTES
+    limits = [worker["memory_limit"] for worker in workers]
+    return sum(limit if limit else _ASSUMED_WORKER_BYTES for limit in limits)

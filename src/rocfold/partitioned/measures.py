@@ -1,6 +1,7 @@
 """A confusion, an AUC or a ROC curve on Dask."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from rocfold.core.aliases import LabelsLike
 from rocfold.core.arguments import float_or_none
@@ -14,7 +15,7 @@ from rocfold.inputs.decisions import axes_with, classes_named
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve
 from rocfold.partitioned import cuts
-from rocfold.partitioned.cluster import Client, added, connected
+from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.curves import spread_over, thinned_curve
 from rocfold.partitioned.grids import Grid
 from rocfold.partitioned.partitions import gathered
@@ -22,6 +23,9 @@ from rocfold.partitioned.streams import Block, Reader, Stream
 from rocfold.partitioned.survey import classes_of, sample_of, survey
 from rocfold.partitioned.systems import dataset_of, first_grid, stand_ins
 from rocfold.search.abilities import Thresholds
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _FINEST_CURVE = 1e-5
 
@@ -98,7 +102,7 @@ def roc(
 
 
 def _one_score(
-    client: Client, truth: object, scores: object, options: Mapping[str, object]
+    client: "Client", truth: object, scores: object, options: Mapping[str, object]
 ) -> tuple[Stream, Grid, Thresholds]:
     """Return the stream of one score, its first grid, and the thresholds on that grid."""
     options = {**options, "family": ThresholdFamily.kind}

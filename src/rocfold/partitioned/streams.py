@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -15,8 +15,11 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
 from rocfold.inputs.lookup import load_columns, refuse_missing
 from rocfold.inputs.truth import DROP_ADVICE, read_events
-from rocfold.partitioned.cluster import Client, later, summed
+from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Answer = TypeVar("Answer")
 # A `dask.delayed` task.
@@ -102,7 +105,7 @@ class Stream:
     `samples` holds a sample of each system's values.
     """
 
-    client: Client
+    client: "Client"
     partitions: Partitions
     reader: Reader
     samples: Sequence[System]

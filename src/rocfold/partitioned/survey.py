@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,13 +16,16 @@ from rocfold.functionals.public import FunctionalLike
 from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import MAX_CLASSES, classes_in
-from rocfold.partitioned.cluster import Client, later, summed
+from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions, gathered
 from rocfold.partitioned.streams import Reader, Stream, not_on_dask
 from rocfold.study.options import OPTIONS, given_options
 from rocfold.study.preparation import prepare
 from rocfold.study.settings import read_settings
 from rocfold.study.study import Study
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _SAMPLED_ROWS = 100_000
 _FEWEST_PER_PARTITION = 20
@@ -41,7 +44,7 @@ class Sample:
 
 
 def survey(
-    client: Client,
+    client: "Client",
     truth: object,
     systems: object,
     functional: FunctionalLike,
@@ -95,7 +98,7 @@ def _options_on_dask(options: Mapping[str, object], caller: str) -> dict[str, ob
 
 
 def sample_of(
-    client: Client, partitions: Partitions, names: list[str], labelled: list[str]
+    client: "Client", partitions: Partitions, names: list[str], labelled: list[str]
 ) -> Sample:
     """Return a sample of these columns, with every distinct label of the `labelled` ones."""
     tasks = partitions.load(names)
