@@ -10,60 +10,82 @@ from rocfold.partitioned.grids import Grid, Reduced
 from rocfold.partitioned.streams import Stream, not_on_dask
 from rocfold.search.family import AnyFamily
 
+# The first grid has about this many strips, and each refinement adds about as many.
 STRIPS = 1 << 13
+_RELATIVE_ROUNDING_ERROR = 1e-10
 
 
 def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> Reduced:
-    """Events on which the family's best policy is that of all the events.
+    """Return few events, on which the family's best policy is that of all the events.
 
-    `family` is on any events with the same class totals.
+    `family` is on any events with the same class totals. The strips that may hold a best cut are
+    split, in one pass over the stream each time, until their events are few enough to fetch.
     """
-    objective, before = Objective(goal, family.events), np.inf
-    for step in range(grids.MOST_REFINEMENTS + 1):
-        # With one class in a strip, a cut inside it does no better than one at its ends.
-        mixed = (grid.weights > 0).sum(axis=1) > 1
-        # But at the two outer ends a ratio may be undefined.
-        mixed[np.flatnonzero(grid.sizes)[[0, -1]]] = True
-        wanted = mixed & grid.divisible() & _hopeful(grid.weights, family, objective)
+    objective = Objective(goal, family.events)
+    previous_load = np.inf
+    for refinements in range(grids.MOST_REFINEMENTS + 1):
+        wanted = _worth_cutting(grid) & _may_hold_best(grid.weights, family, objective)
         loads = grid.sizes * wanted
-        if (
-            loads.sum() <= grids.FEW_EVENTS
-            or loads.sum() >= before
-            or step == grids.MOST_REFINEMENTS
-        ):
+        load = loads.sum()
+        has_stalled = load >= previous_load or refinements == grids.MOST_REFINEMENTS
+        if load <= grids.FEW_EVENTS or has_stalled:
             break
-        before = loads.sum()
-        grid = Grid.over(
-            stream, [np.union1d(grid.edges[0], grid.edges_within(0, loads * 1.0, STRIPS))]
-        )
+        previous_load = load
+        new_edges = grid.edges_within(axis=0, loads=loads.astype(np.float64), budget=STRIPS)
+        grid = Grid.over(stream, [np.union1d(grid.edges[0], new_edges)])
     return grids.reduced(stream, grid, wanted)
 
 
-def _hopeful(weights: Floats, family: AnyFamily, objective: Objective) -> Mask:
+def _worth_cutting(grid: Grid) -> Mask:
+    """Return the strips in which a cut might do better than the cuts at their ends."""
+    # With one class in a strip, a cut inside it does no better than one at its ends.
+    may_do_better = (grid.weights > 0).sum(axis=1) > 1
+    # But at the two outer ends a ratio may be undefined.
+    outermost = np.flatnonzero(grid.sizes)[[0, -1]]
+    may_do_better[outermost] = True
+    return np.asarray(may_do_better & grid.divisible())
+
+
+def _may_hold_best(weights: Floats, family: AnyFamily, objective: Objective) -> Mask:
+    """Return which strips may hold a cut of the best policy, from their weights by class."""
     thresholds = family.as_thresholds()
     if thresholds is not None and objective.monotone:
-        above = np.vstack([np.zeros(2), np.cumsum(weights[::-1], axis=0)]).T
-        positive = thresholds.positive
-        return thresholds.promising_runs(objective, above[1 - positive], above[positive])[::-1]
+        # A sweep runs from the highest scores down, and the strips from the lowest up.
+        weight_above = np.vstack([np.zeros(2), np.cumsum(weights[::-1], axis=0)]).T
+        false_alarms = weight_above[1 - thresholds.positive]
+        hits = weight_above[thresholds.positive]
+        return thresholds.promising_runs(objective, false_alarms, hits)[::-1]
     cuts = family.as_cuts()
     if cuts is None or objective.linear is None or objective.limits:
         raise not_on_dask(f"The {family.kind} family with these limits or this functional")
-    return _hopeful_for_cuts(weights, objective.linear[:, cuts.order])
+    return _may_hold_best_cut(weights, objective.linear[:, cuts.order])
 
 
-def _hopeful_for_cuts(weights: Floats, losses: Floats) -> Mask:
-    """The loss is a constant, and for each cut the sum of the steps of the events under it."""
+def _may_hold_best_cut(weights: Floats, losses: Floats) -> Mask:
+    """Return which strips may hold one of the ordered cuts that minimise a linear loss.
+
+    `losses` has a row for each class, and the decisions from low score to high. An event's step
+    at a cut is the change in its loss when it goes from just above the cut to just under it. The
+    whole loss is a constant, plus a term for each cut: the sum of the steps of the events under it.
+    """
     steps = losses[:, :-1] - losses[:, 1:]
-    at_edges = np.vstack([np.zeros(steps.shape[1]), np.cumsum(weights @ steps, axis=0)]).T
-    within = at_edges[:, :-1] + (weights @ np.minimum(steps, 0)).T
-    reached = _least_up_to(at_edges)[-1].min()
-    before, after = _least_up_to(within), _least_up_to(within[::-1, ::-1])[::-1, ::-1]
-    rounding = 1e-10 * (weights.sum(axis=0) @ np.abs(steps)).sum()
-    return np.asarray((before + after - within).min(axis=0) <= reached + rounding)
+    terms_at_edges = np.vstack([np.zeros(steps.shape[1]), np.cumsum(weights @ steps, axis=0)]).T
+    # At best, a cut inside a strip has under it just those events whose steps are negative.
+    least_terms = terms_at_edges[:, :-1] + (weights @ np.minimum(steps, 0)).T
+    best_at_edges = _least_up_to(terms_at_edges)[-1].min()
+    with_earlier_cuts = _least_up_to(least_terms)
+    with_later_cuts = _least_up_to(least_terms[::-1, ::-1])[::-1, ::-1]
+    # Both of those include the cut's own term.
+    lower_bounds = (with_earlier_cuts + with_later_cuts - least_terms).min(axis=0)
+    rounding_error = _RELATIVE_ROUNDING_ERROR * (weights.sum(axis=0) @ np.abs(steps)).sum()
+    return np.asarray(lower_bounds <= best_at_edges + rounding_error)
 
 
 def _least_up_to(terms: Floats) -> Floats:
-    """The least sum of the first k cuts' terms, in order, with the k-th at each place."""
+    """Return the least sum of the first k cuts' terms, in order, with the k-th at each place.
+
+    `terms` and the result have a row for each cut and a column for each place.
+    """
     least = terms.copy()
     for cut in range(1, len(terms)):
         least[cut] += np.minimum.accumulate(least[cut - 1])
