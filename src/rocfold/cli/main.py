@@ -16,7 +16,14 @@ from rocfold.cli.terminal import tell
 from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.storage.atomic import remove_all_scratch
 
-_INTERRUPTED, _SECONDS_TO_UNWIND = 130, 0.8
+# The exit statuses. The last is the shell's convention for Ctrl-C.
+_SUCCESS = 0
+_INFEASIBLE = 1
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+# After Ctrl-C, the work has this long to stop by itself.
+_SECONDS_TO_UNWIND = 0.8
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
@@ -34,7 +41,7 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _main(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
@@ -51,18 +58,13 @@ app.command("export")(policies.export_command)
 
 
 def run() -> None:
+    """Run the command line of this process, and exit with its status.
+
+    Unlike `main`, this sets up the whole process: its signals, its collector and its encoding.
+    """
     # Much of a short run is imports, which the collector would walk through again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    interrupted = threading.Event()
-
-    def interrupt(*_: object) -> NoReturn:
-        interrupted.set()
-        # Dask logs each task that is cancelled, and the compiler or DuckDB may not stop at once.
-        logging.disable()
-        threading.Timer(_SECONDS_TO_UNWIND, _leave_at_once).start()
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
+    interrupted = _handle_interrupts()
     if hasattr(signal, "SIGPIPE"):
         # A reader that has seen enough, such as head, is no error.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -74,7 +76,24 @@ def run() -> None:
             _leave_at_once()
 
 
+def _handle_interrupts() -> threading.Event:
+    """Make Ctrl-C end the process promptly, and return an event that is set when it is pressed."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> NoReturn:
+        interrupted.set()
+        # Dask would log each task that is cancelled.
+        logging.disable()
+        # The compiler or DuckDB may not stop at once.
+        threading.Timer(_SECONDS_TO_UNWIND, _leave_at_once).start()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    return interrupted
+
+
 def _leave_at_once() -> NoReturn:
+    """Remove any half-written files, and end the process without waiting for its threads."""
     remove_all_scratch()
     os._exit(_INTERRUPTED)
 
@@ -83,12 +102,13 @@ def main(arguments: list[str]) -> int:
     """Run a command and return its exit status."""
     try:
         app(arguments, prog_name="rocfold")
-    except SystemExit as leaving:
-        return int(leaving.code or 0)
+    except SystemExit as exit_request:
+        # Typer ends every run this way, even one that succeeds.
+        return int(exit_request.code) if exit_request.code else _SUCCESS
     except InfeasibleError as error:
         tell(str(error))
-        return 1
+        return _INFEASIBLE
     except (InputError, OSError) as error:
         tell(f"Error: {error}")
-        return 2
-    return 0
+        return _BAD_INPUT
+    return _SUCCESS

@@ -16,16 +16,19 @@ from rocfold.results.comparison import Comparison
 from rocfold.results.evaluation import Evaluation
 from rocfold.runtime.threads import showing_progress
 
+# Work that ends sooner than this shows no progress bar.
 _QUIET_SECONDS = 0.5
 
 
 def tell(message: str) -> None:
+    """Print a message to stderr, with any Python keywords in it spelt as the command's flags."""
     print(with_flags(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
 def talking() -> Iterator[None]:
     """Announce compilation and show progress during the block, and print its warnings after."""
+    # Several threads may start to compile. The first takes this lock, and never gives it back.
     announced = threading.Lock()
 
     def announce() -> None:
@@ -34,10 +37,8 @@ def talking() -> Iterator[None]:
 
     kernels.compile_listeners.append(announce)
     try:
-        with (
-            warnings.catch_warnings(record=True) as caught,
-            showing_progress(_progress_bar) if sys.stderr.isatty() else nullcontext(),
-        ):
+        progress = showing_progress(_progress_bar) if sys.stderr.isatty() else nullcontext()
+        with warnings.catch_warnings(record=True) as caught, progress:
             warnings.simplefilter("always", RocfoldWarning)
             yield
     finally:
@@ -48,6 +49,7 @@ def talking() -> Iterator[None]:
 
 @contextmanager
 def _progress_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
+    """Show a bar on stderr during the block, and yield a function that advances it by a step."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -61,17 +63,22 @@ def _progress_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
         redirect_stdout=False,
     )
     task = progress.add_task(description, total=steps)
-    delay = threading.Timer(_QUIET_SECONDS, progress.start)
-    delay.start()
+    delayed_start = threading.Timer(_QUIET_SECONDS, progress.start)
+    delayed_start.start()
     try:
         yield lambda: progress.advance(task)
     finally:
-        delay.cancel()
-        delay.join()
+        delayed_start.cancel()
+        # The timer may be starting the bar at this moment, and must finish before it is stopped.
+        delayed_start.join()
         progress.stop()
 
 
 def show(result: Evaluation | Comparison | Check, as_json: bool) -> None:
+    """Print a result to stdout, as JSON or as text."""
     if isinstance(result, Evaluation):
         result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
-    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result)
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    else:
+        print(result)
