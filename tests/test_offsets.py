@@ -33,7 +33,7 @@ def test_a_line_step_is_exact():
         losses = Losses(rng.integers(0, 3, size), uneven_costs(rng, 3), rng.uniform(0.1, 2, size))
         space, offsets = OffsetSpace(scores, 0.0), rng.normal(size=3)
         least = min(map(losses.total, along_one_offset(scores, offsets, 1)))
-        space._sweep(losses, offsets, space.leaders(offsets), [np.array([1])], 0.0)
+        space.sweep(losses, offsets, space.leaders(offsets), [np.array([1])], 0.0)
         assert losses.total((scores + offsets).argmax(axis=1)) == approx(least)
 
 

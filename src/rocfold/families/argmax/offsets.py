@@ -1,118 +1,37 @@
-"""A score per class: the decision is argmax(score + offset)."""
+"""The family for a score per class in which the decision is argmax(score + offset)."""
 
 import functools
 import math
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats, Ints
-from rocfold.core.labels import Label
-from rocfold.core.systems import CLASS_SCORES, Source
-from rocfold.families.argmax.proof import prove
+from rocfold.core.arrays import Floats
+from rocfold.families.argmax import proof
+from rocfold.families.argmax.policy import OffsetsPolicy
 from rocfold.families.argmax.regions import all_regions, interior
 from rocfold.families.argmax.space import OffsetSpace
 from rocfold.families.system import SystemFamily
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
-from rocfold.ordering.cuts import cuts_between
-from rocfold.policies import standalone
-from rocfold.policies.base import Publish, show_number
-from rocfold.policies.system import SystemPolicy
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import run_each
 from rocfold.search.results import Points, SearchResult, made_from
-from rocfold.storage.json_fields import Fields
 
+# Its policies are listed only within both of these. The work is in bounds of regions visited.
 _MOST_EVENTS_TO_LIST = 5_000
 _LISTING_WORK = 20_000_000
 _SCORES_PER_CALL = 20_000_000
-_FEW_COLUMNS = 5
-
-
-def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
-    """NumPy's own argmax is slow along short rows, so few columns are taken one at a time."""
-    if len(terms) > _FEW_COLUMNS:
-        return np.asarray(combine(scores, terms).argmax(axis=1))
-    leader, best = np.zeros(len(scores), dtype=np.int8), combine(scores[:, 0], terms[0])
-    for column in range(1, len(terms)):
-        own = combine(scores[:, column], terms[column])
-        np.maximum(leader, (own > best) * np.int8(column), out=leader)
-        np.maximum(best, own, out=best)
-    return leader.astype(np.int64)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class OffsetsPolicy(SystemPolicy):
-    """Ties go to the first label."""
-
-    terms: Floats
-
-    kind = "offsets"
-    forms = (CLASS_SCORES,)
-    floor: ClassVar[float] = 0.0
-    neutral: ClassVar[float] = 0.0
-
-    standalone_decide = standalone.decide_offsets
-    # Whether the terms multiply the scores, where they would otherwise be added.
-    multiplies: ClassVar[bool] = False
-
-    def attributes(self, publish: Publish) -> dict[str, object]:
-        # What is added to each class's score; for multipliers, to its logarithm.
-        return {"offsets": dict(zip(self.decisions, self.as_offsets().tolist()))}
-
-    def __str__(self) -> str:
-        name = ("−" if self.source.lower else "") + self.source.name
-        pairs, library = list(zip(self.decisions, self.terms)), len(self.source.classes)
-        terms = ", ".join(f"{decision} {self._show(term)}" for decision, term in pairs[:library])
-        terms = "" if (self.terms[:library] == self.neutral).all() else f": {terms}"
-        if len(pairs) > library:
-            decision, bar = max(pairs[library:], key=lambda pair: pair[1])
-            terms += f"; but {decision} if it is under {show_number(bar)}"
-        return f"the largest of {name}{terms}"
-
-    def _show(self, term: float) -> str:
-        return f"{'−' if term < 0 else '+'} {show_number(abs(term))}"
-
-    def decide_from(self, values: Floats) -> Ints:
-        with np.errstate(over="ignore"):
-            return first_largest(self.widened(values), self.terms, np.add)
-
-    def widened(self, values: Floats) -> Floats:
-        """A decision that is no class has a neutral score, so its term is the bar to clear."""
-        extra = len(self.decisions) - values.shape[1]
-        return (
-            np.pad(values, ((0, 0), (0, extra)), constant_values=self.neutral) if extra else values
-        )
-
-    def parameters(self) -> dict[str, Any]:
-        return {self.kind: dict(zip(map(str, self.decisions), self.terms.tolist()))}
-
-    @classmethod
-    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
-        if source.classes != decisions[: len(source.classes)]:
-            raise fields.wrong("decisions", "the system's classes, and then any others")
-        return cls(decisions, source, fields.by_label(cls.kind, decisions))
-
-    def as_offsets(self) -> Floats:
-        return self.terms
-
-    @staticmethod
-    def additive(values: Floats) -> Floats:
-        """The scores on the scale where this kind's terms are offsets."""
-        return values
-
-    @staticmethod
-    def short_terms(offsets: Floats, room: Floats) -> Floats:
-        """Short decimals for the terms, each within `room` of its offset."""
-        return cuts_between(offsets - room, offsets + room)
+# The noise in a random policy is a typical lead times a power of 2 in this range.
+_NOISE_EXPONENTS = (-5, 1.5)
+# Where no event says how far an offset may be rounded, it may move by one part in this many.
+_ROUNDING_PARTS = 1000
 
 
 class OffsetsFamily(SystemFamily[OffsetsPolicy]):
-    """Offsets are finite.
+    """Every choice of a finite offset for each decision.
 
     Plain argmax is kept unless something beats it. Otherwise the first best region found is
     taken, and the offsets are short decimals near its middle.
@@ -125,27 +44,32 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
 
     @cached_property
     def space(self) -> OffsetSpace:
-        return OffsetSpace(self.policy_type.additive(self._scores), self.policy_type.floor)
+        """The scores as the searches see them, on the scale where the terms are added."""
+        return OffsetSpace(self.policy_type.additive(self._scores), self.policy_type.rounding_floor)
 
     @cached_property
     def _scores(self) -> Floats:
-        """With a column for every decision."""
-        return self.policy_type(self.decisions, self.source, np.empty(0)).widened(self.outputs)
+        """The system's scores, with a column for every decision."""
+        return self.policy_type.widened(self.outputs, len(self.decisions))
 
     def untuned(self) -> OffsetsPolicy:
-        offsets, room = np.zeros((2, len(self.decisions)))
-        if extra := len(self.events.axes.extra):
-            # Plain argmax rejects nothing.
-            best = self.policy_type.additive(self.outputs).max(axis=1)
-            lowest = best[np.isfinite(best)].min(initial=0.0)
-            room[-extra:] = max(1.0, abs(lowest) / 1000)
-            offsets[-extra:] = lowest - 2 * room[-1]
+        offsets = np.zeros(len(self.decisions))
+        room = np.zeros(len(self.decisions))
+        extra_count = len(self.events.axes.extra)
+        if extra_count:
+            # Plain argmax rejects nothing, so the bar goes well under every event's best score.
+            best_scores = self.policy_type.additive(self.outputs).max(axis=1)
+            lowest = best_scores[np.isfinite(best_scores)].min(initial=0.0)
+            room[-extra_count:] = max(1.0, abs(lowest) / _ROUNDING_PARTS)
+            offsets[-extra_count:] = lowest - 2 * room[-1]
         terms = self.policy_type.short_terms(offsets, room)
         return self.policy_type(self.decisions, self.source, terms)
 
     def policy_at(self, offsets: Floats) -> OffsetsPolicy:
-        offsets, room, top = self.space.centred(offsets)
-        anchor = int(np.bincount(top, minlength=1)[: len(self.source.classes)].argmax())
+        """Return a policy with short terms from the middle of the region around these offsets."""
+        offsets, room, leaders = self.space.centred(offsets)
+        # Only differences matter, so the class that is decided most often gets the neutral term.
+        anchor = int(np.bincount(leaders, minlength=1)[: len(self.source.classes)].argmax())
         room[anchor] = 0
         # Half the room each, because the offsets are rounded all at once.
         terms = self.policy_type.short_terms(offsets - offsets[anchor], room / 2)
@@ -154,71 +78,83 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
     def minimise(
         self, losses: Losses, start: OffsetsPolicy | None = None
     ) -> SearchResult[OffsetsPolicy]:
+        """Return the policy that a local search reaches. Only `prove` gives a bound."""
         space = self.space
         if start is None:
-            start, (offsets, total) = self.untuned(), space.search(losses)
+            start = self.untuned()
+            offsets, loss = space.search(losses)
         else:
-            offsets, total = space.descend(losses, start.as_offsets(), [space.singles])
-        before = losses.total(self.decide(start))
-        if not improves(total, before):
+            offsets, loss = space.descend(losses, start.as_offsets(), [space.single_moves])
+        start_loss = self._loss_of(start, losses)
+        if not improves(loss, start_loss):
             return SearchResult(start)
+        # The policy rounds the offsets and has its own arithmetic, so its gain is checked again.
         policy = self.policy_at(offsets)
-        return SearchResult(
-            policy if improves(losses.total(self.decide(policy)), before) else start
-        )
+        if not improves(self._loss_of(policy, losses), start_loss):
+            return SearchResult(start)
+        return SearchResult(policy)
 
     def prove(
-        self, losses: Losses, found: SearchResult[OffsetsPolicy], effort: int | None
+        self, losses: Losses, result: SearchResult[OffsetsPolicy], effort: int | None
     ) -> SearchResult[OffsetsPolicy]:
-        loss = losses.total(self.decide(found.policy))
-        offsets, bound = prove(self.space, losses, found.policy.as_offsets(), loss, effort)
-        if (
-            offsets is not None
-            and losses.total(self.decide(better := self.policy_at(offsets))) < loss
-        ):
-            return SearchResult(better, bound)
-        return SearchResult(found.policy, bound)
+        loss = self._loss_of(result.policy, losses)
+        offsets, bound = proof.prove(
+            self.space, losses, start=result.policy.as_offsets(), loss=loss, effort=effort
+        )
+        if offsets is not None:
+            policy = self.policy_at(offsets)
+            if self._loss_of(policy, losses) < loss:
+                return SearchResult(policy, bound)
+        return SearchResult(result.policy, bound)
+
+    def _loss_of(self, policy: OffsetsPolicy, losses: Losses) -> float:
+        return losses.total(self.decide(policy))
 
     def size(self) -> int | None:
-        size, width = self._scores.shape
-        if size > _MOST_EVENTS_TO_LIST:
+        event_count, width = self._scores.shape
+        if event_count > _MOST_EVENTS_TO_LIST:
             return None
-        rows = len(np.unique(self.outputs, axis=0))
-        regions = math.comb(rows + width - 1, width - 1)
-        return regions if rows * regions * width**2 <= _LISTING_WORK else None
+        distinct_rows = len(np.unique(self.outputs, axis=0))
+        most_regions = math.comb(distinct_rows + width - 1, width - 1)
+        work = distinct_rows * most_regions * width**2
+        return most_regions if work <= _LISTING_WORK else None
 
     def enumerate(self) -> Points[OffsetsPolicy]:
         space = self.space
-        offsets = interior(all_regions(space.by_event, space.floor), space.scale)
+        offsets = interior(all_regions(space.by_event, space.rounding_floor), space.scale)
         counts = self._tally(space.by_event, offsets, multiply=False)
         return Points(counts, made_from(self.policy_at, offsets))
 
     def sample(
         self, around: list[OffsetsPolicy], count: int, rng: np.random.Generator
     ) -> Points[OffsetsPolicy]:
-        anchors, scale = np.array([policy.as_offsets() for policy in around]), self.space.scale
+        """Return policies that each lie between two of `around`, plus noise of a random size."""
+        anchors = np.array([policy.as_offsets() for policy in around])
+        scale = self.space.scale
         first, second = anchors[rng.integers(len(anchors), size=(2, count))]
         offsets = first + rng.random((count, 1)) * (second - first)
-        offsets += rng.normal(size=offsets.shape) * scale * 2 ** rng.uniform(-5, 1.5, (count, 1))
-        room = np.full(offsets.size, scale / 1000)
+        noise = rng.normal(size=offsets.shape) * scale
+        offsets += noise * 2 ** rng.uniform(*_NOISE_EXPONENTS, (count, 1))
+        room = np.full(offsets.size, scale / _ROUNDING_PARTS)
         terms = self.policy_type.short_terms(offsets.ravel(), room).reshape(offsets.shape)
         counts = self._tally(self._scores, terms, multiply=self.policy_type.multiplies)
-        return Points(
-            counts,
-            made_from(functools.partial(self.policy_type, self.decisions, self.source), terms),
-        )
+        with_terms = functools.partial(self.policy_type, self.decisions, self.source)
+        return Points(counts, made_from(with_terms, terms))
 
     def _tally(self, scores: Floats, terms: Floats, multiply: bool) -> Floats:
-        counts, outcomes = np.zeros((len(terms), *self.events.axes.shape)), self.outcomes
-        scores, at_once = np.ascontiguousarray(scores), max(1, _SCORES_PER_CALL // scores.size)
+        """Return the confusion for each row of `terms`, which multiply or add to the scores."""
+        counts = np.zeros((len(terms), *self.events.axes.shape))
+        outcomes = self.outcomes
+        scores = np.ascontiguousarray(scores)
+        policies_per_call = max(1, _SCORES_PER_CALL // scores.size)
 
-        def add(first: int) -> None:
-            batch = slice(first, first + at_once)
+        def tally_batch(first: int) -> None:
+            batch = slice(first, first + policies_per_call)
             kernels.argmax.tally(
                 scores, terms[batch], multiply, outcomes.rows, outcomes.weights, counts[batch]
             )
 
-        run_each(add, range(0, len(terms), at_once), "Sampling policies")
+        run_each(tally_batch, range(0, len(terms), policies_per_call), "Sampling policies")
         return counts
 
     def climb(

@@ -1,0 +1,114 @@
+"""The policy that decides by argmax(score + offset)."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.labels import Label
+from rocfold.core.systems import CLASS_SCORES, Source
+from rocfold.ordering.cuts import cuts_between
+from rocfold.policies import standalone
+from rocfold.policies.base import Publish, show_number
+from rocfold.policies.system import SystemPolicy
+from rocfold.storage.json_fields import Document, Fields
+
+_FEW_COLUMNS = 5
+
+
+def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
+    """Return, for each row, the first column in which `combine(score, term)` is largest.
+
+    NumPy's own argmax is slow along short rows, so few columns are taken one at a time.
+    """
+    if len(terms) > _FEW_COLUMNS:
+        return np.asarray(combine(scores, terms).argmax(axis=1))
+    leaders = np.zeros(len(scores), dtype=np.int8)
+    largest = combine(scores[:, 0], terms[0])
+    for column in range(1, len(terms)):
+        combined = combine(scores[:, column], terms[column])
+        # The columns ascend, so this maximum moves the lead to the column wherever it wins.
+        np.maximum(leaders, (combined > largest) * np.int8(column), out=leaders)
+        np.maximum(largest, combined, out=largest)
+    return leaders.astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OffsetsPolicy(SystemPolicy):
+    """An event gets the decision whose score plus its term is largest. Ties go to the first label.
+
+    `terms` has one entry for each decision. They are offsets here, and multipliers in a subclass.
+    """
+
+    terms: Floats
+
+    kind = "offsets"
+    forms = (CLASS_SCORES,)
+    standalone_decide = standalone.decide_offsets
+
+    # Whether the terms multiply the scores, where they would otherwise be added.
+    multiplies: ClassVar[bool] = False
+    # The term that leaves a score as it is.
+    neutral: ClassVar[float] = 0.0
+    # The `OffsetSpace.rounding_floor` of its `additive` scores.
+    rounding_floor: ClassVar[float] = 0.0
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        return {"offsets": dict(zip(self.decisions, self.as_offsets().tolist()))}
+
+    def __str__(self) -> str:
+        name = f"−{self.source.name}" if self.source.lower else self.source.name
+        class_count = len(self.source.classes)
+        pairs = list(zip(self.decisions, self.terms))
+        words = f"the largest of {name}"
+        if not (self.terms[:class_count] == self.neutral).all():
+            terms = [f"{label} {self._show_term(term)}" for label, term in pairs[:class_count]]
+            words += f": {', '.join(terms)}"
+        if len(pairs) > class_count:
+            # Of the decisions that are no class, only the one with the highest bar can win.
+            decision, bar = max(pairs[class_count:], key=lambda pair: pair[1])
+            words += f"; but {decision} if it is under {show_number(bar)}"
+        return words
+
+    def _show_term(self, term: float) -> str:
+        sign = "−" if term < 0 else "+"
+        return f"{sign} {show_number(abs(term))}"
+
+    def decide_from(self, values: Floats) -> Ints:
+        with np.errstate(over="ignore"):
+            return first_largest(self.widened(values, len(self.decisions)), self.terms, np.add)
+
+    def parameters(self) -> Document:
+        return {self.kind: dict(zip(map(str, self.decisions), self.terms.tolist()))}
+
+    @classmethod
+    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        if source.classes != decisions[: len(source.classes)]:
+            raise fields.wrong("decisions", "the system's classes, and then any others")
+        return cls(decisions, source, fields.by_label(cls.kind, decisions))
+
+    def as_offsets(self) -> Floats:
+        """Return what is added to each decision's score, or for multipliers, to its logarithm."""
+        return self.terms
+
+    @classmethod
+    def widened(cls, values: Floats, decision_count: int) -> Floats:
+        """Return the scores with a column for every decision.
+
+        A decision that is no class has a neutral score, so its term is the bar to clear.
+        """
+        extra_count = decision_count - values.shape[1]
+        if extra_count == 0:
+            return values
+        return np.pad(values, ((0, 0), (0, extra_count)), constant_values=cls.neutral)
+
+    @staticmethod
+    def additive(values: Floats) -> Floats:
+        """Return the scores on the scale where this kind's terms are offsets."""
+        return values
+
+    @staticmethod
+    def short_terms(offsets: Floats, room: Floats) -> Floats:
+        """Return short decimals for the terms, each within `room` of its offset."""
+        return cuts_between(offsets - room, offsets + room)

@@ -1,0 +1,85 @@
+"""The policy that reads probabilities, and makes the decision of least expected cost."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.labels import Label
+from rocfold.core.systems import CLASS_SCORES, Source, refuse_negative
+from rocfold.goals.ties import first_cheapest
+from rocfold.policies import standalone
+from rocfold.policies.base import Publish, show_number
+from rocfold.policies.system import SystemPolicy
+from rocfold.storage.json_fields import Document, Fields
+
+_MOST_CLASSES_IN_WORDS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesPolicy(SystemPolicy):
+    """An event gets the decision d of least Σ probability[t]^power × matrix[t, d] over classes t.
+
+    Sums that are equal to within rounding go to the first decision. `of_logs` says that the system
+    gives the logarithms of its probabilities.
+    """
+
+    power: float
+    matrix: Floats
+    of_logs: bool
+
+    kind = "bayes"
+    forms = (CLASS_SCORES,)
+    standalone_decide = standalone.decide_bayes
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        return {"power": self.power, "matrix": self.matrix}
+
+    def __str__(self) -> str:
+        source = self.source
+        probability = f"exp({source.name})" if self.of_logs else source.name
+        if self.power != 1:
+            probability += f"^{show_number(self.power)}"
+        heading = f"the decision of least expected cost, Σ {probability} × cost, with the costs"
+        if len(source.classes) > _MOST_CLASSES_IN_WORDS:
+            return f"{heading} in the saved policy"
+        lines = [heading]
+        for label, row in zip(source.classes, self.matrix):
+            costs = [f"{name} {show_number(cost)}" for name, cost in zip(self.decisions, row)]
+            lines.append(f"  if it is {label}: {', '.join(costs)}")
+        return "\n".join(lines)
+
+    def relative_logs(self, values: Floats) -> Floats:
+        """Return the log-probabilities less each row's largest, so no power underflows them all."""
+        if not self.of_logs:
+            refuse_negative(values, self.source)
+        with np.errstate(all="ignore"):
+            logs = values if self.of_logs else np.log(values)
+            largest = logs.max(axis=1, keepdims=True)
+            # An infinite largest less itself would be NaN.
+            return np.where(logs == largest, 0.0, logs - largest)
+
+    def expected_costs(self, values: Floats) -> Floats:
+        """Return each event's expected cost under each decision, up to a factor for the event."""
+        with np.errstate(under="ignore", over="ignore"):
+            return np.asarray(np.exp(self.power * self.relative_logs(values)) @ self.matrix)
+
+    def decide_from(self, values: Floats) -> Ints:
+        return first_cheapest(self.expected_costs(values))
+
+    def parameters(self) -> Document:
+        names = list(map(str, self.decisions))
+        rows = zip(self.source.classes, self.matrix.tolist())
+        matrix = {str(label): dict(zip(names, row)) for label, row in rows}
+        return {"logarithms": self.of_logs, "power": self.power, "matrix": matrix}
+
+    @classmethod
+    def from_fields(cls, fields: Fields, decisions: tuple[Label, ...], source: Source) -> Self:
+        rows = fields.part("matrix")
+        power = fields.number("power")
+        matrix = np.array([rows.by_label(str(label), decisions) for label in source.classes])
+        if power <= 0 or (matrix < 0).any():
+            raise fields.wrong("matrix", "without negative entries, and the power above zero")
+        of_logs = fields.get("logarithms", bool)
+        return cls(decisions, source, power=power, matrix=matrix, of_logs=of_logs)
