@@ -1,7 +1,7 @@
 """Hard decisions: a family of one policy, which passes them on."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from rocfold.goals.objective import Objective
 from rocfold.policies import standalone
 from rocfold.policies.system import SystemPolicy
 from rocfold.search.results import Points, SearchResult
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LabelsPolicy(SystemPolicy):
+    """An event gets the label that the system gives it."""
+
     kind = "labels"
     forms = (LABELS,)
     standalone_decide = standalone.decide_labels
@@ -31,7 +33,7 @@ class LabelsPolicy(SystemPolicy):
     def decide_from(self, values: Ints) -> Ints:
         return values
 
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> Document:
         return {}
 
     @classmethod
@@ -42,12 +44,15 @@ class LabelsPolicy(SystemPolicy):
 
 
 class LabelsFamily(SystemFamily[LabelsPolicy]):
+    """The one policy that passes on a system's labels. Every search returns it."""
+
     kind = "labels"
     policy_type = LabelsPolicy
     is_fixed = True
 
     @classmethod
     def check(cls, events: Events, system: System) -> None:
+        # This comes before the general check, because it gives better advice.
         if system.source.form == SCORE:
             raise InputError(
                 f"The labels family needs decisions spelled as the classes are, but "

@@ -1,7 +1,7 @@
 """A user's own family: decisions, a confusion or a function for each of finitely many settings."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -20,8 +20,9 @@ from rocfold.policies.base import Predictions, Publish
 from rocfold.policies.system import SystemPolicy
 from rocfold.search.family import BareFamily
 from rocfold.search.results import Points, SearchResult
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
+# A user's function, which takes data of any kind and a setting, and returns the decisions.
 Decide = Callable[[Any, Any], Any]
 
 
@@ -30,10 +31,11 @@ class SettingPolicy(SystemPolicy):
     """One setting of a user's classifier.
 
     With the user's function it predicts from that function's input. Without it, as after loading
-    from a file, it passes on the decisions made at its setting.
+    from a file, it passes on the decisions made at its setting. `index` is the setting's place
+    in its family.
     """
 
-    setting: Any
+    setting: object
     index: int = 0
     _function: Decide | None = field(default=None, compare=False)
 
@@ -51,16 +53,17 @@ class SettingPolicy(SystemPolicy):
         return f"{self.source.name} at {self.setting!r} says {self.decisions[code]}"
 
     def decide_from(self, values: Ints) -> Ints:
+        # New events come with one column of decisions, and the family's with one for each setting.
         return values if values.ndim == 1 else values[:, self.index]
 
-    def predict_codes(self, data: Any, lenient: bool = False) -> Predictions:
+    def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         if self._function is not None:
             if isinstance(data, Mapping) and self.source.name in data:
                 data = data[self.source.name]
             data = self._function(data, self.setting)
         return super().predict_codes(data, lenient)
 
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> Document:
         return {"setting": _as_json(self.setting)}
 
     @classmethod
@@ -70,22 +73,25 @@ class SettingPolicy(SystemPolicy):
         return cls(decisions, source, fields.document["setting"])
 
 
-def _as_json(setting: Any) -> Any:
-    """The setting as JSON holds it; what JSON cannot hold is recorded by its text."""
-
-    def plain(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
-
+def _as_json(setting: object) -> object:
+    """Return the setting as JSON holds it. What JSON cannot hold is recorded by its text."""
     try:
-        return json.loads(json.dumps(setting, default=plain), parse_constant=str)
+        # `parse_constant` turns NaN and the infinities, which strict JSON lacks, into text.
+        return json.loads(json.dumps(setting, default=_as_plain_value), parse_constant=str)
     except (TypeError, ValueError):
         return str(setting)
 
 
-class SettingsFamily(SystemFamily[SettingPolicy]):
-    """Exact over the settings, of which the first among equals wins.
+def _as_plain_value(value: object) -> object:
+    """Return a NumPy value as Python's own numbers and lists, and anything else as text."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
-    The system's values are decision codes, with a column per setting.
+
+class SettingsFamily(SystemFamily[SettingPolicy]):
+    """A user's settings, each with its decision for every event.
+
+    The system's values are decision codes, with a column per setting. Every search tries them all,
+    and so is exact. Among equally good settings the first wins.
     """
 
     kind = "setting"
@@ -94,26 +100,32 @@ class SettingsFamily(SystemFamily[SettingPolicy]):
     is_listed = True
 
     def __init__(
-        self, events: Events, system: System, settings: list[Any], function: Decide | None = None
+        self,
+        events: Events,
+        system: System,
+        settings: Sequence[object],
+        function: Decide | None = None,
     ) -> None:
         super().__init__(events, system)
-        self._settings, self._function = settings, function
+        self._settings = settings
+        self._function = function
 
     def on(self, events: Events, system: System) -> Self:
         return type(self)(events, system, self._settings, self._function)
 
-    def policy_at(self, index: int) -> SettingPolicy:
+    def _policy_at(self, index: int) -> SettingPolicy:
         setting = self._settings[index]
         source = replace(self.source, columns=(str(setting),))
-        return SettingPolicy(self.decisions, source, setting, index, self._function)
+        return SettingPolicy(
+            self.decisions, source, setting=setting, index=index, _function=self._function
+        )
 
     def size(self) -> int:
         return len(self._settings)
 
     def enumerate(self) -> Points[SettingPolicy]:
-        return Points(
-            np.array([self.events.count(said) for said in self.outputs.T]), self.policy_at
-        )
+        counts = [self.events.count(decided) for decided in self.outputs.T]
+        return Points(np.array(counts), self._policy_at)
 
     def search(self, objective: Objective) -> SearchResult[SettingPolicy]:
         return self.enumerate().best(objective)
@@ -121,38 +133,47 @@ class SettingsFamily(SystemFamily[SettingPolicy]):
     def minimise(
         self, losses: Losses, start: SettingPolicy | None = None
     ) -> SearchResult[SettingPolicy]:
-        totals = np.array([losses.total(said) for said in self.outputs.T])
-        return SearchResult(self.policy_at(int(near_best(totals)[0])), float(totals.min()))
+        totals = np.array([losses.total(decided) for decided in self.outputs.T])
+        return SearchResult(self._policy_at(int(near_best(totals)[0])), float(totals.min()))
 
     def climb(
         self, start: SettingPolicy, outcomes: Outcomes, objective: Objective
     ) -> SettingPolicy:
-        counts = [outcomes.counts(said, objective.axes.shape) for said in self.outputs.T]
-        return Points(np.array(counts), self.policy_at).best(objective).policy
+        counts = [outcomes.counts(decided, objective.axes.shape) for decided in self.outputs.T]
+        return Points(np.array(counts), self._policy_at).best(objective).policy
 
 
 class ConfusionsFamily(BareFamily[SettingPolicy]):
-    """Settings known only by their confusions. One event per class stands in for its weight."""
+    """A user's settings, known only by their confusions.
+
+    `counts` has a confusion for each setting. In `events`, one event for each class stands in for
+    all of that class, and carries its weight.
+    """
 
     kind = "setting"
     is_listed = True
 
-    def __init__(self, events: Events, counts: Floats, settings: list[Any], source: Source) -> None:
+    def __init__(
+        self, events: Events, counts: Floats, settings: Sequence[object], source: Source
+    ) -> None:
         super().__init__(events)
-        self._all_counts, self._settings, self.source = counts, settings, source
+        self._confusions = counts
+        self._settings = settings
+        self._source = source
 
-    def policy_at(self, index: int) -> SettingPolicy:
-        source = replace(self.source, columns=(str(self._settings[index]),))
-        return SettingPolicy(self.decisions, source, self._settings[index], index)
+    def _policy_at(self, index: int) -> SettingPolicy:
+        setting = self._settings[index]
+        source = replace(self._source, columns=(str(setting),))
+        return SettingPolicy(self.decisions, source, setting=setting, index=index)
 
     def counts(self, policy: SettingPolicy) -> Floats:
-        return np.asarray(self._all_counts[policy.index])
+        return np.asarray(self._confusions[policy.index])
 
     def size(self) -> int:
         return len(self._settings)
 
     def enumerate(self) -> Points[SettingPolicy]:
-        return Points(self._all_counts, self.policy_at)
+        return Points(self._confusions, self._policy_at)
 
     def search(self, objective: Objective) -> SearchResult[SettingPolicy]:
         return self.enumerate().best(objective)
@@ -160,9 +181,10 @@ class ConfusionsFamily(BareFamily[SettingPolicy]):
     def minimise(
         self, losses: Losses, start: SettingPolicy | None = None
     ) -> SearchResult[SettingPolicy]:
-        rates = self._all_counts / self._all_counts.sum(axis=2, keepdims=True)
+        rates = self._confusions / self._confusions.sum(axis=2, keepdims=True)
+        # With one event for each class, the weighted table is the loss per unit of each rate.
         totals = np.einsum("ktd,td->k", rates, losses.table * losses.weights[:, None])
-        return SearchResult(self.policy_at(int(near_best(totals)[0])), float(totals.min()))
+        return SearchResult(self._policy_at(int(near_best(totals)[0])), float(totals.min()))
 
     def climb(
         self, start: SettingPolicy, outcomes: Outcomes, objective: Objective
