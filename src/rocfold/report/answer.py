@@ -4,90 +4,107 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import BROKEN, MET
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.report.sections import few
 from rocfold.report.text_table import commonest_errors, percent
-from rocfold.report.words import Wording
+from rocfold.report.words import Wording, few
+from rocfold.results.deployment import Recommendation, recommendation
 from rocfold.results.evaluation import Evaluation, origin_of
-from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.fusion import Fusion
+
+_MOST_SYSTEMS_NAMED = 6
+_ERRORS_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`point` is the one to deploy: a fusion's only where it has earned its complexity."""
+    """The top of the report. `name`, `point` and `single` are those of the recommendation."""
 
     name: str
     point: OperatingPoint
-    # The same, unless that is a random mixture.
     single: OperatingPoint
     headline: str
     errors: list[str]
+    # Whether fusion helps, if the result is a fusion's.
     fusion: str | None
     certainty: list[str]
 
 
 def answer_to(result: Evaluation, words: Wording) -> Answer:
-    name = result.ranking[0]
-    point: OperatingPoint = result.systems[name]
-    what, fusion = name, None
+    """Return the result's recommendation, with the sentences that go with it."""
+    advice = recommendation(result)
+    fusion = None
     if isinstance(result, Fusion):
         sentence = words.verdict(result)
         fusion = sentence[0].upper() + sentence[1:]
-        if result.verdict == "better" or (result.best.feasible and not point.feasible):
-            name, point = fusion_name(result), result.best
-            what = f"the fusion of {few(list(getattr(point.policy, 'systems', ())), 6)}"
-        else:
-            what += " alone"
-    shown = (
-        point.mixture
-        if origin_of(result).recipe.arguments.get("mixture") and point.mixture
-        else point
+    return Answer(
+        name=advice.name,
+        point=advice.point,
+        single=advice.single,
+        headline=_headline(result, advice),
+        errors=_errors(result, advice.point, words),
+        fusion=fusion,
+        certainty=_certainty(result, advice.point, words),
     )
-    headline = f"Deploy {what}" + ", as a random mixture" * (shown is not point)
-    sign, constant = 1 if result.functional.direction == "min" else -1, result.constant
-    if not shown.feasible:
-        headline = f"No policy was found that meets the limits; {name} comes nearest"
-    elif constant.feasible and sign * ((shown.held_out or shown).value - constant.value) >= -1e-12:
-        headline = f"Even {what} does no better than deciding {constant.name}"
-    errors, certainty = _errors(result, shown, words), _certainty(result, shown, words)
-    return Answer(name, shown, point, headline, errors, fusion, certainty)
+
+
+def _headline(result: Evaluation, advice: Recommendation) -> str:
+    point = advice.point
+    if not point.feasible:
+        return f"No policy was found that meets the limits; {advice.name} comes nearest"
+    what = advice.name
+    if advice.is_fusion:
+        what = f"the fusion of {few(list(advice.single.policy.systems), _MOST_SYSTEMS_NAMED)}"
+    elif isinstance(result, Fusion):
+        what += " alone"
+    constant = result.constant
+    sign = bare_functional(result.functional).sign
+
+    def is_no_better(value: float) -> bool:
+        return constant.feasible and sign * (value - constant.value) >= -1e-12
+
+    if is_no_better((point.held_out or point).value):
+        return f"Even {what} does no better than deciding {constant.name}"
+    # Among many useless systems one always looks best, and the folds then disagree on which.
+    may_be_luck = origin_of(result).choice_varied and not advice.is_fusion
+    if may_be_luck and point.held_out and any(map(is_no_better, point.held_out.interval)):
+        return f"No system is shown to do better than deciding {constant.name}"
+    return f"Deploy {what}" if point is advice.single else f"Deploy {what}, as a random mixture"
 
 
 def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[str]:
-    unseen, measure = point.held_out, words.measure
-    seen = unseen or point
-    figure = (
-        f"{words.value(seen.value)} {measure}"
-        if words.is_error_rate
-        else f"{words.value(seen.value)} ({measure})"
-    )
-    lines = [
-        f"If new events were just like these, expect {figure}."
-        if unseen is None
-        else f"On new events, expect {figure}."
-    ]
-    if result.constant.feasible and not np.isnan(result.constant.value):
-        lines[0] += (
-            f" With no classifier at all ({result.constant.name}) it would be "
-            f"{words.value(result.constant.value)}."
-        )
-    confusion = seen.confusion
+    figures = point.held_out or point
+    confusion = figures.confusion
     commonest = [
         f"{confusion.labels[truth]} as {confusion.decisions[decision]} "
         f"({percent(confusion.rates[truth, decision])} of that class)"
-        for truth, decision in commonest_errors(confusion, 3)
+        for truth, decision in commonest_errors(confusion, _ERRORS_NAMED)
     ]
-    lines.append(
-        f"The commonest errors are deciding {', '.join(commonest)}."
-        if commonest
-        else "No error was seen."
-    )
-    for limit in seen.limits:
+    lines = [_expectation(result, point, words)]
+    if commonest:
+        lines.append(f"The commonest errors are deciding {', '.join(commonest)}.")
+    else:
+        lines.append("No error was seen.")
+    where = "on these events" if point.held_out is None else "on new events"
+    for limit in figures.limits:
         status = {MET: "is met", BROKEN: "is broken"}.get(limit.status, "may or may not hold")
-        where = "on these events" if unseen is None else "on new events"
         lines.append(f"The limit {limit} {status} {where}: it measures {limit.value:.3g}.")
     return lines
+
+
+def _expectation(result: Evaluation, point: OperatingPoint, words: Wording) -> str:
+    measure = words.measure if words.is_error_rate else f"({words.measure})"
+    figure = f"{words.value((point.held_out or point).value)} {measure}"
+    when = "If new events were just like these" if point.held_out is None else "On new events"
+    text = f"{when}, expect {figure}."
+    constant = result.constant
+    if constant.feasible and not np.isnan(constant.value):
+        text += (
+            f" With no classifier at all ({constant.name}) it would be "
+            f"{words.value(constant.value)}."
+        )
+    return text
 
 
 def _certainty(result: Evaluation, point: OperatingPoint, words: Wording) -> list[str]:
@@ -97,12 +114,12 @@ def _certainty(result: Evaluation, point: OperatingPoint, words: Wording) -> lis
             "events are likely to do worse."
         ]
     else:
-        how = (
-            "on test events that played no part in the tuning"
-            if result.tested
-            else f"by repeating the whole tuning {result.folds} times, each without the events "
-            "that it was then judged on"
-        )
+        how = "on test events that played no part in the tuning"
+        if not result.tested:
+            how = (
+                f"by repeating the whole tuning {result.folds} times, each without the events "
+                "that it was then judged on"
+            )
         lines = [
             f"The 95% interval of the {words.measure} is {words.interval(point.held_out)}. It was "
             f"measured {how}, and holds as long as new events are like these."

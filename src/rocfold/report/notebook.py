@@ -2,7 +2,7 @@
 
 import html
 import math
-from typing import Any
+from collections.abc import Sequence
 
 from rocfold.core.tabular import Columns
 from rocfold.report import sections
@@ -11,48 +11,57 @@ from rocfold.report.words import Wording
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 
-_MOST_ROWS, _MOST_COLUMNS = 20, 24
+_MOST_ROWS = 20
+_MOST_COLUMNS = 24
 
 
 def table_html(title: str, table: Columns) -> str:
-    return _paragraph(title) * title.startswith("<") + _html(_first_rows(table))
+    """Return the start of a table, under its result's repr if that is a short one in brackets."""
+    heading = _paragraph(title) if title.startswith("<") else ""
+    return heading + _html(_first_rows(table))
 
 
 def evaluation_html(result: Evaluation) -> str:
-    words, best = Wording(result), result.best
+    """Return the main parts of the summary of `evaluate` or `fuse`."""
+    words = Wording(result)
+    best = result.best
     parts = [
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
         f"<pre>{html.escape(str(best.policy))}</pre>",
         _html(confusion_table((best.held_out or best).confusion)),
-        _html(sections.limits(best)) * bool(best.limits),
     ]
+    if best.limits:
+        parts.append(_html(sections.limits(best)))
     if isinstance(result, Fusion):
         parts.append(_paragraph(f"Verdict: {result.verdict} — {words.verdict(result)}"))
     return "".join(parts)
 
 
-def _first_rows(table: dict[str, Any]) -> TextTable:
+def _first_rows(table: Columns) -> TextTable:
+    """Return the top left of a table, with dots where it goes on."""
     names = list(table)[:_MOST_COLUMNS]
-    more = ["…"] * (len(table) > _MOST_COLUMNS)
-    rows = [[*map(_cell, row), *more] for row in zip(*(table[own][:_MOST_ROWS] for own in names))]
-    rows += [["…"] * len(rows[0])] * (len(table[names[0]]) > _MOST_ROWS)
-    return TextTable([*names, *more], rows, ())
+    more_columns = ["…"] if len(table) > _MOST_COLUMNS else []
+    columns = [table[name][:_MOST_ROWS] for name in names]
+    rows = [[*map(_cell, row), *more_columns] for row in zip(*columns)]
+    if len(table[names[0]]) > _MOST_ROWS:
+        rows.append(["…"] * len(rows[0]))
+    return TextTable([*names, *more_columns], rows)
 
 
-def _cell(value: Any) -> str:
-    return (
-        str(value) if not isinstance(value, float) else "–" if math.isnan(value) else f"{value:.5g}"
-    )
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return "–" if math.isnan(value) else f"{value:.5g}"
 
 
 def _paragraph(text: str) -> str:
     return f"<p>{html.escape(text)}</p>"
 
 
-def _html(grid: TextTable) -> str:
-    def row(cells: Any, tag: str) -> str:
-        return "".join(f"<{tag}>{html.escape(cells[index])}</{tag}>" for index in grid.filled)
+def _html(table: TextTable) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        return "".join(f"<{tag}>{html.escape(cells[index])}</{tag}>" for index in table.filled)
 
-    body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in grid.rows)
-    return f"<table><thead><tr>{row(grid.header, 'th')}</tr></thead><tbody>{body}</tbody></table>"
+    body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in table.rows)
+    return f"<table><thead><tr>{row(table.header, 'th')}</tr></thead><tbody>{body}</tbody></table>"

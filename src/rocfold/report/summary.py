@@ -15,16 +15,16 @@ _WIDTH = 100
 
 
 def summary_text(result: Evaluation) -> str:
-    words, best = Wording(result), result.best
+    """Return what the command prints for `evaluate` or `fuse`."""
+    words = Wording(result)
+    best = result.best
     parts: list[object] = [
         _wrap(sections.setting(result, words)),
         f"{sections.systems(result, words)}\n{_wrap([sections.systems_note(result, words)])}",
     ]
     if isinstance(result, Fusion) and len(result.rules) > 1:
         parts.append(sections.rules(result, words))
-    name = "Best fusion" if isinstance(result, Fusion) else f"Best system, {result.ranking[0]}"
-    name = name if best.feasible else name.replace("Best", "Nearest miss,").replace("system, ", "")
-    parts += [f"{name}: {best.policy}", _errors_to_expect(best)]
+    parts += [f"{_title_of_best(result)}: {best.policy}", _errors_to_expect(best)]
     if best.limits:
         parts += [sections.limits(best), *sections.limit_notes(best, words)]
     if best.declarations is not None:
@@ -35,15 +35,31 @@ def summary_text(result: Evaluation) -> str:
     return printable("\n\n".join(map(str, parts)))
 
 
+def _title_of_best(result: Evaluation) -> str:
+    is_fusion = isinstance(result, Fusion)
+    if result.best.feasible:
+        return "Best fusion" if is_fusion else f"Best system, {result.ranking[0]}"
+    return "Nearest miss, fusion" if is_fusion else f"Nearest miss, {result.ranking[0]}"
+
+
 def point_text(point: OperatingPoint) -> str:
+    """Return one operating point: its value, its policy, its confusion and its limits."""
     name = (point.policy.tuned_for or {}).get("functional", "value")
-    bound = "best found" if point.bound is None else f"none beats {point.bound:.4g}"
-    search = "breaks limits" if not point.feasible else "proven best" if point.optimal else bound
-    lines: list[object] = [f"{name} {point.value:.4g} ({search}): {point.policy}"]
+    lines: list[object] = [f"{name} {point.value:.4g} ({_search_ending(point)}): {point.policy}"]
     if point.held_out is not None:
         lines.append(f"Held out: {repr(point.held_out).strip('<>')}")
-    lines += [_errors_to_expect(point), *[sections.limits(point)] * bool(point.limits)]
+    lines.append(_errors_to_expect(point))
+    if point.limits:
+        lines.append(sections.limits(point))
     return printable("\n".join(map(str, lines)))
+
+
+def _search_ending(point: OperatingPoint) -> str:
+    if not point.feasible:
+        return "breaks limits"
+    if point.optimal:
+        return "proven best"
+    return "best found" if point.bound is None else f"none beats {point.bound:.4g}"
 
 
 def _wrap(paragraphs: Iterable[str]) -> str:

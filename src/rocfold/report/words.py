@@ -2,7 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 
+from rocfold.core.labels import Label
+from rocfold.core.priors import Priors
+from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
@@ -12,45 +16,47 @@ from rocfold.study.options import flag_of
 
 
 def with_flags(message: str) -> str:
-    """A message with its Python keywords written as the command's options."""
-    return re.sub(r"`(\w+)=`", lambda found: flag_of(found[1]), message)
+    """Return a message with its Python keywords written as the command's flags."""
+    return re.sub(r"`(\w+)=`", lambda keyword: flag_of(keyword[1]), message)
+
+
+def few(names: Sequence[object], most: int = 12) -> str:
+    """Return the names with commas between, cutting a long list short."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
 
 
 class Wording:
-    """How one result's values are named and written."""
+    """How one result's values are named and written.
+
+    `measure` is what a value is called, and `goal` says what was optimised.
+    """
 
     def __init__(self, result: Evaluation) -> None:
         functional = bare_functional(result.functional)
         self.is_error_rate = functional.is_error_rate
-        self.measure = "error" if self.is_error_rate else functional.name
-        if functional.takes_costs and not self.is_error_rate:
-            self.measure = "cost per event"
-        self.unit = ", in percentage points" * self.is_error_rate
-        way = "lower" if functional.direction == "min" else "higher"
-        missed = "not decided rightly" if result.best.declarations else "decided wrongly"
-        meaning = f", the share of events {missed}" if self.is_error_rate else ""
-        priors = "" if functional.priors is None else f", at {_priors(result)}"
-        self.goal = f"{functional.name}{meaning}{priors}; {way} is better"
-        if result.best.limits:
-            self.goal += "; with " + " and ".join(map(str, result.best.limits))
+        self.measure = _measure_name(functional)
+        self.goal = _goal_text(functional, result)
 
     def value(self, value: float) -> str:
+        """Return a value of the functional. An error rate is a percentage."""
         if math.isnan(value):
             return "undefined"
-        if self.is_error_rate:
-            return (
-                f"{100 * value:.2f}%" if abs(value) >= 1e-3 or not value else f"{100 * value:.2g}%"
-            )
-        return f"{value:.4g}"
+        if not self.is_error_rate:
+            return f"{value:.4g}"
+        is_tiny = 0 < abs(value) < 1e-3
+        return f"{100 * value:.2g}%" if is_tiny else f"{100 * value:.2f}%"
 
     def change(self, value: float) -> str:
-        """A difference of error rates is in percentage points, without the sign for them."""
+        """Return a difference of values. One of error rates is in points, without a % sign."""
         return self.value(value).removesuffix("%")
 
     def interval(self, estimate: Estimate) -> str:
+        """Return the two ends of an estimate's interval."""
         return " to ".join(map(self.value, estimate.interval))
 
     def search(self, point: OperatingPoint) -> str:
+        """Return how the search for the point ended."""
         if not point.feasible:
             return "breaks limits"
         if point.optimal:
@@ -60,12 +66,14 @@ class Wording:
         return f"none beats {self.value(point.bound)}"
 
     def verdict(self, result: Fusion) -> str:
-        if result.gain is None:
+        """Return whether fusion helps, as a sentence without its capital letter."""
+        gain = result.gain
+        name = self.measure
+        if gain is None:
             return "whether fusion helps is not shown, because there are no held-out figures."
-        gain, name = result.gain, self.measure
         if math.isnan(gain.value):
             return f"whether fusion helps is not shown, because the held-out {name} is undefined."
-        unit = " percentage points" * self.is_error_rate
+        unit = " percentage points" if self.is_error_rate else ""
         low, high = map(self.change, gain.interval)
         amount = f"{self.change(gain.value)}{unit} (95% interval {low} to {high})"
         if result.verdict == "better":
@@ -85,11 +93,27 @@ class Wording:
         )
 
 
-def _priors(result: Evaluation) -> str:
-    priors = bare_functional(result.functional).priors
-    if priors is None or priors.shares is None:
+def _measure_name(functional: BareFunctional) -> str:
+    if functional.is_error_rate:
+        return "error"
+    return "cost per event" if functional.takes_costs else functional.name
+
+
+def _goal_text(functional: BareFunctional, result: Evaluation) -> str:
+    text = functional.name
+    if functional.is_error_rate:
+        missed = "not decided rightly" if result.best.declarations else "decided wrongly"
+        text += f", the share of events {missed}"
+    if functional.priors is not None:
+        text += f", at {_priors_text(functional.priors, result.labels)}"
+    text += "; lower is better" if functional.direction == "min" else "; higher is better"
+    if result.best.limits:
+        text += "; with " + " and ".join(map(str, result.best.limits))
+    return text
+
+
+def _priors_text(priors: Priors, labels: tuple[Label, ...]) -> str:
+    if priors.shares is None:
         return "equal priors"
-    shares = priors.resolve(result.labels)
-    return "priors " + ", ".join(
-        f"{label} {share:g}" for label, share in zip(result.labels, shares)
-    )
+    shares = [f"{label} {share:g}" for label, share in zip(labels, priors.resolve(labels))]
+    return "priors " + ", ".join(shares)
