@@ -1,12 +1,13 @@
 """Normal class models: truths to measure estimates against."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from rocfold.core.aliases import LabelsLike, PriorsLike, SeedLike
 from rocfold.core.arguments import float_or_none, read_seed, whole_number
-from rocfold.core.arrays import Floats, Ints, frozen
+from rocfold.core.arrays import Cells, Floats, Ints, frozen
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion, square_axes
 from rocfold.core.errors import InputError
@@ -16,7 +17,7 @@ from rocfold.core.priors import EQUAL, read_priors
 from rocfold.core.systems import SCORE, UNNAMED_SYSTEM, Source, System
 from rocfold.families.cuts.cutpoints import CutpointsFamily
 from rocfold.families.public import Family
-from rocfold.functionals.public import Functional, bare_functional
+from rocfold.functionals.public import FunctionalLike, bare_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.manifold.manifold import Manifold
@@ -27,8 +28,14 @@ from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.public import Policy, bare_policy, public_policy
 from rocfold.runtime.caching import cached_property
 
-_GRID_CELLS = 300_000
 _MOST_CLASSES = 20
+# Classes × the cells between the classes' quantiles.
+_GRID_CELLS = 300_000
+# Quantiles are sparse in the tails, so each class also has even cuts out to so many deviations.
+_EVEN_CUTS = 500
+_EVEN_REACH = 9
+# The first step in polishing the cuts, as a share of the smallest deviation.
+_FIRST_STEP = 1e-3
 
 
 class GaussianModel:
@@ -39,22 +46,18 @@ class GaussianModel:
     """
 
     def __init__(
-        self, means: Any, deviations: Any = 1.0, *, labels: Any = None, priors: Any = None
+        self,
+        means: ArrayLike,
+        deviations: ArrayLike = 1.0,
+        *,
+        labels: LabelsLike | None = None,
+        priors: PriorsLike | None = None,
     ) -> None:
-        try:
-            both = np.array(np.broadcast_arrays(means, deviations), dtype=np.float64)
-        except (TypeError, ValueError):
-            both = np.empty(0)
-        if both.ndim != 2 or not 2 <= both.shape[1] <= _MOST_CLASSES:
-            raise InputError(
-                f"Give from 2 to {_MOST_CLASSES} means, and a deviation for each or all."
-            )
-        if not np.isfinite(both).all() or (both[1] <= 0).any():
-            raise InputError("The means must be finite, and the deviations finite and above zero.")
-        self.means, self.deviations = frozen(both)
+        self.means, self.deviations = _read_normals(means, deviations)
         self.labels = square_axes(len(self.means), labels, None).labels
         self._axes = Axes.build(self.labels, order=self.labels)
-        shares = (read_priors(priors) or EQUAL).resolve(self.labels)
+        stated = read_priors(priors)
+        shares = (EQUAL if stated is None else stated).resolve(self.labels)
         if not shares.all():
             raise InputError("A model's `priors=` must all be above zero.")
         self.priors = frozen(shares / shares.sum())
@@ -62,75 +65,85 @@ class GaussianModel:
     def __repr__(self) -> str:
         return f"GaussianModel({self.means.tolist()}, {self.deviations.tolist()})"
 
-    def confusion(self, cuts: Any) -> Confusion:
-        """The true confusion, as shares of all events, of cuts or of a policy on the score."""
+    def confusion(self, cuts: ArrayLike | Policy) -> Confusion:
+        """Return the true confusion, in shares of all events, of cuts or a policy on the score."""
         if isinstance(cuts, Policy) and bare_policy(cuts).cut_points() is not None:
             return self._confusion_of(cuts)
-        given = (
-            list(cuts) if isinstance(cuts, list | tuple | np.ndarray) and np.ndim(cuts) else [cuts]
-        )
-        places = np.array([float_or_none(cut) for cut in given], dtype=np.float64)
-        if len(places) != len(self.labels) - 1 or not np.array_equal(np.sort(places), places):
-            raise InputError(
-                f"Give {len(self.labels) - 1} cuts in ascending order, or a policy of cuts; "
-                f"got {cuts!r}."
-            )
-        return Confusion(self._masses(places), self._axes)
+        return Confusion(self._masses(_read_cuts(cuts, len(self.labels) - 1)), self._axes)
 
     def _confusion_of(self, policy: Policy) -> Confusion:
-        """Each stretch between cuts gets whatever the policy decides inside it."""
+        """Return the confusion in which each stretch between cuts has the policy's decision."""
         cuts = bare_policy(policy).cut_points()
         assert cuts is not None
         cuts = np.unique(cuts[np.isfinite(cuts)])
-        inside = cuts_between(np.r_[-np.inf, cuts], np.r_[cuts, np.inf])
-        extra = tuple(own for own in policy.decisions if NameIndex(self.labels).find(own) is None)
+        score_in_each_stretch = cuts_between(np.r_[-np.inf, cuts], np.r_[cuts, np.inf])
+        classes = NameIndex(self.labels)
+        extra = tuple(decision for decision in policy.decisions if classes.find(decision) is None)
         axes = replace(self._axes, decisions=self.labels + extra)
-        decided = [NameIndex(axes.decisions).find(own) or 0 for own in policy.predict(inside)]
+        decisions = NameIndex(axes.decisions)
+        decided = [
+            decisions.require(decision, "The policy", "decisions")
+            for decision in policy.predict(score_in_each_stretch)
+        ]
         return Confusion(self._masses(cuts) @ np.eye(len(axes.decisions))[decided], axes)
 
-    def draw(self, events_per_class: int, *, rng: Any = 0) -> tuple[Any, Floats]:
-        """The truth and the scores of independent events."""
-        size = whole_number("The number of events", events_per_class, 1)
+    def draw(self, events_per_class: int, *, rng: SeedLike = 0) -> tuple[Cells, Floats]:
+        """Return the truth and the scores of independent events."""
+        size = whole_number("The number of events", events_per_class, least=1)
         codes: Ints = np.tile(np.arange(len(self.labels)), size)
         noise = np.random.default_rng(read_seed(rng)).normal(size=len(codes))
         return np.array(self.labels)[codes], self.means[codes] + self.deviations[codes] * noise
 
-    def best(self, functional: Functional | str | None = None) -> OperatingPoint:
-        """The best cuts, found on a fine grid and then polished on the closed form."""
-        from scipy.optimize import minimize
-
+    def best(self, functional: FunctionalLike = None) -> OperatingPoint:
+        """Return the best cuts, found on a fine grid and then polished on the closed form."""
         objective = Objective(Goal(bare_functional(functional)), self._grid.events)
         start = self._grid.search(objective).policy
-        cuts, finite = start.cuts.copy(), np.isfinite(start.cuts)
+        policy = public_policy(replace(start, cuts=self._polished(start.cuts, objective)))
+        confusion = self._confusion_of(policy)
+        point = OperatingPoint(
+            value=float(objective.measure.values(confusion.counts)),
+            optimal=False,
+            bound=None,
+            confusion=confusion,
+            policy=policy,
+        )
+        return recorded(point, objective)
+
+    def _polished(self, start: Floats, objective: Objective) -> Floats:
+        """Return the cuts after a local search on the true masses. Infinite cuts do not move."""
+        from scipy.optimize import minimize
+
+        is_free = np.isfinite(start)
+
+        def cuts_with(free: Floats) -> Floats:
+            cuts = start.copy()
+            cuts[is_free] = np.sort(free)
+            return cuts
 
         def merit(free: Floats) -> float:
-            cuts[finite] = np.sort(free)
-            return objective.merit(self._masses(cuts))
+            return objective.merit(self._masses(cuts_with(free)))
 
-        if finite.any():
-            steps = (
-                np.vstack([np.zeros(finite.sum()), np.eye(finite.sum())]) * self.deviations.min()
-            )
-            options = {
-                "initial_simplex": cuts[finite] + 1e-3 * steps,
-                "xatol": 1e-9,
-                "fatol": 1e-15,
-            }
-            merit(minimize(merit, cuts[finite], method="Nelder-Mead", options=options).x)
-        policy = public_policy(replace(start, cuts=cuts))
-        confusion = self._confusion_of(policy)
-        value = float(objective.measure.values(confusion.counts))
-        return recorded(OperatingPoint(value, False, None, confusion, policy), objective)
+        count = int(is_free.sum())
+        if count == 0:
+            return start.copy()
+        steps = np.vstack([np.zeros(count), np.eye(count)]) * self.deviations.min()
+        options = {
+            "initial_simplex": start[is_free] + _FIRST_STEP * steps,
+            "xatol": 1e-9,
+            "fatol": 1e-15,
+        }
+        return cuts_with(minimize(merit, start[is_free], method="Nelder-Mead", options=options).x)
 
     def vus(self) -> Summary:
-        """The chance that one event of each class comes out in order; for two classes, the AUC."""
+        """Return the chance that one event of each class comes out in order; for two, the AUC."""
         return volume(self._grid.events, self._grid.line, self.labels)
 
-    def manifold(self, size: int = 2000, *, rng: Any = 0) -> Manifold:
-        """A sample of the true manifold of thresholds or cut-points."""
+    def manifold(self, size: int = 2000, *, rng: SeedLike = 0) -> Manifold:
+        """Return a sample of the true manifold of thresholds or cut-points."""
         return Family(self._grid).manifold(size, exact=False, rng=rng)
 
     def _masses(self, cuts: Floats) -> Floats:
+        """Return the share of all events that each class has in each stretch between the cuts."""
         from scipy.special import ndtr
 
         z = (np.r_[-np.inf, cuts, np.inf] - self.means[:, None]) / self.deviations[:, None]
@@ -143,12 +156,40 @@ class GaussianModel:
         """The model as weighted events, one per class and narrow cell, with its true mass."""
         from scipy.special import ndtri
 
-        classes = len(self.labels)
-        per_class = _GRID_CELLS // classes**2
-        z = np.r_[ndtri((np.arange(per_class) + 0.5) / per_class), np.linspace(-9, 9, 500)]
+        per_class = _GRID_CELLS // len(self.labels) ** 2
+        quantiles = ndtri((np.arange(per_class) + 0.5) / per_class)
+        z = np.r_[quantiles, np.linspace(-_EVEN_REACH, _EVEN_REACH, _EVEN_CUTS)]
         cuts = np.unique(self.means[:, None] + self.deviations[:, None] * z)
         middles = np.r_[cuts[0] - 1, (cuts[1:] + cuts[:-1]) / 2, cuts[-1] + 1]
         masses = self._masses(cuts)
         codes, cells = np.nonzero(masses > 0)
         system = System(Source(UNNAMED_SYSTEM, SCORE), middles[cells])
         return CutpointsFamily(Events(self._axes, codes, masses[codes, cells]), system)
+
+
+def _read_normals(means: ArrayLike, deviations: ArrayLike) -> tuple[Floats, Floats]:
+    """Return a user's means and deviations as read-only arrays, with one of each per class."""
+    try:
+        both = np.array(np.broadcast_arrays(means, deviations), dtype=np.float64)
+    except (TypeError, ValueError):
+        both = np.empty(0)
+    if both.ndim != 2 or not 2 <= both.shape[1] <= _MOST_CLASSES:
+        raise InputError(f"Give from 2 to {_MOST_CLASSES} means, and a deviation for each or all.")
+    if not np.isfinite(both).all() or (both[1] <= 0).any():
+        raise InputError("The means must be finite, and the deviations finite and above zero.")
+    frozen(both)
+    return both[0], both[1]
+
+
+def _read_cuts(cuts: object, count: int) -> Floats:
+    """Return a user's cut or cuts as an array, if they are so many and in ascending order."""
+    given = [cuts]
+    if isinstance(cuts, list | tuple | np.ndarray) and np.ndim(cuts):
+        given = list(cuts)
+    # What is not a number becomes NaN, and so fails the test of order.
+    places = np.array([float_or_none(cut) for cut in given], dtype=np.float64)
+    if len(places) != count or not np.array_equal(np.sort(places), places):
+        raise InputError(
+            f"Give {count} cuts in ascending order, or a policy of cuts; got {cuts!r}."
+        )
+    return places

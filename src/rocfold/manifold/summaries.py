@@ -9,24 +9,29 @@ import numpy as np
 from rocfold import kernels
 from rocfold.core.annotated_float import AnnotatedFloat
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import are_probabilities
 from rocfold.ordering.lines import ROUNDING, Line
 from rocfold.runtime.threads import checkpoint
 
+# Stands in for the total of an empty class as a divisor.
+_TINY = 1e-300
+
 
 class Summary(AnnotatedFloat):
     """A float with the `chance` level that guessing has, and the `parts` that it is a mean of."""
 
     chance: float
+    # By class, or by pair of classes.
     parts: dict[Any, float]
 
 
 def volume(
     events: Events, line: Line, order: tuple[Label, ...], ties_count: bool = True
 ) -> Summary:
-    """The chance that one event of each class comes out in order: the VUS, or HUM."""
+    """Return the chance that one event of each class comes out in order: the VUS, or HUM."""
     places, shares, classes = places_and_shares(events, line, order)
     value = kernels.ordered.in_order(line.edges, places, shares, classes, ties_count)
     return Summary(min(value, 1.0), chance=1 / math.factorial(classes), parts={})
@@ -35,14 +40,15 @@ def volume(
 def places_and_shares(
     events: Events, line: Line, order: tuple[Label, ...]
 ) -> tuple[Ints, Floats, int]:
-    """Along the line: each event's class by its place in the order, and its share of that class.
+    """Return each event's place and share along the line, and the number of classes counted.
 
-    Only the classes that have events are counted; an event of any other has no share.
+    The place is that of its class in the `order`, and the share is its part of that class. Only
+    the classes of the order that have events are counted; an event of any other has no share.
     """
     labels = events.axes.labels
     present = [label for label in order if events.totals[labels.index(label)] > 0]
     place_of = np.array([present.index(label) if label in present else 0 for label in labels])
-    share_of = np.array([label in present for label in labels]) / np.maximum(events.totals, 1e-300)
+    share_of = np.array([label in present for label in labels]) / np.maximum(events.totals, _TINY)
     codes = events.codes.take(line.order)
     shares = share_of.take(codes)
     if events.weights is not None:
@@ -51,68 +57,99 @@ def places_and_shares(
 
 
 def outscored(scores: Floats, weights: Floats, rivals: Floats) -> Floats:
-    """For each rival, the share of the weighted scores that are above it, with a tie as half."""
+    """Return, for each rival, the share of the weighted scores above it, with a tie as half."""
     order = np.argsort(scores)
-    ordered, above = scores[order], np.append(np.cumsum(weights[order][::-1])[::-1], 0.0)
-    left, right = (np.searchsorted(ordered, rivals, side) for side in ("left", "right"))
-    return np.asarray((above[left] + above[right]) / (2 * above[0]))
+    ordered = scores[order]
+    weight_from = np.append(np.cumsum(weights[order][::-1])[::-1], 0.0)
+    first_tied = np.searchsorted(ordered, rivals, "left")
+    first_above = np.searchsorted(ordered, rivals, "right")
+    return np.asarray((weight_from[first_tied] + weight_from[first_above]) / (2 * weight_from[0]))
 
 
 class PairAreas:
     """AUCs from a score per class: each class's own score, on its events against another's."""
 
     def __init__(self, events: Events, scores: Floats) -> None:
-        axes, weights = events.axes, events.weights_or_ones
-        self._present = np.flatnonzero(axes.in_library & (events.totals > 0))
-        self._labels = [axes.labels[code] for code in self._present]
-        self._totals = events.totals[self._present]
-        areas = []
-        for code in self._present:
+        axes = events.axes
+        weights = events.weights_or_ones
+        present = _present_classes(events)
+        self._labels = [axes.labels[code] for code in present]
+        self._totals = events.totals[present]
+        sums = []
+        for code in present:
             checkpoint()
-            column, own = np.ascontiguousarray(scores[:, axes.right[code]]), events.codes == code
-            beaten = outscored(column[own], weights[own], column) * weights
-            areas.append(np.bincount(events.codes, beaten, len(axes.labels))[self._present])
-        self._areas = np.array(areas) / self._totals
+            column = np.ascontiguousarray(scores[:, axes.right[code]])
+            in_class = events.codes == code
+            beaten = outscored(column[in_class], weights[in_class], column) * weights
+            sums.append(np.bincount(events.codes, beaten, len(axes.labels))[present])
+        # The class whose score is used is down, and the class that it is set against is across.
+        self._areas = np.array(sums) / self._totals
 
     def hand_till(self) -> Summary:
-        both = (self._areas + self._areas.T) / 2
+        """Return Hand and Till's M: the mean over pairs of classes of their two AUCs."""
+        both_ways = (self._areas + self._areas.T) / 2
         pairs = itertools.combinations(enumerate(self._labels), 2)
-        return _mean({(first, second): float(both[i, j]) for (i, first), (j, second) in pairs})
+        return _mean({(first, second): float(both_ways[i, j]) for (i, first), (j, second) in pairs})
 
     def one_vs_rest(self) -> Summary:
+        """Return the mean over classes of the AUC against all the other classes' events."""
         rest = self._totals * (1 - np.eye(len(self._totals)))
         areas = (self._areas * rest).sum(axis=1) / rest.sum(axis=1)
         return _mean(dict(zip(self._labels, areas.tolist())))
 
 
 def auc_mu(events: Events, scores: Floats, costs: Floats | None = None) -> Summary:
-    """Kleiman and Page's AUC-μ: for each pair, the AUC of what deciding one saves on the other."""
-    axes, weights, parts = events.axes, events.weights_or_ones, {}
-    present = np.flatnonzero(axes.in_library & (events.totals > 0))
+    """Return Kleiman and Page's AUC-μ.
+
+    It is the mean over pairs of classes of the AUC of what deciding one saves on the other.
+    """
+    axes = events.axes
+    weights = events.weights_or_ones
+    present = _present_classes(events)
     members = {code: np.flatnonzero(events.codes == code) for code in present}
+    parts = {}
     for first, second in itertools.combinations(present, 2):
         checkpoint()
-        i, j = axes.right[[first, second]]
-        rows, split = np.r_[members[first], members[second]], len(members[first])
-        if costs is None and scores.shape[1] == 2 and are_probabilities(scores):
-            # The same order as their difference, which would swallow a tiny one.
-            with np.errstate(divide="ignore"):
-                terms = np.log(scores[rows[:, None], [i, j]]) * [1, -1]
-        elif costs is None:
-            terms = scores[rows[:, None], [i, j]] * [1, -1]
-        else:
-            saving = (costs[:, j] - costs[:, i])[axes.in_library]
-            terms = scores[rows][:, saving != 0] * saving[saving != 0]
-        with np.errstate(invalid="ignore", over="ignore"):
-            lead, slack = terms.sum(axis=1), (ROUNDING * np.abs(terms)).sum(axis=1)
-        lead = Line(np.where(np.isnan(lead), 0, lead), np.where(slack < np.inf, slack, 0)).scores
-        beaten = outscored(lead[:split], weights[rows[:split]], lead[split:])
-        area = np.average(beaten, weights=weights[rows[split:]])
+        rows = np.r_[members[first], members[second]]
+        terms = _saving_terms(scores, rows, axes.right[[first, second]], costs, axes)
+        savings = _sums_with_ties(terms)
+        split = len(members[first])
+        beaten = outscored(savings[:split], weights[members[first]], savings[split:])
+        area = np.average(beaten, weights=weights[members[second]])
         parts[axes.labels[first], axes.labels[second]] = float(area)
     return _mean(parts)
 
 
+def _saving_terms(
+    scores: Floats, rows: Ints, decisions: Ints, costs: Floats | None, axes: Axes
+) -> Floats:
+    """Return, for each row, terms that sum to what the first decision saves on the second."""
+    if costs is not None:
+        first, second = decisions
+        saving = (costs[:, second] - costs[:, first])[axes.in_library]
+        return np.asarray(scores[rows][:, saving != 0] * saving[saving != 0])
+    pair = scores[rows[:, None], decisions]
+    if scores.shape[1] == 2 and are_probabilities(scores):
+        # The log odds have the same order as the difference, which would swallow a tiny one.
+        with np.errstate(divide="ignore"):
+            pair = np.log(pair)
+    return np.asarray(pair * [1, -1])
+
+
+def _sums_with_ties(terms: Floats) -> Floats:
+    """Return each row's sum, with those that differ only by rounding made equal. ∞ − ∞ is 0."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = terms.sum(axis=1)
+        rounding_error = (ROUNDING * np.abs(terms)).sum(axis=1)
+    sums = np.where(np.isnan(sums), 0, sums)
+    return Line(sums, np.where(rounding_error < np.inf, rounding_error, 0)).scores
+
+
+def _present_classes(events: Events) -> Ints:
+    """Return the codes of the classes that can be declared and have events."""
+    return np.flatnonzero(events.axes.in_library & (events.totals > 0))
+
+
 def _mean(parts: dict[Any, float]) -> Summary:
-    return Summary(
-        math.fsum(parts.values()) / len(parts) if parts else math.nan, chance=0.5, parts=parts
-    )
+    mean = math.fsum(parts.values()) / len(parts) if parts else math.nan
+    return Summary(mean, chance=0.5, parts=parts)
