@@ -4,22 +4,32 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocfold import kernels
 from rocfold.core.arguments import float_or_none
-from rocfold.core.arrays import Floats, rates_of
+from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
+from rocfold.core.events import Events
 from rocfold.core.labels import NameIndex
 from rocfold.families.public import able_to_decide
-from rocfold.functionals.public import bare_functional, public_functional
+from rocfold.functionals.base import BareFunctional
+from rocfold.functionals.public import FunctionalLike, bare_functional, public_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import reaches
+from rocfold.policies.base import BarePolicy
 from rocfold.policies.public import Policy, public_policy
 from rocfold.search.family import AnyFamily
 
 _MOST_SEARCHES = 4000
+# By default, an error's cost runs from 0 to this many times the largest cost.
+_DEFAULT_REACH = 10
+_HIGHEST_COST = 1e100
+# A stretch that is narrower than this, relative to where it ends, is rounding error.
+_NARROWEST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,96 +45,180 @@ class CostCurve:
     policies: tuple[Policy, ...] = field(repr=False)
     confusions: tuple[Confusion, ...] = field(repr=False)
 
-    def __call__(self, at: Any) -> Any:
+    def __call__(self, at: ArrayLike) -> Any:
+        """Return the least cost at one value of the prior or cost that moves, or at several."""
         return np.interp(self._inside(at), self.breaks, self.values)
 
     def policy(self, at: float) -> Policy:
+        """Return the best policy at one value of the prior or cost that moves."""
         if np.ndim(at):
             raise InputError(f"Give one place on the curve; got {at!r}.")
         return self.policies[int(np.searchsorted(self.breaks[1:-1], self._inside(at)))]
 
-    def _inside(self, at: Any) -> Floats:
-        places, low, high = np.asarray(at, dtype=np.float64), self.breaks[0], self.breaks[-1]
+    def _inside(self, at: ArrayLike) -> Floats:
+        places = np.asarray(at, dtype=np.float64)
+        low = self.breaks[0]
+        high = self.breaks[-1]
         if not ((places >= low) & (places <= high)).all():
             raise InputError(f"The curve runs from {low:g} to {high:g}; got {at!r}.")
         return places
 
 
-def cost_curve(family: AnyFamily, cost: Any, prior: Any, error: Any, span: Any) -> CostCurve:
-    """Eisner and Severance's method: search again only where two best policies' lines cross."""
-    cost = bare_functional(cost)
+@dataclass(frozen=True, eq=False)
+class _MovingPrices:
+    """The matrix of prior × cost, as `base` + x × `slope` for x from `low` to `high`."""
+
+    base: Floats
+    slope: Floats
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class _CostLine:
+    """A policy's cost as a straight line in x. It is `proven` best where it was searched for."""
+
+    policy: BarePolicy
+    intercept: float
+    slope: float
+    proven: bool
+
+    def cost_at(self, x: float) -> float:
+        return float(self.intercept + x * self.slope)
+
+
+def cost_curve(
+    family: AnyFamily, functional: FunctionalLike, prior: object, error: object, span: object
+) -> CostCurve:
+    """Return the least cost as a class's `prior`, or an `error`'s cost, moves over the `span`."""
+    cost = bare_functional(functional)
     family = able_to_decide(family, cost)
-    base, slope, (low, high) = _line_of_costs(family, cost, prior, error, span)
-    policies, lines, proven = [], [], True
-
-    def search(at: float) -> int:
-        nonlocal proven
-        found = family.cheapest(np.maximum(base + at * slope, 0))
-        rates = rates_of(family.counts(found.policy))
-        policies.append(found.policy)
-        lines.append(((rates * base).sum(), (rates * slope).sum()))
-        proven &= found.bound is not None and reaches(height(-1, at), found.bound)
-        return len(lines) - 1
-
-    def height(line: int, at: float) -> float:
-        return float(lines[line][0] + at * lines[line][1])
-
-    waiting = [(search(low), search(high))]
-    while waiting and len(lines) < _MOST_SEARCHES:
-        left, right = waiting.pop(0)
-        if lines[left][1] > lines[right][1]:
-            at = (lines[right][0] - lines[left][0]) / (lines[left][1] - lines[right][1])
-            if low < at < high and not reaches(height(left, at), height(new := search(at), at)):
-                waiting += [(left, new), (new, right)]
-
-    # The lower envelope of lines is the hull of their (slope, height) pairs, from the steepest.
-    heights, slopes = np.array(lines).T
-    order = np.lexsort((heights, -slopes))
-    order = order[np.r_[True, np.diff(slopes[order]) < 0]]
-    order = order[kernels.curves.upper_hull(-slopes[order], -heights[order])]
-    breaks = np.clip(np.r_[low, -np.diff(heights[order]) / np.diff(slopes[order]), high], low, high)
-    wide = np.diff(breaks) > 1e-12 * breaks[1:]
-    order, breaks = order[wide], np.r_[low, breaks[1:][wide][:-1], high]
+    prices = _read_moving_prices(family.events, cost, prior=prior, error=error, span=span)
+    lines, is_complete = _best_lines(family, prices)
+    intercepts = np.array([line.intercept for line in lines])
+    slopes = np.array([line.slope for line in lines])
+    lowest, breaks = _lower_envelope(intercepts, slopes, prices.low, prices.high)
+    policies = [lines[index].policy for index in lowest]
+    axes = family.events.axes
     return CostCurve(
-        breaks,
-        (heights[order] + breaks[:, None] * slopes[order]).min(axis=1),
-        proven and not waiting,
-        tuple(public_policy(policies[line]) for line in order),
-        tuple(Confusion(family.counts(policies[line]), family.events.axes) for line in order),
+        breaks=breaks,
+        values=(intercepts[lowest] + breaks[:, None] * slopes[lowest]).min(axis=1),
+        optimal=is_complete and all(line.proven for line in lines),
+        policies=tuple(public_policy(policy, None, axes.input_files) for policy in policies),
+        confusions=tuple(Confusion(family.counts(policy), axes) for policy in policies),
     )
 
 
-def _line_of_costs(
-    family: AnyFamily, cost: Any, prior: Any, error: Any, span: Any
-) -> tuple[Floats, Floats, tuple[float, float]]:
-    """prior × cost as base + x × slope, and the range of x."""
+def _best_lines(family: AnyFamily, prices: _MovingPrices) -> tuple[list[_CostLine], bool]:
+    """Return the lines of the best policies, and whether the search ran to its end.
+
+    This is Eisner and Severance's method: search again only where two best policies' lines cross.
+    """
+    lines = [_best_line_at(family, prices, x) for x in (prices.low, prices.high)]
+    neighbours = [(lines[0], lines[1])]
+    while neighbours and len(lines) < _MOST_SEARCHES:
+        left, right = neighbours.pop(0)
+        if left.slope <= right.slope:
+            continue
+        crossing = (right.intercept - left.intercept) / (left.slope - right.slope)
+        if not prices.low < crossing < prices.high:
+            continue
+        middle = _best_line_at(family, prices, crossing)
+        lines.append(middle)
+        if not reaches(left.cost_at(crossing), middle.cost_at(crossing)):
+            neighbours += [(left, middle), (middle, right)]
+    return lines, not neighbours
+
+
+def _best_line_at(family: AnyFamily, prices: _MovingPrices, x: float) -> _CostLine:
+    """Return the line of the best policy at one value of x."""
+    result = family.cheapest(np.maximum(prices.base + x * prices.slope, 0))
+    rates = rates_of(family.counts(result.policy))
+    intercept = (rates * prices.base).sum()
+    slope = (rates * prices.slope).sum()
+    proven = result.bound is not None and reaches(float(intercept + x * slope), result.bound)
+    return _CostLine(result.policy, intercept, slope, proven)
+
+
+def _lower_envelope(
+    intercepts: Floats, slopes: Floats, low: float, high: float
+) -> tuple[Ints, Floats]:
+    """Return which lines are the lowest from `low` to `high`, in turn, and the breaks in x."""
+    # The lower envelope of lines is the hull of their (slope, intercept) pairs, from the steepest.
+    order = np.lexsort((intercepts, -slopes))
+    order = order[np.r_[True, np.diff(slopes[order]) < 0]]
+    order = order[kernels.curves.upper_hull(-slopes[order], -intercepts[order])]
+    crossings = -np.diff(intercepts[order]) / np.diff(slopes[order])
+    breaks = np.clip(np.r_[low, crossings, high], low, high)
+    is_wide = np.diff(breaks) > _NARROWEST * breaks[1:]
+    return order[is_wide], np.r_[low, breaks[1:][is_wide][:-1], high]
+
+
+def _read_moving_prices(
+    events: Events, cost: BareFunctional, *, prior: object, error: object, span: object
+) -> _MovingPrices:
+    """Return the prices that a user's `prior=` or `error=`, and `span=`, describe."""
     if not cost.takes_costs:
         raise InputError(f"A cost curve takes an rf.BayesCost; got {public_functional(cost)!r}.")
     if (prior is None) == (error is None):
         raise InputError("Say what moves: `prior=` a class, or `error=` (truth, decision).")
-    axes, totals = family.events.axes, family.events.totals
-    costs, priors = (
-        cost.cost_matrix(axes),
-        Objective(Goal(cost), family.events).checked().measure.priors(totals),
-    )
+    axes = events.axes
+    costs = cost.cost_matrix(axes)
+    priors = Objective(Goal(cost), events).checked().measure.priors(events.totals)
     if error is None:
         truth = NameIndex(axes.labels).require(prior, "`prior=`")
-        own = np.arange(len(priors)) == truth
-        others = np.where(own, 0, priors if priors[~own].any() else totals)
-        base = costs * (others / others.sum())[:, None]
-        slope, ends, highest = costs * own[:, None] - base, (0.0, 1.0), 1.0
+        base, slope = _as_prior_moves(costs, priors, events.totals, truth)
+        default_high = 1.0
+        highest = 1.0
     else:
-        if isinstance(error, str) or np.shape(np.array(error, dtype=object)) != (2,):
-            raise InputError(f"`error=` must be a pair (truth, decision); got {error!r}.")
-        truth = NameIndex(axes.labels).require(error[0], "`error=`")
-        cell = truth, NameIndex(axes.decisions).require(error[1], "`error=`", "decisions")
-        base, slope = costs * priors[:, None], np.zeros(axes.shape)
-        base[cell], slope[cell] = 0, priors[truth]
-        ends, highest = (0.0, 10 * float(costs.max()) or 1.0), 1e100
-    if totals[truth] == 0:
+        truth, decision = _read_error(error, axes)
+        base, slope = _as_cost_moves(costs, priors, truth, decision)
+        default_high = _DEFAULT_REACH * float(costs.max()) if costs.any() else 1.0
+        highest = _HIGHEST_COST
+    if events.totals[truth] == 0:
         raise InputError(f"Class {axes.labels[truth]!r} has no events, so its errors are unknown.")
-    pair = ends if span is None else span if isinstance(span, list | tuple | np.ndarray) else ()
-    given = np.array(list(map(float_or_none, pair)), dtype=np.float64)
-    if given.shape != (2,) or not 0 <= given[0] < given[1] <= highest:
-        raise InputError(f"`span=` must be (low, high), from 0 to {highest:g}; got {span!r}.")
-    return base, slope, (float(given[0]), float(given[1]))
+    low, high = _read_span(span, default_high, highest)
+    return _MovingPrices(base, slope, low, high)
+
+
+def _as_prior_moves(
+    costs: Floats, priors: Floats, totals: Floats, truth: int
+) -> tuple[Floats, Floats]:
+    """Return the base and slope of the prices, where x is the prior of one class.
+
+    The other priors keep their proportions; if they are all zero, they take the sample's.
+    """
+    is_moving = np.arange(len(priors)) == truth
+    others = np.where(is_moving, 0, priors if priors[~is_moving].any() else totals)
+    base = costs * (others / others.sum())[:, None]
+    return base, costs * is_moving[:, None] - base
+
+
+def _as_cost_moves(
+    costs: Floats, priors: Floats, truth: int, decision: int
+) -> tuple[Floats, Floats]:
+    """Return the base and slope of the prices, where x is the cost of one error."""
+    base = costs * priors[:, None]
+    base[truth, decision] = 0
+    slope = np.zeros(costs.shape)
+    slope[truth, decision] = priors[truth]
+    return base, slope
+
+
+def _read_error(error: Any, axes: Axes) -> tuple[int, int]:
+    """Return the cell that a user's pair (truth, decision) names."""
+    if isinstance(error, str) or np.shape(np.array(error, dtype=object)) != (2,):
+        raise InputError(f"`error=` must be a pair (truth, decision); got {error!r}.")
+    truth = NameIndex(axes.labels).require(error[0], "`error=`")
+    decision = NameIndex(axes.decisions).require(error[1], "`error=`", "decisions")
+    return truth, decision
+
+
+def _read_span(span: object, default_high: float, highest: float) -> tuple[float, float]:
+    """Return a user's (low, high), which must lie from 0 to `highest`."""
+    given = (0.0, default_high) if span is None else span
+    if isinstance(given, list | tuple | np.ndarray):
+        ends = np.array([float_or_none(end) for end in given], dtype=np.float64)
+        if ends.shape == (2,) and 0 <= ends[0] < ends[1] <= highest:
+            return float(ends[0]), float(ends[1])
+    raise InputError(f"`span=` must be (low, high), from 0 to {highest:g}; got {span!r}.")
