@@ -7,8 +7,12 @@ from typing import Any
 from rocfold.core.arguments import float_or_none, one_of
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family, bare_family
-from rocfold.functionals.public import bare_functional, public_functional
+from rocfold.functionals.public import FunctionalLike, bare_functional, public_functional
 from rocfold.goals.ties import ranked
+from rocfold.manifold.manifold import Manifold
+from rocfold.manifold.roc import RocCurve
+
+_PARTIAL_AUC = "partial-auc"
 
 
 @dataclass(frozen=True)
@@ -17,32 +21,60 @@ class RocFunctional:
 
     name: str
     direction: str
-    _function: Callable[[Any], Any]
+    _function: Callable[[Any], object]
+    # "curve" or "manifold", or None for a curve wherever the family has one.
     _of: str | None = None
 
-    def __call__(self, subject: Any) -> float:
+    def __call__(self, subject: Family | RocCurve | Manifold) -> float:
+        """Return the value of a curve or manifold, or of the one that a family gives."""
         if isinstance(subject, Family):
-            two_class = bare_family(subject).events.axes.shape == (2, 2)
-            of_curve = two_class if self._of is None else self._of == "curve"
-            subject = subject.roc() if of_curve else subject.manifold()
+            subject = subject.roc() if self._takes_curve_of(subject) else subject.manifold()
         answer = self._function(subject)
-        if (value := float_or_none(answer)) is None:
+        value = float_or_none(answer)
+        if value is None:
             raise InputError(f"{self.name} must return one number; got {answer!r}.")
         return value
 
+    def _takes_curve_of(self, family: Family) -> bool:
+        if self._of is None:
+            return bare_family(family).events.axes.shape == (2, 2)
+        return self._of == "curve"
+
+
+@dataclass(frozen=True)
+class _AreaUpTo:
+    """The area under a curve, from 0 to this false positive rate."""
+
+    fpr: float
+
+    def __call__(self, curve: RocCurve) -> float:
+        return curve.partial_auc(fpr=(0, self.fpr))
+
+
+def _auc(curve: RocCurve) -> float:
+    return curve.auc()
+
+
+def _average_precision(curve: RocCurve) -> float:
+    return curve.average_precision()
+
+
+def _equal_error_rate(curve: RocCurve) -> float:
+    return curve.equal_error_rate()
+
 
 ROC_FUNCTIONALS = {
-    entry.name: entry
-    for entry in (
-        RocFunctional("auc", "max", lambda curve: curve.auc(), "curve"),
-        RocFunctional("average-precision", "max", lambda curve: curve.average_precision(), "curve"),
-        RocFunctional("equal-error-rate", "min", lambda curve: curve.equal_error_rate(), "curve"),
+    functional.name: functional
+    for functional in (
+        RocFunctional("auc", "max", _auc, "curve"),
+        RocFunctional("average-precision", "max", _average_precision, "curve"),
+        RocFunctional("equal-error-rate", "min", _equal_error_rate, "curve"),
     )
 }
 
 
 def roc_functional(
-    what: Any, *, direction: str | None = None, of: str | None = None, name: str | None = None
+    what: object, *, direction: str | None = None, of: str | None = None, name: str | None = None
 ) -> RocFunctional:
     """Turn a function of a ROC curve or manifold into a functional of families.
 
@@ -51,36 +83,48 @@ def roc_functional(
     "partial-auc=0.1" for the area up to that false positive rate.
     """
     if callable(what) and not isinstance(what, RocFunctional):
-        return RocFunctional(
-            name or getattr(what, "__name__", "custom").replace("<lambda>", "custom"),
-            one_of("`direction=`", direction, ("min", "max")),
-            what,
-            None if of is None else one_of("`of=`", of, ("curve", "manifold")),
-        )
+        if not name:
+            name = str(getattr(what, "__name__", "custom")).replace("<lambda>", "custom")
+        direction = one_of("`direction=`", direction, ("min", "max"))
+        if of is not None:
+            of = one_of("`of=`", of, ("curve", "manifold"))
+        return RocFunctional(name, direction, what, of)
     if (direction, of, name) != (None, None, None):
         raise InputError(
             f"`direction=`, `of=` and `name=` apply to your own function, not {what!r}."
         )
-    if isinstance(what, RocFunctional):
-        return what
-    base, _, limit = str(what).strip().lower().partition("=")
-    if base == "partial-auc" and (fpr := float_or_none(limit)) is not None and 0 < fpr <= 1:
-        return RocFunctional(
-            f"{base}={fpr:g}", "max", lambda own: own.partial_auc(fpr=(0, fpr)), "curve"
-        )
-    choices = [*ROC_FUNCTIONALS, "partial-auc=0.1"]
+    return what if isinstance(what, RocFunctional) else _named(what)
+
+
+def _named(what: object) -> RocFunctional:
+    """Return the ROC functional of this name, or raise an `InputError` that lists the names."""
+    name, limit = _name_and_limit(str(what))
+    fpr = float_or_none(limit)
+    if name == _PARTIAL_AUC and fpr is not None and 0 < fpr <= 1:
+        return RocFunctional(f"{name}={fpr:g}", "max", _AreaUpTo(fpr), "curve")
+    choices = [*ROC_FUNCTIONALS, f"{_PARTIAL_AUC}=0.1"]
     return ROC_FUNCTIONALS[one_of("A ROC functional", what, choices)]
 
 
+def _name_and_limit(text: str) -> tuple[str, str]:
+    name, _, limit = text.strip().lower().partition("=")
+    return name, limit
+
+
 def is_roc_functional(what: object) -> bool:
-    name = what.strip().lower().partition("=")[0] if isinstance(what, str) else None
-    return isinstance(what, RocFunctional) or name in (*ROC_FUNCTIONALS, "partial-auc")
+    """Return whether `what` is a ROC functional, or text that starts with the name of one."""
+    if isinstance(what, str):
+        name, _ = _name_and_limit(what)
+        return name in ROC_FUNCTIONALS or name == _PARTIAL_AUC
+    return isinstance(what, RocFunctional)
 
 
-def rank(families: Mapping[str, Family], functional: Any = None) -> dict[str, float]:
-    """Each family's value, best first: its best by a functional, or its ROC functional."""
+def rank(
+    families: Mapping[str, Family], functional: FunctionalLike | RocFunctional = None
+) -> dict[str, float]:
+    """Return each family's value, best first: its best by a functional, or its ROC functional."""
     if not isinstance(families, Mapping) or not all(
-        isinstance(own, Family) for own in families.values()
+        isinstance(family, Family) for family in families.values()
     ):
         raise InputError("rank takes a dict of families by name. Make each with rf.family.")
     if is_roc_functional(functional):
