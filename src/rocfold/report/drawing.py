@@ -4,59 +4,99 @@ import io
 import itertools
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rocfold.core.aliases import PlotAxes
 from rocfold.core.errors import printable
 
+if TYPE_CHECKING:
+    from matplotlib.axis import Axis
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart; in print, the dashes do.
-BLUE, VERMILION, INK, GREY = "#0072b2", "#d55e00", "#1b1f24", "#6b7480"
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+INK = "#1b1f24"
+GREY = "#6b7480"
 _COLOURS = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", GREY)
 _DASHES = ("-", "--", "-.", ":")
-_PAGE_STYLE: Any = {
+_PAGE_STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "rocfold",
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+# Left, bottom, width and height, as shares of the figure. It leaves room for the axes' labels.
+_RELIEF_BOX = (0, 0.06, 0.92, 0.94)
+_ZERO_WIDTH_SPACE = "\u200b"
 
 
-def axes_or_new(ax: Any) -> Any:
+def axes_or_new(ax: PlotAxes | None) -> PlotAxes:
+    """Return the user's axes, or for None those of a new pyplot figure."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(layout="constrained")[1]
+    _, ax = pyplot.subplots(layout="constrained")
+    return ax
 
 
 def line_styles() -> Iterator[dict[str, str]]:
+    """Yield, without end, keywords for lines that differ in both colour and dashes."""
     for colour, dashes in zip(itertools.cycle(_COLOURS), itertools.cycle(_DASHES)):
         yield {"color": colour, "linestyle": dashes}
 
 
 def plain(name: object, longest: int = 24) -> str:
-    """Shortened in the middle, since names often differ at the end, and never read as maths."""
+    """Return a user's name as one short line, which Matplotlib shows and never reads as maths.
+
+    A long name is shortened in the middle, since names often differ at the end.
+    """
     text = " ".join(printable(str(name)).split())
     if len(text) > longest:
-        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
-    # A legend hides a label that starts with an underscore.
-    return ("\u200b" * text.startswith("_") + text).replace("$", r"\$")
+        head = text[: longest // 2]
+        tail = text[-((longest - 1) // 2) :]
+        text = f"{head}…{tail}"
+    if text.startswith("_"):
+        # A legend hides a label that starts with an underscore.
+        text = _ZERO_WIDTH_SPACE + text
+    return text.replace("$", r"\$")
 
 
-def in_percent(*axes: Any) -> None:
+def in_percent(*axes: "Axis") -> None:
+    """Label the ticks of each axis as percentages."""
     from matplotlib.ticker import FuncFormatter
 
     for axis in axes:
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.6g}%"))
+        axis.set_major_formatter(FuncFormatter(_percent_tick))
 
 
-def mark(ax: Any, *place: float, label: str) -> None:
-    style = {"marker": "*", "markersize": 15, "color": VERMILION, "markeredgecolor": "white"}
-    ax.plot(*([own] for own in place), linestyle="", label=label, zorder=9, clip_on=False, **style)
+def _percent_tick(share: float, position: int | None) -> str:
+    return f"{100 * share:.6g}%"
 
 
-def as_svg(draw: Callable[[Any], object], size: tuple[float, float], relief: bool = False) -> str:
-    """A figure as markup for a page, whatever Matplotlib settings the user has."""
+def mark(ax: PlotAxes, *place: float, label: str) -> None:
+    """Draw a star, above everything else, at a place of two or three coordinates."""
+    ax.plot(
+        *([coordinate] for coordinate in place),
+        linestyle="",
+        label=label,
+        zorder=9,
+        clip_on=False,
+        marker="*",
+        markersize=15,
+        color=VERMILION,
+        markeredgecolor="white",
+    )
+
+
+def as_svg(
+    draw: Callable[[PlotAxes], object], size: tuple[float, float], relief: bool = False
+) -> str:
+    """Return what `draw` puts on new axes as markup for a page, whatever the user's settings.
+
+    `size` is in inches. With `relief`, the axes have three dimensions.
+    """
     import matplotlib.style
     from matplotlib.figure import Figure
 
@@ -65,12 +105,12 @@ def as_svg(draw: Callable[[Any], object], size: tuple[float, float], relief: boo
         # The browser sets the text, and has fonts for every script.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=size, layout=None if relief else "constrained")
-        draw(
-            figure.add_axes((0, 0.06, 0.92, 0.94), projection="3d")
-            if relief
-            else figure.add_subplot()
-        )
-        figure.savefig(
-            stream, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    return "<svg" + stream.getvalue().partition("<svg")[2]
+        if relief:
+            draw(figure.add_axes(_RELIEF_BOX, projection="3d"))
+        else:
+            draw(figure.add_subplot())
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(stream, format="svg", metadata=no_metadata)
+    # The XML prologue has no place inside a page.
+    _, opening, rest = stream.getvalue().partition("<svg")
+    return opening + rest
