@@ -1,84 +1,125 @@
 """A family's error set: all of it where the family can be enumerated, otherwise a sample."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from rocfold.core.aliases import SeedLike
 from rocfold.core.arguments import read_seed, whole_number
-from rocfold.core.arrays import Floats, rates_of
+from rocfold.core.arrays import Floats, Mask, rates_of
 from rocfold.core.errors import InputError
+from rocfold.manifold.bare_manifold import POINTS_PER_SEARCH, BareManifold
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
+from rocfold.policies.base import BarePolicy
 from rocfold.runtime.threads import run_each
 from rocfold.search.family import AnyFamily
 from rocfold.search.results import Points
 
 # Points × classes × decisions.
 MAX_CELLS = 20_000_000
+# A family with no more policies than this is simply enumerated.
 _ENUMERATED_POINTS = 100_000
+# Cost directions × events × decisions.
 _DIRECTION_WORK = 20_000_000
 _FEWEST_DIRECTIONS = 16
+# The scale of the random logarithms of the most uneven costs.
+_WIDEST_SPREAD = 2.5
 _SAMPLING_ROUNDS = 4
+# Each round asks for one spare policy for every so many points of the manifold.
+_POINTS_PER_SPARE = 20
 
 
-def build_manifold(family: AnyFamily, size: int, exact: bool | None, rng: Any) -> Manifold:
-    size, axes = whole_number("`size=`", size, 2), family.events.axes
-    if (family.events.totals == 0).any():
-        empty = axes.labels[int(family.events.totals.argmin())]
+def build_manifold(family: AnyFamily, size: int, exact: bool | None, rng: SeedLike) -> Manifold:
+    """Return the family's manifold: exact if that is affordable, or else `size` sampled points.
+
+    `exact=True` insists on every policy, and `exact=False` on a sample.
+    """
+    size = whole_number("`size=`", size, least=2)
+    events = family.events
+    if (events.totals == 0).any():
+        empty = events.axes.labels[int(events.totals.argmin())]
         raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
-    most = MAX_CELLS // axes.wrong.size
-    if exact is not False and (found := affordable_manifold(family)) is not None:
-        if exact and not found.exact:
-            raise InputError(
-                "These curves have too many points to fuse exactly. Leave out `exact=`."
-            )
-        return found
     if exact:
-        if (count := family.size()) is not None and count <= most:
-            return Manifold(family, family.enumerate(), exact=True)
-        many = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
-        raise InputError(
-            f"The {family.kind} family {many}; the limit for an exact manifold of "
-            f"{len(axes.labels)} classes is {most:,} points. Leave out `exact=` for a sample."
-        )
-    if size > most:
-        raise InputError(
-            f"A manifold of {size:,} points with {len(axes.labels)} classes is too large: the "
-            f"limit is {MAX_CELLS:,} rates, or {most:,} points. Ask for a smaller `size=`."
-        )
-    points = _sample(family, size, np.random.default_rng(read_seed(rng)))
-    return Manifold(family, points, exact=False, most=size)
+        return Manifold(_exact_manifold(family))
+    manifold = None if exact is False else affordable_manifold(family)
+    if manifold is None:
+        manifold = _sampled_manifold(family, size, rng)
+    return Manifold(manifold)
 
 
-def affordable_manifold(family: AnyFamily) -> Manifold | None:
-    """The manifold, if it can be had quickly without sampling."""
-    axes, count = family.events.axes, family.size()
-    most = MAX_CELLS // axes.wrong.size
-    few = count is not None and count <= min(most, _ENUMERATED_POINTS)
-    if not few and (frontier := family.frontier()) is not None:
-        return Manifold(family, frontier, exact=frontier.exact)
-    is_linear = axes.shape == (2, 2) or family.is_listed
-    if few or (is_linear and count is not None and count <= most):
-        return Manifold(family, family.enumerate(), exact=True)
+def affordable_manifold(family: AnyFamily) -> BareManifold | None:
+    """Return the manifold, if it can be had quickly without sampling."""
+    count = family.size()
+    most = _most_points(family)
+    if count is not None and count <= min(most, _ENUMERATED_POINTS):
+        return BareManifold(family, family.enumerate(), exact=True)
+    frontier = family.frontier()
+    if frontier is not None:
+        return BareManifold(family, frontier, exact=frontier.exact)
+    is_quick_to_sift = family.events.axes.shape == (2, 2) or family.is_listed
+    if is_quick_to_sift and count is not None and count <= most:
+        return BareManifold(family, family.enumerate(), exact=True)
     return None
 
 
-def cost_directions(wrong: Any, count: int, rng: np.random.Generator) -> Floats:
-    """Cost matrices on the rates that sum to 1: even costs first, then ever more uneven ones."""
-    classes, width = wrong.shape
-    spread = np.linspace(0, 2.5, count)[:, None, None]
-    logs = rng.normal(size=(count, classes, 1)) + rng.normal(size=(count, classes, width))
+def _most_points(family: AnyFamily) -> int:
+    return MAX_CELLS // family.events.axes.wrong.size
+
+
+def _exact_manifold(family: AnyFamily) -> BareManifold:
+    """Return the manifold of every policy, even if that is slow, or raise an `InputError`."""
+    manifold = affordable_manifold(family)
+    if manifold is not None:
+        if not manifold.exact:
+            raise InputError(
+                "These curves have too many points to fuse exactly. Leave out `exact=`."
+            )
+        return manifold
+    count = family.size()
+    most = _most_points(family)
+    if count is not None and count <= most:
+        return BareManifold(family, family.enumerate(), exact=True)
+    problem = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
+    raise InputError(
+        f"The {family.kind} family {problem}; the limit for an exact manifold of "
+        f"{len(family.labels)} classes is {most:,} points. Leave out `exact=` for a sample."
+    )
+
+
+def _sampled_manifold(family: AnyFamily, size: int, rng: SeedLike) -> BareManifold:
+    most = _most_points(family)
+    if size > most:
+        raise InputError(
+            f"A manifold of {size:,} points with {len(family.labels)} classes is too large: the "
+            f"limit is {MAX_CELLS:,} rates, or {most:,} points. Ask for a smaller `size=`."
+        )
+    points = _sample(family, size, np.random.default_rng(read_seed(rng)))
+    return BareManifold(family, points, exact=False, most=size)
+
+
+def cost_directions(wrong: Mask, count: int, rng: np.random.Generator) -> Floats:
+    """Return `count` cost matrices on the rates, each of which sums to 1 over the `wrong` cells.
+
+    The first has even costs, and the others are ever more uneven.
+    """
+    classes, decisions = wrong.shape
+    spread = np.linspace(0, _WIDEST_SPREAD, count)[:, None, None]
+    # Each logarithm has a part for its class, as a prior would give, and a part of its own.
+    logs = rng.normal(size=(count, classes, 1)) + rng.normal(size=(count, classes, decisions))
     costs = np.exp(spread * logs) * wrong
     return np.asarray(costs / costs.sum(axis=(1, 2), keepdims=True))
 
 
 def cheapest_policies(
-    family: AnyFamily, most: int, rng: np.random.Generator, start: Any = None
-) -> list[Any]:
-    """The best policies for many costs, which lie on the hull."""
+    family: AnyFamily, most: int, rng: np.random.Generator, start: BarePolicy | None = None
+) -> list[BarePolicy]:
+    """Return the best policies for at most so many random costs. They lie on the hull."""
     wrong = family.events.axes.wrong
     affordable = _DIRECTION_WORK // (len(family.events) * wrong.shape[1])
-    directions = cost_directions(wrong, min(max(affordable, _FEWEST_DIRECTIONS), most), rng)
+    count = min(max(affordable, _FEWEST_DIRECTIONS), most)
+    directions = cost_directions(wrong, count, rng)
     first = family.cheapest(directions[0], start, effort=0).policy
     others = run_each(
         lambda costs: family.cheapest(costs, first).policy, list(directions[1:]), "Sampling costs"
@@ -87,13 +128,19 @@ def cheapest_policies(
 
 
 def _sample(family: AnyFamily, size: int, rng: np.random.Generator) -> Points[Any]:
-    """The best policies for many costs, and random policies between them."""
-    wrong, best = family.events.axes.wrong, cheapest_policies(family, -(-size // 8), rng)
+    """Return the best policies for many costs, followed by random policies between them.
+
+    More are drawn, for a few rounds, until `size` of them are non-dominated.
+    """
+    wrong = family.events.axes.wrong
+    best = cheapest_policies(family, math.ceil(size / POINTS_PER_SEARCH), rng)
     points = family.applied(best)
     for _ in range(_SAMPLING_ROUNDS):
-        found = len(non_dominated(rates_of(points.counts)[:, wrong]))
-        if found >= size:
+        useful = len(non_dominated(rates_of(points.counts)[:, wrong]))
+        if useful >= size:
             break
-        wanted = min(size, (size - found) * len(points.counts) // found + size // 20)
+        # Expect the same share of new policies to be non-dominated as of those so far.
+        needed = (size - useful) * len(points.counts) // useful
+        wanted = min(size, needed + size // _POINTS_PER_SPARE)
         points = points.joined(family.sample(best, wanted, rng))
     return points

@@ -1,172 +1,156 @@
-"""The ROC manifold: the frontier of a family's error matrices."""
+"""The ROC manifold that users hold: the frontier of a family's error matrices."""
 
-import copy
-import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from rocfold.core.aliases import LabelsLike, MatrixLike, PlotAxes
 from rocfold.core.arguments import point_index
-from rocfold.core.arrays import Floats, Ints, frozen, rates_of
+from rocfold.core.arrays import Floats
 from rocfold.core.confusion import Confusion
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular
 from rocfold.families.public import Family
-from rocfold.inputs.matrices import read_matrix
 from rocfold.manifold import approximation
 from rocfold.manifold.approximation import Distance
-from rocfold.manifold.frontier import hull_corners, non_dominated
-from rocfold.manifold.roc_function import RocValue, roc_function
-from rocfold.policies.public import Policy, public_policy
-from rocfold.runtime.caching import cached_property
-from rocfold.search.blending import Blender
-from rocfold.search.family import AnyFamily
-from rocfold.search.results import Points
+from rocfold.manifold.bare_manifold import BareManifold
+from rocfold.manifold.roc_function import RocValue, on_frontier, roc_function
+from rocfold.policies.public import Policy
 
 
 class Manifold(Tabular):
     """The error matrices of a family that no other beats on every error at once.
 
-    Rows are truth and columns are decisions. `exact` is false if the family was only sampled.
+    Rows are truth and columns are decisions. Make one with `family.manifold()`.
     """
 
-    def __init__(
-        self, family: AnyFamily, points: Points[Any], exact: bool, most: int | None = None
-    ) -> None:
-        self._family, self._points, self.exact = family, points, exact
-        self._axes = family.events.axes
-        kept = non_dominated(rates_of(points.counts)[:, self._axes.wrong])
-        self._kept: Ints = kept if most is None else kept[np.sort(np.argsort(kept)[:most])]
+    def __init__(self, bare: BareManifold) -> None:
+        self._bare = bare
 
     @staticmethod
-    def from_confusions(counts: Any, *, labels: Any = None, positive: object = None) -> "Manifold":
-        """The manifold of K confusions: shape (K, N, N), or a dict of them by setting."""
+    def from_confusions(
+        counts: object, *, labels: LabelsLike | None = None, positive: object = None
+    ) -> "Manifold":
+        """Return the manifold of K confusions: shape (K, N, N), or a dict of them by setting."""
         return Family.from_confusions(counts, labels=labels, positive=positive).manifold()
 
     @property
+    def exact(self) -> bool:
+        """False if the family was only sampled."""
+        return self._bare.exact
+
+    @property
     def labels(self) -> tuple[Label, ...]:
-        return self._axes.labels
+        """The true classes, in the order of the rows."""
+        return self._bare.axes.labels
 
     @property
     def decisions(self) -> tuple[Label, ...]:
-        return self._axes.decisions
+        """The decisions, in the order of the columns."""
+        return self._bare.axes.decisions
 
-    @cached_property
+    @property
     def errors(self) -> Floats:
-        """The non-dominated error matrices: shape (points, classes, decisions)."""
-        return frozen(rates_of(self._points.counts[self._kept]) * self._axes.wrong)
+        """The non-dominated error matrices, with shape (points, classes, decisions)."""
+        return self._bare.errors
 
-    @cached_property
+    @property
     def error_set(self) -> Floats:
-        """Oxley's Definition 2: the errors of every policy seen, dominated or not."""
-        return frozen(rates_of(self._points.counts) * self._axes.wrong)
+        """The errors of every policy seen, dominated or not: Oxley's Definition 2."""
+        return self._bare.error_set
 
     def policy(self, index: int) -> Policy:
-        """The policy whose errors are `errors[index]`."""
-        return public_policy(self._points.policy_at(int(self._kept[point_index(index, len(self))])))
+        """Return the policy whose errors are `errors[index]`."""
+        return self._bare.published(self._bare.policy(point_index(index, len(self))))
 
     def confusion(self, index: int) -> Confusion:
-        return Confusion(self._points.counts[self._kept[point_index(index, len(self))]], self._axes)
+        """Return the confusion whose errors are `errors[index]`."""
+        return Confusion(self._bare.counts(point_index(index, len(self))), self._bare.axes)
 
     def __len__(self) -> int:
-        return len(self._kept)
+        return len(self._bare)
 
     def __repr__(self) -> str:
         how = "exact" if self.exact else "sampled"
-        return f"<manifold: {len(self):,} points in {self._axes.wrong.sum()} errors, {how}>"
+        return f"<manifold: {len(self):,} points in {self._bare.axes.wrong.sum()} errors, {how}>"
 
     def hull(self) -> "Manifold":
-        """The points that no random mixture of others matches: the only best for some costs."""
-        hull = copy.copy(self)
-        hull._kept = self._kept[self._corners]
-        hull.errors, hull._corners = frozen(self.errors[self._corners]), np.arange(len(hull))
-        return hull
+        """Return the points that no random mixture of others matches.
 
-    @cached_property
-    def _corners(self) -> Ints:
-        return hull_corners(self._vectors)
-
-    def _blender(self) -> Blender:
-        return Blender(self._family, self._points, self.exact)
-
-    @property
-    def _vectors(self) -> Floats:
-        return self.errors[:, self._axes.wrong]
+        Each of them is the only best point for some costs.
+        """
+        return Manifold(self._bare.hull())
 
     def roc_function(
-        self, direction: Any, reading: str = "dominated", *, angle: float | None = None
+        self, direction: MatrixLike, reading: str = "dominated", *, angle: float | None = None
     ) -> RocValue:
-        """Oxley's Υ: the least α at which the errors α × `direction` can be had.
+        """Return Oxley's Υ: the least α at which the errors α × `direction` can be had.
 
         "dominated": some policy has no error above them, so Υ ≤ 1 says that the requirement can
         be met. "mixed": some random mixture of policies has none. "ray": some policy has just
         those errors, to within `angle` (radians, default 0), as Definition 3 is printed.
         """
-        return roc_function(self, direction, reading, angle)
+        return roc_function(self._bare, direction, reading, angle)
 
     def on_frontier(
-        self, errors: Any, reading: str = "dominated", *, angle: float | None = None
+        self, errors: MatrixLike, reading: str = "dominated", *, angle: float | None = None
     ) -> bool:
-        """Oxley's Definition 5: whether Υ(errors) = 1.
+        """Return whether Υ(errors) = 1, which is Oxley's Definition 5.
 
         Under "dominated", no policy may beat them either: Υ is also 1 where just one error ties.
         """
-        scale = self.roc_function(errors, reading, angle=angle)
-        if reading != "dominated":
-            return abs(scale - 1) <= 1e-8
-        given = read_matrix(errors, "The errors").resolve(self._axes)
-        return bool((np.abs(self.errors - given) <= 1e-12).all(axis=(1, 2)).any())
+        return on_frontier(self._bare, errors, reading, angle)
 
     def distance(self, other: "Manifold") -> Distance:
-        """The Hausdorff distance, in the maximum norm, between the regions that the two dominate.
+        """Return the Hausdorff distance between the regions that the two manifolds dominate.
 
-        Whatever errors one can have, the other can have within this much on every error.
+        It is in the maximum norm: whatever errors one can have, the other can have within this
+        much on every error.
         """
-        return approximation.distance(self, other)
+        return approximation.distance(self._bare, _to_compare(other))
 
     def cost_gap(self, other: "Manifold") -> Distance:
-        """The largest difference in best Bayes cost, over all prior × cost matrices of sum 1."""
-        return approximation.cost_gap(self, other)
+        """Return the largest difference in best Bayes cost, over all prior × cost of sum 1."""
+        return approximation.cost_gap(self._bare, _to_compare(other))
 
     def error_bound(self, confidence: float = 0.95) -> float:
-        """With this confidence, neither `distance` nor `cost_gap` to the true manifold is larger.
+        """Return a bound, with this confidence, on `distance` and `cost_gap` to the true manifold.
 
-        For thresholds and cut-points on independent, unweighted events; whatever the scores' laws.
+        It holds for thresholds and cut-points on independent, unweighted events, whatever the
+        distributions of the scores.
         """
-        return approximation.error_bound(self._family, confidence)
+        return approximation.error_bound(self._bare.family, confidence)
 
-    def plot(self, ax: Any = None, *, errors: Any = None) -> Any:
-        """The trade-off between two `errors`, each (truth, decision), on Matplotlib axes.
+    def plot(
+        self, ax: PlotAxes | None = None, *, errors: Sequence[Sequence[object]] | None = None
+    ) -> PlotAxes:
+        """Draw the trade-off between two `errors`, each (truth, decision), and return the axes.
 
-        Without them: for three classes, the surface of the right decisions' rates (in relief on
-        3D axes); otherwise the two classes that are most often confused.
+        Without `errors`, three classes give the surface of the right decisions' rates (in relief
+        on 3D Matplotlib axes), and any other number the two classes most often confused.
         """
         from rocfold.report.manifold_figures import plot_manifold
 
-        return plot_manifold(self, ax, errors)
+        return plot_manifold(self._bare, ax, errors)
 
     def _table(self) -> Columns:
-        policies = [self.policy(index) for index in range(len(self))]
-        table: Columns = {
-            "exact": [self.exact] * len(self),
-            "on_hull": np.isin(np.arange(len(self)), self._corners).tolist(),
-            **self._errors_by_name(),
-        }
-        table["description"] = [str(policy) for policy in policies]
-        table["policy"] = [json.dumps(policy.to_dict(), ensure_ascii=False) for policy in policies]
-        return table
+        return self._bare.table()
 
     def _input_files(self) -> tuple[Path, ...]:
-        return self._axes.input_files
+        return self._bare.axes.input_files
 
     def _notebook_table(self) -> Columns:
-        return self._errors_by_name()
+        return self._bare.error_columns()
 
-    def _errors_by_name(self) -> Columns:
-        return {
-            f"{self.labels[truth]}:{self.decisions[decision]}": self.errors[
-                :, truth, decision
-            ].tolist()
-            for truth, decision in np.argwhere(self._axes.wrong)
-        }
+
+def bare_manifold(manifold: Manifold) -> BareManifold:
+    """Return the points and the family inside a user's manifold."""
+    return manifold._bare  # noqa: SLF001
+
+
+def _to_compare(other: object) -> BareManifold:
+    if not isinstance(other, Manifold):
+        raise InputError(
+            f"A manifold is compared with another; got {other!r}. Call .manifold() on it."
+        )
+    return bare_manifold(other)

@@ -2,13 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.inference.spread import Spread
+from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.roc import RocCurve
 from rocfold.ordering.lines import Line
 from rocfold.ordering.sweeps import sweep
@@ -16,72 +17,121 @@ from rocfold.partitioned.cluster import cluster_memory, computed, later
 from rocfold.partitioned.grids import Grid, strips_of
 from rocfold.partitioned.streams import Block, Stream
 from rocfold.search.abilities import Thresholds
+from rocfold.search.results import made_from
 
 EVENTS_PER_RANGE = 2_000_000
 # Of the cluster's memory, for the events that one pass gathers.
 MEMORY_SHARE = 0.15
-_BATCH = 16
-Piece = tuple[Floats, Any, Floats | None]
+_PARTITIONS_PER_TASK = 16
+# A strip that is too full is split into this many times the strips that it would just fill.
+_OVERSPLIT = 8
+# A score and a flag for its class, and then a weight.
+_BYTES_PER_EVENT = 9
+_BYTES_PER_WEIGHTED_EVENT = 17
+
+# Some events of one range: their scores, which are positive, and any weights. It is a plain tuple
+# so that Dask sees the size of the arrays in it.
+Piece = tuple[Floats, Mask, Floats | None]
 
 
-def _split_until(stream: Stream, grid: Grid, excess: Any) -> Grid:
-    """Refine until no strip that can be split has an `excess` above 1."""
-    while (loads := np.where(grid.divisible() & (excess(grid) > 1), excess(grid), 0)).any():
-        edges = grid.edges_within(0, loads, 8 * int(loads.sum()))
+@dataclass(frozen=True, eq=False)
+class _Ranges:
+    """Runs of neighbouring strips, each of which one task can sort."""
+
+    first_strips: Ints
+    # The number of events in each range.
+    sizes: Ints
+    # The scores at which one range gives way to the next.
+    bounds: Floats
+    # Which ranges are a single large strip of one score, which needs no sorting.
+    is_one_score: Mask
+
+
+def _split_until(stream: Stream, grid: Grid, load_of: Callable[[Grid], Floats]) -> Grid:
+    """Return the grid, refined until no strip that can be split has a load above 1."""
+    while True:
+        loads = load_of(grid)
+        overloads = np.where(grid.divisible() & (loads > 1), loads, 0)
+        if not overloads.any():
+            return grid
+        edges = grid.edges_within(0, overloads, _OVERSPLIT * int(overloads.sum()))
         grid = Grid.over(stream, [np.union1d(grid.edges[0], edges)])
-    return grid
 
 
 def spread_over(stream: Stream, grid: Grid, sides: list[int]) -> Spread:
-    """Of the negative and the positive class, whose codes are the `sides`.
+    """Return the spread of the negative and the positive class, whose codes are the `sides`.
 
     Each pass gathers as many ranges as the cluster can hold, so nothing spills to disk.
     """
-    grid = _split_until(stream, grid, lambda own: own.sizes / EVENTS_PER_RANGE)
-    # A large strip of one score needs no sorting, and is a range of its own.
-    flat = ~grid.divisible() & (grid.sizes > EVENTS_PER_RANGE // 4)
-    filled = (np.cumsum(grid.sizes) - grid.sizes) // EVENTS_PER_RANGE
-    firsts = np.flatnonzero(np.r_[True, (np.diff(filled) > 0) | flat[1:] | flat[:-1]])
-    sizes, bounds = np.add.reduceat(grid.sizes, firsts), grid.edges[0][firsts[1:] - 1]
+    grid = _split_until(stream, grid, lambda refined: refined.sizes / EVENTS_PER_RANGE)
+    ranges = _ranges_of(grid)
     spreads = {
-        int(own): Spread.of_one_score(grid.weights[firsts[own], sides])
-        for own in np.flatnonzero(flat[firsts])
+        int(index): Spread.of_one_score(grid.weights[ranges.first_strips[index], sides])
+        for index in np.flatnonzero(ranges.is_one_score)
     }
-    to_sort = np.flatnonzero(~flat[firsts] & (sizes > 0))
-    each_event = 9 if stream.reader.weights is None else 17
-    passes = (
-        np.cumsum(sizes[to_sort]) * each_event // (MEMORY_SHARE * cluster_memory(stream.client))
+    for indices in _passes(stream, ranges):
+        spreads.update(zip(indices, _sorted_spreads(stream, ranges.bounds, indices, sides)))
+    from_the_top = [spreads[index] for index in sorted(spreads, reverse=True)]
+    return functools.reduce(Spread.above, from_the_top)
+
+
+def _ranges_of(grid: Grid) -> _Ranges:
+    """Return the strips, gathered into ranges of about `EVENTS_PER_RANGE` events."""
+    # A large strip of one score is a range of its own.
+    is_one_score = ~grid.divisible() & (grid.sizes > EVENTS_PER_RANGE // 4)
+    ranges_filled = (np.cumsum(grid.sizes) - grid.sizes) // EVENTS_PER_RANGE
+    starts_range = (np.diff(ranges_filled) > 0) | is_one_score[1:] | is_one_score[:-1]
+    first_strips = np.flatnonzero(np.r_[True, starts_range])
+    return _Ranges(
+        first_strips=first_strips,
+        sizes=np.add.reduceat(grid.sizes, first_strips),
+        bounds=grid.edges[0][first_strips[1:] - 1],
+        is_one_score=is_one_score[first_strips],
     )
-    for _, group in itertools.groupby(zip(passes, to_sort.tolist()), key=lambda pair: pair[0]):
-        ranges = [own for _, own in group]
-        pieces = stream.each(functools.partial(_pieces, bounds, ranges, sides))
-        # A task for every partition and range would swamp the scheduler.
-        batches = [
-            later(_by_range, *pieces[at : at + _BATCH], outputs=len(ranges))
-            for at in range(0, len(pieces), _BATCH)
-        ]
-        tasks = [later(_spread, *own) for own in zip(*batches)]
-        spreads |= zip(ranges, computed(stream.client, tasks))
-    return functools.reduce(Spread.above, [spreads[own] for own in sorted(spreads, reverse=True)])
 
 
-def _pieces(bounds: Floats, ranges: list[int], sides: list[int], block: Block) -> list[Piece]:
-    (scores,), events = block.values, block.events
-    low, high = np.r_[-np.inf, bounds, np.inf][[ranges[0], ranges[-1] + 1]]
+def _passes(stream: Stream, ranges: _Ranges) -> list[list[int]]:
+    """Return the indices of the ranges to sort, in groups that fit in the cluster's memory."""
+    to_sort = np.flatnonzero(~ranges.is_one_score & (ranges.sizes > 0))
+    event_bytes = _BYTES_PER_EVENT if stream.reader.weights is None else _BYTES_PER_WEIGHTED_EVENT
+    pass_bytes = MEMORY_SHARE * cluster_memory(stream.client)
+    pass_numbers = np.cumsum(ranges.sizes[to_sort]) * event_bytes // pass_bytes
+    pass_of = dict(zip(to_sort.tolist(), pass_numbers))
+    return [list(indices) for _, indices in itertools.groupby(pass_of, key=pass_of.__getitem__)]
+
+
+def _sorted_spreads(
+    stream: Stream, bounds: Floats, indices: list[int], sides: list[int]
+) -> Sequence[Spread]:
+    """Return the spread of each of these ranges, from one pass over the events."""
+    pieces = stream.each(functools.partial(_pieces, bounds, indices, sides))
+    # A task for every partition and range would swamp the scheduler.
+    batches = [
+        later(_by_range, *pieces[start : start + _PARTITIONS_PER_TASK], outputs=len(indices))
+        for start in range(0, len(pieces), _PARTITIONS_PER_TASK)
+    ]
+    tasks = [later(_spread, *range_pieces) for range_pieces in zip(*batches)]
+    return computed(stream.client, tasks)
+
+
+def _pieces(bounds: Floats, indices: list[int], sides: list[int], block: Block) -> list[Piece]:
+    """Return one partition's events of the two classes, as a piece for each of these ranges."""
+    (scores,) = block.values
+    events = block.events
+    low, high = np.r_[-np.inf, bounds, np.inf][[indices[0], indices[-1] + 1]]
     rows = np.flatnonzero((scores >= low) & (scores <= high))
     rows = rows[np.isin(events.codes[rows], sides)]
     range_of: Ints = strips_of(bounds, scores[rows])[0]
+    # NumPy's stable sort of small integers is a radix sort.
     order = np.argsort(range_of.astype(np.min_scalar_type(len(bounds))), kind="stable")
-    starts, rows = np.searchsorted(range_of[order], np.arange(len(bounds) + 2)), rows[order]
-    parts = (rows[starts[own] : starts[own + 1]] for own in ranges)
-    return [
-        (
-            scores[own],
-            events.codes[own] == sides[1],
-            None if events.weights is None else events.weights[own],
-        )
-        for own in parts
-    ]
+    starts = np.searchsorted(range_of[order], np.arange(len(bounds) + 2))
+    rows = rows[order]
+    pieces = []
+    for index in indices:
+        inside = rows[starts[index] : starts[index + 1]]
+        weights = None if events.weights is None else events.weights[inside]
+        pieces.append((scores[inside], events.codes[inside] == sides[1], weights))
+    return pieces
 
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
@@ -94,30 +144,40 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
 
 
 def _by_range(*partitions: list[Piece]) -> list[Piece]:
+    """Return one piece for each range, from the pieces of several partitions."""
     return [_joined(pieces) for pieces in zip(*partitions)]
 
 
 def _spread(*pieces: Piece) -> Spread:
-    events = _joined(pieces)
-    return Spread.of(sweep(*events)) if len(events[0]) else Spread.of_one_score(np.zeros(2))
+    """Return the spread of one range, from all of its pieces."""
+    scores, is_positive, weights = _joined(pieces)
+    if not len(scores):
+        return Spread.of_one_score(np.zeros(2))
+    return Spread.of(sweep(scores, is_positive, weights))
 
 
 def thinned_curve(stream: Stream, grid: Grid, family: Thresholds, tolerance: float) -> RocCurve:
-    """Real operating points, such that each one left out is within `tolerance` of one kept."""
+    """Return a curve of real operating points, with each one left out within `tolerance` of one."""
     grid = _split_until(
-        stream, grid, lambda own: (own.weights / own.totals).max(axis=1) / tolerance
+        stream, grid, lambda refined: (refined.weights / refined.totals).max(axis=1) / tolerance
     )
-    filled, positive, axes = np.flatnonzero(grid.sizes)[::-1], family.positive, family.events.axes
-    above = np.vstack([np.zeros(2), np.cumsum(grid.weights[filled], axis=0)])
-    lows, highs = grid.lows[0][filled], grid.highs[0][filled]
+    # There is a point above all the scores, and then one below each strip that has events.
+    from_the_top = np.flatnonzero(grid.sizes)[::-1]
+    alarms = np.vstack([np.zeros(2), np.cumsum(grid.weights[from_the_top], axis=0)])
+    lows = grid.lows[0][from_the_top]
+    highs = grid.highs[0][from_the_top]
     line = Line(np.unique(np.r_[lows, highs]))
     cuts = line.cuts(np.r_[len(line.levels), np.searchsorted(line.levels, lows)])
-    return RocCurve(
-        above[:, 1 - positive].copy(),
-        above[:, positive].copy(),
-        axes.sides_or_order("A ROC curve"),
-        axes.labels,
-        lambda points: family.shown(cuts if points is None else cuts[points]),
-        lambda point: family.policy_at(cuts[point]),
+    curve = BareCurve(
+        axes=family.events.axes,
+        false_alarms=alarms[:, 1 - family.positive].copy(),
+        hits=alarms[:, family.positive].copy(),
+        policy_at=made_from(family.policy_at, cuts),
+        thresholds_at=functools.partial(_shown_thresholds, family, cuts),
         exact=not grid.divisible().any(),
     )
+    return RocCurve(curve)
+
+
+def _shown_thresholds(family: Thresholds, cuts: Floats, points: Ints | None) -> Floats:
+    return family.shown(cuts if points is None else cuts[points])

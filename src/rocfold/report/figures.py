@@ -1,14 +1,18 @@
-"""Figures of curves, confusions and results."""
+"""Figures of curves, confusions and results.
 
-from typing import Any
+Each `plot_` function draws on Matplotlib axes, or on new ones for None, and returns them.
+"""
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.aliases import PlotAxes
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.families.public import bare_family
 from rocfold.goals.objective import Objective
-from rocfold.manifold.roc import RocCurve
+from rocfold.inference.bands import band_of
+from rocfold.manifold.bare_curve import BareCurve
+from rocfold.manifold.roc import bare_curve
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
@@ -16,107 +20,135 @@ from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID, count_text, percen
 from rocfold.report.words import Wording
 from rocfold.results.evaluation import Evaluation, origin_of
 from rocfold.results.fusion import Fusion, best_family, fusion_name
-from rocfold.search.family import AnyFamily
 
-MOST_CURVES, MOST_RANKED = 5, 20
+MOST_CURVES = 5
+MOST_RANKED = 20
 _STEPS_DRAWN = 600
+_BAND_CONFIDENCE = 0.95
+# From 0 to 1, with a margin so that a line along an edge can be seen.
+_RATE_LIMITS = (-0.01, 1.01)
+# Below this false positive rate, an operating point is shown on a logarithmic axis.
 _RARE_ALARMS = 0.01
+# An axis names both classes only if, together, they have fewer characters than this.
+_ROOM_FOR_NAMES = 25
+_MOST_CLASSES_NAMED = 3 * MOST_CLASSES_IN_A_GRID
+_MOST_CLASSES_WITH_PERCENT = 6
+# A cell with a higher rate is so dark that its text must be white.
+_DARK_RATE = 0.55
 
 
-def plot_curve(curve: RocCurve, ax: Any, band: bool, label: str | None, **style: Any) -> Any:
-    ax, drawn = axes_or_new(ax), _visible(curve.fpr, curve.tpr)
-    name = f"AUC {curve.auc():.3f}" if label is None else f"{plain(label)} (AUC {curve.auc():.3f})"
+def plot_curve(
+    curve: BareCurve, ax: PlotAxes | None, *, band: bool, label: str | None, **style: object
+) -> PlotAxes:
+    """Draw one ROC curve in this line `style`, with its AUC in the legend."""
+    ax = axes_or_new(ax)
+    drawn = _visible(curve.fpr, curve.tpr)
+    name = f"AUC {curve.area():.3f}"
+    if label is not None:
+        name = f"{plain(label)} ({name})"
     (line,) = ax.plot(curve.fpr[drawn], curve.tpr[drawn], label=name, **style)
     if band:
         rates = np.union1d(np.linspace(0, 1, 101), np.geomspace(1e-6, 0.1, 100))
-        bounds = curve.band(fpr=rates)
+        bounds = band_of(curve, _BAND_CONFIDENCE, rates)
         ax.fill_between(
             rates, bounds.low, bounds.high, color=line.get_color(), alpha=0.12, linewidth=0
         )
-    negative, positive = map(plain, curve._sides)
-    ax.set_xlabel(
-        f"false alarms: {negative} decided as {positive}"
-        if len(negative + positive) < 25
-        else "false alarms"
-    )
+    negative, positive = map(plain, curve.sides)
+    if len(negative + positive) < _ROOM_FOR_NAMES:
+        ax.set_xlabel(f"false alarms: {negative} decided as {positive}")
+    else:
+        ax.set_xlabel("false alarms")
     ax.set_ylabel(f"detections of {positive}")
-    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    ax.set(xlim=_RATE_LIMITS, ylim=_RATE_LIMITS)
     in_percent(ax.xaxis, ax.yaxis)
     ax.legend(loc="lower right", fontsize="small")
     return ax
 
 
-def _visible(fpr: Floats, tpr: Floats) -> Any:
-    """The points that a figure can tell apart, on a linear or a logarithmic axis."""
+def _visible(fpr: Floats, tpr: Floats) -> Ints | slice:
+    """Return the points that a figure can tell apart, on a linear or a logarithmic axis."""
     if len(fpr) <= 2 * _STEPS_DRAWN:
         return slice(None)
-    even, spread = np.linspace(0, 1, _STEPS_DRAWN), np.geomspace(1e-9, 1, _STEPS_DRAWN)
-    reached = np.r_[np.searchsorted(fpr, np.r_[even, spread]), np.searchsorted(tpr, even)]
-    return np.unique(np.clip(np.r_[reached - 1, reached, len(fpr)], 0, len(fpr) - 1))
+    linear = np.linspace(0, 1, _STEPS_DRAWN)
+    logarithmic = np.geomspace(1e-9, 1, _STEPS_DRAWN)
+    reached = np.r_[np.searchsorted(fpr, np.r_[linear, logarithmic]), np.searchsorted(tpr, linear)]
+    # The points on both sides of each step are kept, and so is the last.
+    points: Ints = np.unique(np.clip(np.r_[reached - 1, reached, len(fpr)], 0, len(fpr) - 1))
+    return points
 
 
-def plot_confusion(confusion: Confusion, ax: Any) -> Any:
-    ax, rates = axes_or_new(ax), confusion.rates
-    image = ax.imshow(rates, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+def plot_confusion(confusion: Confusion, ax: PlotAxes | None) -> PlotAxes:
+    """Draw the rates as shaded cells, with as many names and figures as there is room for."""
+    ax = axes_or_new(ax)
+    classes = len(confusion.labels)
+    image = ax.imshow(confusion.rates, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.set(xlabel="decision", ylabel="truth")
-    if len(confusion.labels) > 3 * MOST_CLASSES_IN_A_GRID:
+    if classes > _MOST_CLASSES_NAMED:
         in_percent(ax.figure.colorbar(image, ax=ax).ax.yaxis)
         return ax
     ax.set_xticks(
-        range(rates.shape[1]),
+        range(len(confusion.decisions)),
         list(map(plain, confusion.decisions)),
         rotation=40,
         ha="right",
         rotation_mode="anchor",
     )
-    ax.set_yticks(range(len(rates)), list(map(plain, confusion.labels)))
-    for (truth, decision), rate in np.ndenumerate(
-        rates if len(rates) <= MOST_CLASSES_IN_A_GRID else []
-    ):
-        text = count_text(float(confusion.counts[truth, decision]))
-        text += f"\n{percent(rate)}" * (len(rates) <= 6 and not np.isnan(rate))
-        colour = "white" if rate > 0.55 else INK
-        ax.text(decision, truth, text, ha="center", va="center", color=colour, fontsize="small")
+    ax.set_yticks(range(classes), list(map(plain, confusion.labels)))
+    if classes <= MOST_CLASSES_IN_A_GRID:
+        _write_counts(confusion, ax)
     return ax
 
 
-def plot_result(result: Evaluation, ax: Any) -> Any:
+def _write_counts(confusion: Confusion, ax: PlotAxes) -> None:
+    """Write each cell's count in it, and also its rate if the classes are few."""
+    has_room = len(confusion.labels) <= _MOST_CLASSES_WITH_PERCENT
+    for (truth, decision), rate in np.ndenumerate(confusion.rates):
+        text = count_text(float(confusion.counts[truth, decision]))
+        if has_room and not np.isnan(rate):
+            text += f"\n{percent(rate)}"
+        colour = "white" if rate > _DARK_RATE else INK
+        ax.text(decision, truth, text, ha="center", va="center", color=colour, fontsize="small")
+
+
+def plot_result(result: Evaluation, ax: PlotAxes | None) -> PlotAxes:
+    """Draw the result's ROC curves if it has any, and otherwise its ranking."""
     if not has_curves(result):
         return plot_ranking(result, ax)
-    fused = result.fused_family.roc() if isinstance(result, Fusion) else None
+    fused = bare_curve(result.fused_family.roc()) if isinstance(result, Fusion) else None
     return plot_curves(result, ax, result.best, fused)
 
 
 def has_curves(result: Evaluation) -> bool:
+    """Return whether the result has two classes and two decisions, as a ROC curve needs."""
     return bare_family(best_family(result)).events.axes.shape == (2, 2)
 
 
-def plot_curves(result: Evaluation, ax: Any, chosen: OperatingPoint, fused: RocCurve | None) -> Any:
-    ax, axes = axes_or_new(ax), axes_of(chosen.confusion)
+def plot_curves(
+    result: Evaluation, ax: PlotAxes | None, chosen: OperatingPoint, fused: BareCurve | None
+) -> PlotAxes:
+    """Draw the best systems' curves and the `fused` one, with the chosen point and its goal."""
+    ax = axes_or_new(ax)
+    axes = axes_of(chosen.confusion)
     positive = axes.labels.index(axes.sides_or_order("A ROC curve")[1])
-    for name, style in zip(result.ranking[:MOST_CURVES], drawing.line_styles()):
-        system = result.systems[name]
-        if origin_of(result).family_types[name].is_fixed:
-            place = system.confusion.rates[[1 - positive, positive], positive]
-            ax.plot(*place, "s", color=style["color"], label=plain(name))
-        else:
-            curve = origin_of(result).families[name].roc()
-            plot_curve(curve, ax, curve._family is not None, name, linewidth=1.5, **style)
+    _draw_systems(result, ax, positive)
     if isinstance(result, Fusion) and fused is not None:
-        plot_curve(fused, ax, False, fusion_name(result), color=INK, linewidth=2)
-    fpr, tpr = chosen.confusion.rates[[1 - positive, positive], positive]
+        plot_curve(fused, ax, band=False, label=fusion_name(result), color=INK, linewidth=2)
+    fpr, tpr = _roc_point(chosen.confusion, positive)
+    # A straight line needs many points, since it bends on a logarithmic axis.
     across = np.union1d(np.linspace(0, 1, 50), np.geomspace(1e-9, 1, 300))
-    if (slope := _equal_cost_slope(result, bare_family(best_family(result)), positive)) is not None:
+    slope = _equal_cost_slope(result, positive)
+    if slope is not None:
         heights = tpr + slope * (across - fpr)
         ax.plot(across, heights, color=VERMILION, linewidth=1, label="equal cost")
-    for limit in chosen.limits:
-        if limit.name in ("fpr", "tpr"):
-            draw = ax.axvline if limit.name == "fpr" else ax.axhline
-            draw(limit.limit, color=VERMILION, linestyle=":", linewidth=1, label=str(limit))
+    _draw_limits(result, ax, chosen)
     ax.plot(across, across, color=GREY, linewidth=0.5, zorder=0)
     drawing.mark(ax, fpr, tpr, label="operating point")
-    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    ax.set(xlabel=ax.get_xlabel() or "false alarms", ylabel=ax.get_ylabel() or "detections")
+    ax.set(xlim=_RATE_LIMITS, ylim=_RATE_LIMITS)
+    # The axes have no labels yet if every system was a single point.
+    if not ax.get_xlabel():
+        ax.set_xlabel("false alarms")
+    if not ax.get_ylabel():
+        ax.set_ylabel("detections")
     if 0 < fpr < _RARE_ALARMS:
         ax.set(xlim=(10 ** np.floor(np.log10(fpr / 5)), 1), xscale="log")
     in_percent(ax.xaxis, ax.yaxis)
@@ -124,30 +156,66 @@ def plot_curves(result: Evaluation, ax: Any, chosen: OperatingPoint, fused: RocC
     return ax
 
 
-def _equal_cost_slope(result: Evaluation, family: AnyFamily, positive: int) -> float | None:
-    objective = Objective(origin_of(result).goal, family.events)
+def _roc_point(confusion: Confusion, positive: int) -> tuple[float, float]:
+    fpr, tpr = confusion.rates[[1 - positive, positive], positive]
+    return fpr, tpr
+
+
+def _draw_systems(result: Evaluation, ax: PlotAxes, positive: int) -> None:
+    """Draw the best systems: each as its curve, or as a square if it has only one policy."""
+    origin = origin_of(result)
+    for name, style in zip(result.ranking[:MOST_CURVES], drawing.line_styles()):
+        if origin.family_types[name].is_fixed:
+            fpr, tpr = _roc_point(result.systems[name].confusion, positive)
+            ax.plot(fpr, tpr, "s", color=style["color"], label=plain(name))
+        else:
+            curve = bare_curve(origin.families[name].roc())
+            has_band = curve.family is not None
+            plot_curve(curve, ax, band=has_band, label=name, linewidth=1.5, **style)
+
+
+def _draw_limits(result: Evaluation, ax: PlotAxes, chosen: OperatingPoint) -> None:
+    """Draw a dotted line for each limit on one of the curve's two coordinates."""
+    for limit, outcome in zip(origin_of(result).goal.limits, chosen.limits):
+        roc_axis = limit.functional.roc_axis
+        if roc_axis is not None:
+            draw = ax.axvline if roc_axis == "x" else ax.axhline
+            draw(outcome.limit, color=VERMILION, linestyle=":", linewidth=1, label=str(outcome))
+
+
+def _equal_cost_slope(result: Evaluation, positive: int) -> float | None:
+    """Return the slope of the lines of equal cost, if the goal is linear and both errors cost."""
+    events = bare_family(best_family(result)).events
+    objective = Objective(origin_of(result).goal, events)
     if objective.linear is None:
         return None
+    # What it would add to the cost to decide all of a class wrongly.
     regrets = (objective.linear[[0, 1], [1, 0]] - objective.linear.diagonal()) * objective.totals
-    return float(regrets[1 - positive] / regrets[positive]) if (regrets > 0).all() else None
+    if not (regrets > 0).all():
+        return None
+    return float(regrets[1 - positive] / regrets[positive])
 
 
-def plot_ranking(result: Evaluation, ax: Any) -> Any:
-    ax, words = axes_or_new(ax), Wording(result)
-    points: dict[str, OperatingPoint] = (
-        {fusion_name(result): result.best} if isinstance(result, Fusion) else {}
-    )
+def plot_ranking(result: Evaluation, ax: PlotAxes | None) -> PlotAxes:
+    """Draw a row for any fusion and for each of the best systems, with tuned and held-out value."""
+    ax = axes_or_new(ax)
+    words = Wording(result)
+    points: dict[str, OperatingPoint] = {}
+    if isinstance(result, Fusion):
+        points[fusion_name(result)] = result.best
     points |= {name: result.systems[name] for name in result.ranking[:MOST_RANKED]}
     rows = np.arange(len(points))
-    if all(unseen := [own.held_out for own in points.values()]):
-        values, low, high = np.array([(own.value, *own.interval) for own in unseen if own]).T
+    estimates = [point.held_out for point in points.values() if point.held_out is not None]
+    if len(estimates) == len(points):
+        low, high = np.array([estimate.interval for estimate in estimates]).T
+        values = [estimate.value for estimate in estimates]
         ax.hlines(rows, low, high, color=BLUE)
         ax.plot(values, rows, "o", color=BLUE, label="held out, with its 95% interval")
-    tuned = [own.value for own in points.values()]
+    tuned = [point.value for point in points.values()]
     ax.plot(tuned, rows, "x", color=INK, label="on the events used for tuning")
     ax.set_yticks(rows, list(map(plain, points)))
-    way = "lower" if result.functional.direction == "min" else "higher"
-    ax.set(ylim=(len(points) - 0.5, -0.5), xlabel=f"{plain(words.measure)} ({way} is better)")
+    better = "lower" if result.functional.direction == "min" else "higher"
+    ax.set(ylim=(len(points) - 0.5, -0.5), xlabel=f"{plain(words.measure)} ({better} is better)")
     if words.is_error_rate:
         ax.set_xlim(left=0)
         in_percent(ax.xaxis)

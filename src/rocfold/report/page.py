@@ -10,8 +10,8 @@ from rocfold.core.aliases import PathLike
 from rocfold.core.errors import printable
 from rocfold.families.public import bare_family
 from rocfold.functionals.public import bare_functional
-from rocfold.manifold.manifold import Manifold
-from rocfold.manifold.roc import curve_of
+from rocfold.manifold.bare_manifold import BareManifold
+from rocfold.manifold.manifold_curve import curve_of
 from rocfold.report import explorer, figures, manifold_figures, reproduce, sections, text_table
 from rocfold.report.answer import Answer, answer_to
 from rocfold.report.drawing import as_svg
@@ -135,8 +135,8 @@ def _trade_offs(result: Evaluation, answer: Answer) -> dict[str, Any]:
     return content | _manifold_pictures(manifold, answer)
 
 
-def _manifold_pictures(manifold: Manifold, answer: Answer) -> dict[str, list[Picture]]:
-    chosen, axes = answer.single.confusion, manifold._axes
+def _manifold_pictures(manifold: BareManifold, answer: Answer) -> dict[str, list[Picture]]:
+    chosen, axes = answer.single.confusion, manifold.axes
     surface = functools.partial(manifold_figures.plot_surface, manifold, chosen=chosen)
     trade_off = functools.partial(manifold_figures.plot_trade_off, manifold, chosen=chosen)
     return {
