@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from pytest import approx
 from scipy.stats import norm
 
@@ -197,3 +198,97 @@ def test_manifolds_fuse_as_their_independent_events_do():
         for own in ("best", 0, 0.2, "worst")
     ]
     assert errors[0] < min(errors[1:3]) < max(errors[1:3]) < errors[3]
+
+
+def hard_labels():
+    """Truth and labels at (FPR, TPR) = (0.2, 0.8)."""
+    truth = np.repeat(["no", "yes"], 5)
+    return truth, np.array(["yes", "no", "no", "no", "no", "yes", "yes", "yes", "yes", "no"])
+
+
+def test_corners_that_only_close_a_curve_are_not_policies():
+    curve = rf.family(*hard_labels(), positive="yes").roc()
+    for shown in (curve, curve.hull(), curve.hull().hull()):
+        assert shown([0, 0.1, 0.2, 0.9, 1]) == approx([np.nan, np.nan, 0.8, 0.8, 0.8], nan_ok=True)
+        assert shown(1) == approx(0.8)
+        assert shown.fpr == approx([0, 0.2, 1])
+        assert shown.tpr == approx([0, 0.8, 1])
+        assert shown.auc() == approx(0.8)
+        for end in (0, -1):
+            with pytest.raises(rf.InputError, match="only closes"):
+                shown.policy(end)
+
+
+def test_a_policy_with_every_false_alarm_is_told_from_the_corner_above_it():
+    assert rf.Family.from_confusions([[[0, 10], [4, 6]]]).roc()(1) == approx(0.6)
+
+
+def test_a_hull_does_not_count_the_corner_that_hides_a_poor_policy():
+    curve = rf.Family.from_confusions([[[8, 2], [9, 1]], [[7, 3], [1, 9]]]).roc()
+    assert curve(0.25) == approx(0.1)
+    assert np.isnan(curve.hull()(0.25))
+
+
+def test_the_curve_of_an_assumed_fusion_counts_only_the_constants_that_it_can_make():
+    points = {"a": (0.2, 0.8), "b": (0.1, 0.7)}
+    fixed = rf.assumed_fusion(points, rules="and").roc()
+    assert fixed([0, 0.02, 1]) == approx([np.nan, 0.56, 0.56], nan_ok=True)
+    assert rf.assumed_fusion(points, rules="table").roc()([0, 1]) == approx([0, 1])
+
+
+@pytest.mark.parametrize("rule", ["and", "or"])
+def test_assumed_fusion_takes_no_closing_corner_for_an_operating_point(rule):
+    family = rf.family(*hard_labels(), positive="yes")
+    expected = rf.assumed_fusion({"a": (0.2, 0.8), "b": (0.1, 0.7)}, rules=rule).manifold()
+    for given in (family, family.roc(), family.roc().hull()):
+        fused = rf.assumed_fusion({"a": given, "b": (0.1, 0.7)}, rules=rule).manifold()
+        assert fused.error_set == approx(expected.error_set)
+        assert fused.policy(0).predict({"a": "yes", "b": "yes"}) == "yes"
+
+
+def test_assumed_fusion_keeps_a_constant_policy_that_is_dominated():
+    never, better = [[10, 0], [10, 0]], [[10, 0], [4, 6]]
+    curve = rf.Family.from_confusions([never, better]).roc()
+    fused = rf.assumed_fusion({"a": curve, "b": (0.1, 0.7)}, rules="or").manifold()
+    assert sorted(fused.error_set[:, 1, 0]) == approx([0.12, 0.3])
+
+
+def test_assumed_fusion_refuses_a_hull_without_operating_points():
+    hull = rf.Family.from_confusions([[[2, 8], [8, 2]]]).roc().hull()
+    assert np.isnan(hull([0, 0.8, 1])).all()
+    with pytest.raises(rf.InputError, match="no operating point"):
+        rf.assumed_fusion({"a": hull, "b": (0.1, 0.7)})
+
+
+def test_curves_and_their_policies_are_not_written_over_their_input(tmp_path):
+    path = tmp_path / "scores.csv"
+    content = "truth,a,b\n0,1,2\n0,3,1\n0,2,5\n1,2,4\n1,5,3\n1,4,6\n"
+    path.write_text(content)
+    policy = rf.evaluate("truth", path, system="a", folds=0).best.policy
+    measured = rf.check(policy, "truth", path).confusion
+    family = rf.assumed_fusion({"a": measured, "b": (0.1, 0.7)}, rules="and")
+    curve = family.roc()
+    manifold = family.manifold()
+    writers = [
+        curve.to_csv,
+        curve.hull().to_csv,
+        curve.policy(1).save,
+        curve.hull().policy(1).export,
+        manifold.policy(0).save,
+        manifold.roc_function(1 - np.eye(2), "mixed").policy.save,
+        manifold.roc_function(1 - np.eye(2), "ray", angle=1.5).policy.save,
+        family.cost_curve(prior=0).policy(0.5).save,
+        rf.assumed_fusion({"a": curve, "b": (0.1, 0.7)}).roc().policy(1).save,
+    ]
+    for write in writers:
+        with pytest.raises(rf.InputError, match="is an input"):
+            write(path)
+    assert path.read_text() == content
+
+
+def test_only_limits_on_the_curves_own_rates_are_drawn():
+    truth, scores = two_class([1, 2, 4], [3, 5, 6])
+    namesake = rf.functional(lambda fpr, tpr: fpr + 1 - tpr, direction="min", name="fpr")
+    result = rf.evaluate(truth, scores, limits={namesake: 0.9, "tpr": 0.5}, folds=0)
+    lines = result.plot(Figure().add_subplot()).lines
+    assert [line.get_ydata()[0] for line in lines if line.get_linestyle() == ":"] == [0.5]

@@ -1,7 +1,10 @@
 """The shape of the source: which module may import which, and who may ask for a kind."""
 
 import ast
+import graphlib
 import re
+
+import pytest
 
 from samples import ROOT
 
@@ -105,3 +108,11 @@ def test_imports_point_down():
         if layer(imported) < layer(module)
     ]
     assert upward == []
+
+
+def test_no_modules_import_each_other():
+    graph = {module: dependencies(tree) for module, tree in MODULES.items()}
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        pytest.fail(" is imported by ".join(error.args[1]))
