@@ -32,6 +32,7 @@ from rocfold.functionals.public import (
 from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.matrices import named_decisions
 from rocfold.inputs.truth import read_events
+from rocfold.results.detaching import without_events
 from rocfold.results.evaluation import Evaluation
 
 __all__ = ["FusedClassifier", "TunedClassifier", "scorer"]
@@ -51,6 +52,10 @@ _Keywords = dict[str, Any]
 _RESPONSE_METHODS = ("predict_proba", "decision_function", "predict")
 # The keywords of `evaluate` and `fuse` that `options=` may not hold.
 _SET_ELSEWHERE = {"labels", "positive", "limits", "weights", "group", "lower", "order"}
+_NOT_PICKLED = (
+    "A manifold, plot, report or further search needs the tuning events, which a pickled or copied "
+    "estimator does not keep. Make it before pickling, pickle `result_` itself, or fit again."
+)
 
 
 class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -124,6 +129,13 @@ class _PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
     def score(self, X: _Features, y: ColumnLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy, in which a rejection is not right."""
         return scorer("accuracy")(self, X, y, sample_weight)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Return what is pickled, in which `result_` keeps its figures but not its events."""
+        state = dict(super().__getstate__())
+        if "result_" in state:
+            state["result_"] = without_events(state["result_"], _NOT_PICKLED)
+        return state
 
     @property
     def n_features_in_(self) -> int:

@@ -15,7 +15,7 @@ from rocfold.families.public import Family
 from rocfold.families.system import AnySystemFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
 from rocfold.inference.bootstrap import read_resamples
-from rocfold.inference.spread import Spread
+from rocfold.inference.placements import PlacementSums
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.summaries import PairAreas, Summary, auc_mu
 from rocfold.ordering.lines import Line
@@ -68,7 +68,7 @@ def area_in(family: AnySystemFamily) -> Area:
     events = family.events
     thresholds = family.as_thresholds()
     if thresholds is not None and events.weights is None and events.groups is None:
-        return swept_area(Spread.of(thresholds.sweep))
+        return swept_area(PlacementSums.of(thresholds.sweep))
     return area_of(events, family.system, family.sorted_line())
 
 

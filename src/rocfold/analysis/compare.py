@@ -13,7 +13,7 @@ from rocfold.core.errors import InfeasibleError, InputError, listing, warn
 from rocfold.core.systems import System
 from rocfold.functionals.public import FunctionalLike
 from rocfold.goals.objective import Objective
-from rocfold.inference.held_out import jointly
+from rocfold.inference.held_out import joint_estimates
 from rocfold.inference.paired import JointEstimates, holm
 from rocfold.learning.best_of import BestOf
 from rocfold.learning.cross_validation import cross_validate
@@ -127,7 +127,10 @@ def _estimates(study: Study, systems: list[System], measure: str) -> JointEstima
     families = list(data.families.values())
     areas = run_each(lambda family: area_of(data.events, family.system), families)
     # With one event in a class, the spread is unknown.
-    influences = [area.influence if area.fewest > 1 else area.influence * np.nan for area in areas]
+    influences = [
+        area.influence if area.smallest_class_size > 1 else area.influence * np.nan
+        for area in areas
+    ]
     values = np.array([area.value for area in areas])
     return JointEstimates(values, np.array(influences), data.events.degrees_of_freedom)
 
@@ -148,7 +151,7 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
                 "cannot be compared. Ease the limits, or leave it out with `system=`."
             )
         decided.append(system.decided)
-    return jointly(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
+    return joint_estimates(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
 
 
 def _warn_about_systems(study: Study, together: JointEstimates, measure: str) -> None:

@@ -7,7 +7,7 @@ from rocfold.analysis.compare import compare
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
 from rocfold.cli.options import Json, ScoreFiles, as_keywords, needs_dask, with_flags_for
-from rocfold.cli.terminal import show, talking, tell
+from rocfold.cli.terminal import reporting_to_stderr, show, tell
 from rocfold.core.errors import InfeasibleError
 from rocfold.partitioned.evaluate import evaluate as evaluate_on_dask
 from rocfold.partitioned.fuse import fuse as fuse_on_dask
@@ -51,7 +51,7 @@ def _run(
     truth = keywords.pop("truth")
     scheduler = keywords.pop("scheduler", None)
     try:
-        with talking():
+        with reporting_to_stderr():
             if on_dask is not None and needs_dask(files, scheduler):
                 result = on_dask(truth, files[0], scheduler=scheduler, **keywords)
             else:

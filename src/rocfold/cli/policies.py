@@ -21,7 +21,7 @@ from rocfold.cli.options import (
     needs_dask,
     with_flags_for,
 )
-from rocfold.cli.terminal import show, talking
+from rocfold.cli.terminal import reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.formats import FileOptions
@@ -55,10 +55,10 @@ def apply_command(
             raise InputError(
                 "On Dask, apply needs a new folder in -o, and takes only `drop_missing=`."
             )
-        with talking():
+        with reporting_to_stderr():
             apply_on_dask(loaded, files[0], output, drop_missing=drop_missing, scheduler=scheduler)
         return
-    with talking(), _writing(output, [policy, *paths_in(files)]) as stream:
+    with reporting_to_stderr(), _writing(output, [policy, *paths_in(files)]) as stream:
         write_decisions(
             loaded,
             named_files(files),
@@ -94,7 +94,7 @@ def check_command(
     policy: PolicyFile, files: ScoreFiles, seed: Draws = None, as_json: Json = False, **flags: Any
 ) -> None:
     """A saved policy on new truthed events, without retuning."""
-    with talking():
+    with reporting_to_stderr():
         result = check(policy, scores=files, rng=seed or 0, **as_keywords(flags))
     show(result, as_json)
     if result.broken:

@@ -26,7 +26,7 @@ def tell(message: str) -> None:
 
 
 @contextmanager
-def talking() -> Iterator[None]:
+def reporting_to_stderr() -> Iterator[None]:
     """Announce compilation and show progress during the block, and print its warnings after."""
     # Several threads may start to compile. The first takes this lock, and never gives it back.
     announced = threading.Lock()

@@ -24,7 +24,7 @@ def best_pair(first: Line, second: Line, losses: Floats, alarms: Ints) -> tuple[
 
     tree, least = np.zeros((2 << (size - 1).bit_length(), 3)), np.empty(levels + 1)
     under, passing = by_second[alarms[0]]
-    least[-1] = kernels.quadrants.plant(tree, under, passing, second.starts)
+    least[-1] = kernels.quadrants.build_tree(tree, under, passing, second.starts)
     passed = leaf_of[first.order], by_first[alarms[1, 0]], by_first[alarms[1, 1]]
     for low in range(0, levels, _LEVELS_PER_CALL)[::-1]:
         checkpoint()

@@ -14,8 +14,8 @@ from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.inference.paired import critical_value
+from rocfold.inference.placements import PlacementSums
 from rocfold.inference.rates import class_sizes
-from rocfold.inference.spread import Spread
 from rocfold.manifold.summaries import outscored, places_and_shares
 from rocfold.ordering.lines import Line
 from rocfold.runtime.threads import checkpoint, run_each
@@ -44,7 +44,7 @@ class Area:
     value: float
     influence: Floats
     # The number of independent events that the smallest class is worth.
-    fewest: float
+    smallest_class_size: float
     # Student's degrees of freedom if the events are in groups, and None if they are independent.
     degrees_of_freedom: int | None = None
 
@@ -77,23 +77,25 @@ class Area:
         return Area(
             value=value,
             influence=np.asarray(by_group, dtype=np.float64),
-            fewest=fewest,
+            smallest_class_size=fewest,
             degrees_of_freedom=events.degrees_of_freedom,
         )
 
     @property
     def variance(self) -> float:
         """The variance of the value, or NaN if some class is worth only one event."""
-        return float((self.influence**2).sum()) if self.fewest > _ONE_EVENT else math.nan
+        return (
+            float((self.influence**2).sum()) if self.smallest_class_size > _ONE_EVENT else math.nan
+        )
 
     def interval(self, confidence: float = 0.95, logit: bool = True) -> tuple[float, float]:
         """Return a confidence interval, symmetric on the logit scale or on the area's own."""
         value = self.value
         tail = (1 - confidence) / 2
         if value < _ROUNDING_ERROR or value > 1 - _ROUNDING_ERROR:
-            # There is no variance here. But the events form `fewest` separate sets of one per
+            # There is no variance here. But the events form this many separate sets of one per
             # class, and all of them came out the same way: Clopper and Pearson's bound for that.
-            bound = tail ** (1 / self.fewest)
+            bound = tail ** (1 / self.smallest_class_size)
             return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
         margin = critical_value(tail, self.degrees_of_freedom) * math.sqrt(self.variance)
         if math.isnan(margin):
@@ -118,7 +120,7 @@ def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
     return Area.of(events, placements, min(1.0, round(value, _AREA_DECIMALS)))
 
 
-def swept_area(spread: Spread) -> Area:
+def swept_area(spread: PlacementSums) -> Area:
     """Return the AUC of independent, unweighted events, from their spread alone.
 
     That does not say which event lies where, so the influence is one number for them all. It
@@ -127,7 +129,7 @@ def swept_area(spread: Spread) -> Area:
     return Area(
         value=spread.area,
         influence=np.sqrt([spread.variance]),
-        fewest=float(spread.totals.min()),
+        smallest_class_size=float(spread.totals.min()),
     )
 
 

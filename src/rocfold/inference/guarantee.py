@@ -14,7 +14,7 @@ from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.folds import assign_folds
 from rocfold.inference.rates import events_for_none
-from rocfold.inference.shares import Share
+from rocfold.inference.shares import ShareLimit
 from rocfold.search.event_family import AnyEventFamily, EventFamily
 from rocfold.search.results import Member, SearchResult
 
@@ -59,11 +59,11 @@ def guaranteed_search(family: EventFamily[Member], goal: Goal) -> SearchResult[M
     return _search_then_test(family, goal, shares, goal.risk)
 
 
-def _limits_as_shares(goal: Goal, events: Events) -> list[Share]:
+def _limits_as_shares(goal: Goal, events: Events) -> list[ShareLimit]:
     """Return each of the goal's limits as a share of events, or raise if one is not."""
     shares = []
     for limit in goal.limits:
-        share = Share.of(limit, events)
+        share = ShareLimit.of(limit, events)
         if share is None or share.ceiling <= 0:
             raise InputError(
                 f"`guarantee=` cannot cover the limit on {limit.functional.name}. It covers shares "
@@ -74,7 +74,7 @@ def _limits_as_shares(goal: Goal, events: Events) -> list[Share]:
     return shares
 
 
-def _needs_no_split(family: AnyEventFamily, shares: list[Share]) -> bool:
+def _needs_no_split(family: AnyEventFamily, shares: list[ShareLimit]) -> bool:
     """Return whether the same events can both choose the policy and test it.
 
     They can for one threshold, if each limit is a rate of one class. Those rates are order
@@ -85,7 +85,7 @@ def _needs_no_split(family: AnyEventFamily, shares: list[Share]) -> bool:
 
 
 def _search_on_all_events(
-    family: EventFamily[Member], goal: Goal, shares: list[Share], risk_per_limit: float
+    family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], risk_per_limit: float
 ) -> SearchResult[Member]:
     """Return the best policy under limits that are tightened to what the events can show."""
     ceilings = _showable_rates(shares, family.events, risk_per_limit)
@@ -94,7 +94,7 @@ def _search_on_all_events(
 
 
 def _search_then_test(
-    family: EventFamily[Member], goal: Goal, shares: list[Share], risk: float
+    family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], risk: float
 ) -> SearchResult[Member]:
     """Return the last candidate to pass its test, or else the last one tried, with no guarantee.
 
@@ -120,12 +120,12 @@ def _search_then_test(
     return SearchResult(last_passed, guaranteed=True)
 
 
-def _showable_rates(shares: list[Share], events: Events, risk: float) -> Floats:
+def _showable_rates(shares: list[ShareLimit], events: Events, risk: float) -> Floats:
     return np.array([share.highest_showable_rate(events, risk) for share in shares])
 
 
 def _best_under(
-    family: EventFamily[Member], goal: Goal, shares: list[Share], ceilings: Floats
+    family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], ceilings: Floats
 ) -> Member:
     """Return the family's best policy, with these ceilings in place of the goal's own limits."""
     limits = tuple(
@@ -135,7 +135,7 @@ def _best_under(
 
 
 def _are_shown(
-    shares: list[Share], family: EventFamily[Member], policy: Member, risk: float
+    shares: list[ShareLimit], family: EventFamily[Member], policy: Member, risk: float
 ) -> bool:
     """Return whether the family's events show that the policy meets each limit, at this risk."""
     decided = family.decide(policy)

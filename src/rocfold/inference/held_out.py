@@ -12,7 +12,7 @@ from rocfold.goals.limits import Limit
 from rocfold.goals.objective import Objective
 from rocfold.inference.bayesian_bootstrap import plausible_values
 from rocfold.inference.paired import JointEstimates
-from rocfold.inference.shares import Share
+from rocfold.inference.shares import ShareLimit
 from rocfold.points.figures import (
     BROKEN,
     MET,
@@ -44,7 +44,7 @@ def held_out(
     intervals = list(map(_interval, draws, values))
     limits = []
     for (limit, _), value, interval in zip(objective.limits, values[1:], intervals[1:]):
-        share = Share.of(limit, events)
+        share = ShareLimit.of(limit, events)
         if share is not None:
             # A limit is about one rare cell, where resampling knows too little.
             interval = share.interval(events, decided, widening)
@@ -85,7 +85,9 @@ def gain(
         return Estimate(improvement, _interval(measure.sign * (rival_draws - draws), improvement))
 
 
-def jointly(events: Events, decided: Sequence[Ints], measure: Measure, seed: int) -> JointEstimates:
+def joint_estimates(
+    events: Events, decided: Sequence[Ints], measure: Measure, seed: int
+) -> JointEstimates:
     """Return several policies' values on the same events, for tests of their differences."""
     draws = plausible_values(events, decided, [measure], seed=seed, widening=WIDENING)[:, 0]
     draws = draws[:, np.isfinite(draws).all(axis=0)]

@@ -15,7 +15,7 @@ _BISECTIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Share:
+class ShareLimit:
     """A limit, restated as a ceiling on a share of events.
 
     Of the events in the confusion's cells `among`, at most `ceiling` may be in the cells `bad`.
@@ -27,15 +27,15 @@ class Share:
     ceiling: float
 
     @staticmethod
-    def of(limit: Limit, events: Events) -> "Share | None":
+    def of(limit: Limit, events: Events) -> "ShareLimit | None":
         """Return the limit as a share, or None if its functional is no plain share of events."""
         cells = limit.functional.bind(events.axes).share_cells()
         if cells is None:
             return None
         counted, among = cells
         if limit.functional.direction == "min":
-            return Share(limit, bad=counted, among=among, ceiling=limit.worst)
-        return Share(limit, bad=among & ~counted, among=among, ceiling=1 - limit.worst)
+            return ShareLimit(limit, bad=counted, among=among, ceiling=limit.worst)
+        return ShareLimit(limit, bad=among & ~counted, among=among, ceiling=1 - limit.worst)
 
     @property
     def covered_classes(self) -> Mask:

@@ -33,7 +33,7 @@ def _join(tree: Floats, node: int) -> None:
 
 
 @kernel
-def plant(tree: Floats, under: Floats, passing: Floats, can_cut: Mask) -> float:
+def build_tree(tree: Floats, under: Floats, passing: Floats, can_cut: Mask) -> float:
     """Fill a zeroed tree, and return its least loss.
 
     The arrays are in order of the second score. They give each event's loss under the second cut

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.inference.spread import Spread
+from rocfold.inference.placements import PlacementSums
 from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.roc import RocCurve
 from rocfold.ordering.lines import Line
@@ -58,7 +58,7 @@ def _split_until(stream: Stream, grid: Grid, load_of: Callable[[Grid], Floats]) 
         grid = Grid.over(stream, [np.union1d(grid.edges[0], edges)])
 
 
-def spread_over(stream: Stream, grid: Grid, sides: list[int]) -> Spread:
+def spread_over(stream: Stream, grid: Grid, sides: list[int]) -> PlacementSums:
     """Return the spread of the negative and the positive class, whose codes are the `sides`.
 
     Each pass gathers as many ranges as the cluster can hold, so nothing spills to disk.
@@ -66,13 +66,13 @@ def spread_over(stream: Stream, grid: Grid, sides: list[int]) -> Spread:
     grid = _split_until(stream, grid, lambda refined: refined.sizes / EVENTS_PER_RANGE)
     ranges = _ranges_of(grid)
     spreads = {
-        int(index): Spread.of_one_score(grid.weights[ranges.first_strips[index], sides])
+        int(index): PlacementSums.of_one_score(grid.weights[ranges.first_strips[index], sides])
         for index in np.flatnonzero(ranges.is_one_score)
     }
     for indices in _passes(stream, ranges):
         spreads.update(zip(indices, _sorted_spreads(stream, ranges.bounds, indices, sides)))
     from_the_top = [spreads[index] for index in sorted(spreads, reverse=True)]
-    return functools.reduce(Spread.above, from_the_top)
+    return functools.reduce(PlacementSums.above, from_the_top)
 
 
 def _ranges_of(grid: Grid) -> _Ranges:
@@ -102,7 +102,7 @@ def _passes(stream: Stream, ranges: _Ranges) -> list[list[int]]:
 
 def _sorted_spreads(
     stream: Stream, bounds: Floats, indices: list[int], sides: list[int]
-) -> Sequence[Spread]:
+) -> Sequence[PlacementSums]:
     """Return the spread of each of these ranges, from one pass over the events."""
     pieces = stream.each(functools.partial(_pieces, bounds, indices, sides))
     # A task for every partition and range would swamp the scheduler.
@@ -148,12 +148,12 @@ def _by_range(*partitions: list[Piece]) -> list[Piece]:
     return [_joined(pieces) for pieces in zip(*partitions)]
 
 
-def _spread(*pieces: Piece) -> Spread:
+def _spread(*pieces: Piece) -> PlacementSums:
     """Return the spread of one range, from all of its pieces."""
     scores, is_positive, weights = _joined(pieces)
     if not len(scores):
-        return Spread.of_one_score(np.zeros(2))
-    return Spread.of(sweep(scores, is_positive, weights))
+        return PlacementSums.of_one_score(np.zeros(2))
+    return PlacementSums.of(sweep(scores, is_positive, weights))
 
 
 def thinned_curve(stream: Stream, grid: Grid, family: Thresholds, tolerance: float) -> RocCurve:

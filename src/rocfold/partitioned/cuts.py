@@ -6,7 +6,7 @@ from rocfold.core.arrays import Floats, Mask
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.partitioned import grids
-from rocfold.partitioned.grids import Grid, Reduced
+from rocfold.partitioned.grids import Grid, ReducedEvents
 from rocfold.partitioned.streams import Stream, not_on_dask
 from rocfold.search.family import AnyFamily
 
@@ -15,7 +15,7 @@ STRIPS = 1 << 13
 _RELATIVE_ROUNDING_ERROR = 1e-10
 
 
-def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> Reduced:
+def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> ReducedEvents:
     """Return few events, on which the family's best policy is that of all the events.
 
     `family` is on any events with the same class totals. The strips that may hold a best cut are
@@ -33,7 +33,7 @@ def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> Reduc
         previous_load = load
         new_edges = grid.edges_within(axis=0, loads=loads.astype(np.float64), budget=STRIPS)
         grid = Grid.over(stream, [np.union1d(grid.edges[0], new_edges)])
-    return grids.reduced(stream, grid, wanted)
+    return grids.reduced_events(stream, grid, wanted)
 
 
 def _worth_cutting(grid: Grid) -> Mask:

@@ -165,7 +165,7 @@ def _combined_by_axis(
 
 
 @dataclass(frozen=True, eq=False)
-class Reduced:
+class ReducedEvents:
     """Weighted events that are few enough for memory, with a row of `scores` for each axis."""
 
     scores: Floats
@@ -177,9 +177,9 @@ class Reduced:
         return Events(axes, self.codes, self.weights)
 
 
-def reduced(
+def reduced_events(
     stream: Stream, grid: Grid, wanted: Mask, spanned: Sequence[Mask] | None = None
-) -> Reduced:
+) -> ReducedEvents:
     """Return the real events of the `wanted` cells, and stand-ins for the others.
 
     Half of a cell's weight stands at its lowest scores and half at its highest, so that a cut at
@@ -204,7 +204,7 @@ def reduced(
 
 def _stand_ins(
     grid: Grid, replaced: Mask, ends: tuple[Sequence[Floats], Sequence[Floats]]
-) -> list[Reduced]:
+) -> list[ReducedEvents]:
     """Return, for each of the two ends, events with half the weights of the `replaced` cells.
 
     An end has a score for each strip of each axis.
@@ -214,19 +214,19 @@ def _stand_ins(
     halves = []
     for end in ends:
         scores = [strip_scores[strips] for strip_scores, strips in zip(end, strips_by_axis)]
-        halves.append(Reduced(np.array(scores), codes, half_weights))
+        halves.append(ReducedEvents(np.array(scores), codes, half_weights))
     return halves
 
 
-def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> Reduced:
+def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> ReducedEvents:
     """Return one partition's events that lie in the wanted cells."""
     rows = np.flatnonzero(wanted.ravel()[_cells_and_extremes(edges, block)[0]])
     events = block.events.take(rows)
     scores = np.array([system_scores[rows] for system_scores in block.values])
-    return Reduced(scores, events.codes, events.weights_or_ones)
+    return ReducedEvents(scores, events.codes, events.weights_or_ones)
 
 
-def _merged(parts: list[Reduced]) -> Reduced:
+def _merged(parts: list[ReducedEvents]) -> ReducedEvents:
     """Return the parts together, in an order that does not depend on the partitions.
 
     Events with the same scores and class become one, with the sum of their weights.
@@ -236,4 +236,4 @@ def _merged(parts: list[Reduced]) -> Reduced:
     codes = np.concatenate([part.codes for part in parts])
     groups, examples = group_rows(np.column_stack([*(Line(row).ranks for row in scores), codes]))
     weights = np.bincount(groups, np.concatenate([part.weights for part in parts]), len(examples))
-    return Reduced(scores[:, examples], codes[examples], weights.astype(np.float64))
+    return ReducedEvents(scores[:, examples], codes[examples], weights.astype(np.float64))

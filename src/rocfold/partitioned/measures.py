@@ -18,7 +18,7 @@ from rocfold.partitioned import cuts
 from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.curves import spread_over, thinned_curve
 from rocfold.partitioned.grids import Grid
-from rocfold.partitioned.partitions import gathered
+from rocfold.partitioned.partitions import as_one_table
 from rocfold.partitioned.streams import Block, Reader, Stream
 from rocfold.partitioned.survey import classes_of, sample_of, survey
 from rocfold.partitioned.systems import dataset_of, first_grid, stand_ins
@@ -41,7 +41,9 @@ def confusion(
 ) -> Confusion:
     """Return what `rocfold.confusion` does, for Dask arrays or columns."""
     with connected(scheduler) as client:
-        partitions, truth_name, weights_name = gathered(truth, {"decisions": decisions}, weights)
+        partitions, truth_name, weights_name = as_one_table(
+            truth, {"decisions": decisions}, weights
+        )
         names = [truth_name, "decisions"]
         sample = sample_of(client, partitions, names, labelled=names)
         decided = tuple(sample.labels["decisions"])

@@ -15,7 +15,7 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective, may_be_best
 from rocfold.partitioned import grids
-from rocfold.partitioned.grids import Grid, Reduced
+from rocfold.partitioned.grids import Grid, ReducedEvents
 from rocfold.partitioned.streams import Stream
 
 # Each axis of the first grid has about this many strips, and each refinement adds about as many.
@@ -40,7 +40,7 @@ class _Band(NamedTuple):
     alarms: list[int]
 
 
-def narrowed(stream: Stream, grid: Grid, rule: BooleanRule, objective: Objective) -> Reduced:
+def narrowed(stream: Stream, grid: Grid, rule: BooleanRule, objective: Objective) -> ReducedEvents:
     """Return few events, on which the rule's best cuts have the confusion that they have on all.
 
     The grid is refined, in one pass over the stream each time, until the events that the open
@@ -64,7 +64,7 @@ def narrowed(stream: Stream, grid: Grid, rule: BooleanRule, objective: Objective
         edges = [_refined_edges(grid, axis, open_strips[axis], needed[axis]) for axis in _AXES]
         open_cells = _carried_over(open_cells, grid.edges, edges)
         grid = Grid.over(stream, edges)
-    return grids.reduced(stream, grid, wanted, spanned=open_strips)
+    return grids.reduced_events(stream, grid, wanted, spanned=open_strips)
 
 
 def _initially_open(grid: Grid, rule: BooleanRule) -> Mask:

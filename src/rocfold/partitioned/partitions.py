@@ -106,7 +106,7 @@ class Partitions:
         return [later(_from_frame, index, frame) for index, frame in enumerate(frames)]
 
 
-def gathered(
+def as_one_table(
     truth: str | DaskCollection,
     systems: LargeTable | DaskCollection,
     weights: str | DaskCollection | None,

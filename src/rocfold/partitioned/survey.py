@@ -17,7 +17,7 @@ from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import MAX_CLASSES, classes_in
 from rocfold.partitioned.cluster import later, summed
-from rocfold.partitioned.partitions import Partition, Partitions, gathered
+from rocfold.partitioned.partitions import Partition, Partitions, as_one_table
 from rocfold.partitioned.streams import Reader, Stream, not_on_dask
 from rocfold.study.options import OPTIONS, given_options
 from rocfold.study.preparation import prepare
@@ -54,7 +54,7 @@ def survey(
     """Return a study whose events and systems are only a sample, and the stream of them all."""
     given = _options_on_dask(options, caller)
     settings = read_settings(given | {"folds": 0}, caller)
-    partitions, truth_name, weights = gathered(truth, systems, settings.events.weights)
+    partitions, truth_name, weights = as_one_table(truth, systems, settings.events.weights)
     header = Table(partitions.where, partitions.names, [])
     truth_name = header.require(truth_name, "Name the right one in `truth=`.")
     if weights is not None:

@@ -18,7 +18,7 @@ from rocfold.learning.learner import tune
 from rocfold.manifold.summaries import Summary
 from rocfold.partitioned import cuts, grids
 from rocfold.partitioned.curves import spread_over
-from rocfold.partitioned.grids import Grid, Reduced
+from rocfold.partitioned.grids import Grid, ReducedEvents
 from rocfold.partitioned.streams import Stream, not_on_dask
 from rocfold.results.findings import Findings, Summaries, SystemFindings
 from rocfold.study.study import Study
@@ -37,12 +37,12 @@ def first_grid(stream: Stream, strips: int) -> Grid:
     return Grid.over(stream, edges)
 
 
-def stand_ins(stream: Stream, grid: Grid) -> Reduced:
+def stand_ins(stream: Stream, grid: Grid) -> ReducedEvents:
     """Return weighted events that stand for the whole grid, with no real event fetched."""
-    return grids.reduced(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
+    return grids.reduced_events(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
 
 
-def dataset_of(few: Reduced, stream: Stream, family_type: FamilyType) -> Dataset:
+def dataset_of(few: ReducedEvents, stream: Stream, family_type: FamilyType) -> Dataset:
     """Return the few events that a search was narrowed to, with each system's family on them."""
     events = few.events(stream.reader.axes)
     events.require_two_classes(

@@ -41,9 +41,9 @@ let priors;
 
 // The other classes keep their proportions, so that the priors always add up to 1.
 function setPrior(moved, share) {
-  const rest = priors.reduce((sum, own, truth) => sum + (truth === moved ? 0 : own), 0);
-  const part = (own) => (rest > 0 ? own / rest : 1 / (priors.length - 1));
-  priors = priors.map((own, truth) => (truth === moved ? share : (1 - share) * part(own)));
+  const rest = priors.reduce((sum, prior, truth) => sum + (truth === moved ? 0 : prior), 0);
+  const part = (prior) => (rest > 0 ? prior / rest : 1 / (priors.length - 1));
+  priors = priors.map((prior, truth) => (truth === moved ? share : (1 - share) * part(prior)));
 }
 
 function showPriors(typedIn) {
@@ -60,7 +60,7 @@ function choose() {
   }
   const prices = costInputs.map((row, truth) => row.map((input) => priors[truth] * input.valueAsNumber));
   const totals = data.rates.map((rates) =>
-    rates.reduce((sum, row, truth) => row.reduce((own, rate, at) => own + rate * prices[truth][at], sum), 0),
+    rates.reduce((sum, row, truth) => row.reduce((total, rate, decision) => total + rate * prices[truth][decision], sum), 0),
   );
   const least = Math.min(...totals);
   const best = totals.findIndex((total) => total <= least * (1 + TIE));
