@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,33 +10,44 @@ from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
 from rocfold.fusion.rules.base import Parts, Rule
 from rocfold.policies import standalone
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
-# Simplest first. Each rule has its alarms for (first, second) = 00, 01, 10, 11, and its wording,
-# in which a capital is the system's negative.
+
+class TruthTable(NamedTuple):
+    """When a Boolean rule alarms, as bits and in words."""
+
+    # Its alarms when those of (first, second) are 00, 01, 10 and 11.
+    bits: str
+    # Here a and b are the conditions for each system's alarm, and A and B are their opposites.
+    wording: str
+
+
+# By name, simplest first.
 BOOLEAN_RULES = {
-    "never": ("0000", "never"),
-    "always": ("1111", "always"),
-    "first": ("0011", "{a}"),
-    "second": ("0101", "{b}"),
-    "and": ("0001", "{a} and {b}"),
-    "or": ("0111", "{a} or {b}"),
-    "not-first": ("1100", "{A}"),
-    "not-second": ("1010", "{B}"),
-    "first-and-not-second": ("0010", "{a} and {B}"),
-    "second-and-not-first": ("0100", "{A} and {b}"),
-    "first-or-not-second": ("1011", "{a} or {B}"),
-    "second-or-not-first": ("1101", "{A} or {b}"),
-    "nor": ("1000", "{A} and {B}"),
-    "nand": ("1110", "{A} or {B}"),
-    "xor": ("0110", "exactly one of ({a}) and ({b})"),
-    "xnor": ("1001", "both or neither of ({a}) and ({b})"),
+    "never": TruthTable("0000", "never"),
+    "always": TruthTable("1111", "always"),
+    "first": TruthTable("0011", "{a}"),
+    "second": TruthTable("0101", "{b}"),
+    "and": TruthTable("0001", "{a} and {b}"),
+    "or": TruthTable("0111", "{a} or {b}"),
+    "not-first": TruthTable("1100", "{A}"),
+    "not-second": TruthTable("1010", "{B}"),
+    "first-and-not-second": TruthTable("0010", "{a} and {B}"),
+    "second-and-not-first": TruthTable("0100", "{A} and {b}"),
+    "first-or-not-second": TruthTable("1011", "{a} or {B}"),
+    "second-or-not-first": TruthTable("1101", "{A} or {b}"),
+    "nor": TruthTable("1000", "{A} and {B}"),
+    "nand": TruthTable("1110", "{A} or {B}"),
+    "xor": TruthTable("0110", "exactly one of ({a}) and ({b})"),
+    "xnor": TruthTable("1001", "both or neither of ({a}) and ({b})"),
 }
-_WORDING = dict(BOOLEAN_RULES.values())
+_WORDING_BY_BITS = {table.bits: table.wording for table in BOOLEAN_RULES.values()}
 
 
 @dataclass(frozen=True)
 class BooleanRule(Rule):
+    """The rule of this name in `BOOLEAN_RULES`. An alarm is the label or decision `positive`."""
+
     name: str
     positive: int
 
@@ -50,43 +61,60 @@ class BooleanRule(Rule):
 
     @property
     def alarms(self) -> Ints:
-        """1 where the rule alarms, indexed by whether each system does."""
-        return np.array([int(bit) for bit in BOOLEAN_RULES[self.name][0]]).reshape(2, 2)
+        """A 2 × 2 array with 1 where the rule alarms, indexed by whether each system does."""
+        return np.array([int(bit) for bit in BOOLEAN_RULES[self.name].bits]).reshape(2, 2)
 
-    def apply(self, said: Ints) -> Ints:
-        by_code = self.alarms if self.positive else 1 - self.alarms[::-1, ::-1]
-        return by_code[said[:, 0], said[:, 1]]
+    def apply(self, labels: Ints) -> Ints:
+        decision_by_labels = self.alarms
+        if self.positive == 0:
+            # An alarm then has the code 0, in both the labels and the decision.
+            decision_by_labels = 1 - decision_by_labels[::-1, ::-1]
+        return decision_by_labels[labels[:, 0], labels[:, 1]]
 
     def uses(self, systems: int) -> Sequence[int]:
         return [axis for axis in (0, 1) if np.diff(self.alarms, axis=axis).any()]
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        yes, no = self.positive, 1 - self.positive
+        negative = 1 - self.positive
+        alarms = self._simplified_alarms(parts)
+        if alarms.all():
+            return f"always {decisions[self.positive]}"
+        if not alarms.any():
+            return f"always {decisions[negative]}"
         first, second = parts
-        # A cut beyond all the scores makes a system constant, and the rule a simpler one.
+        bits = "".join(map(str, alarms.flat))
+        condition = _WORDING_BY_BITS[bits].format(
+            a=first.condition(self.positive),
+            A=first.condition(negative),
+            b=second.condition(self.positive),
+            B=second.condition(negative),
+        )
+        return f"{decisions[self.positive]} if {condition}, otherwise {decisions[negative]}"
+
+    def _simplified_alarms(self, parts: Parts) -> Ints:
+        """Return the alarms of the simplest rule that does the same with these parts.
+
+        A cut beyond all the scores makes a system constant, and the rule can then ignore it.
+        """
         alarms = self.alarms
         for axis, part in enumerate(parts):
-            if (said := part.condition(yes)) in ("always", "never"):
-                alarms = alarms.take([int(said == "always")] * 2, axis)
-        if (alarms == alarms[0, 0]).all():
-            return f"always {decisions[yes if alarms[0, 0] else no]}"
-        condition = _WORDING["".join(map(str, alarms.flat))].format(
-            a=first.condition(yes),
-            A=first.condition(no),
-            b=second.condition(yes),
-            B=second.condition(no),
-        )
-        return f"{decisions[yes]} if {condition}, otherwise {decisions[no]}"
+            condition = part.condition(self.positive)
+            if condition == "always":
+                alarms = alarms.take([1, 1], axis)
+            elif condition == "never":
+                alarms = alarms.take([0, 0], axis)
+        return alarms
 
-    def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> dict[str, Any]:
+    def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> Document:
         return {"positive": decisions[self.positive], "alarms": self.alarms.tolist()}
 
     @classmethod
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
-        if len(decisions) != 2 or [part.decisions for part in parts] != [decisions] * 2:
+        if len(decisions) != 2 or [part.decisions for part in parts] != [decisions, decisions]:
             raise fields.wrong("kind", "a rule that fits its systems")
         names = tuple(BOOLEAN_RULES)
-        rule = cls(names[fields.code("name", names)], fields.code("positive", decisions))
+        name = names[fields.code("name", names)]
+        rule = cls(name, fields.code("positive", decisions))
         if fields.get("alarms", list) != rule.alarms.tolist():
             raise fields.wrong("alarms", f"those of the rule {rule.name}")
         return rule

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,66 +10,81 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.core.labels import Label
 from rocfold.goals.losses import Losses
 from rocfold.goals.ties import first_cheapest
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
-# In events, spread over a system's labels in each class, so that no label rules a class out.
+# This many events are spread over a system's labels in each class, so that no label rules a class
+# out.
 SMOOTHING = 1.0
+# The logarithms are saved with a policy, and are rounded to this many places.
 _DECIMALS = 6
-_NO_EVENTS = -1000.0
+# The log prior of a class with no events. JSON cannot hold −∞.
+_LEAST_LOG_PRIOR = -1000.0
 
 
-def label_counts(said: Ints, widths: Sequence[int], losses: Losses) -> list[Floats]:
-    """For each system, the smoothed weight of each (label, class)."""
-    classes, unit = len(losses.table), float(losses.weights.mean())
-    return [
-        np.bincount(own * classes + losses.rows, losses.weights, width * classes)
-        .astype(float)
-        .reshape(width, -1)
-        + SMOOTHING * unit / width
-        for own, width in zip(said.T, widths)
-    ]
+def label_counts(labels: Ints, widths: Sequence[int], losses: Losses) -> list[Floats]:
+    """Return, for each system, the smoothed weight of the events with each (label, class).
+
+    `widths` says how many labels each system has, and `losses` has a row per class.
+    """
+    class_count = len(losses.table)
+    mean_weight = float(losses.weights.mean())
+    counts = []
+    for column, width in zip(labels.T, widths):
+        flat = np.bincount(column * class_count + losses.rows, losses.weights, width * class_count)
+        counts.append(flat.astype(float).reshape(width, -1) + SMOOTHING * mean_weight / width)
+    return counts
 
 
-def normalised(logs: Floats) -> Floats:
-    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+def probabilities_from(log_odds: Floats) -> Floats:
+    """Return the probabilities for which each row holds the logarithms, up to a constant."""
+    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Each class's log prior, each system's log chance of each label by class, and the costs."""
+    """A naive Bayes classifier whose features are the systems' labels."""
 
+    # One for each class.
     log_priors: Floats
-    logs: tuple[Floats, ...]
+    # For each system, the log chance of each label (down) in each class (across).
+    log_chances: tuple[Floats, ...]
+    # Classes down and decisions across.
     costs: Floats
 
     @staticmethod
-    def fit(said: Ints, widths: Sequence[int], losses: Losses) -> "Evidence":
-        """`losses` has a row per class."""
+    def fit(labels: Ints, widths: Sequence[int], losses: Losses) -> "Evidence":
+        """Return the evidence learnt from these events. The arguments are as in `label_counts`."""
         totals = np.bincount(losses.rows, losses.weights, len(losses.table))
         with np.errstate(divide="ignore"):
-            log_priors = np.maximum(np.log(totals / totals.sum()), _NO_EVENTS)
-        logs = [np.log(own / own.sum(axis=0)) for own in label_counts(said, widths, losses)]
-        costs = losses.table / (losses.table.max() or 1)
-        return Evidence(
-            log_priors.round(_DECIMALS), tuple(own.round(_DECIMALS) for own in logs), costs
+            log_priors = np.maximum(np.log(totals / totals.sum()), _LEAST_LOG_PRIOR)
+        log_chances = tuple(
+            np.log(counts / counts.sum(axis=0)).round(_DECIMALS)
+            for counts in label_counts(labels, widths, losses)
         )
+        largest_cost = losses.table.max()
+        costs = losses.table / (1 if largest_cost == 0 else largest_cost)
+        return Evidence(log_priors.round(_DECIMALS), log_chances, costs)
 
-    def log_odds(self, said: Ints) -> Floats:
-        """A missing label (−1) says nothing."""
-        total = np.tile(self.log_priors, (len(said), 1))
-        for own, logs in zip(said.T, self.logs):
-            total += np.vstack([logs, np.zeros(len(self.log_priors))])[own]
+    def log_odds(self, labels: Ints) -> Floats:
+        """Return each class's log odds for each row of labels. A missing label (−1) adds none."""
+        total = np.tile(self.log_priors, (len(labels), 1))
+        no_evidence = np.zeros(len(self.log_priors))
+        for column, log_chances in zip(labels.T, self.log_chances):
+            # The code −1 picks the last row.
+            total += np.vstack([log_chances, no_evidence])[column]
         return total
 
-    def decide(self, said: Ints) -> Ints:
-        expected = normalised(self.log_odds(said)) @ self.costs
-        return first_cheapest(expected)
+    def decide(self, labels: Ints) -> Ints:
+        """Return the decision of least expected cost for each row of labels."""
+        expected_costs = probabilities_from(self.log_odds(labels)) @ self.costs
+        return first_cheapest(expected_costs)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Document:
+        """Return its saved form."""
         return {
             "log_priors": self.log_priors.tolist(),
-            "log_chances": [own.tolist() for own in self.logs],
+            "log_chances": [matrix.tolist() for matrix in self.log_chances],
             "costs": self.costs.tolist(),
         }
 
@@ -77,12 +92,14 @@ class Evidence:
     def from_fields(
         cls, fields: Fields, widths: Sequence[int], decisions: tuple[Label, ...]
     ) -> Self:
-        classes, chances = len(fields.get("log_priors", list)), fields.get("log_chances", list)
-        costs = fields.array("costs", (classes, len(decisions)))
-        if not classes or len(chances) != len(widths) or (costs < 0).any():
+        """Return the evidence that `to_dict` wrote, for systems with `widths` labels each."""
+        class_count = len(fields.get("log_priors", list))
+        matrices = fields.get("log_chances", list)
+        costs = fields.array("costs", (class_count, len(decisions)))
+        if class_count == 0 or len(matrices) != len(widths) or (costs < 0).any():
             raise fields.wrong("log_chances", "a matrix for each system, with costs of 0 or more")
-        logs = [
-            Fields({"log_chances": own}).array("log_chances", (width, classes))
-            for own, width in zip(chances, widths)
-        ]
-        return cls(fields.array("log_priors", (classes,)), tuple(logs), costs)
+        log_chances = tuple(
+            Fields({"log_chances": matrix}).array("log_chances", (width, class_count))
+            for matrix, width in zip(matrices, widths)
+        )
+        return cls(fields.array("log_priors", (class_count,)), log_chances, costs)

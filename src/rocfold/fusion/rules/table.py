@@ -2,26 +2,27 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
-from rocfold.fusion.rules.base import Parts, Rule, each_label
+from rocfold.fusion.rules.base import Parts, Rule, describe_in_steps
 from rocfold.fusion.rules.evidence import Evidence
 from rocfold.ordering.row_groups import group_rows
 from rocfold.policies import standalone
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
-_CELLS_IN_WORDS = 12
+_MOST_CELLS_IN_WORDS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class TableRule(Rule):
-    """Row r of `tuples` decides `decided[r]`.
+    """A table of cells, in which the labels `tuples[r]` get the decision `decided[r]`.
 
-    Any other tuple follows the system `otherwise`, or is weighed by it if it is evidence.
+    `otherwise` decides for any other tuple. It is the index of a system to follow, or the evidence
+    by which to weigh the labels.
     """
 
     name: str
@@ -32,40 +33,56 @@ class TableRule(Rule):
     kind = "table"
     standalone_apply = standalone.rule_table
 
-    def default(self, said: Ints) -> Ints:
-        own = self.otherwise
-        return own.decide(said) if isinstance(own, Evidence) else said[:, own]
+    @property
+    def default_system(self) -> int | None:
+        return self.otherwise if isinstance(self.otherwise, int) else None
 
-    def apply(self, said: Ints) -> Ints:
-        groups, examples = group_rows(np.concatenate([self.tuples, said]))
-        of_group = np.full(len(examples), -1)
-        of_group[groups[: len(self.tuples)]] = self.decided
-        unseen = np.flatnonzero(of_group < 0)
-        of_group[unseen] = self.default(said[examples[unseen] - len(self.tuples)])
-        return of_group[groups[len(self.tuples) :]]
+    @property
+    def evidence(self) -> Evidence | None:
+        """The evidence that decides where it lists no decision, unless it follows a system."""
+        return self.otherwise if isinstance(self.otherwise, Evidence) else None
+
+    def default(self, labels: Ints) -> Ints:
+        """Return the decision that each row of labels would get if it were not listed."""
+        if isinstance(self.otherwise, Evidence):
+            return self.otherwise.decide(labels)
+        return labels[:, self.otherwise]
+
+    def apply(self, labels: Ints) -> Ints:
+        # Grouping the table's rows together with the events' matches each event to its cell.
+        cell_count = len(self.tuples)
+        groups, examples = group_rows(np.concatenate([self.tuples, labels]))
+        decision_by_group = np.full(len(examples), -1)
+        decision_by_group[groups[:cell_count]] = self.decided
+        unlisted = np.flatnonzero(decision_by_group < 0)
+        decision_by_group[unlisted] = self.default(labels[examples[unlisted] - cell_count])
+        return decision_by_group[groups[cell_count:]]
 
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
-        names, own = ", ".join(part.source.name for part in parts), self.otherwise
-        listed = np.flatnonzero(self.decided != self.default(self.tuples))
-        if len(self.tuples) == math.prod(len(part.decisions) for part in parts) <= _CELLS_IN_WORDS:
-            listed, then = np.arange(len(self.tuples)), f"decide by what ({names}) say:"
+        names = ", ".join(part.source.name for part in parts)
+        is_complete = len(self.tuples) == math.prod(len(part.decisions) for part in parts)
+        if is_complete and len(self.tuples) <= _MOST_CELLS_IN_WORDS:
+            cells = np.arange(len(self.tuples))
+            then = f"decide by what ({names}) say:"
         else:
-            weighing = "take the cheapest decision, weighing each label by its system's record"
-            then = (
-                weighing
-                if isinstance(own, Evidence)
-                else f"decide as {parts[own].source.name} does"
-            )
-            then += f", except when ({names}) say:" * bool(len(listed))
-        lines = [each_label(parts, then)]
-        for row in listed[:_CELLS_IN_WORDS]:
-            said = (str(part.decisions[code]) for part, code in zip(parts, self.tuples[row]))
-            lines.append(f"  ({', '.join(said)}) → {decisions[self.decided[row]]}")
-        if len(listed) > _CELLS_IN_WORDS:
-            lines.append(f"  and {len(listed) - _CELLS_IN_WORDS} more, in the saved policy")
+            cells = np.flatnonzero(self.decided != self.default(self.tuples))
+            then = self._describe_default(parts)
+            if len(cells) > 0:
+                then += f", except when ({names}) say:"
+        lines = [describe_in_steps(parts, then)]
+        for cell in cells[:_MOST_CELLS_IN_WORDS]:
+            labels = (str(part.decisions[code]) for part, code in zip(parts, self.tuples[cell]))
+            lines.append(f"  ({', '.join(labels)}) → {decisions[self.decided[cell]]}")
+        if len(cells) > _MOST_CELLS_IN_WORDS:
+            lines.append(f"  and {len(cells) - _MOST_CELLS_IN_WORDS} more, in the saved policy")
         return "\n".join(lines)
 
-    def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> dict[str, Any]:
+    def _describe_default(self, parts: Parts) -> str:
+        if isinstance(self.otherwise, Evidence):
+            return "take the cheapest decision, weighing each label by its system's record"
+        return f"decide as {parts[self.otherwise].source.name} does"
+
+    def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> Document:
         cells = [
             {
                 "labels": [part.decisions[code] for part, code in zip(parts, codes)],
@@ -73,31 +90,46 @@ class TableRule(Rule):
             }
             for codes, decided in zip(self.tuples.tolist(), self.decided.tolist())
         ]
-        own = self.otherwise
-        otherwise = own.to_dict() if isinstance(own, Evidence) else parts[own].source.name
-        return {"cells": cells, "otherwise": otherwise}
+        if isinstance(self.otherwise, Evidence):
+            return {"cells": cells, "otherwise": self.otherwise.to_dict()}
+        return {"cells": cells, "otherwise": parts[self.otherwise].source.name}
 
     @classmethod
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
-        otherwise: int | Evidence
-        if isinstance(fields.document.get("otherwise"), dict):
-            widths = [len(part.decisions) for part in parts]
-            otherwise = Evidence.from_fields(fields.part("otherwise"), widths, decisions)
-        else:
-            otherwise = fields.code("otherwise", tuple(part.source.name for part in parts))
-            if parts[otherwise].decisions != decisions:
-                raise fields.wrong("otherwise", "a system that gives the policy's decisions")
-        table: dict[tuple[int, ...], int] = {}
-        for cell in map(Fields, fields.get("cells", list)):
-            labels = cell.get("labels", list)
-            if len(labels) != len(parts) or any(
-                label not in part.decisions for part, label in zip(parts, labels)
-            ):
-                raise cell.wrong("labels", "one label of each system")
-            codes = tuple(part.decisions.index(label) for part, label in zip(parts, labels))
-            if codes in table:
-                raise fields.wrong("cells", f"without repeats, but has {labels} twice")
-            table[codes] = cell.code("decision", decisions)
-        tuples = np.array(list(table), dtype=np.int64).reshape(-1, len(parts))
-        decided = np.array(list(table.values()), dtype=np.int64)
-        return cls(fields.get("name", str), tuples, decided, otherwise)
+        otherwise = _load_otherwise(fields, parts, decisions)
+        cells = _load_cells(fields, parts, decisions)
+        return cls(
+            name=fields.get("name", str),
+            tuples=np.array(list(cells), dtype=np.int64).reshape(-1, len(parts)),
+            decided=np.array(list(cells.values()), dtype=np.int64),
+            otherwise=otherwise,
+        )
+
+
+def _load_otherwise(fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> int | Evidence:
+    """Return what a saved table does with a tuple that it does not list."""
+    if isinstance(fields.document.get("otherwise"), dict):
+        widths = [len(part.decisions) for part in parts]
+        return Evidence.from_fields(fields.part("otherwise"), widths, decisions)
+    system = fields.code("otherwise", tuple(part.source.name for part in parts))
+    if parts[system].decisions != decisions:
+        raise fields.wrong("otherwise", "a system that gives the policy's decisions")
+    return system
+
+
+def _load_cells(
+    fields: Fields, parts: Parts, decisions: tuple[Label, ...]
+) -> dict[tuple[int, ...], int]:
+    """Return a saved table's decision for each tuple of labels, all as codes."""
+    cells: dict[tuple[int, ...], int] = {}
+    for entry in fields.get("cells", list):
+        cell = Fields(entry)
+        labels = cell.get("labels", list)
+        are_known = all(label in part.decisions for part, label in zip(parts, labels))
+        if len(labels) != len(parts) or not are_known:
+            raise cell.wrong("labels", "one label of each system")
+        codes = tuple(part.decisions.index(label) for part, label in zip(parts, labels))
+        if codes in cells:
+            raise fields.wrong("cells", f"without repeats, but has {labels} twice")
+        cells[codes] = cell.code("decision", decisions)
+    return cells
