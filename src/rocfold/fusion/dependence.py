@@ -2,25 +2,29 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints, divide
+from rocfold.core.arrays import Floats, Ints, Mask, divide
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.functionals.base import Measure
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rules.base import Parts
 from rocfold.points.figures import figures_by_name
-from rocfold.storage.json_fields import finite_or_none
+from rocfold.storage.json_fields import Document, finite_or_none
 
-_TUPLES = 100_000
+# The rule is applied to this many tuples of labels at most: some shared out among the classes, and
+# a few more for each.
+_SHARED_TUPLES = 100_000
+_TUPLES_PER_CLASS = 100
 
 
 @dataclass(frozen=True)
 class Dependence:
-    """For the fused policy's labels.
+    """How far the labels that a fused policy reads are from being independent.
 
     `correlation` is, in each class, the mean over pairs of systems of the correlation between
     their being right. `value` and `confusion` are what independent systems would have given.
@@ -30,7 +34,8 @@ class Dependence:
     value: float
     confusion: Confusion
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Document:
+        """Return the figures in a form that JSON can hold."""
         return {
             "correlation": figures_by_name(self.correlation),
             "value": finite_or_none(self.value),
@@ -39,42 +44,71 @@ class Dependence:
 
 
 def dependence(policy: FusedPolicy, said: Ints, events: Events, measure: Measure) -> Dependence:
-    axes, widths = events.axes, [len(part.decisions) for part in policy.parts]
-    counts, correlation, rng = np.zeros(axes.shape), {}, np.random.default_rng(0)
+    """Return the dependence among the systems. `said` is the policy's `labels_given` on events."""
+    axes = events.axes
+    most_tuples = _SHARED_TUPLES // len(axes.labels) + _TUPLES_PER_CLASS
+    rng = np.random.default_rng(0)
+    correlation = {}
+    counts = np.zeros(axes.shape)
     for truth in np.flatnonzero(events.totals):
         rows = np.flatnonzero(events.codes == truth)
-        own, shares = said.T.take(rows, axis=1), events.weights_or_ones[rows] / events.totals[truth]
-        rates = [
-            np.bincount(labels, shares, width).astype(float) for labels, width in zip(own, widths)
+        labels_by_system = said.T.take(rows, axis=1)
+        shares = events.weights_or_ones[rows] / events.totals[truth]
+        label_rates = [
+            np.bincount(labels, shares, len(part.decisions)).astype(float)
+            for labels, part in zip(labels_by_system, policy.parts)
         ]
-        # A system with labels of its own is right when it gives this class its usual one.
-        right = [
-            axes.right[truth] if part.decisions == axes.decisions else rate.argmax()
-            for part, rate in zip(policy.parts, rates)
-        ]
-        correlation[axes.labels[truth]] = _mean_correlation(own == np.array(right)[:, None], shares)
-        tuples, chances = _independent(rates, _TUPLES // len(axes.labels) + 100, rng)
-        decided = np.bincount(policy.rule.apply(tuples), chances, len(axes.decisions))
-        counts[truth] = decided * events.totals[truth]
+
+        right_labels = _right_labels(policy.parts, label_rates, axes, int(truth))
+        correlation[axes.labels[truth]] = _mean_correlation(
+            labels_by_system == right_labels[:, None], shares
+        )
+
+        tuples, chances = _independent_tuples(label_rates, most_tuples, rng)
+        decision_rates = np.bincount(policy.rule.apply(tuples), chances, len(axes.decisions))
+        counts[truth] = decision_rates * events.totals[truth]
     return Dependence(correlation, float(measure.values(counts)), Confusion(counts, axes))
 
 
-def _mean_correlation(right: Any, shares: Floats) -> float:
-    varies = right[right.any(axis=1) & ~right.all(axis=1)]
-    if len(varies) < 2:
-        return math.nan
-    centred = varies - np.einsum("se,e->s", varies, shares)[:, None]
-    covariance = np.einsum("se,re->sr", centred * shares, centred)
-    spread = np.sqrt(covariance.diagonal())
-    return float(
-        divide(covariance, np.outer(spread, spread))[np.triu_indices(len(varies), 1)].mean()
+def _right_labels(parts: Parts, label_rates: list[Floats], axes: Axes, truth: int) -> Ints:
+    """Return the label that counts as right for each system, in the class `truth`.
+
+    A system with labels of its own is right when it gives this class its usual one.
+    """
+    return np.array(
+        [
+            axes.right[truth] if part.decisions == axes.decisions else rates.argmax()
+            for part, rates in zip(parts, label_rates)
+        ]
     )
 
 
-def _independent(rates: list[Floats], most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Tuples of labels with their chances: all of them, or a sample if they are too many."""
-    if math.prod(map(len, rates)) <= most:
-        tuples = np.indices([len(rate) for rate in rates]).reshape(len(rates), -1).T
-        return tuples, np.prod([rate[own] for rate, own in zip(rates, tuples.T)], axis=0)
-    drawn = [rng.choice(len(rate), most, p=rate / rate.sum()) for rate in rates]
-    return np.column_stack(drawn), np.full(most, 1 / most)
+def _mean_correlation(is_right: Mask, shares: Floats) -> float:
+    """Return the mean correlation over pairs of rows, or NaN if fewer than two rows vary.
+
+    `is_right` has a row per system and a column per event. The events' `shares` sum to 1.
+    """
+    varying = is_right[is_right.any(axis=1) & ~is_right.all(axis=1)]
+    if len(varying) < 2:
+        return math.nan
+    centred = varying - np.einsum("se,e->s", varying, shares)[:, None]
+    covariance = np.einsum("se,re->sr", centred * shares, centred)
+    deviations = np.sqrt(covariance.diagonal())
+    correlations = divide(covariance, np.outer(deviations, deviations))
+    return float(correlations[np.triu_indices(len(varying), 1)].mean())
+
+
+def _independent_tuples(
+    label_rates: list[Floats], most: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Return tuples of labels, and their chances if the systems give labels independently.
+
+    They are all the tuples, or a sample of `most` if there are more than that.
+    """
+    widths = [len(rates) for rates in label_rates]
+    if math.prod(widths) <= most:
+        tuples = np.indices(widths).reshape(len(widths), -1).T
+        chances = np.prod([rates[column] for rates, column in zip(label_rates, tuples.T)], axis=0)
+        return tuples, chances
+    columns = [rng.choice(len(rates), most, p=rates / rates.sum()) for rates in label_rates]
+    return np.column_stack(columns), np.full(most, 1 / most)

@@ -1,12 +1,12 @@
 """A fused policy: each system's own policy, and a rule over the labels that they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
 from rocfold.fusion.rules.base import Parts, Rule
@@ -15,9 +15,9 @@ from rocfold.fusion.rules.kinds import RULE_KINDS
 from rocfold.inputs.lookup import row_as_dict
 from rocfold.inputs.tables import as_table
 from rocfold.policies import standalone
-from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish
+from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish, Values
 from rocfold.policies.system import SystemPolicy
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,43 @@ class Fallback:
     evidence: Evidence
     alone: tuple[SystemPolicy | None, ...]
 
+    def fill_in(self, decided: Ints, has_gap: Mask, labels: Ints, data: object) -> None:
+        """Write into `decided` the decisions for the events that have a gap.
+
+        `labels` are those that the systems gave for the user's `data`, with −1 where missing.
+        """
+        decided[has_gap] = self.evidence.decide(labels[has_gap])
+        has_one_label = has_gap & ((labels >= 0).sum(axis=1) == 1)
+        for column, policy in zip(labels.T, self.alone):
+            if policy is None:
+                continue
+            is_alone = has_one_label & (column >= 0)
+            if is_alone.any():
+                decided[is_alone] = policy.predict_codes(data, lenient=True).codes[is_alone]
+
+    def document(self) -> Document:
+        """Return its saved form."""
+        alone = [None if policy is None else policy.document() for policy in self.alone]
+        return {"evidence": self.evidence.to_dict(), "alone": alone}
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """The labels for a user's data, with a column per system, and −1 where missing or unread."""
+
+    labels: Ints
+    is_one_event: bool
+
+    def lacks_any(self, systems: list[int]) -> Mask:
+        """Return which events lack the label of any of these systems."""
+        return np.asarray((self.labels[:, systems] < 0).any(axis=1))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FusedPolicy(BarePolicy):
-    """Predicts from a dict of scores by system name, or from a frame with all their columns.
+    """A policy in which each of `parts` gives one system's label, and `rule` decides from them.
 
+    It predicts from a dict of scores by system name, or from a frame with all their columns.
     A score that is None or NaN is missing, and the policy then falls back on the other systems.
     """
 
@@ -87,90 +119,122 @@ class FusedPolicy(BarePolicy):
         """In words, what it decides when a system's score is missing."""
         if self.fallback is None:
             return "A missing score is an error."
-        nothing = self.decisions[
-            self.fallback.evidence.decide(np.full((1, len(self.parts)), -1))[0]
-        ]
-        alone = [own for own in self.fallback.alone if own is not None]
-        if len(self.parts) == len(alone) == 2 and all(own.is_brief for own in alone):
+        alone = [policy for policy in self.fallback.alone if policy is not None]
+        if len(self.parts) == len(alone) == 2 and all(policy.is_brief for policy in alone):
             lines = ["If a score is missing, the other system decides."]
-            lines += [f"With only {own.source.name}: {own}." for own in alone]
+            lines += [f"With only {policy.source.name}: {policy}." for policy in alone]
         else:
             lines = ["If scores are missing, the other systems' labels are weighed as evidence."]
-            lines += ["A system that is left alone uses its own best policy."] * bool(alone)
-        return " ".join([*lines, f"With no score at all: {nothing}."])
+            if alone:
+                lines.append("A system that is left alone uses its own best policy.")
+        no_labels = np.full((1, len(self.parts)), -1)
+        last_resort = self.decisions[self.fallback.evidence.decide(no_labels)[0]]
+        lines.append(f"With no score at all: {last_resort}.")
+        return " ".join(lines)
 
     def __str__(self) -> str:
         return self.rule.describe(self.parts, self.decisions)
 
-    def parameters(self) -> dict[str, Any]:
-        rule, fallback = self.rule, self.fallback
-        own = {"kind": rule.kind, "name": rule.name, **rule.parameters(self.parts, self.decisions)}
-        document = {"systems": [part.document() for part in self.parts], "rule": own}
-        if fallback is None:
-            return document
-        alone = [None if part is None else part.document() for part in fallback.alone]
-        return document | {"missing": {"evidence": fallback.evidence.to_dict(), "alone": alone}}
+    def parameters(self) -> Document:
+        document: Document = {
+            "systems": [part.document() for part in self.parts],
+            "rule": {
+                "kind": self.rule.kind,
+                "name": self.rule.name,
+                **self.rule.parameters(self.parts, self.decisions),
+            },
+        }
+        if self.fallback is not None:
+            document["missing"] = self.fallback.document()
+        return document
 
-    def labels_given(self, values: Mapping[str, Any]) -> Ints:
+    def labels_given(self, values: Values) -> Ints:
+        """Return the labels that the rule reads, with a row per event and a column per system."""
         return labels_given(self.parts, values)
 
-    def decide(self, values: Mapping[str, Any]) -> Ints:
+    def decide(self, values: Values) -> Ints:
         return self.rule.apply(self.labels_given(values))
 
-    def predict_codes(self, data: Any, lenient: bool = False) -> Predictions:
-        data = row_as_dict(data)
-        if as_table(data, "scores") is None:
-            if len(self.parts) > 1:
-                raise InputError(
-                    "A fused policy predicts from a dict or a frame that has the systems "
-                    f"{listing(self.system_names)}; got {type(data).__name__}."
-                )
-            data = {self.parts[0].source.name: data}
-        # A rule that reads no system still needs one, to count the events.
-        used = self.rule.uses(len(self.parts)) or [0]
-        said, single = self._read(data, used, lenient)
-        gaps = (said[:, list(used)] < 0).any(axis=1)
-        decided = np.where(gaps, -1, self.rule.apply(np.maximum(said, 0)))
-        if self.fallback is not None and gaps.any():
-            said, single = self._read(data, range(len(self.parts)), lenient)
+    def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
+        data = self._by_system(data)
+        needed = self._needed_systems()
+        reading = self._read_labels(data, needed, lenient)
+        has_gap = reading.lacks_any(needed)
+        decided = np.where(has_gap, -1, self.rule.apply(np.maximum(reading.labels, 0)))
+        if self.fallback is not None and has_gap.any():
+            reading = self._read_labels(data, range(len(self.parts)), lenient)
             # If the rule's own systems gave nothing at all, only the others tell how many events.
-            gaps, decided = (np.resize(own, len(said)) for own in (gaps, decided))
-            decided[gaps] = self.fallback.evidence.decide(said[gaps])
-            lonely = gaps & ((said >= 0).sum(axis=1) == 1)
-            for own, alone in zip(said.T, self.fallback.alone):
-                if alone is not None and (rows := lonely & (own >= 0)).any():
-                    decided[rows] = alone.predict_codes(data, True).codes[rows]
-        return Predictions(decided, single)
-
-    def _read(self, data: Any, used: Sequence[int], lenient: bool) -> tuple[Ints, bool]:
-        lenient = lenient or self.fallback is not None
-        predictions = [self.parts[index].predict_codes(data, lenient) for index in used]
-        answers = [(answer.codes, answer.is_one_event) for answer in predictions]
-        # One bare missing value stands for a system that gave nothing at all.
-        lengths = [len(codes) for codes, single in answers if not single or codes[0] >= 0] or [1]
-        if len(set(lengths)) > 1:
-            raise InputError(f"The systems have different numbers of events: {listing(lengths)}.")
-        said = np.full((lengths[0], len(self.parts)), -1, dtype=np.int64)
-        for index, (codes, _) in zip(used, answers):
-            said[:, index] = codes
-        return said, all(single for _, single in answers)
+            has_gap = np.resize(has_gap, len(reading.labels))
+            decided = np.resize(decided, len(reading.labels))
+            self.fallback.fill_in(decided, has_gap, reading.labels, data)
+        return Predictions(decided, reading.is_one_event)
 
     def missing_note(self, data: object) -> str | None:
         if self.fallback is None:
             return None
-        used = list(self.rule.uses(len(self.parts)) or [0])
-        gaps = int((self._read(data, used, True)[0][:, used] < 0).any(axis=1).sum())
-        return f"{gaps} of the rows lack a system's score. {self.when_missing}" if gaps else None
+        needed = self._needed_systems()
+        gap_count = int(self._read_labels(data, needed, lenient=True).lacks_any(needed).sum())
+        if gap_count == 0:
+            return None
+        return f"{gap_count} of the rows lack a system's score. {self.when_missing}"
+
+    def _by_system(self, data: object) -> object:
+        """Return a user's data as a dict or frame in which the systems can be looked up."""
+        data = row_as_dict(data)
+        if as_table(data, "scores") is not None:
+            return data
+        if len(self.parts) > 1:
+            raise InputError(
+                "A fused policy predicts from a dict or a frame that has the systems "
+                f"{listing(self.system_names)}; got {type(data).__name__}."
+            )
+        return {self.parts[0].source.name: data}
+
+    def _needed_systems(self) -> list[int]:
+        """Return the indices of the systems that must be read to apply the rule."""
+        used = list(self.rule.uses(len(self.parts)))
+        if not used:
+            # A rule that reads no system still needs one, to count the events.
+            return [0]
+        return used
+
+    def _read_labels(self, data: object, systems: Sequence[int], lenient: bool) -> _Reading:
+        """Return the labels that the systems of these indices give for a user's data."""
+        lenient = lenient or self.fallback is not None
+        predictions = [self.parts[index].predict_codes(data, lenient) for index in systems]
+        labels = np.full((_event_count(predictions), len(self.parts)), -1, dtype=np.int64)
+        for index, prediction in zip(systems, predictions):
+            labels[:, index] = prediction.codes
+        return _Reading(labels, all(prediction.is_one_event for prediction in predictions))
 
 
-def labels_given(parts: Parts, values: Mapping[str, Any]) -> Ints:
-    said = np.empty((len(values[parts[0].source.name]), len(parts)), dtype=np.int64, order="F")
+def labels_given(parts: Parts, values: Values) -> Ints:
+    """Return the label that each part gives each event, with a column per part."""
+    event_count = len(values[parts[0].source.name])
+    # Labels are written and grouped a column at a time, so each column is kept contiguous.
+    labels = np.empty((event_count, len(parts)), dtype=np.int64, order="F")
     for index, part in enumerate(parts):
-        said[:, index] = part.decide(values)
-    return said
+        labels[:, index] = part.decide(values)
+    return labels
+
+
+def _event_count(predictions: list[Predictions]) -> int:
+    """Return how many events the systems gave, or raise an `InputError` if they disagree."""
+    # One bare missing value stands for a system that gave nothing at all.
+    lengths = [
+        len(prediction.codes)
+        for prediction in predictions
+        if not prediction.is_one_event or prediction.codes[0] >= 0
+    ]
+    if not lengths:
+        return 1
+    if len(set(lengths)) > 1:
+        raise InputError(f"The systems have different numbers of events: {listing(lengths)}.")
+    return lengths[0]
 
 
 def _load_part(entry: object, load_child: LoadPolicy) -> SystemPolicy:
+    """Return a saved policy, which must be for one system."""
     fields = Fields(entry)
     part = load_child(fields)
     if not isinstance(part, SystemPolicy):
@@ -181,6 +245,7 @@ def _load_part(entry: object, load_child: LoadPolicy) -> SystemPolicy:
 def _load_fallback(
     missing: Fields, parts: Parts, decisions: tuple[Label, ...], load_child: LoadPolicy
 ) -> Fallback:
+    """Return the fallback that `Fallback.document` wrote, if it fits these parts."""
     alone = tuple(
         None if entry is None else _load_part(entry, load_child)
         for entry in missing.get("alone", list)
