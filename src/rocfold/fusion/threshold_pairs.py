@@ -1,38 +1,110 @@
-"""The exact best pair of cuts on two scores under a Boolean rule, in O(n log n)."""
+"""Every pair of thresholds on two scores, under one Boolean rule."""
+
+import functools
 
 import numpy as np
 
-from rocfold import kernels
-from rocfold.core.arrays import Floats, Ints
-from rocfold.goals.ties import near_best
-from rocfold.ordering.lines import Line
-from rocfold.runtime.threads import checkpoint
+from rocfold.core.arrays import Floats
+from rocfold.fusion.cut_sweep import CutPair, best_pair
+from rocfold.fusion.ensemble import Ensemble
+from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rank_plane import CUTS, RankPlane
+from rocfold.fusion.rules.boolean import BooleanRule
+from rocfold.goals.losses import Losses
+from rocfold.runtime.caching import cached_property
+from rocfold.search.abilities import Thresholds
+from rocfold.search.results import Points, made_from
 
-_LEVELS_PER_CALL = 1 << 18
 
+class ThresholdPairs:
+    """The fusions of an ensemble of two scores, whose thresholds are `first` and `second`.
 
-def best_pair(first: Line, second: Line, losses: Floats, alarms: Ints) -> tuple[int, int, float]:
-    """The number of levels under each cut, and the least loss, which they reach.
-
-    `losses[0]` is each event's loss without an alarm and `losses[1]` with one. `alarms` is indexed
-    by whether each score passes its cut. Among equal pairs, the cuts are the highest.
+    A threshold is named by how many of its score's levels, or distinct values, are under it.
     """
-    size, levels = losses.shape[1], len(first.levels)
-    leaf_of = np.empty(size, dtype=np.int64)
-    leaf_of[second.order] = np.arange(size)
-    by_second, by_first = losses.take(second.order, axis=1), losses.take(first.order, axis=1)
 
-    tree, least = np.zeros((2 << (size - 1).bit_length(), 3)), np.empty(levels + 1)
-    under, passing = by_second[alarms[0]]
-    least[-1] = kernels.quadrants.build_tree(tree, under, passing, second.starts)
-    passed = leaf_of[first.order], by_first[alarms[1, 0]], by_first[alarms[1, 1]]
-    for low in range(0, levels, _LEVELS_PER_CALL)[::-1]:
-        checkpoint()
-        edges = first.edges[low : low + _LEVELS_PER_CALL + 1]
-        kernels.quadrants.sweep(tree, edges, *passed, least[low:])
-    below_first = int(near_best(least)[-1])
+    def __init__(
+        self, ensemble: Ensemble, first: Thresholds, second: Thresholds, rule: BooleanRule
+    ) -> None:
+        self._ensemble = ensemble
+        self._first = first
+        self._second = second
+        self._rule = rule
+        # The codes of the negative and the positive, which are the same for classes and decisions.
+        self._sides = [1 - rule.positive, rule.positive]
 
-    passes = first.ranks[second.order] >= below_first
-    under, passing = np.where(passes, by_second[alarms[1]], by_second[alarms[0]])
-    totals = np.r_[0, np.cumsum(under)] + np.r_[np.cumsum(passing[::-1])[::-1], 0]
-    return below_first, int(near_best(totals[second.edges])[-1]), float(least.min())
+    @property
+    def _plane(self) -> RankPlane:
+        # A Boolean rule needs systems whose labels are the classes, and two such scores have one.
+        assert self._ensemble.plane is not None
+        return self._ensemble.plane
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many thresholds each score has."""
+        return len(self._first.line.edges), len(self._second.line.edges)
+
+    def policy_at(self, below_first: int, below_second: int) -> FusedPolicy:
+        """Return the policy whose thresholds have this many levels under them."""
+        parts = (self._first.policy_above(below_first), self._second.policy_above(below_second))
+        return FusedPolicy(self._ensemble.events.axes.decisions, parts, self._rule)
+
+    def cheapest_by_sweep(self, losses: Losses) -> CutPair:
+        """Return the pair of least loss, in a time that does not depend on the losses."""
+        event_losses = losses.table.T[self._sides].take(losses.rows, axis=1) * losses.weights
+        return best_pair(self._first.line, self._second.line, event_losses, self._rule.alarms)
+
+    def cheapest_by_halving(self, losses: Losses, allowance: float) -> CutPair | None:
+        """Return the pair of least loss, or None if `allowance` visits to events do not find it.
+
+        It is also None unless errors, and only errors, have a loss.
+        """
+        table = losses.table[np.ix_(self._sides, self._sides)]
+        if not table.any() or table.diagonal().any():
+            return None
+        error_costs = np.array([table[0, 1], table[1, 0]])
+        return self._plane.cheapest(self._rule.alarms, error_costs, allowance)
+
+    def enumerate(self) -> Points[FusedPolicy]:
+        """Return every pair, with the second threshold varying fastest."""
+        events = self._ensemble.events
+        rows, columns = self.shape
+        # The weight of each class at each pair of levels.
+        weights = np.zeros((rows - 1, columns - 1, 2))
+        places = (self._first.line.ranks, self._second.line.ranks, events.codes)
+        np.add.at(weights, places, events.weights_or_ones)
+
+        counts = np.zeros((rows, columns, 2, 2))
+        for passes_first, passes_second in np.ndindex(2, 2):
+            decision = self._sides[self._rule.alarms[passes_first, passes_second]]
+            by_first_cut = _weight_on_side(weights, axis=0, passes=bool(passes_first))
+            counts[..., decision] += _weight_on_side(
+                by_first_cut, axis=1, passes=bool(passes_second)
+            )
+        return Points(counts.reshape(-1, 2, 2), functools.partial(self._policy_in_list, columns))
+
+    def _policy_in_list(self, columns: int, index: int) -> FusedPolicy:
+        return self.policy_at(*divmod(int(index), columns))
+
+    @cached_property
+    def curve(self) -> Points[FusedPolicy]:
+        """The pairs on the exact ROC curve."""
+        plane = self._plane
+        negative, positive = self._sides
+        points = plane.frontier(self._rule.alarms)
+        counts = np.empty((len(points), 2, 2))
+        for side, truth in enumerate(self._sides):
+            alarmed = points[:, side]
+            counts[:, truth, positive] = alarmed * plane.units[side]
+            counts[:, truth, negative] = (plane.totals[side] - alarmed) * plane.units[side]
+        return Points(counts, made_from(self._policy_on_curve, points), whole=False)
+
+    def _policy_on_curve(self, point: Floats) -> FusedPolicy:
+        below_first, below_second = point[CUTS]
+        return self.policy_at(int(below_first), int(below_second))
+
+
+def _weight_on_side(weights: Floats, axis: int, passes: bool) -> Floats:
+    """Return, for each cut along an axis, the weight that passes it, or else that is under it."""
+    ordered = np.flip(weights, axis) if passes else weights
+    sums = np.insert(np.cumsum(ordered, axis=axis), 0, 0, axis=axis)
+    return np.flip(sums, axis) if passes else sums
