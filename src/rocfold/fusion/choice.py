@@ -11,10 +11,13 @@ from rocfold.ordering.row_groups import group_rows
 
 
 class ChoiceFamily(FusedFamily):
-    """A few rules of one kind, of which the best for the labels at hand is taken."""
+    """Fusions under a few rules of one kind, of which the best for the labels at hand is taken."""
 
-    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> Rule:
-        groups, examples = group_rows(said)
-        sums, rows = losses.summed_by(groups, len(examples)), np.arange(len(examples))
-        totals = [sums[rows, rule.apply(said[examples])].sum() for rule in self._rules]
+    def _best_rule(self, labels: Ints, losses: Losses, best_single: int) -> Rule:
+        # Each rule is applied to the distinct tuples of labels, not to every event.
+        groups, examples = group_rows(labels)
+        tuples = labels[examples]
+        cell_losses = losses.summed_by(groups, len(tuples))
+        cells = np.arange(len(tuples))
+        totals = [cell_losses[cells, rule.apply(tuples)].sum() for rule in self._rules]
         return self._rules[int(near_best(np.array(totals))[0])]

@@ -1,40 +1,58 @@
-"""The family of fused policies under one rule, searched one system at a time."""
+"""The family of fused policies under one rule, searched one system at a time.
 
+Throughout, `labels` are the codes that a policy's parts give, with a row per event and a column per
+system.
+"""
+
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.families.system import AnySystemFamily
-from rocfold.fusion.ensemble import Ensemble, SinglePolicies
+from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import Fallback, FusedPolicy, labels_given
 from rocfold.fusion.rules.base import Parts, Rule
 from rocfold.fusion.rules.evidence import Evidence
+from rocfold.fusion.starting import single_policies, starting_parts
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
 from rocfold.ordering.row_groups import group_rows
 from rocfold.policies.base import Values
+from rocfold.policies.system import SystemPolicy
 from rocfold.runtime.threads import checkpoint, run_each
 from rocfold.search.event_family import EventFamily
 from rocfold.search.results import Points, SearchResult
 
+# In a round, each system is tuned once.
 _MOST_ROUNDS = 30
-_MOST_RANDOM_STARTS = 6
-_FINISHED_STARTS = 2
-# In scores visited, so that results never depend on the clock.
-_RANDOM_START_WORK = 3_000_000
-_MOST_TO_LIST, _LISTING_WORK = 3000, 1_000_000
+_STARTS_TO_FINISH = 2
+# A family is listed only if it has few policies, and applying them all visits few events.
+_MOST_TO_LIST = 3000
+_LISTING_WORK = 1_000_000
+
+
+class _Tuned(NamedTuple):
+    """A policy with its total loss."""
+
+    policy: FusedPolicy
+    loss: float
 
 
 class FusedFamily(EventFamily[FusedPolicy]):
-    """With the rule and the other systems fixed, one system's search is its usual one.
+    """Every fusion of the ensemble's systems under a rule.
 
-    This class searches under one fixed rule; subclasses choose the rule as well.
+    With the rule and the other systems fixed, one system's search is its usual one, so the search
+    takes the systems in turn. This class has one fixed rule. A subclass that chooses among `rules`
+    overrides `_best_rule`; one that fits its rule to the events has no `rules`, and overrides
+    `_climb_rule` too.
     """
 
     kind = "fusion"
@@ -42,195 +60,101 @@ class FusedFamily(EventFamily[FusedPolicy]):
 
     def __init__(self, ensemble: Ensemble, name: str, rules: Sequence[Rule] = ()) -> None:
         super().__init__(ensemble.events)
-        self.ensemble, self.parts, self.name, self._rules = (
-            ensemble,
-            ensemble.parts,
-            name,
-            tuple(rules),
-        )
+        self.ensemble = ensemble
+        self.parts = ensemble.parts
+        self.name = name
+        self._rules = tuple(rules)
 
-    def _rule_for(self, said: Ints, losses: Losses, best_single: int) -> Rule:
-        """This family's rule of least loss for these labels."""
-        return self._rules[0]
-
-    def _best_single(self, policy: FusedPolicy) -> int:
-        return 0
-
-    def _climb_rule(
-        self, policy: FusedPolicy, said: Ints, outcomes: Outcomes, objective: Objective
-    ) -> FusedPolicy:
-        if len(self._rules) < 2:
-            return policy
-        counts = [outcomes.counts(rule.apply(said), objective.axes.shape) for rule in self._rules]
-        points = Points(np.array(counts), lambda index: replace(policy, rule=self._rules[index]))
-        return points.best(objective).policy
-
-    def prepare(self) -> None:
-        """Work that several rules share, done before they go to separate threads."""
+    @classmethod
+    def whole(cls, ensemble: Ensemble, name: str, rules: Sequence[Rule] = ()) -> "FusedFamily":
+        """Return the family of all this kind's policies, whose search leaves no system out."""
+        return cls(ensemble, name, rules)
 
     @property
     def values(self) -> Values:
         return self.ensemble.values
 
-    def on(self, ensemble: Ensemble) -> Self:
-        return type(self)(ensemble, self.name, self._rules)
-
     def take(self, rows: Ints | Mask) -> Self:
-        return self.on(self.ensemble.take(rows))
+        return type(self)(self.ensemble.take(rows), self.name, self._rules)
+
+    def prepare(self) -> None:
+        """Do any work that several rules share, before their searches go to separate threads."""
+
+    # Choosing the rule, for labels that stay as they are.
+
+    def _best_rule(self, labels: Ints, losses: Losses, best_single: int) -> Rule:
+        """Return this family's rule of least loss for these labels.
+
+        `best_single` is the index of the system to follow where the events do not settle it.
+        """
+        return self._rules[0]
+
+    def _best_single(self, policy: FusedPolicy) -> int:
+        """Return the `best_single` with which to choose the policy's rule anew."""
+        return 0
+
+    def _climb_rule(
+        self, policy: FusedPolicy, labels: Ints, outcomes: Outcomes, objective: Objective
+    ) -> FusedPolicy:
+        """Return the policy with a rule whose merit for these labels is at least as good."""
+        if len(self._rules) < 2:
+            return policy
+        counts = [outcomes.counts(rule.apply(labels), objective.axes.shape) for rule in self._rules]
+        points = Points(np.array(counts), functools.partial(self._with_rule_at, policy))
+        return points.best(objective).policy
+
+    def _with_rule_at(self, policy: FusedPolicy, index: int) -> FusedPolicy:
+        return replace(policy, rule=self._rules[index])
 
     def _fused(self, parts: Parts, losses: Losses, best_single: int) -> FusedPolicy:
-        rule = self._rule_for(labels_given(parts, self.values), losses, best_single)
+        """Return the policy of these parts under their best rule."""
+        rule = self._best_rule(labels_given(parts, self.values), losses, best_single)
         return FusedPolicy(self.decisions, parts, rule)
 
     def with_other_costs(self, policy: FusedPolicy, costs: Floats) -> Points[FusedPolicy]:
-        """The policy with its best rule for each of several cost matrices."""
-        said, policies = policy.labels_given(self.values), [policy]
+        """Return the policy, then its parts under their best rule for each of the cost matrices."""
+        labels = policy.labels_given(self.values)
         # Events of one class with the same labels act as one heavier event.
-        groups, examples = group_rows(np.column_stack([said, self.outcomes.rows]))
+        groups, examples = group_rows(np.column_stack([labels, self.outcomes.rows]))
         weights = np.bincount(groups, self.outcomes.weights).astype(np.float64)
         merged = Outcomes(self.outcomes.rows[examples], self.outcomes.cells, weights)
-        for own in costs if len(policy.parts) == len(self.parts) else ():
-            rule = self._rule_for(said[examples], merged.losses(own), self._best_single(policy))
-            policies.append(replace(policy, rule=rule))
+        tuples = labels[examples]
+
+        variants = [policy]
+        if self._has_every_system(policy):
+            for matrix in costs:
+                rule = self._best_rule(tuples, merged.losses(matrix), self._best_single(policy))
+                variants.append(replace(policy, rule=rule))
         counts = [
-            merged.counts(own.rule.apply(said[examples]), costs.shape[1:]) for own in policies
+            merged.counts(variant.rule.apply(tuples), costs.shape[1:]) for variant in variants
         ]
-        return Points(np.array(counts), policies.__getitem__)
+        return Points(np.array(counts), variants.__getitem__)
 
-    def _singles_for(self, losses: Losses) -> SinglePolicies:
-        if self.ensemble.singles is not None:
-            return self.ensemble.singles
-
-        def alone(index: int) -> tuple[Any, float]:
-            part = self.parts[index]
-            if self.ensemble.direct[index]:
-                policy = part.minimise(losses, part.untuned()).policy
-                return policy, losses.total(part.decide(policy))
-            policy = part.untuned() or _varied(part, losses, None, np.random.default_rng(0))
-            sums = losses.summed_by(part.decide(policy), len(part.decisions))
-            return policy, float(sums.min(axis=1).sum())
-
-        policies, totals = zip(*run_each(alone, range(len(self.parts))))
-        return SinglePolicies(policies, int(np.argmin(totals)))
-
-    def _starting_parts(self, losses: Losses, singles: SinglePolicies) -> Iterator[Parts]:
-        yield singles.policies
-        if all(part.is_fixed for part in self.parts):
-            return
-        if any(untuned := [part.untuned() for part in self.parts]):
-            yield tuple(plain or own for plain, own in zip(untuned, singles.policies))
-        rng = np.random.default_rng(0)
-        affordable = _RANDOM_START_WORK // sum(own.size for own in self.values.values())
-        for _ in range(min(_MOST_RANDOM_STARTS, max(2, affordable))):
-            yield tuple(
-                _varied(part, losses, own, rng, direct)
-                for part, own, direct in zip(self.parts, singles.policies, self.ensemble.direct)
-            )
+    # Listing every policy.
 
     def size(self) -> int | None:
-        sizes = [part.size() for part in self.parts]
-        size = len(self._rules) * math.prod(size or 0 for size in sizes)
-        return (
-            size
-            if 0 < size <= min(_MOST_TO_LIST, max(1, _LISTING_WORK // len(self.events)))
-            else None
-        )
+        if not self._rules:
+            return None
+        part_sizes = [part.size() for part in self.parts]
+        known_sizes = [size for size in part_sizes if size is not None]
+        if len(known_sizes) < len(part_sizes):
+            return None
+        size = len(self._rules) * math.prod(known_sizes)
+        affordable = max(1, _LISTING_WORK // len(self.events))
+        return size if 0 < size <= min(_MOST_TO_LIST, affordable) else None
 
     def enumerate(self) -> Points[FusedPolicy]:
-        each = []
-        for part in self.parts:
-            points = part.enumerate()
-            policies = [points.policy_at(index) for index in range(len(points.counts))]
-            each.append([(policy, part.decide(policy).astype(np.int64)) for policy in policies])
-        policies, counts = [], []
-        for rule, *chosen in itertools.product(self._rules, *each):
-            parts, said = zip(*chosen)
-            policies.append(FusedPolicy(self.decisions, parts, rule))
-            counts.append(self.events.count(rule.apply(np.column_stack(said))))
+        options_by_system = [_policies_with_labels(part) for part in self.parts]
+        policies = []
+        counts = []
+        for rule in self._rules:
+            for options in itertools.product(*options_by_system):
+                parts, columns = zip(*options)
+                policies.append(FusedPolicy(self.decisions, parts, rule))
+                counts.append(self.events.count(rule.apply(np.column_stack(columns))))
         return Points(np.array(counts), policies.__getitem__)
 
-    def finished(self, policy: FusedPolicy, objective: Objective) -> FusedPolicy:
-        if len(policy.parts) == 1:
-            return policy
-        losses = self.outcomes.losses(objective.losses_near(self.counts(policy)))
-        widths, names = [len(part.decisions) for part in policy.parts], list(self.values)
-
-        def alone(name: str) -> Any:
-            index, singles = names.index(name), self.ensemble.singles
-            if not self.ensemble.direct[index]:
-                return None
-            if singles is not None and singles.goal is objective.goal:
-                return singles.policies[index]
-            return self.parts[index].search(objective).policy
-
-        evidence = Evidence.fit(policy.labels_given(self.values), widths, losses)
-        return replace(
-            policy, fallback=Fallback(evidence, tuple(run_each(alone, list(policy.system_names))))
-        )
-
-    def minimise(
-        self, losses: Losses, start: FusedPolicy | None = None
-    ) -> SearchResult[FusedPolicy]:
-        if start is not None and len(start.parts) == len(self.parts):
-            first = self._fused(start.parts, losses, self._best_single(start))
-            return SearchResult(self._alternate(first, losses)[0])
-        singles = self._singles_for(losses)
-        # One round shows which starts are worth finishing.
-        begun = [
-            self._alternate(self._fused(parts, losses, singles.best), losses, rounds=1)
-            for parts in self._starting_parts(losses, singles)
-        ]
-        begun.sort(key=lambda run: run[1])
-        finished = [self._alternate(policy, losses) for policy, _ in begun[:_FINISHED_STARTS]]
-        best, least = min(finished, key=lambda run: run[1])
-        return SearchResult(best, least if self._alternation_is_exact(best) else None)
-
-    def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
-        """With one rule and at most one system to tune, that system's exact search is enough."""
-        tunable = [self.parts[index] for index in self._tunable(policy)]
-        if not tunable:
-            return True
-        return len(self._rules) == 1 and len(tunable) == 1 and tunable[0].minimises_exactly
-
-    def _alternate(
-        self, policy: FusedPolicy, losses: Losses, rounds: int = _MOST_ROUNDS
-    ) -> tuple[FusedPolicy, float]:
-        said = policy.labels_given(self.values)
-        least = losses.total(policy.rule.apply(said))
-        for _ in range(rounds):
-            before = least
-            for index in self._tunable(policy):
-                checkpoint()
-                groups, rows, decided = _contexts(policy, said, index, losses.rows)
-                table = losses.table[rows[:, None], decided]
-                own = Losses(groups, table, losses.weights)
-                part = self.parts[index].minimise(own, policy.parts[index]).policy
-                if part is policy.parts[index]:
-                    continue
-                policy = self._with_part(policy, said, index, part)
-                rule = self._rule_for(said, losses, self._best_single(policy))
-                policy = replace(policy, rule=rule)
-            least = losses.total(policy.rule.apply(said))
-            if not improves(least, before):
-                break
-        return policy, least
-
-    def climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
-        if len(start.parts) < len(self.parts):
-            return start
-        policy, said, least = start, start.labels_given(self.values), np.inf
-        for _ in range(_MOST_ROUNDS):
-            policy = self._climb_rule(policy, said, outcomes, objective)
-            for index in self._tunable(policy):
-                groups, rows, decided = _contexts(policy, said, index, outcomes.rows)
-                own = Outcomes(groups, outcomes.cells[rows[:, None], decided], outcomes.weights)
-                part = self.parts[index].climb(policy.parts[index], own, objective)
-                policy = self._with_part(policy, said, index, part)
-            before = least
-            least = objective.merit(outcomes.counts(policy.rule.apply(said), objective.axes.shape))
-            if not improves(least, before):
-                break
-        return policy
+    # Searching, one system at a time.
 
     def starts(self, objective: Objective) -> list[FusedPolicy]:
         return [
@@ -238,41 +162,156 @@ class FusedFamily(EventFamily[FusedPolicy]):
             for matrix in objective.error_losses()
         ]
 
-    def _tunable(self, policy: FusedPolicy) -> list[int]:
+    def minimise(
+        self, losses: Losses, start: FusedPolicy | None = None
+    ) -> SearchResult[FusedPolicy]:
+        if start is not None and self._has_every_system(start):
+            refitted = self._fused(start.parts, losses, self._best_single(start))
+            return SearchResult(self._alternate(refitted, losses).policy)
+        singles = single_policies(self.ensemble, losses)
+        # One round shows which starts are worth finishing.
+        begun = [
+            self._alternate(self._fused(parts, losses, singles.best), losses, rounds=1)
+            for parts in starting_parts(self.ensemble, losses, singles)
+        ]
+        begun.sort(key=attrgetter("loss"))
+        finished = [self._alternate(run.policy, losses) for run in begun[:_STARTS_TO_FINISH]]
+        best = min(finished, key=attrgetter("loss"))
+        bound = best.loss if self._alternation_is_exact(best.policy) else None
+        return SearchResult(best.policy, bound)
+
+    def _alternation_is_exact(self, policy: FusedPolicy) -> bool:
+        """Return whether `_alternate`, having ended at this policy, must have found the least loss.
+
+        It has if there is no system to tune, or if there is one rule and one system to tune, whose
+        own search is exact.
+        """
+        tunable = [self.parts[index] for index in self._tunable_systems(policy)]
+        if not tunable:
+            return True
+        return len(self._rules) == 1 and len(tunable) == 1 and tunable[0].minimises_exactly
+
+    def _alternate(self, policy: FusedPolicy, losses: Losses, rounds: int = _MOST_ROUNDS) -> _Tuned:
+        """Tune each system in turn, and the rule after each, until a round gains nothing."""
+        labels = policy.labels_given(self.values)
+        loss = losses.total(policy.rule.apply(labels))
+        for _ in range(rounds):
+            for index in self._tunable_systems(policy):
+                checkpoint()
+                part_losses = _contexts(policy, labels, index, losses.rows).losses(losses)
+                part = self.parts[index].minimise(part_losses, policy.parts[index]).policy
+                if part is policy.parts[index]:
+                    continue
+                policy = self._with_part(policy, labels, index, part)
+                rule = self._best_rule(labels, losses, self._best_single(policy))
+                policy = replace(policy, rule=rule)
+            previous_loss = loss
+            loss = losses.total(policy.rule.apply(labels))
+            if not improves(loss, previous_loss):
+                break
+        return _Tuned(policy, loss)
+
+    def climb(self, start: FusedPolicy, outcomes: Outcomes, objective: Objective) -> FusedPolicy:
+        if not self._has_every_system(start):
+            return start
+        policy = start
+        labels = start.labels_given(self.values)
+        merit = np.inf
+        for _ in range(_MOST_ROUNDS):
+            policy = self._climb_rule(policy, labels, outcomes, objective)
+            for index in self._tunable_systems(policy):
+                part_outcomes = _contexts(policy, labels, index, outcomes.rows).outcomes(outcomes)
+                part = self.parts[index].climb(policy.parts[index], part_outcomes, objective)
+                policy = self._with_part(policy, labels, index, part)
+            previous_merit = merit
+            counts = outcomes.counts(policy.rule.apply(labels), objective.axes.shape)
+            merit = objective.merit(counts)
+            if not improves(merit, previous_merit):
+                break
+        return policy
+
+    def _has_every_system(self, policy: FusedPolicy) -> bool:
+        """Return whether the policy has a part for each system. The default table may drop some."""
+        return len(policy.parts) == len(self.parts)
+
+    def _tunable_systems(self, policy: FusedPolicy) -> list[int]:
+        """Return the indices of the systems that the rule reads and that have something to tune."""
         used = policy.rule.uses(len(self.parts))
         return [index for index in used if not self.parts[index].is_fixed]
 
-    def _with_part(self, policy: FusedPolicy, said: Ints, index: int, part: Any) -> FusedPolicy:
-        """The policy with one system's part replaced; `said` is updated to match."""
-        said[:, index] = self.parts[index].decide(part)
+    def _with_part(
+        self, policy: FusedPolicy, labels: Ints, index: int, part: SystemPolicy
+    ) -> FusedPolicy:
+        """Return the policy with one system's part replaced, and update `labels` to match."""
+        labels[:, index] = self.parts[index].decide(part)
         return replace(policy, parts=(*policy.parts[:index], part, *policy.parts[index + 1 :]))
 
+    # Making the chosen policy ready for missing scores.
 
-def _contexts(policy: FusedPolicy, said: Ints, index: int, rows: Ints) -> tuple[Ints, Ints, Ints]:
-    """Group the events by their row and by what the other systems say.
+    def finished(self, policy: FusedPolicy, objective: Objective) -> FusedPolicy:
+        """Return the policy with a fallback for events that lack a system's score."""
+        if len(policy.parts) == 1:
+            return policy
+        losses = self.outcomes.losses(objective.losses_near(self.counts(policy)))
+        widths = [len(part.decisions) for part in policy.parts]
+        evidence = Evidence.fit(policy.labels_given(self.values), widths, losses)
+        alone = run_each(functools.partial(self._best_alone, objective), policy.system_names)
+        return replace(policy, fallback=Fallback(evidence, tuple(alone)))
 
-    Returns each event's group, each group's row, and the fused decision in each group for each
-    label that system `index` may give.
+    def _best_alone(self, objective: Objective, system_name: str) -> SystemPolicy | None:
+        """Return a system's own best policy, or None if its labels are not the decisions."""
+        index = list(self.values).index(system_name)
+        if not self.ensemble.direct[index]:
+            return None
+        singles = self.ensemble.singles
+        if singles is not None and singles.goal is objective.goal:
+            return singles.policies[index]
+        policy: SystemPolicy = self.parts[index].search(objective).policy
+        return policy
+
+
+def _policies_with_labels(part: AnySystemFamily) -> list[tuple[SystemPolicy, Ints]]:
+    """Return every policy of one system, each with the labels that it gives the events."""
+    points = part.enumerate()
+    policies = [points.policy_at(index) for index in range(len(points.counts))]
+    return [(policy, part.decide(policy).astype(np.int64)) for policy in policies]
+
+
+@dataclass(frozen=True, eq=False)
+class _Contexts:
+    """A fusion as one system sees it, with the rule and the other systems fixed.
+
+    Events share a context if they have the same row of the fusion's losses or outcomes, and the
+    same labels from the other systems.
     """
-    keys = said.copy(order="F")
+
+    # Each event's context.
+    of_event: Ints
+    # Each context's row.
+    rows: Ints
+    # The fused decision in each context (down), for each label that the system may give (across).
+    decided: Ints
+
+    def losses(self, fused: Losses) -> Losses:
+        """Return what each of the system's labels would cost the fusion."""
+        return Losses(self.of_event, fused.table[self.rows[:, None], self.decided], fused.weights)
+
+    def outcomes(self, fused: Outcomes) -> Outcomes:
+        """Return where each of the system's labels would be counted in the fusion's confusion."""
+        return Outcomes(self.of_event, fused.cells[self.rows[:, None], self.decided], fused.weights)
+
+
+def _contexts(policy: FusedPolicy, labels: Ints, index: int, rows: Ints) -> _Contexts:
+    """Return the contexts of the system `index`, for events that have these rows."""
+    keys = labels.copy(order="F")
     keys[:, index] = rows
     groups, examples = group_rows(keys)
+    # The rule is applied to one event of each context, once with each of the system's labels.
     width = len(policy.parts[index].decisions)
-    variants = np.repeat(said[examples], width, axis=0)
+    variants = np.repeat(labels[examples], width, axis=0)
     variants[:, index] = np.tile(np.arange(width), len(examples))
-    return groups.astype(np.int64), rows[examples], policy.rule.apply(variants).reshape(-1, width)
-
-
-def _varied(
-    part: AnySystemFamily,
-    losses: Losses,
-    start: Any,
-    rng: np.random.Generator,
-    direct: bool = False,
-) -> Any:
-    """A random start. Systems that lean to different classes tell a rule more than copies do."""
-    if direct:
-        table = losses.table * np.exp(rng.normal(size=(len(losses.table), 1)))
-        return part.minimise(Losses(losses.rows, table, losses.weights), start).policy
-    # Labels of its own have no costs, so draw any of its policies.
-    return part.random_policy(start, rng)
+    return _Contexts(
+        of_event=groups.astype(np.int64),
+        rows=rows[examples],
+        decided=policy.rule.apply(variants).reshape(-1, width),
+    )
