@@ -1,10 +1,19 @@
-"""The search under a Boolean rule over two two-class systems."""
+"""The search under a Boolean rule over two two-class systems, and those rules' names."""
 
 import math
 
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.fusion.rules.boolean import BooleanRule
+from rocfold.fusion.rule_spec import (
+    NEEDS_OF_ALARMS,
+    FusionShape,
+    NamedRule,
+    RuleRequest,
+    RuleSpec,
+    needs_two_systems,
+)
+from rocfold.fusion.rules.boolean import BOOLEAN_RULES, BooleanRule
+from rocfold.fusion.rules.voting import K_OF_N_NAME, VotesRule
 from rocfold.fusion.threshold_pairs import ThresholdPairs
 from rocfold.goals.losses import Losses
 from rocfold.goals.objective import Objective
@@ -90,3 +99,32 @@ class BooleanFamily(FusedFamily):
         if self.size() is None:
             return None
         return self.enumerate()
+
+
+def boolean_spec(name: str, shape: FusionShape) -> RuleSpec:
+    """Return the spec of the Boolean rule of this name, for two two-class systems."""
+    rule = BooleanRule(name, shape.positive(name))
+    return RuleSpec(group=name, name=name, family=BooleanFamily, rules=(rule,), boolean_rule=rule)
+
+
+def _build_for_two(request: RuleRequest) -> list[RuleSpec]:
+    return [boolean_spec(request.name, request.shape)]
+
+
+def _build_and_or(request: RuleRequest) -> list[RuleSpec]:
+    """Return AND or OR. Over more than two systems they are votes: n of n, and 1 of n."""
+    count = request.shape.system_count
+    if count == 2:
+        return _build_for_two(request)
+    needed = count if request.name == "and" else 1
+    rule = VotesRule(request.name, needed, request.shape.positive(request.name))
+    return [RuleSpec(group=K_OF_N_NAME, name=rule.name, family=FusedFamily, rules=(rule,))]
+
+
+def _entry(name: str) -> NamedRule:
+    if name in ("and", "or"):
+        return NamedRule(name, needs=NEEDS_OF_ALARMS, build=_build_and_or)
+    return NamedRule(name, needs=(*NEEDS_OF_ALARMS, needs_two_systems), build=_build_for_two)
+
+
+BOOLEANS = tuple(_entry(name) for name in BOOLEAN_RULES)

@@ -7,11 +7,12 @@ from rocfold.core.arrays import Floats
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.fusion.rules.base import Rule
 from rocfold.fusion.shrinking import useful_systems
 from rocfold.fusion.shrunk_table import ShrunkTableFamily
 from rocfold.fusion.starting import single_policies
-from rocfold.fusion.table import TableFamily
+from rocfold.fusion.table import TABLE, TableFamily
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
@@ -90,3 +91,6 @@ class ChosenTableFamily(TableFamily):
             if improves(objective.merit(counts_alone), merit):
                 return False
         return objective.has_value(merit)
+
+
+DEFAULT_TABLE = RuleSpec(group=TABLE.name, name=TABLE.name, family=ChosenTableFamily)

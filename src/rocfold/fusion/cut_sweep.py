@@ -46,7 +46,7 @@ def _sweep_first_cut(
 ) -> Floats:
     """Return, for each cut on the first score, the least loss over the cuts on the second.
 
-    `in_second_order` is `losses`, sorted by the second score. `kernels.quadrants` explains the tree.
+    `in_second_order` is `losses` sorted by the second score. See `kernels.quadrants` for the tree.
     """
     event_count = losses.shape[1]
     level_count = len(first.levels)

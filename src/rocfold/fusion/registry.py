@@ -1,187 +1,135 @@
-"""Rules by name: the families that search them, and the readers of their saved form."""
+"""The table of named rules, and the reading of `rules=` against it.
+
+To add a rule, declare a `NamedRule` beside the family that searches under it, and list it here.
+"""
 
 import contextlib
-import inspect
-import itertools
-import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable, Mapping
 
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import Label, NameIndex
-from rocfold.fusion.boolean import BooleanFamily
-from rocfold.fusion.choice import ChoiceFamily
-from rocfold.fusion.chosen_table import ChosenTableFamily, ShrunkTableFamily, table_over
-from rocfold.fusion.ensemble import Ensemble
-from rocfold.fusion.family import FusedFamily
-from rocfold.fusion.rules import voting
-from rocfold.fusion.rules.base import Rule
-from rocfold.fusion.rules.boolean import BOOLEAN_RULES, BooleanRule
-from rocfold.fusion.rules.evidence import Evidence
-from rocfold.fusion.rules.table import TableRule
-from rocfold.fusion.rules.voting import MajorityRule, PriorityRule, UnanimousRule, VotesRule
-from rocfold.fusion.table import ChainFamily, TableFamily
+from rocfold.fusion.boolean import BOOLEANS
+from rocfold.fusion.chosen_table import DEFAULT_TABLE
+from rocfold.fusion.rule_spec import FusionShape, LabelSets, NamedRule, RuleRequest, RuleSpec
+from rocfold.fusion.shrunk_table import SHRUNK_TABLE
+from rocfold.fusion.table import LIKELIHOOD_RATIO, TABLE
+from rocfold.fusion.user_rule import (
+    USER_RULE_NAME,
+    UserRule,
+    is_user_rule,
+    preferred_name,
+    user_rule_spec,
+)
+from rocfold.fusion.voting import K_OF_N, MAJORITY, PRIORITY, UNANIMOUS
 
-_TABLES = {"likelihood-ratio": ChainFamily, "shrunk-table": ShrunkTableFamily, "table": TableFamily}
-_VOTES = ("k-of-n", "majority", "priority", "unanimous-or-reject")
-# Simplest first: the earlier of two equally good rules wins.
-RULE_NAMES = (*BOOLEAN_RULES, *_VOTES, "own", *_TABLES)
-MAX_OWN_TUPLES = 100_000
-# What these are for two two-class systems, where the search is exact.
-_AS_BOOLEAN = {"majority": ("first", "second"), "priority": ("and", "or")}
+__all__ = ["RULE_NAMES", "RuleSpec", "read_rules"]
 
-LabelSets = list[tuple[Label, ...]]
+_VOTES = (K_OF_N, MAJORITY, PRIORITY, UNANIMOUS)
+_TABLES = (LIKELIHOOD_RATIO, SHRUNK_TABLE, TABLE)
+_NAMED_RULES = (*BOOLEANS, *_VOTES, *_TABLES)
 
+# Simplest first: the earlier of two equally good rules wins. A user's own rule is fixed, and so
+# is simpler than a table that is fitted to the events.
+RULE_NAMES = (
+    *(entry.name for entry in (*BOOLEANS, *_VOTES)),
+    USER_RULE_NAME,
+    *(entry.name for entry in _TABLES),
+)
 
-@dataclass(frozen=True)
-class RuleSpec:
-    """A rule or a few of one kind. `group` is its entry in `RULE_NAMES`."""
-
-    group: str
-    name: str
-    family: type[FusedFamily]
-    rules: tuple[Rule, ...] = ()
-
-    def build(self, ensemble: Ensemble) -> FusedFamily:
-        """Return the family in which `fuse` searches under this rule."""
-        return self.family(ensemble, self.name, self.rules)
-
-    def build_whole(self, ensemble: Ensemble) -> FusedFamily:
-        """Return the family of all its policies, with no system left out to suit new events."""
-        return table_over(ensemble) if self.family is ChosenTableFamily else self.build(ensemble)
-
-    @property
-    def boolean_rule(self) -> BooleanRule | None:
-        """Its one rule, if that is a Boolean rule over two systems."""
-        rule = self.rules[0] if self.rules else None
-        return rule if isinstance(rule, BooleanRule) else None
+_EVERY_RULE = "all"
+_DEFAULT_BOOLEANS = ("first", "second", "and", "or")
+_MOST_NAMES_IN_MESSAGE = 40
 
 
-def read_rules(rules: Any, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
-    """The rules to search, simplest first. `label_sets` are the labels that each system gives."""
-    shared = all(labels == axes.decisions for labels in label_sets)
-    is_pair = shared and len(label_sets) == 2 and axes.shape == (2, 2)
+def read_rules(rules: object, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
+    """Return the rules to search for a user's `rules=`, simplest first and each only once.
+
+    `label_sets` are the labels that each system gives.
+    """
+    shape = FusionShape(label_sets, axes)
     if rules is None:
-        if not is_pair:
-            return [RuleSpec("table", "table", ChosenTableFamily)]
-        rules = ["first", "second", "and", "or"]
-    if isinstance(rules, str):
-        rules = rules.split(",")
-    elif callable(rules) or isinstance(rules, Mapping):
-        rules = [rules]
-    if not isinstance(rules, Iterable) or not (given := list(rules)):
-        raise InputError(f"`rules=` must name at least one rule; got {rules!r}.")
+        if not shape.is_boolean:
+            return [DEFAULT_TABLE]
+        rules = _DEFAULT_BOOLEANS
     specs: dict[str, RuleSpec] = {}
-    for rule in given:
-        if callable(rule) or isinstance(rule, Mapping):
-            name = getattr(rule, "__name__", "own").replace("<lambda>", "own")
-            name += f"-{len(specs) + 1}" * (
-                name in specs or name in (*BOOLEAN_RULES, *_VOTES, *_TABLES)
-            )
-            found = [RuleSpec("own", name, FusedFamily, (_own_rule(name, rule, label_sets, axes),))]
-        elif str(rule).strip().lower() == "all":
-            found = _every_rule(label_sets, axes, is_pair)
+    for rule in _as_list(rules):
+        if is_user_rule(rule):
+            new_specs = [user_rule_spec(_distinct_name(rule, specs), rule, shape)]
         else:
-            found = _named(str(rule).strip(), label_sets, axes)
-        specs |= {spec.name: spec for spec in found}
+            new_specs = _read_text(str(rule).strip(), shape)
+        specs |= {spec.name: spec for spec in new_specs}
     return sorted(specs.values(), key=lambda spec: RULE_NAMES.index(spec.group))
 
 
-def _every_rule(label_sets: LabelSets, axes: Axes, is_pair: bool) -> list[RuleSpec]:
-    """For two two-class systems the 16 Boolean rules are all that there are."""
-    found = []
-    for name in BOOLEAN_RULES if is_pair else (*_VOTES, *_TABLES):
+def _as_list(rules: object) -> list[object]:
+    """Return the items of `rules=`, which may be one rule, several, or names between commas."""
+    if isinstance(rules, str):
+        return list(rules.split(","))
+    if is_user_rule(rules):
+        return [rules]
+    items = list(rules) if isinstance(rules, Iterable) else []
+    if not items:
+        raise InputError(f"`rules=` must name at least one rule; got {rules!r}.")
+    return items
+
+
+def _distinct_name(rule: UserRule, earlier: Mapping[str, RuleSpec]) -> str:
+    """Return a name for a user's rule that neither an earlier rule nor a built-in one has.
+
+    Results tell rules apart by name, so a function called `first` is given a number: "first-1".
+    """
+    name = preferred_name(rule)
+    base_name, _, argument = name.partition("=")
+    is_built_in = _look_up(base_name, argument) is not None
+    if is_built_in or name in earlier:
+        return f"{name}-{len(earlier) + 1}"
+    return name
+
+
+def _read_text(text: str, shape: FusionShape) -> list[RuleSpec]:
+    """Return the rules that one name stands for, or raise an `InputError`."""
+    if text.lower() == _EVERY_RULE:
+        return _every_rule_that_fits(shape)
+    name, _, argument = text.partition("=")
+    name = name.strip().lower().replace("_", "-")
+    entry = _look_up(name, argument)
+    if entry is None:
+        raise _unknown_rule(text)
+    return _build(entry, RuleRequest(name, shape, argument))
+
+
+def _look_up(name: str, argument: str) -> NamedRule | None:
+    """Return the entry that answers to this name, and that takes an argument if one is given."""
+    for entry in _NAMED_RULES:
+        if argument and not entry.takes_argument:
+            continue
+        if name == entry.name:
+            return entry
+        if entry.pattern is not None and re.fullmatch(entry.pattern, name):
+            return entry
+    return None
+
+
+def _build(entry: NamedRule, request: RuleRequest) -> list[RuleSpec]:
+    """Return the entry's specs, or raise an `InputError` for the first need that is not met."""
+    for check_need in entry.needs:
+        check_need(request)
+    return entry.build(request)
+
+
+def _every_rule_that_fits(shape: FusionShape) -> list[RuleSpec]:
+    """Return what "all" stands for. Two two-class systems have no rules but the Boolean ones."""
+    entries = BOOLEANS if shape.is_boolean else (*_VOTES, *_TABLES)
+    specs = []
+    for entry in entries:
         with contextlib.suppress(InputError):
-            found += _named(name, label_sets, axes)
-    return found
+            specs += _build(entry, RuleRequest(entry.name, shape))
+    return specs
 
 
-def _named(text: str, label_sets: LabelSets, axes: Axes) -> list[RuleSpec]:
-    name, _, order = text.partition("=")
-    name, count, decisions = name.strip().lower().replace("_", "-"), len(label_sets), axes.decisions
-    votes = re.fullmatch(r"(\d{1,3})-of-(\d{1,3}|n)", name)
-    if (not votes and name not in RULE_NAMES) or name == "own" or (order and name != "priority"):
-        names = ("all", *(own for own in RULE_NAMES if own != "own"), "2-of-3", "priority=a/b/c")
-        raise InputError(f"Each of `rules=` must be one of {listing(names, 40)}; got {text!r}.")
-
-    def require(condition: bool, need: str) -> None:
-        if not condition:
-            raise InputError(f"The rule {name!r} needs {need}. The rule 'table' fits any systems.")
-
-    if name in _TABLES:
-        require(name != "likelihood-ratio" or axes.shape == (2, 2), "two classes and two decisions")
-        return [RuleSpec(name, name, _TABLES[name])]
-    require(all(own == decisions for own in label_sets), "systems whose labels are the classes")
-    if count == 2 and axes.shape == (2, 2) and name in _AS_BOOLEAN and not order:
-        return [spec for own in _AS_BOOLEAN[name] for spec in _named(own, label_sets, axes)]
-    if name == "majority":
-        return [RuleSpec(name, name, ChoiceFamily, tuple(map(MajorityRule, range(count))))]
-    if name == "unanimous-or-reject":
-        require(bool(axes.extra), "the decision that `reject=` adds")
-        return [RuleSpec(name, name, FusedFamily, (UnanimousRule(len(axes.library)),))]
-    if name == "priority" and order:
-        places = NameIndex(decisions).arrange(order.split("/"), "The priority order", "decisions")
-        rule = PriorityRule(f"priority={order.strip()}", tuple(np.argsort(places).tolist()))
-        return [RuleSpec(name, rule.name, FusedFamily, (rule,))]
-    if name == "priority":
-        most = voting.MOST_LABELS_TO_ORDER
-        require(
-            len(decisions) <= most, f"its order, as priority=a/b/c, for more than {most} labels"
-        )
-        return [RuleSpec(name, name, ChoiceFamily, tuple(voting.every_priority(len(decisions))))]
-    require(axes.shape == (2, 2), "two classes and two decisions")
-    positive = decisions.index(axes.sides_or_order(name)[1])
-    if name in BOOLEAN_RULES and (count == 2 or name not in ("and", "or")):
-        require(count == 2, f"exactly two systems, not {count}; pick them with `system=`")
-        return [RuleSpec(name, name, BooleanFamily, (BooleanRule(name, positive),))]
-    if votes:
-        fits = votes[2] in ("n", str(count)) and 1 <= int(votes[1]) <= count
-        require(fits, f"k from 1 to n, and n equal to the number of systems, {count}")
-    needed = (
-        [int(votes[1])] if votes else {"and": [count], "or": [1]}.get(name, range(count, 0, -1))
-    )
-    if count == 2:
-        return [
-            spec for k in needed for spec in _named("or" if k == 1 else "and", label_sets, axes)
-        ]
-    titles = {k: name if name in BOOLEAN_RULES else f"{k}-of-{count}" for k in needed}
-    return [
-        RuleSpec("k-of-n", own, FusedFamily, (VotesRule(own, k, positive),))
-        for k, own in titles.items()
-    ]
-
-
-def _own_rule(
-    name: str, rule: Callable[..., Any] | Mapping[Any, Any], label_sets: LabelSets, axes: Axes
-) -> TableRule:
-    """Written out in full, so that the saved policy holds no code."""
-    if (size := math.prod(map(len, label_sets))) > MAX_OWN_TUPLES:
-        raise InputError(
-            f"Your own rule would have {size:,} tuples of labels; the limit is {MAX_OWN_TUPLES:,}."
-        )
-    if not isinstance(rule, Mapping):
-        try:
-            inspect.signature(rule).bind(*label_sets)
-        except TypeError:
-            raise InputError(
-                f"Your own rule must take {len(label_sets)} labels, one per system."
-            ) from None
-        except ValueError:
-            pass  # A built-in such as max has no signature to check.
-    decisions, decided = NameIndex(axes.decisions), []
-    for labels in itertools.product(*label_sets):
-        if isinstance(rule, Mapping) and labels not in rule:
-            raise InputError(f"Your own rule has no decision for the labels {labels!r}.")
-        answer = rule[labels] if isinstance(rule, Mapping) else rule(*labels)
-        decided.append(decisions.require(answer, f"For {labels!r}, your own rule", "decisions"))
-    tuples = np.array(list(np.ndindex(*map(len, label_sets))), dtype=np.int64)
-    # Never used, as every tuple is listed; but a table must say what it does with any other.
-    direct = [index for index, labels in enumerate(label_sets) if labels == axes.decisions]
-    logs = tuple(np.zeros((len(labels), 1)) for labels in label_sets)
-    unused = Evidence(np.zeros(1), logs, np.zeros((1, len(axes.decisions))))
-    return TableRule(name, tuples, np.array(decided), direct[0] if direct else unused)
+def _unknown_rule(text: str) -> InputError:
+    names = [entry.name for entry in _NAMED_RULES]
+    examples = [entry.example for entry in _NAMED_RULES if entry.example is not None]
+    choices = listing((_EVERY_RULE, *names, *examples), _MOST_NAMES_IN_MESSAGE)
+    return InputError(f"Each of `rules=` must be one of {choices}; got {text!r}.")

@@ -8,6 +8,7 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.fitted_table import cheapest_table
 from rocfold.fusion.policy import FusedPolicy
+from rocfold.fusion.rule_spec import NamedRule, fitted_by
 from rocfold.fusion.rules.evidence import Evidence
 from rocfold.fusion.rules.table import TableRule
 from rocfold.fusion.shrinking import shrunk_losses
@@ -90,3 +91,6 @@ class ShrunkTableFamily(FusedFamily):
                 losses = Losses(outcomes.rows, table, outcomes.weights)
                 options.append(replace(policy, rule=self._best_rule(labels, losses)))
         return self.first_best(options, outcomes, objective)
+
+
+SHRUNK_TABLE = NamedRule("shrunk-table", needs=(), build=fitted_by(ShrunkTableFamily))

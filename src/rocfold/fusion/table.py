@@ -17,6 +17,7 @@ from rocfold.fusion.fitted_table import (
 )
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.rule_set import RuleSetFamily
+from rocfold.fusion.rule_spec import NamedRule, fitted_by, needs_two_classes
 from rocfold.fusion.rules.boolean import BOOLEAN_RULES, BooleanRule
 from rocfold.fusion.rules.table import TableRule
 from rocfold.fusion.starting import single_policies
@@ -152,3 +153,9 @@ class ChainFamily(FittedTableFamily):
         self, policy: FusedPolicy, labels: Ints, outcomes: Outcomes, objective: Objective
     ) -> FusedPolicy:
         return self._climb_chain(policy, self._cells(labels), outcomes, objective)
+
+
+TABLE = NamedRule("table", needs=(), build=fitted_by(TableFamily))
+LIKELIHOOD_RATIO = NamedRule(
+    "likelihood-ratio", needs=(needs_two_classes,), build=fitted_by(ChainFamily)
+)

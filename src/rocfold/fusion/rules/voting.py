@@ -3,7 +3,6 @@
 In all of them, each system's labels are the decisions themselves.
 """
 
-import itertools
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,7 +14,8 @@ from rocfold.fusion.rules.base import Parts, Rule, describe_in_steps
 from rocfold.policies import standalone
 from rocfold.storage.json_fields import Document, Fields
 
-MOST_LABELS_TO_ORDER = 6
+# The name under which users ask for every `VotesRule`, and by which all of them are ranked.
+K_OF_N_NAME = "k-of-n"
 
 
 def _require_shared_labels(fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> None:
@@ -153,7 +153,3 @@ class UnanimousRule(Rule):
     def from_fields(cls, fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> Self:
         _require_shared_labels(fields, parts, decisions)
         return cls(fields.code("otherwise", decisions))
-
-
-def every_priority(decisions: int) -> list[Rule]:
-    return [PriorityRule("priority", order) for order in itertools.permutations(range(decisions))]
