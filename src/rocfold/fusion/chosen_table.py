@@ -86,7 +86,7 @@ class ChosenTableFamily(TableFamily):
     ) -> bool:
         """Return whether the policy has a value, and the best single system does not beat it."""
         merit = objective.merit(self.counts(policy))
-        if self.ensemble.direct[singles.best]:
+        if self.ensemble.gives_decisions[singles.best]:
             counts_alone = self.parts[singles.best].counts(singles.policies[singles.best])
             if improves(objective.merit(counts_alone), merit):
                 return False

@@ -43,8 +43,8 @@ class Dependence:
         }
 
 
-def dependence(policy: FusedPolicy, said: Ints, events: Events, measure: Measure) -> Dependence:
-    """Return the dependence among the systems. `said` is the policy's `labels_given` on events."""
+def dependence(policy: FusedPolicy, labels: Ints, events: Events, measure: Measure) -> Dependence:
+    """Return the dependence among the systems. `labels` are those that the policy reads."""
     axes = events.axes
     most_tuples = _SHARED_TUPLES // len(axes.labels) + _TUPLES_PER_CLASS
     rng = np.random.default_rng(0)
@@ -52,7 +52,7 @@ def dependence(policy: FusedPolicy, said: Ints, events: Events, measure: Measure
     counts = np.zeros(axes.shape)
     for truth in np.flatnonzero(events.totals):
         rows = np.flatnonzero(events.codes == truth)
-        labels_by_system = said.T.take(rows, axis=1)
+        labels_by_system = labels.T.take(rows, axis=1)
         shares = events.weights_or_ones[rows] / events.totals[truth]
         label_rates = [
             np.bincount(labels, shares, len(part.decisions)).astype(float)

@@ -41,7 +41,7 @@ class Ensemble:
         self.singles = singles
         self.values = {part.source.name: part.outputs for part in parts}
         # Whether each system's labels are the decisions themselves.
-        self.direct = [part.decisions == events.axes.decisions for part in parts]
+        self.gives_decisions = [part.decisions == events.axes.decisions for part in parts]
 
     @property
     def widths(self) -> list[int]:
@@ -62,7 +62,7 @@ class Ensemble:
     @cached_property
     def plane(self) -> RankPlane | None:
         """The plane of pairs of thresholds, if the systems are two scores for two classes."""
-        if len(self.parts) != 2 or not all(self.direct):
+        if len(self.parts) != 2 or not all(self.gives_decisions):
             return None
         first = self.parts[0].as_thresholds()
         second = self.parts[1].as_thresholds()

@@ -261,7 +261,7 @@ class FusedFamily(EventFamily[FusedPolicy]):
     def _best_alone(self, objective: Objective, system_name: str) -> SystemPolicy | None:
         """Return a system's own best policy, or None if its labels are not the decisions."""
         index = list(self.values).index(system_name)
-        if not self.ensemble.direct[index]:
+        if not self.ensemble.gives_decisions[index]:
             return None
         singles = self.ensemble.singles
         if singles is not None and singles.goal is objective.goal:

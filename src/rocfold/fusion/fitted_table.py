@@ -49,7 +49,7 @@ class FittedTableFamily(FusedFamily):
         if policy.rule.default_system is not None:
             return policy.rule.default_system
         # The rule weighs evidence. A system with labels of its own makes the next one do so too.
-        for index, is_direct in enumerate(self.ensemble.direct):
+        for index, is_direct in enumerate(self.ensemble.gives_decisions):
             if not is_direct:
                 return index
         return 0
@@ -58,7 +58,7 @@ class FittedTableFamily(FusedFamily):
         groups, examples = group_rows(labels)
         cell_losses = losses.summed_by(groups, len(examples))
         otherwise: int | Evidence = best_single
-        if not self.ensemble.direct[best_single]:
+        if not self.ensemble.gives_decisions[best_single]:
             # Its labels are no decisions, so it cannot be followed.
             otherwise = Evidence.fit(labels, self.ensemble.widths, losses)
         return cheapest_table(self.name, labels[examples], cell_losses, otherwise)
@@ -66,7 +66,7 @@ class FittedTableFamily(FusedFamily):
     def starts(self, objective: Objective) -> list[FusedPolicy]:
         starts = super().starts(objective)
         singles = self.ensemble.singles
-        if singles is None or not self.ensemble.direct[singles.best]:
+        if singles is None or not self.ensemble.gives_decisions[singles.best]:
             return starts
         # An empty table is the best single system, which the fusion must not fall short of.
         empty_table = TableRule(

@@ -31,7 +31,7 @@ def _tuned_alone(ensemble: Ensemble, losses: Losses, index: int) -> tuple[System
     """Return a policy for one system, and the total loss when only that system is heard."""
     part = ensemble.parts[index]
     policy = part.untuned()
-    if ensemble.direct[index]:
+    if ensemble.gives_decisions[index]:
         policy = part.minimise(losses, policy).policy
         return policy, losses.total(part.decide(policy))
     # Labels of its own have no costs to tune for. Each is given its cheapest decision.
@@ -59,7 +59,9 @@ def starting_parts(ensemble: Ensemble, losses: Losses, singles: SinglePolicies) 
             _leaning_policy(part, losses, single, rng)
             if is_direct
             else part.random_policy(single, rng)
-            for part, single, is_direct in zip(ensemble.parts, singles.policies, ensemble.direct)
+            for part, single, is_direct in zip(
+                ensemble.parts, singles.policies, ensemble.gives_decisions
+            )
         )
 
 

@@ -44,7 +44,7 @@ class TableFamily(FittedTableFamily):
         There are then 16 tables, and each has an exact search.
         """
         axes = self.events.axes
-        if len(self.parts) != 2 or axes.shape != (2, 2) or not all(self.ensemble.direct):
+        if len(self.parts) != 2 or axes.shape != (2, 2) or not all(self.ensemble.gives_decisions):
             return None
         _, positive_class = axes.sides_or_order("A table")
         positive = self.decisions.index(positive_class)
