@@ -9,6 +9,7 @@ from scipy.stats import norm
 import rocfold as rf
 
 PAIR = rf.GaussianModel([0, 1.5])
+WEAK_PAIR = rf.GaussianModel([0, 1])
 TRIPLE = rf.GaussianModel([0, 1, 2])
 TRIPLE_VUS = 0.536152
 PER_GROUP, WITHIN_GROUP = 5, 0.6
@@ -56,6 +57,17 @@ def held_out_covers(events, grouped, rng):
     best = rf.evaluate(truth, scores, group=group, rng=rng).best
     low, high = best.held_out.interval
     return low <= rf.functional("risk")(PAIR.confusion(best.policy)) <= high
+
+
+def best_of_many_covers(shared_noise, rng):
+    """Twenty equally good systems, whose noise has this share of its variance in common."""
+    truth = np.arange(100) % 2
+    noise = shared_noise**0.5 * rng.normal(size=100)
+    noise = noise + (1 - shared_noise) ** 0.5 * rng.normal(size=(20, 100))
+    systems = {f"s{index}": WEAK_PAIR.means[truth] + row for index, row in enumerate(noise)}
+    best = rf.evaluate(truth, systems, rng=rng).best
+    low, high = best.held_out.interval
+    return low <= rf.functional("risk")(WEAK_PAIR.confusion(best.policy.threshold)) <= high
 
 
 def useless_second_is_better(kind, classes, events, rng):
@@ -113,6 +125,9 @@ def _promises():
         for events in (100, 400):
             title = f"held-out interval covers, {events} events{note}"
             yield Promise(title, partial(held_out_covers, events, grouped), 0.92, 0.98)
+    for shared_noise, note in ((0, "independent"), (0.5, "correlated")):
+        title = f"held-out interval covers, best of 20 {note} systems"
+        yield Promise(title, partial(best_of_many_covers, shared_noise), 0.92, 0.98)
     for kind in ("a threshold", "three classes", "a fusion"):
         yield Promise(f"95% guarantee fails, {kind}", partial(guarantee_fails, kind), 0, 0.05)
     yield Promise(

@@ -13,13 +13,13 @@ from rocfold.functionals.public import FunctionalLike
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.splits import Splits
 from rocfold.learning.best_of import BestOf
-from rocfold.learning.cross_validation import CrossValidation, cross_validate
+from rocfold.learning.cross_validation import cross_validate
 from rocfold.learning.dataset import Dataset, moved
 from rocfold.learning.one_system import SystemLearner
 from rocfold.results.building import build_evaluation
 from rocfold.results.deployment import deliver
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.findings import Choice, Findings
+from rocfold.results.findings import Findings
 from rocfold.study.options import Options
 from rocfold.study.preparation import prepare
 from rocfold.study.settings import read_settings
@@ -45,7 +45,8 @@ def evaluate(
         labels: the classes, in the order that bare arrays follow. By default, sorted.
         positive: the class that high scores point to, where there are two.
         order: the classes from low score to high, for one score and more classes.
-        weights: each event's weight: a sampling weight, or a count of events if `repeats`.
+        weights: each event's weight, by default a sampling weight.
+        repeats: the weights are counts of events, which folds may split.
         group: each event's subject or scene. A group stays together in folds and resamples.
         system: the systems to use: names, or {name: {class: column}}.
         system_labels: {name: labels} for systems whose labels are not the classes. For one
@@ -83,23 +84,11 @@ def evaluate(
             require_enough_events(
                 learners[name].family_on(data), study.goal.shared_among(len(learners))
             )
-    first = study.systems[0]
-    if all(np.array_equal(system.missing, first.missing) for system in study.systems[1:]):
-        validations, choice = _on_shared_rows(study, datasets, learners)
+    first, *others = study.systems
+    if all(np.array_equal(system.missing, first.missing) for system in others):
+        findings = _on_shared_rows(study, datasets, learners)
     else:
-        validations, choice = _on_own_rows(study, datasets, learners)
-    alone = {}
-    for system, (name, data) in zip(study.systems, datasets.items()):
-        dropped = study.dropped([system])
-        alone[name] = system_findings(study, learners[name], data, validations[name], dropped)
-    events, _ = study.shared_events([])
-    findings = Findings(
-        events=events,
-        size=len(events),
-        systems=alone,
-        choice=choice,
-        splits=[validation.splits for validation in validations.values()],
-    )
+        findings = _on_own_rows(study, datasets, learners)
     result = build_evaluation(study, findings)
     deliver(result, study.settings.outputs)
     return result
@@ -107,45 +96,72 @@ def evaluate(
 
 def _on_shared_rows(
     study: Study, datasets: Mapping[str, Dataset], learners: Mapping[str, SystemLearner]
-) -> tuple[dict[str, CrossValidation], Choice | None]:
-    """Return each system's cross-validation and that of the choice, from one pass of folds."""
+) -> Findings:
+    """Return the findings for each system and for the choice, from one pass over the folds."""
     events = next(iter(datasets.values())).events
     data = Dataset(events, [alone.families[name] for name, alone in datasets.items()])
-    best = BestOf(learners, study.rank_by)
-    validation = cross_validate(best, data, study.goal, study.splits(events), refit=True)
-    by_system = {name: validation.candidate(name) for name in learners}
-    return by_system, choice_among(validation, data, study.goal)
+    splits = study.splits(events)
+    best = cross_validate(_best_system(study, data, learners), data, study.goal, splits, refit=True)
+    dropped = study.dropped(study.systems[:1])
+    systems = {
+        name: system_findings(study, learner, data, best.candidate(name), dict(dropped))
+        for name, learner in learners.items()
+    }
+    usable, _ = study.shared_events([])
+    return Findings(
+        events=usable,
+        size=len(usable),
+        systems=systems,
+        choice=choice_among(best, data, study.goal, systems),
+        splits=[splits],
+    )
 
 
 def _on_own_rows(
     study: Study, datasets: Mapping[str, Dataset], learners: Mapping[str, SystemLearner]
-) -> tuple[dict[str, CrossValidation], Choice | None]:
-    """Return the same for systems that lack different rows.
+) -> Findings:
+    """Return the findings for systems that lack different rows.
 
     Each has folds of its own rows. The choice needs folds that they share, over all the rows.
     """
-    share = study.goal.shared_among(len(learners))
-    by_system = {
-        name: cross_validate(learners[name], data, share, study.splits(data.events), refit=True)
-        for name, data in datasets.items()
-    }
     events, rows = study.shared_events([])
-    splits = study.splits(events)
-    families = []
+    shared_splits = study.splits(events)
+    share = study.goal.shared_among(len(learners))
+    systems = {}
+    splits = []
+    rivals = []
     for system, (name, data) in zip(study.systems, datasets.items()):
+        alone = cross_validate(learners[name], data, share, study.splits(data.events), refit=True)
+        systems[name] = system_findings(study, learners[name], data, alone, study.dropped([system]))
+        splits.append(alone.splits)
         outputs = system.take(rows)
-        if by_system[name].folds and _can_always_be_tuned(outputs, events, splits):
-            families.append(moved(data.families[name], events, outputs))
-    if len(families) < 2:
-        return by_system, None
-    data = Dataset(events, families, has_gaps=True)
-    best = BestOf({name: learners[name] for name in data.families}, study.rank_by)
-    validation = cross_validate(best, data, study.goal, splits, activity="Choosing a system")
-    return by_system, choice_among(validation, data, study.goal)
+        if alone.folds and _can_always_be_tuned(outputs, events, shared_splits):
+            rivals.append(moved(data.families[name], events, outputs))
+    choice = None
+    if len(rivals) > 1:
+        data = Dataset(events, rivals, has_gaps=True)
+        learner = _best_system(study, data, learners)
+        best = cross_validate(
+            learner, data, study.goal, shared_splits, activity="Choosing a system"
+        )
+        choice = choice_among(best, data, study.goal, systems)
+    return Findings(events=events, size=len(events), systems=systems, choice=choice, splits=splits)
+
+
+def _best_system(study: Study, data: Dataset, learners: Mapping[str, SystemLearner]) -> BestOf:
+    """Return the learner that picks the best of the dataset's systems.
+
+    A tie goes to the first candidate. They are put in an arbitrary order that their own outputs
+    set, so that the held-out figures do not change when columns are reordered or renamed.
+    """
+    names = sorted(data.families, key=lambda name: data.families[name].outputs[:100].tobytes())
+    return BestOf({name: learners[name] for name in names}, study.rank_by)
 
 
 def _can_always_be_tuned(system: System, events: Events, splits: Splits) -> bool:
     """Return whether no fold holds all of the system's events of some class."""
+    if not splits.count:
+        return False
     folds = splits.fold_of[~system.missing]
     codes = events.codes[~system.missing]
     return all(np.ptp(folds[codes == code]) > 0 for code in np.unique(codes))

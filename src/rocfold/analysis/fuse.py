@@ -14,8 +14,9 @@ from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family
 from rocfold.functionals.public import FunctionalLike
-from rocfold.fusion.registry import RuleSpec, read_rules
+from rocfold.fusion.registry import read_rules
 from rocfold.fusion.rule_set import RuleSetFamily
+from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.goals.goal import Goal
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.inference.held_out import gain
@@ -73,14 +74,15 @@ def fuse(
     fused = cross_validate(learner, data, goal, splits, refit=True, activity="Fusing")
     best_system = fused.rival()
     dropped = study.dropped(study.systems)
+    alone = {
+        name: system_findings(study, of_system, data, best_system.candidate(name), dropped)
+        for name, of_system in learners.items()
+    }
     findings = Findings(
         events=data.events,
         size=len(data.events),
-        systems={
-            name: system_findings(study, alone, data, best_system.candidate(name), dropped)
-            for name, alone in learners.items()
-        },
-        choice=choice_among(best_system, data, goal),
+        systems=alone,
+        choice=choice_among(best_system, data, goal, alone),
         splits=[splits],
     )
     result = build_fusion(study, findings, _fusion_findings(learner, data, goal, fused))

@@ -1,5 +1,6 @@
 """From a learner's cross-validation to the findings that `evaluate` and `fuse` share."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from rocfold.core.labels import Label
 from rocfold.families.system import SystemFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.inference.held_out import held_out
+from rocfold.inference.held_out import WIDENING, held_out
+from rocfold.inference.selection import widening_for_best_of
 from rocfold.learning.cross_validation import CrossValidation, fit_without
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Learner
@@ -21,7 +23,9 @@ from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
 
 
-def held_out_figures(validation: CrossValidation, data: Dataset, goal: Goal) -> HeldOut | None:
+def held_out_figures(
+    validation: CrossValidation, data: Dataset, goal: Goal, widening: float = WIDENING
+) -> HeldOut | None:
     """Return the figures of the pooled held-out decisions, or None if there were no folds."""
     if not validation.folds:
         return None
@@ -31,18 +35,42 @@ def held_out_figures(validation: CrossValidation, data: Dataset, goal: Goal) -> 
         # A system is judged on the events that it has, here as when it is alone.
         events = events.take(decided >= 0)
         decided = decided[decided >= 0]
-    return held_out(events, decided, Objective(goal, events), goal.seed)
+    return held_out(events, decided, Objective(goal, events), goal.seed, widening)
 
 
-def choice_among(validation: CrossValidation, data: Dataset, goal: Goal) -> Choice | None:
+def choice_among(
+    validation: CrossValidation, data: Dataset, goal: Goal, systems: Mapping[str, SystemFindings]
+) -> Choice | None:
     """Return how a `BestOf` of the systems did, or None if no choice was cross-validated."""
-    if len(data.families) < 2:
+    if len(data.families) < 2 or not validation.folds:
         return None
-    figures = held_out_figures(validation, data, goal)
-    if figures is None:
-        return None
-    chosen = frozenset(fold.chosen for fold in validation.folds)
-    return Choice(held_out=figures, among=frozenset(data.families), chosen=chosen)
+    chosen = [str(fold.chosen) for fold in validation.folds]
+    favourite = max(chosen, key=chosen.count)
+    figures = systems[favourite].held_out
+    contenders = [
+        validation.candidate(name).decided
+        for name in data.families
+        if name != favourite and _may_be_equal(systems[name].held_out, figures)
+    ]
+    widening = widening_for_best_of(
+        validation.candidate(favourite).decided, contenders, data.events
+    )
+    is_clear = len(set(chosen)) == 1 and widening == WIDENING
+    if not is_clear:
+        figures = held_out_figures(validation, data, goal, widening)
+    assert figures is not None
+    return Choice(
+        held_out=figures,
+        among=frozenset(data.families),
+        clear_winner=favourite if is_clear else None,
+    )
+
+
+def _may_be_equal(first: HeldOut | None, second: HeldOut | None) -> bool:
+    """Return whether two held-out intervals overlap."""
+    if first is None or second is None:
+        return False
+    return first.interval[0] <= second.interval[1] and second.interval[0] <= first.interval[1]
 
 
 def system_findings(

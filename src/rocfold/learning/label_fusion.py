@@ -7,8 +7,8 @@ from typing import cast
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.ensemble import SinglePolicies
 from rocfold.fusion.family import FusedFamily
-from rocfold.fusion.registry import RuleSpec
 from rocfold.fusion.rule_set import RuleSetFamily
+from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.goals.goal import Goal
 from rocfold.learning.best_of import BestOf, least_merit
 from rocfold.learning.dataset import Dataset

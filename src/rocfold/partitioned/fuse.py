@@ -12,7 +12,8 @@ from rocfold.functionals.public import FunctionalLike
 from rocfold.fusion.boolean import BooleanFamily
 from rocfold.fusion.ensemble import SinglePolicies
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.fusion.registry import RuleSpec, read_rules
+from rocfold.fusion.registry import read_rules
+from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.goals.objective import Objective
 from rocfold.learning.best_of import best_of, least_merit
 from rocfold.learning.dataset import Dataset

@@ -133,11 +133,10 @@ def systems_note(result: Evaluation, words: Wording) -> str:
         )
     else:
         notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
-    if origin.choice_varied:
+    if origin.is_close_choice:
         notes.append(
-            f"For {result.ranking[0]} it also repeats the choice of the best system, which was not "
-            "the same in every fold. Picking another row for its held-out figure would be picking "
-            "luck."
+            f"For {result.ranking[0]} it also allows for the choice of the best system, since "
+            "others are about as good. The other rows do not, so the best of them is partly luck."
         )
     return " ".join(notes)
 

@@ -94,8 +94,8 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
     ranking = _ranking(systems, judge.direction)
     best = ranking[0]
     choice = findings.choice
-    choice_varied = choice is not None and best in choice.among and choice.chosen != {best}
-    if choice is not None and choice_varied:
+    is_close_choice = choice is not None and best in choice.among and choice.clear_winner != best
+    if choice is not None and is_close_choice:
         # The best of several is partly the luckiest, and so are its own held-out figures.
         objective = Objective(goal, findings.systems[best].fit.family.events)
         systems[best] = recorded(systems[best], objective, choice.held_out)
@@ -110,7 +110,7 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         families=families,
         family_types={name: type(system.family) for name, system in findings.systems.items()},
         wants_mixture=study.settings.outputs.mixture,
-        choice_varied=choice_varied,
+        is_close_choice=is_close_choice,
     )
     return Evaluation(
         events=findings.size,

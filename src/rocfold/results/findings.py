@@ -58,11 +58,12 @@ class FusionFindings:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice:
-    """The held-out figures of choosing the best `among` some systems, and which were `chosen`."""
+    """The held-out figures of choosing the best `among` some systems."""
 
     held_out: HeldOut
     among: frozenset[str]
-    chosen: frozenset[str | None]
+    # The system whose own figures these are, if every fold chose it and it had no close rivals.
+    clear_winner: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,45 @@
+"""How much less certain a held-out figure is for being that of the best of several systems."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from rocfold.core.arrays import Ints
+from rocfold.core.events import Events
+from rocfold.inference.held_out import WIDENING
+
+_TAIL = 0.025
+
+
+def widening_for_best_of(chosen: Ints, rivals: Sequence[Ints], events: Events) -> float:
+    """Return the factor for the interval of a choice among systems that are about as good.
+
+    `chosen` and `rivals` are the systems' held-out decisions, with −1 where they had no score.
+
+    Repeating the choice in each fold removes the winner's bias, but not its luck: a system that
+    is lucky on these events wins every fold, and then does well on every fold. For independent
+    systems, simulation puts the hopeful tail of that figure close to Bonferroni's quantile,
+    whatever the number of folds. Only the errors that the systems do not share can be luck.
+    """
+    normal = NormalDist()
+    if_independent = normal.inv_cdf(_TAIL / (1 + len(rivals))) / normal.inv_cdf(_TAIL)
+    if if_independent <= WIDENING:
+        return WIDENING
+    unshared = float(np.mean([_unshared_variance(chosen, rival, events) for rival in rivals]))
+    return math.sqrt(WIDENING**2 + unshared * (if_independent**2 - WIDENING**2))
+
+
+def _unshared_variance(first: Ints, second: Ints, events: Events) -> float:
+    """Return the share of the variance of two systems' errors that they do not have in common."""
+    rows = (first >= 0) & (second >= 0)
+    if not rows.any():
+        return 1.0
+    right = events.axes.right[events.codes[rows]]
+    first_errs = first[rows] != right
+    second_errs = second[rows] != right
+    total = first_errs.var() + second_errs.var()
+    if total == 0:
+        return 0.0
+    return min(1.0, float((first_errs.view(np.int8) - second_errs.view(np.int8)).var() / total))
