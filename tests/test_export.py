@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 import rocfold as rf
+from registered import FAMILY_CASES, NAMED_RULES, fusion_under, outputs
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
 from samples import data_file, noisy_probabilities, quiet, tenths, uneven_costs
 from test_policies import FIXTURES, KINDS, scores_for
 
@@ -105,3 +107,55 @@ def test_names_stay_strings_and_only_the_standard_library_is_needed(run, tmp_pat
     assert ast.literal_eval(printed.stdout.decode()) == names
     assert "decide_bayes" not in (tmp_path / "predict.py").read_text()
     assert run("export", tmp_path / "policy.json", "-o", tmp_path / "policy.json").status == 2
+
+
+@pytest.mark.parametrize(("kind", "form", "classes"), FAMILY_CASES)
+def test_every_registered_family(kind, form, classes, tmp_path):
+    policy = rf.family(*outputs(form, classes), kind=kind).best("mcc").policy
+    _, new = outputs(form, classes, seed=1)
+    assert list(map(exported(policy, tmp_path), new)) == policy.predict(new).tolist()
+
+
+@pytest.mark.parametrize("rule", NAMED_RULES)
+def test_every_registered_rule_with_gaps(rule, tmp_path):
+    _, systems, result = fusion_under(rule)
+    policy = result.best.policy
+    table = pd.DataFrame(systems)
+    new = table.mask(np.random.default_rng(0).random(table.shape) < 0.2)
+    decided = list(map(exported(policy, tmp_path), new.to_dict("records")))
+    assert decided == policy.predict(new).tolist()
+
+
+@pytest.mark.parametrize("form", [SCORE, CLASS_SCORES, LABELS])
+@pytest.mark.parametrize("analysis", [rf.evaluate, rf.fuse])
+def test_the_recorded_columns_come_before_the_systems_name(form, analysis, run, tmp_path):
+    truth, new = outputs(form, 2)
+    old = 1 - new
+    table = pd.DataFrame({"truth": truth, "other": outputs(SCORE, 2, seed=1)[1]})
+    if form == CLASS_SCORES:
+        table[["v2_0", "v2_1"]] = new
+        table["radar"] = old[:, 1]
+        named = "radar=0:v2_0,1:v2_1"
+    else:
+        table["radar_v2"] = new
+        table["radar"] = old
+        named = "radar=radar_v2"
+    options = (
+        {"system": [named, "other"], "rules": "and"} if analysis is rf.fuse else {"system": named}
+    )
+    best = analysis("truth", table, folds=0, save=tmp_path / "policy.json", **options).best
+    decided = best.policy.predict(table).tolist()
+    assert rf.confusion(truth, decided) == best.confusion
+
+    table.to_csv(tmp_path / "scores.csv", index=False)
+    applied = run("apply", tmp_path / "policy.json", tmp_path / "scores.csv").out.splitlines()
+    assert [int(row["decision"]) for row in csv.DictReader(applied)] == decided
+    assert best.policy.predict(table.to_dict("list")).tolist() == decided
+    assert [best.policy.predict(row) for _, row in table.iterrows()] == decided
+    rows = table.to_dict("records")
+    by_name = [{"radar": given, "other": other} for given, other in zip(new.tolist(), table.other)]
+    # A system's own dict of columns is the surest sign of all.
+    nested = [dict.fromkeys(row) | {"radar": row, "other": row["other"]} for row in rows]
+    for predict in (best.policy.predict, exported(best.policy, tmp_path)):
+        for events in (rows, by_name, nested):
+            assert list(map(predict, events)) == decided

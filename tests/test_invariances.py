@@ -1,40 +1,54 @@
 """What must hold for every family and functional."""
 
+import functools
+
 import numpy as np
 import pytest
 from pytest import approx
 
 import rocfold as rf
-from samples import noisy_probabilities, quiet
-
-pytestmark = quiet
-CASES = [
-    (kind, classes, name)
-    for kind, classes in [("threshold", 2), ("offsets", 2), ("multipliers", 3), ("labels", 3)]
-    for name in ["bayes-cost", "balanced-accuracy", "mcc", *["f1", "ppv"] * (classes == 2)]
-]
+from registered import FAMILY_CASES, NAMED_RULES, SIZE, functionals_for, fusion_under, outputs
+from rocfold.core.systems import LABELS
+from rocfold.families.registry import FAMILIES
+from samples import quiet
 
 
-@pytest.mark.parametrize(("kind", "classes", "name"), CASES)
-def test_row_order_names_and_repeats(kind, classes, name):
+@pytest.mark.parametrize(("kind", "form", "classes"), FAMILY_CASES)
+def test_row_order_names_and_repeats(kind, form, classes):
     rng = np.random.default_rng(0)
-    truth, repeats = np.arange(40) % classes, rng.integers(0, 4, 40)
-    scores = noisy_probabilities(rng, truth, classes)
-    scores = scores.argmax(axis=1) if kind == "labels" else scores
-
-    def best(truth, scores, **options):
-        return rf.family(truth, scores, kind=kind, **options).best(name).value
-
-    order, names = rng.permutation(40), np.array(["z", "y", "x"][:classes])
-    assert best(truth[order], scores[order]) == approx(best(truth, scores))
-    renamed = names[scores] if kind == "labels" else scores
-    positive = "y" if classes == 2 else None
-    assert best(names[truth], renamed, labels=names, positive=positive) == approx(
-        best(truth, scores)
+    truth, scores = outputs(form, classes)
+    order = rng.permutation(len(truth))
+    repeats = rng.integers(0, 4, len(truth))
+    names = np.array(["z", "y", "x"][:classes])
+    family = functools.partial(rf.family, kind=kind)
+    plain = family(truth, scores)
+    repeated = family(np.repeat(truth, repeats), np.repeat(scores, repeats, axis=0))
+    weighted = family(truth, scores, weights=repeats)
+    renamed = family(
+        names[truth],
+        names[scores] if form == LABELS else scores,
+        labels=names,
+        positive="y" if classes == 2 else None,
     )
-    repeated = best(np.repeat(truth, repeats), np.repeat(scores, repeats, axis=0))
-    assert best(truth, scores, weights=repeats) == approx(repeated)
-    assert best(truth, scores, weights=repeats * 1e-7) == approx(repeated)
+    twins = [
+        (plain, family(truth[order], scores[order])),
+        (plain, renamed),
+        (weighted, family(truth, scores, weights=repeats * 1e-7)),
+    ]
+    for name in functionals_for(plain):
+        for first, second in twins:
+            assert second.best(name).value == approx(first.best(name).value), name
+        # A fit that aims at new events rightly trusts repeated events more than heavy ones.
+        if FAMILIES[kind].note is None:
+            assert weighted.best(name).value == approx(repeated.best(name).value), name
+
+
+@pytest.mark.filterwarnings("ignore:.*all but abandons:rocfold.RocfoldWarning")
+@pytest.mark.parametrize("rule", NAMED_RULES)
+def test_a_fusion_does_not_depend_on_the_unit_of_its_weights(rule):
+    weights = np.random.default_rng(0).integers(1, 4, SIZE)
+    values = [fusion_under(rule, weights=weights * unit)[2].best.value for unit in (1, 2.0**-20)]
+    assert values[0] == approx(values[1])
 
 
 @quiet

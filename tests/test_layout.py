@@ -6,6 +6,12 @@ import re
 
 import pytest
 
+from rocfold.families.registry import FAMILIES
+from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.fusion.registry import RULE_NAMES
+from rocfold.fusion.rules.boolean import BOOLEAN_RULES
+from rocfold.fusion.rules.kinds import RULE_KINDS
+from rocfold.policy_files.kinds import policy_kinds
 from samples import ROOT
 
 PACKAGE = ROOT / "src" / "rocfold"
@@ -116,3 +122,45 @@ def test_no_modules_import_each_other():
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         pytest.fail(" is imported by ".join(error.args[1]))
+
+
+def defined_in(value):
+    return value.__module__.removeprefix("rocfold.")
+
+
+def test_nothing_asks_for_a_kind_by_its_type():
+    """No other folder's `isinstance` names a kind of family, policy, rule or functional."""
+    kinds = [*FAMILIES.values(), *policy_kinds().values(), *RULE_KINDS.values()]
+    kinds += map(type, FUNCTIONALS.values())
+    folders = {kind.__name__: defined_in(kind).split(".")[0] for kind in kinds}
+    asked = [
+        (module, name.id)
+        for module, tree in MODULES.items()
+        for call in ast.walk(tree)
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in ("isinstance", "issubclass")
+        for name in ast.walk(call.args[1])
+        if isinstance(name, ast.Name) and not module.startswith(folders.get(name.id, module))
+    ]
+    assert asked == []
+
+
+def test_nothing_asks_for_a_kind_by_its_name():
+    """Exports are excused: they hold saved forms, in which a name is all there is."""
+    names = {*FAMILIES, *policy_kinds(), *FUNCTIONALS, *RULE_NAMES}
+    # A rule's own module may know its names.
+    own_names = {"fusion.boolean": set(BOOLEAN_RULES)}
+    asked = [
+        (module, ast.unparse(comparison))
+        for module, tree in MODULES.items()
+        for comparison in ast.walk(tree)
+        if isinstance(comparison, ast.Compare) and module != "policies.standalone"
+        if re.search(r"\b(kind|name|family|rule|functional)\b", ast.unparse(comparison))
+        if any(
+            part.value in names - own_names.get(module, set()) for part in constants_in(comparison)
+        )
+    ]
+    assert asked == []
+
+
+def constants_in(tree):
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Constant)]

@@ -8,6 +8,11 @@ import polars as pl
 import pytest
 
 import rocfold as rf
+from rocfold.fusion.rules.kinds import RULE_KINDS
+from rocfold.policies.base import with_descendants
+from rocfold.policies.public import bare_policy
+from rocfold.policies.transformed import TRANSFORMS
+from rocfold.policy_files.kinds import policy_kinds
 from samples import EXAMPLES, ROOT, frame, quiet
 
 pytestmark = quiet
@@ -181,3 +186,22 @@ def test_saved_mixtures_and_settings_still_open():
         policy = rf.load_policy(FIXTURES / f"{kind}.json")
         assert policy.to_dict() == json.loads((FIXTURES / f"{kind}.json").read_text())
         assert policy.predict(data).tolist() == expected
+
+
+def test_every_registered_kind_has_a_saved_file():
+    policies = [
+        member
+        for path in FIXTURES.glob("*.json")
+        for member in with_descendants(bare_policy(rf.load_policy(path)))
+    ]
+    documents = [policy.document() for policy in policies]
+    # A transformed policy can be saved only with a registered transform.
+    kinds = {kind for kind in policy_kinds() if kind != "transformed" or TRANSFORMS}
+    assert {document["kind"] for document in documents} == kinds
+    for field, registered in (("rule", RULE_KINDS), ("transform", TRANSFORMS)):
+        saved = {document[field]["kind"] for document in documents if field in document}
+        assert saved == set(registered)
+    manual = (ROOT / "docs" / "policy-files.md").read_text()
+    assert all(f"`{kind}`" in manual for kind in (*kinds, *RULE_KINDS, *TRANSFORMS))
+    # The tests of applying and exporting go through `KINDS`; these two have tests of their own.
+    assert {path.stem for path in FIXTURES.glob("*.json")} == {*KINDS, "mixture", "setting"}
