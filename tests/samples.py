@@ -12,8 +12,28 @@ EXAMPLES = ROOT / "examples"
 # Real score files whose licences keep them out of this project may be kept beside the checkout.
 OUTSIDE = [path.parent for path in ROOT.parent.glob("*/data/reference.json")]
 
-# For tests whose random or tiny inputs rightly draw warnings that are tested elsewhere.
+# Words from the warnings that random or tiny inputs rightly draw, for `allows`.
+ABANDONS = "all but abandons"
+BELOW_GUESSING = "below guessing"
+BREAKS_HELD_OUT = "on held-out events the policy breaks"
+COLUMNS_OUT_OF_ORDER = "Check their order and names"
+REJECTING_NEVER_PAYS = "so it never pays"
+SMALLEST_SCORE_FITS = "the truth goes with the smallest score"
+TOO_FEW_FOR_FOLDS = r"too few for \d+ folds"
+
+# For tests in which any warning is legitimate. Other tests name theirs with `allows`.
 quiet = pytest.mark.filterwarnings("ignore::rocfold.RocfoldWarning")
+
+
+def allows(*warnings):
+    """Return a marker that lets a test draw these warnings. Any other still fails the test.
+
+    Each is a regular expression for a part of the message. It cannot hold a colon, which
+    separates the fields of a filter.
+    """
+    return pytest.mark.filterwarnings(
+        *(f"ignore:.*{warning}:rocfold.RocfoldWarning" for warning in warnings)
+    )
 
 
 def data_file(name):
