@@ -5,9 +5,7 @@ from scipy.optimize import approx_fprime
 
 import rocfold as rf
 from rocfold import kernels
-from samples import EXAMPLES, frame, quiet, tenths, uneven_costs
-
-pytestmark = quiet
+from samples import ABANDONS, EXAMPLES, allows, frame, tenths, uneven_costs
 
 
 def distorted(rng, size):
@@ -51,6 +49,7 @@ def test_the_gradients_are_those_of_the_losses():
         assert gradient == approx(approx_fprime(at, loss, 1e-7, np.zeros(size)), rel=1e-3, abs=1e-4)
 
 
+@allows(ABANDONS)
 def test_ties_zeros_and_transposed_costs():
     truth = np.arange(200) % 4
     scores = tenths(np.random.default_rng(2), 200, 4)
@@ -61,6 +60,7 @@ def test_ties_zeros_and_transposed_costs():
     assert result.least_cost.confusion.counts.tolist() == [[0, 1], [0, 1]]
 
 
+@allows(ABANDONS)
 def test_auto_takes_it_for_uneven_costs_only(run):
     table, costs = frame("vehicle.csv"), uneven_costs(np.random.default_rng(3), 4)
     options = {"system": "shape", "folds": 0}
@@ -73,6 +73,7 @@ def test_auto_takes_it_for_uneven_costs_only(run):
         rf.family(table.truth, 3 * table.filter(like="shape"), kind="bayes")
 
 
+@allows(ABANDONS)
 @pytest.mark.parametrize(
     ("name", "published"),
     [("agnews_gpt2.csv", (0.585, 0.762)), ("iemocap_w2v2.csv", (0.349, 0.674))],

@@ -10,18 +10,17 @@ from rocfold.inference.paired import holm
 from rocfold.inputs.truth import read_events
 from rocfold.ordering.lines import Line
 from samples import (
+    BELOW_GUESSING,
     EXAMPLES,
+    allows,
     frame,
     noisy_probabilities,
-    quiet,
     reference,
     small_truth,
     tenths,
     tied_scores,
     two_class,
 )
-
-pytestmark = quiet
 
 
 @pytest.mark.parametrize(
@@ -85,6 +84,7 @@ def test_degenerate_delong():
     assert (same.difference, same.p) == (0, 1)
 
 
+@allows(BELOW_GUESSING)
 def test_delongs_sign():
     truth, a = two_class([1, 2, 3, 4], [2.5, 5, 6])
     b = np.array([1, 2, 3, 4, 0.5, 2.5, 3.5])

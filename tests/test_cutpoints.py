@@ -8,9 +8,17 @@ from rocfold.core.confusion import axes_of
 from rocfold.families.public import bare_family
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.ordering.lines import sort_order
-from samples import frame, quiet, reference, small_truth, small_weights, tied_scores, uneven_costs
-
-pytestmark = quiet
+from samples import (
+    ABANDONS,
+    BELOW_GUESSING,
+    allows,
+    frame,
+    reference,
+    small_truth,
+    small_weights,
+    tied_scores,
+    uneven_costs,
+)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4, 5])
@@ -92,6 +100,7 @@ def test_the_fast_argsort_is_a_stable_one():
         ).all()
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("name", ["eoc.csv", "alzheimer_al.csv", "synovitis.csv"])
 def test_against_direct_counts_on_real_markers(name):
     known, table = reference(name), frame(name)

@@ -11,9 +11,9 @@ from distributed import Client, LocalCluster
 import rocfold as rf
 import rocfold.dask as rd
 from rocfold.partitioned import curves, cuts, grids, pairs, survey
-from samples import quiet, uneven_costs
+from samples import ABANDONS, BELOW_GUESSING, allows, uneven_costs
 
-pytestmark = [quiet, pytest.mark.xdist_group("cluster")]
+pytestmark = pytest.mark.xdist_group("cluster")
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +66,7 @@ GOALS = [
 ]
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("seed", range(6))
 def test_thresholds_and_areas_equal_those_in_memory(seed, client):
     table, options = events(seed), {"system": ["a", "b"], **GOALS[seed]}
@@ -85,6 +86,7 @@ def test_thresholds_and_areas_equal_those_in_memory(seed, client):
     assert str(ours.best.policy) in str(ours) and ours.to_dict()["systems"]["a"]["held_out"] is None
 
 
+@allows(ABANDONS)
 @pytest.mark.parametrize("seed", range(5))
 def test_cutpoints_equal_those_in_memory(seed, client):
     classes, rng = 2 + seed % 4, np.random.default_rng(seed)
@@ -97,6 +99,7 @@ def test_cutpoints_equal_those_in_memory(seed, client):
     assert (ours.policy, ours.confusion, ours.optimal) == (theirs.policy, theirs.confusion, True)
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("seed", range(7))
 def test_boolean_fusions_equal_those_in_memory(seed, client):
     rules = (
@@ -212,6 +215,7 @@ def test_a_worker_is_killed_in_the_middle_of_a_pass(client, tmp_path):
         ours.manifold()
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 def test_what_a_sample_would_miss(client, monkeypatch):
     monkeypatch.setattr(survey, "_SAMPLED_ROWS", 100)
     table = events(2).assign(said=lambda own: (own.a > 0.5) * 1, grade=lambda own: (own.b > 0) * 1)

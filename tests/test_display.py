@@ -4,9 +4,7 @@ import pytest
 from matplotlib import pyplot
 
 import rocfold as rf
-from samples import frame, quiet
-
-pytestmark = quiet
+from samples import frame
 
 
 @pytest.fixture(autouse=True)

@@ -4,14 +4,13 @@ import shlex
 import pytest
 
 import rocfold as rf
-from samples import EXAMPLES, ROOT, quiet
+from samples import EXAMPLES, ROOT
 from test_surface import SURFACE
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"```(python|console)\n(.*?)```", re.DOTALL)
 
 
-@quiet
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )

@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 
 import rocfold as rf
-from samples import data_file, frame, quiet
+from samples import allows, data_file, frame
 
-pytestmark = quiet
 OPTIONS = ["--positive", "mine", "--folds", 2, "--json"]
 
 
@@ -191,6 +190,7 @@ def test_unmatched_keys_are_reported_when_left_out(run, write):
     assert "starting with 'b'" in result.err and "'d'. Those rows have no truth" in result.err
 
 
+@allows("was taken for a title")
 @pytest.mark.parametrize(
     "form",
     [

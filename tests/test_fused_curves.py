@@ -9,9 +9,7 @@ from scipy.stats import norm
 import oracles
 import rocfold as rf
 from rocfold.fusion import boolean, rank_plane
-from samples import as_set, quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
-
-pytestmark = quiet
+from samples import as_set, small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 
 @pytest.fixture

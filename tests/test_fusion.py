@@ -7,8 +7,10 @@ from pytest import approx
 import oracles
 import rocfold as rf
 from samples import (
+    ABANDONS,
+    BELOW_GUESSING,
+    allows,
     noisy_probabilities,
-    quiet,
     small_truth,
     small_weights,
     tied_scores,
@@ -16,9 +18,8 @@ from samples import (
     uneven_costs,
 )
 
-pytestmark = quiet
 
-
+@allows(ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("seed", range(6))
 def test_the_boolean_search_equals_brute_force(seed):
     rng = np.random.default_rng(seed)
@@ -47,6 +48,7 @@ def test_the_boolean_search_equals_brute_force(seed):
         assert table.optimal and table.value == approx(min(least.values()))
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 def test_a_huge_cost_does_not_swamp_the_others():
     rng = np.random.default_rng(0)
     for _ in range(40):
@@ -59,6 +61,7 @@ def test_a_huge_cost_does_not_swamp_the_others():
         assert rf.fuse(truth, systems, costs=costs, rules="or", folds=0).best.value == approx(least)
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 def test_a_score_fuses_exactly_with_hard_labels():
     rng = np.random.default_rng(0)
     for _ in range(30):
@@ -71,6 +74,7 @@ def test_a_score_fuses_exactly_with_hard_labels():
             assert each.optimal and each.value == approx(min(errors))
 
 
+@allows(ABANDONS)
 def test_the_table_is_the_best_of_all_19683_rules():
     rng = np.random.default_rng(1)
     rules = np.array(list(itertools.product(range(3), repeat=9)))
@@ -84,6 +88,7 @@ def test_the_table_is_the_best_of_all_19683_rules():
         assert best.optimal and best.value == approx(least)
 
 
+@allows(ABANDONS)
 def test_unseen_and_tied_tuples_follow_the_best_single_system():
     truth = ["x", "y", "z", "x", "y", "z", "z"]
     systems = {"weak": list("xxxyyyx"), "good": list("xyzxyyz")}
@@ -106,6 +111,7 @@ def test_in_sample_a_fusion_never_loses_to_its_parts(name, classes, count):
         assert not fusion.best.optimal
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 def test_the_simplest_of_equal_rules_wins_and_reads_only_what_it_needs():
     truth, scores = two_class([1.0, 2.0], [3.0, 4.0])
     fusion = rf.fuse(truth, {"a": scores[::-1], "b": scores}, rules="all", folds=0)

@@ -10,9 +10,17 @@ import rocfold as rf
 from rocfold.fusion import shrinking
 from rocfold.fusion.rules.evidence import SMOOTHING
 from rocfold.goals.losses import Losses
-from samples import EXAMPLES, as_set, frame, noisy_probabilities, quiet, uneven_costs
-
-pytestmark = quiet
+from samples import (
+    ABANDONS,
+    BREAKS_HELD_OUT,
+    EXAMPLES,
+    REJECTING_NEVER_PAYS,
+    allows,
+    as_set,
+    frame,
+    noisy_probabilities,
+    uneven_costs,
+)
 
 
 def labellers(rng, truth, classes, count, right=0.6):
@@ -24,6 +32,7 @@ def labellers(rng, truth, classes, count, right=0.6):
     }
 
 
+@allows(REJECTING_NEVER_PAYS)
 def test_votes_and_orders_do_what_their_names_say():
     rng, truth = np.random.default_rng(0), np.arange(90) % 3
     systems, costs = labellers(rng, truth, 3, 3), uneven_costs(rng, 3)
@@ -205,6 +214,7 @@ def across(rng):
     )
 
 
+@allows(ABANDONS)
 def test_across_fusion_of_labels_of_their_own(run, tmp_path):
     table = across(np.random.default_rng(7))
     systems = {"finder": table.finder, "gait": table.gait}
@@ -251,6 +261,7 @@ def test_scores_fuse_better_than_their_labels_when_they_are_normal():
     assert fusion.contributions["a"].interval[0] > 0
 
 
+@allows(ABANDONS, BREAKS_HELD_OUT)
 @pytest.mark.parametrize(
     "options",
     [

@@ -13,6 +13,7 @@ import rocfold as rf
 from samples import ROOT, frame, quiet
 from test_policies import KINDS, scores_for
 
+# A mutated input that can still be read may rightly draw any warning.
 pytestmark = quiet
 EFFORT = int(os.environ.get("FUZZ", 1))
 PIECES = [

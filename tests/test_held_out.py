@@ -6,7 +6,7 @@ from scipy.stats import norm
 import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
-from samples import EXAMPLES, quiet, two_class
+from samples import EXAMPLES, two_class
 
 
 def test_folds_are_stratified():
@@ -17,7 +17,6 @@ def test_folds_are_stratified():
     assert np.ptp(np.bincount(fold_of)) <= 1
 
 
-@quiet
 def test_each_fold_repeats_the_whole_choice():
     rng = np.random.default_rng(0)
     truth, weights = np.arange(80) % 2, rng.uniform(0.5, 2, 80)

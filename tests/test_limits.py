@@ -16,14 +16,12 @@ from rocfold.points.building import best_mixture_point, searched_point
 from samples import (
     EXAMPLES,
     noisy_probabilities,
-    quiet,
     small_truth,
     small_weights,
     tied_scores,
     uneven_costs,
 )
 
-pytestmark = quiet
 SONAR = [EXAMPLES / "sonar.csv", "--positive", "mine"]
 
 

@@ -9,10 +9,11 @@ import oracles
 import rocfold as rf
 from rocfold.manifold.frontier import non_dominated
 from samples import (
+    COLUMNS_OUT_OF_ORDER,
     EXAMPLES,
+    allows,
     as_set,
     noisy_probabilities,
-    quiet,
     small_truth,
     small_weights,
     tenths,
@@ -20,7 +21,6 @@ from samples import (
     two_class,
 )
 
-pytestmark = quiet
 KINDS = ["threshold", "cutpoints", "multipliers", "setting"]
 
 
@@ -54,6 +54,7 @@ def random_direction(rng, classes):
     return direction * (1 - np.eye(classes))
 
 
+@allows(COLUMNS_OUT_OF_ORDER)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_error_set_frontier_and_hull_equal_brute_force(kind):
     rng = np.random.default_rng(0)
@@ -81,6 +82,7 @@ def test_the_tree_filter_equals_brute_force_on_many_points():
     assert as_set(points[non_dominated(points)]) == oracles.frontier(points)
 
 
+@allows(COLUMNS_OUT_OF_ORDER)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_roc_function_equals_brute_force(kind):
     rng = np.random.default_rng(2)

@@ -6,9 +6,8 @@ from scipy.stats import binomtest, norm
 import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
-from samples import EXAMPLES, frame, noisy_probabilities, quiet, two_class
+from samples import EXAMPLES, frame, noisy_probabilities, two_class
 
-pytestmark = quiet
 MINE = ["--positive", "mine"]
 
 

@@ -9,9 +9,17 @@ import oracles
 import rocfold as rf
 from rocfold.families.argmax.space import OffsetSpace
 from rocfold.goals.losses import Losses
-from samples import frame, noisy_probabilities, quiet, reference, small_truth, tenths, uneven_costs
+from samples import (
+    COLUMNS_OUT_OF_ORDER,
+    allows,
+    frame,
+    noisy_probabilities,
+    reference,
+    small_truth,
+    tenths,
+    uneven_costs,
+)
 
-pytestmark = quiet
 MARGINS = ["mcc", "macro-f1", "geometric-mean-recall", "worst-class-error"]
 KINDS = ["offsets", "multipliers"]
 
@@ -79,6 +87,7 @@ def test_a_wrong_column_order_draws_a_warning():
     assert rf.family(truth, -np.log(scores), lower=True).best().value < 0.1
 
 
+@allows(COLUMNS_OUT_OF_ORDER)
 def test_no_policy_tells_equal_ratios_apart():
     rng = np.random.default_rng(3)
     for _ in range(100):

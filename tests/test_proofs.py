@@ -8,16 +8,16 @@ from rocfold.families.argmax.proof import prove
 from rocfold.families.public import bare_family
 from rocfold.goals.losses import Losses
 from samples import (
+    COLUMNS_OUT_OF_ORDER,
+    SMALLEST_SCORE_FITS,
+    allows,
     frame,
     noisy_probabilities,
-    quiet,
     small_truth,
     small_weights,
     tenths,
     uneven_costs,
 )
-
-pytestmark = quiet
 
 
 def small_case(rng, classes):
@@ -49,6 +49,7 @@ def small_case(rng, classes):
     return rf.family(truth, scores, kind=kind, weights=weights, reject=reject), costs, least
 
 
+@allows(COLUMNS_OUT_OF_ORDER, SMALLEST_SCORE_FITS)
 @pytest.mark.parametrize("classes", [3, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_proven_optimum_equals_brute_force(classes, seed):

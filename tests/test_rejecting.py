@@ -6,16 +6,15 @@ from pytest import approx
 import oracles
 import rocfold as rf
 from samples import (
+    ABANDONS,
     EXAMPLES,
+    allows,
     frame,
     noisy_probabilities,
-    quiet,
     small_truth,
     small_weights,
     tied_scores,
 )
-
-pytestmark = quiet
 
 
 def test_the_band_equals_brute_force_with_a_confuser():
@@ -72,6 +71,7 @@ def test_a_confusers_own_score_does_not_leak(form):
         assert policy.predict(same).tolist() == decided
 
 
+@allows(ABANDONS)
 def test_each_confuser_is_also_left_out_of_the_tuning(run):
     table, confusers = frame("landsat6.csv"), ["cotton_crop", "vegetation_stubble"]
     options = {"system": "visible", "folds": 0}

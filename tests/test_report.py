@@ -11,9 +11,16 @@ from playwright.sync_api import sync_playwright
 import rocfold as rf
 from rocfold.families.public import bare_family
 from rocfold.report.explorer import manifold_for_page
-from samples import EXAMPLES, frame, noisy_probabilities, quiet, uneven_costs
+from samples import (
+    ABANDONS,
+    BELOW_GUESSING,
+    EXAMPLES,
+    allows,
+    frame,
+    noisy_probabilities,
+    uneven_costs,
+)
 
-pytestmark = quiet
 HOSTILE = ["<script>alert(1)</script>", "</script><img src=x onerror=alert(2)>", "$\\frac{$ & \"'"]
 
 
@@ -155,6 +162,7 @@ def test_other_kinds_of_result(name, options, status, words, run, tmp_path):
     assert result.status == status and words in path.read_text()
 
 
+@allows(ABANDONS)
 def test_many_classes_hard_labels_and_an_input_that_is_safe(write, tmp_path):
     truth = np.arange(300) % 30
     rf.evaluate(truth, {"said": np.roll(truth, 1)}).report(tmp_path / "many.html")
@@ -165,6 +173,7 @@ def test_many_classes_hard_labels_and_an_input_that_is_safe(write, tmp_path):
         result.report(path)
 
 
+@allows(ABANDONS, BELOW_GUESSING)
 def test_the_headline_is_honest_about_noise_and_mixtures(tmp_path):
     path, rng = tmp_path / "report.html", np.random.default_rng(0)
     truth = rng.random(300) < 0.2

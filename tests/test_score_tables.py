@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 import rocfold as rf
-from samples import quiet
 
 CLEAN = "truth,radar\nhit,0.9\nmiss,0.25\nhit,0.5\nmiss,0.75\n"
 OPTIONS = ["--positive", "hit", "--folds", 0, "--json"]
@@ -77,7 +76,6 @@ def test_class_columns_are_matched_by_name(header, name, run, write):
     assert result["systems"][name]["untuned"]["value"] == 0
 
 
-@quiet
 def test_one_class_name_may_end_another():
     labels = ["soil", "damp_soil", "very_damp_soil"]
     table = pd.DataFrame({f"s.{label}": [own == label for own in labels] for label in labels})
@@ -106,7 +104,6 @@ def test_columns_with_other_names_and_the_columns_left(run, write):
     assert "Columns left: note (not named), id (not named)" in result.out
 
 
-@quiet
 def test_the_truth_and_weights_in_a_frame_are_never_systems():
     table = pd.DataFrame({"y": [0, 1, 0, 1], "w": [1.0, 2, 3, 4], "s": [0.1, 0.9, 0.3, 0.2]})
     assert list(rf.evaluate(table.y, table, weights=table.w, folds=0).systems) == ["s"]
@@ -119,7 +116,6 @@ def test_the_truth_and_weights_in_a_frame_are_never_systems():
     assert list(rf.evaluate("y", table, weights="w", folds=0).systems) == ["s"]
 
 
-@quiet
 def test_labels_stored_as_floats_and_na_as_a_class(run, write):
     path = write("truth,said\n0,0.0\n1,1.0\n2,1.0\nNA,2.0\n2,\n")
     system = run("evaluate", path, "--drop-missing", "--json").json["systems"]["said"]

@@ -13,9 +13,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import rocfold as rf
 from rocfold.sklearn import FusedClassifier, TunedClassifier, scorer
-from samples import quiet
+from samples import ABANDONS, BELOW_GUESSING, allows
 
-pytestmark = quiet
 NAMES = np.array(["tank", "bus", "van"])
 COST = rf.BayesCost(
     {"tank": {"bus": 10, "van": 10}, "bus": {"tank": 1, "van": 1}, "van": {"tank": 1, "bus": 2}}
@@ -33,7 +32,10 @@ def pair():
     return [("linear", LogisticRegression()), ("naive", GaussianNB())]
 
 
-@pytest.mark.filterwarnings("ignore")
+@allows(ABANDONS, BELOW_GUESSING)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+# One check gives a class no weight, and naive Bayes then takes the logarithm of its prior.
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn.naive_bayes")
 @pytest.mark.parametrize(
     "estimator", [TunedClassifier(LogisticRegression()), FusedClassifier(pair())]
 )
@@ -41,6 +43,7 @@ def test_scikit_learns_own_checks(estimator):
     assert sum(own["status"] == "passed" for own in check_estimator(estimator)) > 50
 
 
+@allows(ABANDONS)
 def test_the_policy_is_the_best_on_out_of_fold_scores():
     X, y = events()
     model = TunedClassifier(LogisticRegression(), COST, options={"family": "multipliers"}).fit(X, y)

@@ -10,7 +10,7 @@ from pytest import approx
 import oracles
 import rocfold as rf
 from rocfold.ordering.cuts import cuts_between
-from samples import quiet, small_truth, small_weights, tied_scores, two_class, uneven_costs
+from samples import small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 
 @pytest.mark.parametrize("name", oracles.TWO_CLASS)
@@ -103,7 +103,6 @@ def test_among_equals_the_point_is_not_dominated():
     assert family.best("fpr").confusion.counts.tolist() == [[3, 0], [1, 1]]
 
 
-@quiet
 def test_costs_are_not_transposed():
     truth, scores = [0] * 7 + [1] * 3, [(0.7, 0.3)] * 10
     for kind in ("threshold", "offsets", "multipliers"):
