@@ -11,12 +11,11 @@ import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
 from rocfold.runtime.threads import run_each
+from samples import ABANDONS, BELOW_GUESSING, allows
 
 FOLDS = 5
 # Among many weak or useless systems, some do worse than guessing or give up on a class.
-weak_systems = pytest.mark.filterwarnings(
-    "ignore:.*(below guessing|all but abandons):rocfold.RocfoldWarning"
-)
+weak_systems = allows(BELOW_GUESSING, ABANDONS)
 
 
 def equal_systems(count, signal=1.0, size=100, seed=0):
@@ -25,21 +24,24 @@ def equal_systems(count, signal=1.0, size=100, seed=0):
     return truth, {f"s{index}": signal * truth + rng.normal(size=size) for index in range(count)}
 
 
-def choice_by_hand(truth, systems, cost, weights, by_auc=False):
-    """In each fold, tune every system on the rows that it has, and let the best one decide."""
+def choice_by_hand(truth, systems, winner, cost, weights, by_auc=False):
+    """In each fold, tune every system on the rows that it has, and let the best one decide.
+
+    It is judged on the rows of the overall winner, which decides those that the best one lacks.
+    """
     fold_of = assign_folds(read_events(truth), FOLDS, 0)
     decided = np.full(len(truth), -1)
     for fold in range(FOLDS):
-        tuned = []
-        for scores in systems.values():
+        tuned = {}
+        for name, scores in systems.items():
             rows = (fold_of != fold) & ~np.isnan(scores)
             family = rf.family(truth[rows], scores[rows], weights=weights[rows])
             best = family.best(cost)
-            tuned.append((-family.roc().auc() if by_auc else best.value, best.policy, scores))
-        _, policy, scores = min(tuned, key=lambda entry: round(entry[0], 12))
-        rows = (fold_of == fold) & ~np.isnan(scores)
-        decided[rows] = policy.predict(scores[rows])
-    kept = decided >= 0
+            tuned[name] = (-family.roc().auc() if by_auc else best.value, best.policy)
+        for name in (winner, min(tuned, key=lambda name: round(tuned[name][0], 12))):
+            rows = (fold_of == fold) & ~np.isnan(systems[name])
+            decided[rows] = tuned[name][1].predict(systems[name][rows])
+    kept = ~np.isnan(systems[winner])
     return rf.confusion(truth[kept], decided[kept], weights=weights[kept])
 
 
@@ -58,7 +60,7 @@ def test_the_best_system_is_chosen_again_in_each_fold(case):
     result = (rf.fuse if case == "fuse" else rf.evaluate)(truth, systems, cost, **options)
     winner, *others = result.ranking
     best = result.systems[winner]
-    expected = choice_by_hand(truth, systems, cost, weights, by_auc=case == "rank_by")
+    expected = choice_by_hand(truth, systems, winner, cost, weights, by_auc=case == "rank_by")
     assert best.held_out.confusion == expected
     assert best.policy.tuned_for["expected"]["value"] == approx(cost(expected))
     assert "allows for the choice of the best system" in " ".join(str(result).split())
@@ -137,3 +139,13 @@ def test_ties_in_the_folds_do_not_go_by_the_order_or_names_of_the_systems():
     renamed = dict(zip(systems, reversed(systems.values())))
     figures = [rf.evaluate(truth, given).best.held_out for given in (systems, renamed)]
     assert figures[0] == figures[1]
+
+
+def test_a_winner_with_few_rows_does_not_borrow_the_certainty_of_the_others():
+    truth = np.arange(400) % 2
+    rng = np.random.default_rng(6)
+    sparse = 0.5 * truth + rng.normal(size=400)
+    sparse[20:] = np.nan
+    systems = {"sparse": sparse, "full": 1.2 * truth + rng.normal(size=400)}
+    result = rf.evaluate(truth, systems, drop_missing=True)
+    assert result.ranking[0] == "sparse" and result.best.held_out.confusion.counts.sum() == 20

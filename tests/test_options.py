@@ -13,7 +13,7 @@ from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
 from rocfold.families.registry import FAMILIES
 from rocfold.study.options import OPTIONS, flag_of
 from rocfold.study.settings import read_settings
-from samples import EXAMPLES, ROOT, frame
+from samples import ABANDONS, EXAMPLES, ROOT, allows, frame
 
 DATA_OPTIONS = [name for name, option in OPTIONS.items() if option.holds_data]
 
@@ -81,6 +81,7 @@ def test_nothing_that_came_from_a_file_is_written_over_it(tmp_path, monkeypatch)
         result.best.confusion.to_csv,
         result.best.policy.save,
         result.best.policy.export,
+        result.best.policy.systems["low"].save,
         rf.compare("truth", "scores.csv", **options).to_csv,
         checked.to_csv,
         manifold.to_csv,
@@ -95,10 +96,17 @@ def test_nothing_that_came_from_a_file_is_written_over_it(tmp_path, monkeypatch)
         write(tmp_path / "other.txt")
     with pytest.raises(rf.InputError, match="is an input"):
         checked.to_csv(tmp_path / "policy.json")
+    loaded = rf.load_policy(tmp_path / "policy.json")
+    with pytest.raises(rf.InputError, match="is an input"):
+        loaded.export(tmp_path / "policy.json")
+    loaded.save(tmp_path / "policy.json")
+    table = frame("sonar.csv")
+    with pytest.raises(rf.InputError, match="is an input"):
+        rf.evaluate(table.truth, table[["low"]], test=("truth", scores), summary=scores)
     assert scores.read_text() == text
 
 
-@pytest.mark.filterwarnings("ignore:.*all but abandons:rocfold.RocfoldWarning")
+@allows(ABANDONS)
 @pytest.mark.parametrize("analysis", [rf.evaluate, rf.fuse])
 @pytest.mark.parametrize("kind", FAMILIES)
 def test_a_family_in_place_of_scores_can_be_given_a_rejection(analysis, kind):
@@ -120,3 +128,8 @@ def test_a_family_in_place_of_scores_can_be_given_a_rejection(analysis, kind):
     widened = "cutpoints" if kind == "threshold" else kind
     assert of_families.to_dict() == analysis(truth, scores, family=widened, **options).to_dict()
     assert of_families.best.confusion.decisions == (0, 1, "reject")
+
+
+@pytest.mark.parametrize("unasked", [{"reject": np.False_}, {"family": "auto"}, {"costs": None}])
+def test_an_option_at_its_default_does_not_make_a_comparison_a_tuned_one(unasked):
+    assert rf.compare("truth", frame("sonar.csv"), positive="mine", **unasked).measure == "auc"

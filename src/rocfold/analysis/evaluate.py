@@ -112,7 +112,7 @@ def _on_shared_rows(
         events=usable,
         size=len(usable),
         systems=systems,
-        choice=choice_among(best, data, study.goal, systems),
+        choice=choice_among(study, best, data, systems),
         splits=[splits],
     )
 
@@ -144,7 +144,7 @@ def _on_own_rows(
         best = cross_validate(
             learner, data, study.goal, shared_splits, activity="Choosing a system"
         )
-        choice = choice_among(best, data, study.goal, systems)
+        choice = choice_among(study, best, data, systems)
     return Findings(events=events, size=len(events), systems=systems, choice=choice, splits=splits)
 
 

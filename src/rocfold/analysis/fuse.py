@@ -82,7 +82,7 @@ def fuse(
         events=data.events,
         size=len(data.events),
         systems=alone,
-        choice=choice_among(best_system, data, goal, alone),
+        choice=choice_among(study, best_system, data, alone),
         splits=[splits],
     )
     result = build_fusion(study, findings, _fusion_findings(learner, data, goal, fused))

@@ -13,6 +13,7 @@ from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
 from rocfold.inference.selection import widening_for_best_of
+from rocfold.learning.best_of import best_of
 from rocfold.learning.cross_validation import CrossValidation, fit_without
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Learner
@@ -23,47 +24,57 @@ from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
 
 
-def held_out_figures(
-    validation: CrossValidation, data: Dataset, goal: Goal, widening: float = WIDENING
-) -> HeldOut | None:
+def held_out_figures(validation: CrossValidation, data: Dataset, goal: Goal) -> HeldOut | None:
     """Return the figures of the pooled held-out decisions, or None if there were no folds."""
     if not validation.folds:
+        return None
+    return held_out(data.events, validation.decided, Objective(goal, data.events), goal.seed)
+
+
+def choice_among(
+    study: Study, validation: CrossValidation, data: Dataset, systems: Mapping[str, SystemFindings]
+) -> Choice | None:
+    """Return how a `BestOf` of the dataset's systems did on held-out events.
+
+    It is None if no choice was cross-validated, or if the winner on all the events was so clear
+    that its own figures stand.
+    """
+    if len(data.families) < 2 or not validation.folds:
+        return None
+    fits = {name: system.fit for name, system in systems.items()}
+    winner = best_of(fits, study.rank_by).ranking[0]
+    if winner not in data.families:
+        return None
+    chosen = [str(fold.chosen) for fold in validation.folds]
+    widening = _widening(max(chosen, key=chosen.count), validation, data, systems)
+    if set(chosen) == {winner} and widening == WIDENING:
         return None
     events = data.events
     decided = validation.decided
     if data.has_gaps:
-        # A system is judged on the events that it has, here as when it is alone.
-        events = events.take(decided >= 0)
-        decided = decided[decided >= 0]
-    return held_out(events, decided, Objective(goal, events), goal.seed, widening)
+        # The figures are for the winner's policy, so they must rest on the winner's rows. It
+        # decides any of them that a fold's choice lacks.
+        by_winner = validation.candidate(winner).decided
+        rows = by_winner >= 0
+        events = events.take(rows)
+        decided = np.where(decided >= 0, decided, by_winner)[rows]
+    figures = held_out(events, decided, Objective(study.goal, events), study.seed, widening)
+    return Choice(winner=winner, held_out=figures)
 
 
-def choice_among(
-    validation: CrossValidation, data: Dataset, goal: Goal, systems: Mapping[str, SystemFindings]
-) -> Choice | None:
-    """Return how a `BestOf` of the systems did, or None if no choice was cross-validated."""
-    if len(data.families) < 2 or not validation.folds:
-        return None
-    chosen = [str(fold.chosen) for fold in validation.folds]
-    favourite = max(chosen, key=chosen.count)
-    figures = systems[favourite].held_out
-    contenders = [
+def _widening(
+    favourite: str,
+    validation: CrossValidation,
+    data: Dataset,
+    systems: Mapping[str, SystemFindings],
+) -> float:
+    """Return the factor for the choice's interval, from the rivals of the folds' favourite."""
+    rivals = [
         validation.candidate(name).decided
         for name in data.families
-        if name != favourite and _may_be_equal(systems[name].held_out, figures)
+        if name != favourite and _may_be_equal(systems[name].held_out, systems[favourite].held_out)
     ]
-    widening = widening_for_best_of(
-        validation.candidate(favourite).decided, contenders, data.events
-    )
-    is_clear = len(set(chosen)) == 1 and widening == WIDENING
-    if not is_clear:
-        figures = held_out_figures(validation, data, goal, widening)
-    assert figures is not None
-    return Choice(
-        held_out=figures,
-        among=frozenset(data.families),
-        clear_winner=favourite if is_clear else None,
-    )
+    return widening_for_best_of(validation.candidate(favourite).decided, rivals, data.events)
 
 
 def _may_be_equal(first: HeldOut | None, second: HeldOut | None) -> bool:

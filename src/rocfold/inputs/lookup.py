@@ -41,6 +41,7 @@ def locate(source: Source, data: object, where: str = "scores") -> Located:
         if key is not None:
             unnamed = replace(source, name=UNNAMED_SYSTEM)
             return locate(unnamed, data[key], f"system {source.name!r}")
+        data = _only_recorded(source, data)
         if data and all(map(_is_scalar, data.values())):
             one_row = {name: [cell] for name, cell in data.items()}
             return replace(locate(source, one_row, where), is_one_event=True)
@@ -70,6 +71,16 @@ def _own_entry(source: Source, data: Mapping[object, object]) -> object | None:
         is_whole_system = source.form != CLASS_SCORES
         return keys[recorded[0]] if is_whole_system and recorded[0] is not None else None
     return None if named is None else keys[named]
+
+
+def _only_recorded(source: Source, data: Mapping[object, object]) -> Mapping[object, object]:
+    """Return the dict's entries for the recorded columns if it has them all, or else all of it."""
+    keys = list(data)
+    index = NameIndex([str(key) for key in keys])
+    places = [place for place in map(index.find, source.columns) if place is not None]
+    if not places or len(places) < len(source.columns):
+        return data
+    return {keys[place]: data[keys[place]] for place in places}
 
 
 def column_names(source: Source, table: Table) -> list[str]:

@@ -62,15 +62,13 @@ def least_merit(fits: Mapping[str, Fit]) -> str:
     return list(fits)[int(near_best(merits)[0])]
 
 
-def rank_value_of(fit: Fit, rank_by: RocFunctional | None) -> float | None:
-    """Return the value of the fit's family by a ROC functional, if there is one."""
-    if rank_by is None or fit.rank_value is not None:
-        return fit.rank_value
-    return rank_by(Family(fit.family))
+def rank_value_of(fit: Fit, rank_by: RocFunctional) -> float:
+    """Return the value of the fit's family by a ROC functional, unless it is known already."""
+    return rank_by(Family(fit.family)) if fit.rank_value is None else fit.rank_value
 
 
 def _best_by_family(fits: Mapping[str, Fit], rank_by: RocFunctional) -> Fit:
-    values = {name: rank_by(Family(fit.family)) for name, fit in fits.items()}
+    values = {name: rank_value_of(fit, rank_by) for name, fit in fits.items()}
     # One that cannot meet the limits comes last, however good its family.
     usable = {
         name: value if Objective.has_value(fits[name].merit) else np.nan

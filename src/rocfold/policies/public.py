@@ -1,5 +1,6 @@
 """The policy that users hold, and the way between it and the bare one."""
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,12 +25,16 @@ class Policy:
     """
 
     _bare: BarePolicy
+    decisions: tuple[Label, ...] = field(init=False)
     tuned_for: Document | None = field(default=None, kw_only=True)
     # The files that it was tuned on, which it must not be written over.
     _input_files: tuple[Path, ...] = field(default=(), kw_only=True)
+    # The file that it was loaded from, which it may be saved over but not exported over.
+    _loaded_from: tuple[Path, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        vars(self).update(self._bare.attributes(public_policy))
+        publish = functools.partial(public_policy, input_files=self._input_files)
+        vars(self).update(self._bare.attributes(publish), decisions=self._bare.decisions)
 
     if TYPE_CHECKING:
         # The attributes of its kind.
@@ -39,11 +44,6 @@ class Policy:
     def kind(self) -> str:
         """The name of its kind, such as "threshold" or "fusion"."""
         return self._bare.kind
-
-    @property
-    def decisions(self) -> tuple[Label, ...]:
-        """The labels that it may decide."""
-        return self._bare.decisions
 
     def predict(self, scores: ScoresLike | None) -> Any:
         """Return the decision for one event, or an array of decisions for many.
@@ -64,7 +64,7 @@ class Policy:
         """Write the policy as a Python file whose `predict` needs only the standard library."""
         from rocfold.policy_files.export import export_policy
 
-        export_policy(self, path, self._input_files)
+        export_policy(self, path, self._input_files + self._loaded_from)
 
     def to_dict(self) -> Document:
         """Return the policy file's content."""

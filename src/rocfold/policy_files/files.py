@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -33,7 +34,8 @@ def load_policy(path: PathLike) -> Policy:
         version = fields.get("format", int)
         if version <= FORMAT:
             fields = migrated(fields)
-            return public_policy(load_bare_policy(fields), fields.optional("tuned_for", dict))
+            policy = public_policy(load_bare_policy(fields), fields.optional("tuned_for", dict))
+            return replace(policy, _loaded_from=(path.absolute(),))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -67,7 +67,7 @@ def _headline(result: Evaluation, advice: Recommendation) -> str:
     if is_no_better((point.held_out or point).value):
         return f"Even {what} does no better than deciding {constant.name}"
     # Among many useless systems, one always looks best.
-    may_be_luck = origin_of(result).is_close_choice and not advice.is_fusion
+    may_be_luck = origin_of(result).close_winner == advice.name
     if may_be_luck and point.held_out and any(map(is_no_better, point.held_out.interval)):
         return f"No system is shown to do better than deciding {constant.name}"
     return f"Deploy {what}" if point is advice.single else f"Deploy {what}, as a random mixture"

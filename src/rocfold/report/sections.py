@@ -133,9 +133,9 @@ def systems_note(result: Evaluation, words: Wording) -> str:
         )
     else:
         notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
-    if origin.is_close_choice:
+    if origin.close_winner is not None:
         notes.append(
-            f"For {result.ranking[0]} it also allows for the choice of the best system, since "
+            f"For {origin.close_winner} it also allows for the choice of the best system, since "
             "others are about as good. The other rows do not, so the best of them is partly luck."
         )
     return " ".join(notes)

@@ -92,13 +92,11 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
     }
     judge = study.rank_by or goal.functional
     ranking = _ranking(systems, judge.direction)
-    best = ranking[0]
     choice = findings.choice
-    is_close_choice = choice is not None and best in choice.among and choice.clear_winner != best
-    if choice is not None and is_close_choice:
+    if choice is not None:
         # The best of several is partly the luckiest, and so are its own held-out figures.
-        objective = Objective(goal, findings.systems[best].fit.family.events)
-        systems[best] = recorded(systems[best], objective, choice.held_out)
+        objective = Objective(goal, findings.systems[choice.winner].fit.family.events)
+        systems[choice.winner] = recorded(systems[choice.winner], objective, choice.held_out)
     notes = warning_signs.about_goal(goal, events)
     notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
     for name, system in findings.systems.items():
@@ -110,7 +108,7 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         families=families,
         family_types={name: type(system.family) for name, system in findings.systems.items()},
         wants_mixture=study.settings.outputs.mixture,
-        is_close_choice=is_close_choice,
+        close_winner=None if choice is None else choice.winner,
     )
     return Evaluation(
         events=findings.size,
@@ -158,7 +156,7 @@ def _system_result(
         dropped=system.dropped,
         untuned=untuned,
         least_cost=least_cost,
-        rank_value=rank_value_of(system.fit, study.rank_by),
+        rank_value=_rank_value(study, system.fit),
         _family=family,
     )
 
@@ -184,5 +182,9 @@ def _rule_result(study: Study, fit: Fit, objective: Objective) -> RuleResult:
         rule=cast(FusedPolicy, fit.policy).rule.name,
         value=sign * fit.merit + 0.0 if has_value else np.nan,
         optimal=has_value and bound is not None and reaches(fit.merit, bound, sign),
-        rank_value=rank_value_of(fit, study.rank_by),
+        rank_value=_rank_value(study, fit),
     )
+
+
+def _rank_value(study: Study, fit: Fit) -> float | None:
+    return None if study.rank_by is None else rank_value_of(fit, study.rank_by)

@@ -30,8 +30,8 @@ class Origin:
     family_types: dict[str, type[AnySystemFamily]]
     # Whether the user asked for the best random mixture in place of the best single policy.
     wants_mixture: bool = False
-    # Whether the first-ranked system had close rivals, which its held-out figures allow for.
-    is_close_choice: bool = False
+    # The best system, if it had close rivals, which its held-out figures allow for.
+    close_winner: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

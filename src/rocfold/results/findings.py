@@ -58,12 +58,10 @@ class FusionFindings:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice:
-    """The held-out figures of choosing the best `among` some systems."""
+    """The held-out figures of choosing the best system, which stand in for the `winner`'s own."""
 
+    winner: str
     held_out: HeldOut
-    among: frozenset[str]
-    # The system whose own figures these are, if every fold chose it and it had no close rivals.
-    clear_winner: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

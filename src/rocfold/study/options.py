@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, TypedDict
 
+import numpy as np
+
 from rocfold.core.aliases import (
     ColumnLike,
     LabelsLike,
@@ -90,6 +92,8 @@ class Option:
 
     def is_given(self, value: object) -> bool:
         """Return whether a value asks for anything that leaving the option out would not."""
+        if isinstance(value, np.generic):
+            value = value.item()
         is_default = type(value) is type(self.default) and value == self.default
         return not (value is None or value is False or is_default)
 

@@ -85,8 +85,9 @@ def _checked_files(truth: object, systems: object, settings: Settings) -> list[P
     others: list[PathLike] = []
     if isinstance(settings.goal.costs, str | os.PathLike):
         others.append(settings.goal.costs)
-    if isinstance(truth, str):
-        others += paths_in(settings.held_out.test)
+    test_truth, test = _test_pair(truth, settings)
+    if isinstance(test_truth, str):
+        others += paths_in(test)
     settings.files.refuse_unused(tables, others)
     claimed: dict[Path, str] = {}
     for name, value in settings.given.items():
@@ -181,13 +182,20 @@ def _by_exact_name(
     }
 
 
-def _read_test(truth: object, axes: Axes, settings: Settings) -> NewEvents | None:
+def _test_pair(truth: object, settings: Settings) -> tuple[object, object]:
+    """Return the test events' truth, or None if it is unknown, and their systems."""
     test: object = settings.held_out.test
-    if test is None:
-        return None
     if isinstance(test, tuple) and len(test) == 2:
-        truth, test = test
-    elif not isinstance(truth, str):
+        return test[0], test[1]
+    # A test table has its truth in a column of the same name.
+    return truth if isinstance(truth, str) else None, test
+
+
+def _read_test(truth: object, axes: Axes, settings: Settings) -> NewEvents | None:
+    if settings.held_out.test is None:
+        return None
+    truth, test = _test_pair(truth, settings)
+    if truth is None:
         raise InputError(
             "`test=` must be a pair (truth, systems), unless the truth is a column's name."
         )
