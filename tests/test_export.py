@@ -12,10 +12,16 @@ import pytest
 import rocfold as rf
 from registered import FAMILY_CASES, NAMED_RULES, fusion_under, outputs
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
-from samples import data_file, noisy_probabilities, quiet, tenths, uneven_costs
+from samples import (
+    ABANDONS,
+    BELOW_GUESSING,
+    allows,
+    data_file,
+    noisy_probabilities,
+    tenths,
+    uneven_costs,
+)
 from test_policies import FIXTURES, KINDS, scores_for
-
-pytestmark = quiet
 
 
 def exported(policy, folder):
@@ -63,6 +69,7 @@ def test_ties_zeros_logarithms_and_confusers(seed, tmp_path):
 
 
 @pytest.mark.parametrize("rule", ["nand", "xor", "second", "never", "first-and-not-second"])
+@allows(ABANDONS, BELOW_GUESSING)
 def test_boolean_rules_and_gaps(rule, tmp_path):
     rng = np.random.default_rng(0)
     truth = np.arange(60) % 2
@@ -117,6 +124,7 @@ def test_every_registered_family(kind, form, classes, tmp_path):
 
 
 @pytest.mark.parametrize("rule", NAMED_RULES)
+@allows(ABANDONS)
 def test_every_registered_rule_with_gaps(rule, tmp_path):
     _, systems, result = fusion_under(rule)
     policy = result.best.policy
@@ -156,6 +164,7 @@ def test_the_recorded_columns_come_before_the_systems_name(form, analysis, run, 
     by_name = [{"radar": given, "other": other} for given, other in zip(new.tolist(), table.other)]
     # A system's own dict of columns is the surest sign of all.
     nested = [dict.fromkeys(row) | {"radar": row, "other": row["other"]} for row in rows]
+    cluttered = [row | {"radar": [0.5, 0.5], "tags": ["x"]} for row in rows]
     for predict in (best.policy.predict, exported(best.policy, tmp_path)):
-        for events in (rows, by_name, nested):
+        for events in (rows, by_name, nested, cluttered):
             assert list(map(predict, events)) == decided

@@ -16,7 +16,7 @@ from rocfold.families.registry import FAMILIES
 from rocfold.policies.public import bare_policy, public_policy
 from rocfold.policies.transformed import TRANSFORMS, SavedTransform, TransformedPolicy
 from rocfold.policy_files.kinds import MIGRATIONS
-from samples import ROOT
+from samples import BELOW_GUESSING, ROOT, allows
 from window_family import WindowFamily, WindowPolicy
 
 SIZE = 60
@@ -37,7 +37,7 @@ def table():
 
 
 # The AUC of such a score is about a half, and may well be under it.
-either_direction = pytest.mark.filterwarnings("ignore:.*below guessing:rocfold.RocfoldWarning")
+either_direction = allows(BELOW_GUESSING)
 
 
 def deployed_decisions(policy, table, folder, rng=None):

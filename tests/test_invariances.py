@@ -10,7 +10,10 @@ import rocfold as rf
 from registered import FAMILY_CASES, NAMED_RULES, SIZE, functionals_for, fusion_under, outputs
 from rocfold.core.systems import LABELS
 from rocfold.families.registry import FAMILIES
-from samples import quiet
+from samples import (
+    ABANDONS,
+    allows,
+)
 
 
 @pytest.mark.parametrize(("kind", "form", "classes"), FAMILY_CASES)
@@ -43,7 +46,7 @@ def test_row_order_names_and_repeats(kind, form, classes):
             assert weighted.best(name).value == approx(repeated.best(name).value), name
 
 
-@pytest.mark.filterwarnings("ignore:.*all but abandons:rocfold.RocfoldWarning")
+@allows(ABANDONS)
 @pytest.mark.parametrize("rule", NAMED_RULES)
 def test_a_fusion_does_not_depend_on_the_unit_of_its_weights(rule):
     weights = np.random.default_rng(0).integers(1, 4, SIZE)
@@ -51,7 +54,6 @@ def test_a_fusion_does_not_depend_on_the_unit_of_its_weights(rule):
     assert values[0] == approx(values[1])
 
 
-@quiet
 def test_many_text_labels_give_what_their_numbers_do():
     rng = np.random.default_rng(0)
     truth, names = rng.permutation(1200) % 100, np.array([f"c{code:03}" for code in range(100)])

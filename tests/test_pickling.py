@@ -14,11 +14,14 @@ from rocfold.core.systems import SCORE
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.manifold.functionals import ROC_FUNCTIONALS
 from rocfold.sklearn import FusedClassifier, TunedClassifier, scorer
-from samples import quiet
+from samples import (
+    ABANDONS,
+    allows,
+)
 from test_surface import results
 
 # Many of the registered functionals and rules are best served by giving up on a class.
-pytestmark = pytest.mark.filterwarnings("ignore:.*all but abandons:rocfold.RocfoldWarning")
+pytestmark = allows(ABANDONS)
 
 
 def revived(value):
@@ -95,7 +98,6 @@ def test_families_without_scores():
     assert_family_survives(rf.Family.from_confusions([[[5, 1], [2, 4]], [[6, 0], [4, 2]]]))
 
 
-@quiet
 def test_every_kind_of_object_in_the_public_surface():
     objects, _ = results()
     for name, value in objects.items():

@@ -13,9 +13,12 @@ from rocfold.policies.base import with_descendants
 from rocfold.policies.public import bare_policy
 from rocfold.policies.transformed import TRANSFORMS
 from rocfold.policy_files.kinds import policy_kinds
-from samples import EXAMPLES, ROOT, frame, quiet
+from samples import (
+    EXAMPLES,
+    ROOT,
+    frame,
+)
 
-pytestmark = quiet
 FIXTURES = ROOT / "tests" / "policies"
 SONAR = ["--positive", "mine"]
 

@@ -12,7 +12,12 @@ import rocfold.dask
 import rocfold.sklearn
 from rocfold.cli.main import app
 from rocfold.study.options import Options
-from samples import ROOT, frame, quiet
+from samples import (
+    ABANDONS,
+    ROOT,
+    allows,
+    frame,
+)
 
 SURFACE = ROOT / "tests" / "surface.txt"
 # The keys under these are the user's own names.
@@ -153,7 +158,7 @@ def surface():
     return sorted(lines)
 
 
-@quiet
+@allows(ABANDONS)
 def test_the_surface_is_the_released_one():
     pinned, found = set(SURFACE.read_text().splitlines()), set(surface())
     assert sorted(pinned - found) == [], "a release promised these"
