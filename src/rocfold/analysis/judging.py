@@ -96,13 +96,15 @@ def system_findings(
     # A learner may have tuned another family of the system than the dataset's own.
     family = fit.family if isinstance(fit.family, SystemFamily) else data.families[learner.name]
     goal = study.goal.shared_among(len(study.systems))
+    # Before the summaries, whose sorted scores stay in memory and would add to this one's peak.
+    figures = held_out_figures(validation, data, goal)
     return SystemFindings(
         family=family,
         fit=fit,
         events=len(data.events),
         dropped=dropped,
         summaries=summaries_of(family) if data.gives_decisions(learner.name) else Summaries(),
-        held_out=held_out_figures(validation, data, goal),
+        held_out=figures,
         unseen_confusers=unseen_confusers(learner, data.only(learner.name), goal),
     )
 

@@ -1,16 +1,14 @@
-"""The commands that tune on truthed scores: evaluate, fuse and compare."""
+"""The commands that tune on truthed scores: evaluate, fuse and compare.
+
+Each imports its own analysis, and the Dask back end only if it is used, so that start-up is quick.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rocfold.analysis.compare import compare
-from rocfold.analysis.evaluate import evaluate
-from rocfold.analysis.fuse import fuse
 from rocfold.cli.options import Json, ScoreFiles, as_keywords, needs_dask, with_flags_for
 from rocfold.cli.terminal import reporting_to_stderr, show, tell
 from rocfold.core.errors import InfeasibleError
-from rocfold.partitioned.evaluate import evaluate as evaluate_on_dask
-from rocfold.partitioned.fuse import fuse as fuse_on_dask
 from rocfold.results.comparison import Comparison
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
@@ -24,19 +22,37 @@ _COMPARE_OPTIONS = [name for name, option in OPTIONS.items() if option.in_compar
 @with_flags_for("truth", "functional", *OPTIONS, "scheduler")
 def evaluate_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None:
     """Each system alone: its best operating point and summaries."""
-    _run(evaluate, evaluate_on_dask, files, as_json, flags)
+    from rocfold.analysis.evaluate import evaluate
+
+    _run(evaluate, _evaluate_on_dask, files, as_json, flags)
 
 
 @with_flags_for("truth", "functional", *OPTIONS, "rules", "scheduler")
 def fuse_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None:
     """Each system alone, then the best fusion and whether it helps."""
-    _run(fuse, fuse_on_dask, files, as_json, flags)
+    from rocfold.analysis.fuse import fuse
+
+    _run(fuse, _fuse_on_dask, files, as_json, flags)
 
 
 @with_flags_for("truth", "functional", *_COMPARE_OPTIONS, "measure")
 def compare_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None:
     """Paired tests between the systems."""
+    from rocfold.analysis.compare import compare
+
     _run(compare, None, files, as_json, flags)
+
+
+def _evaluate_on_dask(truth: str, folder: str, **keywords: Any) -> Evaluation:
+    from rocfold.partitioned.evaluate import evaluate
+
+    return evaluate(truth, folder, **keywords)
+
+
+def _fuse_on_dask(truth: str, folder: str, **keywords: Any) -> Fusion:
+    from rocfold.partitioned.fuse import fuse
+
+    return fuse(truth, folder, **keywords)
 
 
 def _run(

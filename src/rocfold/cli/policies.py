@@ -1,4 +1,7 @@
-"""The commands that use a saved policy: apply, export and check."""
+"""The commands that use a saved policy: apply, export and check.
+
+Each imports what only it needs, so that every command starts quickly.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -8,8 +11,6 @@ from typing import Any, TextIO
 
 import typer
 
-from rocfold.analysis.apply import write_decisions
-from rocfold.analysis.check import check
 from rocfold.cli.options import (
     Draws,
     Json,
@@ -26,10 +27,7 @@ from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.files.score_files import named_files, paths_in
-from rocfold.partitioned.apply import apply as apply_on_dask
 from rocfold.policies.public import bare_policy
-from rocfold.policy_files.export import exported_source
-from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import check_output, replacing
 from rocfold.study.settings import read_group
 
@@ -46,10 +44,15 @@ def apply_command(
     **flags: Any,
 ) -> None:
     """The rows of FILE with the policy's decision added, as CSV; for a folder, as Parquet."""
+    from rocfold.analysis.apply import write_decisions
+    from rocfold.policy_files.files import load_policy
+
     loaded = load_policy(policy)
     drop_missing = flags["drop_missing"]
     scheduler = flags["scheduler"]
     if needs_dask(files, scheduler):
+        from rocfold.partitioned.apply import apply as apply_on_dask
+
         reads_text = any(flags[name] is not None for name in _FILE_FLAGS)
         if output is None or reads_text or seed is not None or verbatim:
             raise InputError(
@@ -72,6 +75,9 @@ def apply_command(
 
 def export_command(policy: PolicyFile, output: Output = None) -> None:
     """The policy as a Python file that needs only the standard library."""
+    from rocfold.policy_files.export import exported_source
+    from rocfold.policy_files.files import load_policy
+
     source = exported_source(bare_policy(load_policy(policy)))
     with _writing(output, [policy]) as stream:
         stream.write(source)
@@ -94,6 +100,8 @@ def check_command(
     policy: PolicyFile, files: ScoreFiles, seed: Draws = None, as_json: Json = False, **flags: Any
 ) -> None:
     """A saved policy on new truthed events, without retuning."""
+    from rocfold.analysis.check import check
+
     with reporting_to_stderr():
         result = check(policy, scores=files, rng=seed or 0, **as_keywords(flags))
     show(result, as_json)

@@ -23,8 +23,6 @@ from rocfold.fusion.user_rule import (
 )
 from rocfold.fusion.voting import K_OF_N, MAJORITY, PRIORITY, UNANIMOUS
 
-__all__ = ["RULE_NAMES", "RuleSpec", "read_rules"]
-
 _VOTES = (K_OF_N, MAJORITY, PRIORITY, UNANIMOUS)
 _TABLES = (LIKELIHOOD_RATIO, SHRUNK_TABLE, TABLE)
 _NAMED_RULES = (*BOOLEANS, *_VOTES, *_TABLES)

@@ -27,19 +27,23 @@ def widening_for_best_of(chosen: Ints, rivals: Sequence[Ints], events: Events) -
     if_independent = normal.inv_cdf(_TAIL / (1 + len(rivals))) / normal.inv_cdf(_TAIL)
     if if_independent <= WIDENING:
         return WIDENING
-    unshared = float(np.mean([_unshared_variance(chosen, rival, events) for rival in rivals]))
+    right = events.axes.right[events.codes].astype(chosen.dtype)
+    unshared = float(np.mean([_unshared_variance(chosen, rival, right) for rival in rivals]))
     return math.sqrt(WIDENING**2 + unshared * (if_independent**2 - WIDENING**2))
 
 
-def _unshared_variance(first: Ints, second: Ints, events: Events) -> float:
+def _unshared_variance(first: Ints, second: Ints, right: Ints) -> float:
     """Return the share of the variance of two systems' errors that they do not have in common."""
-    rows = (first >= 0) & (second >= 0)
-    if not rows.any():
+    decided = (first >= 0) & (second >= 0)
+    size = np.count_nonzero(decided)
+    if not size:
         return 1.0
-    right = events.axes.right[events.codes[rows]]
-    first_errs = first[rows] != right
-    second_errs = second[rows] != right
-    total = first_errs.var() + second_errs.var()
+    first_errs = (first != right) & decided
+    second_errs = (second != right) & decided
+    first_rate = np.count_nonzero(first_errs) / size
+    second_rate = np.count_nonzero(second_errs) / size
+    covariance = np.count_nonzero(first_errs & second_errs) / size - first_rate * second_rate
+    total = first_rate * (1 - first_rate) + second_rate * (1 - second_rate)
     if total == 0:
         return 0.0
-    return min(1.0, float((first_errs.view(np.int8) - second_errs.view(np.int8)).var() / total))
+    return float(np.clip(1 - 2 * covariance / total, 0, 1))
