@@ -37,11 +37,14 @@ def locate(source: Source, data: object, where: str = "scores") -> Located:
     if source.form == CLASS_SCORES or _is_row_with(data, (source.name, *source.columns)):
         data = row_as_dict(data)
     if isinstance(data, Mapping):
-        key = _own_entry(source, data)
-        if key is not None:
-            unnamed = replace(source, name=UNNAMED_SYSTEM)
-            return locate(unnamed, data[key], f"system {source.name!r}")
-        data = _only_recorded(source, data)
+        named, recorded = _keys_of(source, data)
+        # Where the system's entry has named columns, the recorded ones are looked for inside it.
+        if named is not None and (not recorded or _has_named_columns(data[named])):
+            return _in_entry(source, data[named])
+        if recorded and source.form != CLASS_SCORES:
+            return _in_entry(source, data[recorded[0]])
+        if recorded:
+            data = {key: data[key] for key in recorded}
         if data and all(map(_is_scalar, data.values())):
             one_row = {name: [cell] for name, cell in data.items()}
             return replace(locate(source, one_row, where), is_one_event=True)
@@ -55,32 +58,26 @@ def locate(source: Source, data: object, where: str = "scores") -> Located:
     return Located([ArrayColumn(data, where)])
 
 
-def _own_entry(source: Source, data: Mapping[object, object]) -> object | None:
-    """Return the key under which a dict holds all of the system's outputs, if it has one."""
+def _keys_of(source: Source, data: Mapping[object, object]) -> tuple[object | None, list[object]]:
+    """Return a dict's key for the system's name, and those for its recorded columns.
+
+    The first is None if there is no such key. The list is empty unless every column is there.
+    """
     keys = list(data)
     index = NameIndex([str(key) for key in keys])
     named = index.find(source.name)
     if source.form == CLASS_SCORES and match_key(source.name) in map(match_key, source.classes):
         # That entry is one class's score.
         named = None
-    if named is not None and _has_named_columns(data[keys[named]]):
-        # The recorded columns are then looked for inside it.
-        return keys[named]
-    recorded = [index.find(column) for column in source.columns]
-    if recorded and None not in recorded:
-        is_whole_system = source.form != CLASS_SCORES
-        return keys[recorded[0]] if is_whole_system and recorded[0] is not None else None
-    return None if named is None else keys[named]
+    recorded = [keys[place] for place in map(index.find, source.columns) if place is not None]
+    if len(recorded) < len(source.columns):
+        recorded = []
+    return None if named is None else keys[named], recorded
 
 
-def _only_recorded(source: Source, data: Mapping[object, object]) -> Mapping[object, object]:
-    """Return the dict's entries for the recorded columns if it has them all, or else all of it."""
-    keys = list(data)
-    index = NameIndex([str(key) for key in keys])
-    places = [place for place in map(index.find, source.columns) if place is not None]
-    if not places or len(places) < len(source.columns):
-        return data
-    return {keys[place]: data[keys[place]] for place in places}
+def _in_entry(source: Source, entry: object) -> Located:
+    """Return the system's columns in one entry of a dict, which holds all of its outputs."""
+    return locate(replace(source, name=UNNAMED_SYSTEM), entry, f"system {source.name!r}")
 
 
 def column_names(source: Source, table: Table) -> list[str]:
