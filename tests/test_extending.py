@@ -14,8 +14,10 @@ import rocfold as rf
 from rocfold.core.systems import SCORE, Source
 from rocfold.families.registry import FAMILIES
 from rocfold.policies.public import bare_policy, public_policy
-from rocfold.policies.transformed import TRANSFORMS, SavedTransform, TransformedPolicy
+from rocfold.policies.transformed import TransformedPolicy
 from rocfold.policy_files.kinds import MIGRATIONS
+from rocfold.transforms.base import SavedTransform
+from rocfold.transforms.registry import TRANSFORMS
 from samples import BELOW_GUESSING, ROOT, allows
 from window_family import WindowFamily, WindowPolicy
 

@@ -32,6 +32,7 @@ LAYERS = [
     "points",
     "search",
     "policies",
+    "transforms",
     "goals",
     "functionals",
     "inputs",

@@ -10,7 +10,7 @@ from rocfold.core.events import Events
 from rocfold.core.systems import System
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
-from rocfold.policies.base import BarePolicy, decide_complete_rows
+from rocfold.policies.base import BarePolicy, decide_where_able
 from rocfold.runtime.caching import cached_property
 
 
@@ -65,7 +65,7 @@ class Dataset:
         """Return the policy's decision for each event, or −1 where its inputs have a gap."""
         systems = [self.families[source.name].system for source in policy.inputs]
         if self.has_gaps:
-            return decide_complete_rows(policy, systems)
+            return decide_where_able(policy, systems)
         return policy.decide({system.source.name: system.values for system in systems})
 
 

@@ -21,6 +21,7 @@ from rocfold.goals.goal import Goal
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner, tune
 from rocfold.policies.transformed import TransformedPolicy
+from rocfold.transforms.base import Transform
 
 _MOST_FEATURES = 1000
 _MOST_CELLS = 50_000_000
@@ -33,7 +34,7 @@ Features = Callable[[Cells], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Discriminant:
+class Discriminant(Transform):
     """A linear discriminant of the systems' features, whose output is log probabilities."""
 
     features: tuple[Features, ...]

@@ -59,6 +59,11 @@ class BarePolicy(ABC):
         return False
 
     @property
+    def decides_gaps(self) -> bool:
+        """Whether `decide` also takes outputs of which some are missing."""
+        return False
+
+    @property
     def children(self) -> tuple["BarePolicy", ...]:
         """The policies that it is built from."""
         return ()
@@ -70,7 +75,10 @@ class BarePolicy(ABC):
 
     @abstractmethod
     def decide(self, values: Values) -> Ints:
-        """Return indices into `decisions`, for checked outputs of which none is missing."""
+        """Return indices into `decisions`, for checked outputs.
+
+        None of them is missing, unless it `decides_gaps`.
+        """
 
     @abstractmethod
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
@@ -98,6 +106,10 @@ class BarePolicy(ABC):
 
         Its children list their own. `standalone.decide` says how each is called.
         """
+
+    def further_exports(self) -> list[Callable[..., object]]:
+        """Return the functions that an export of this very policy offers besides `predict`."""
+        return []
 
     def attributes(self, publish: Publish) -> dict[str, object]:
         """Return the attributes that its kind adds to the public `Policy`, such as a threshold."""
@@ -136,8 +148,10 @@ def with_descendants(policy: BarePolicy) -> Iterator[BarePolicy]:
         yield from with_descendants(child)
 
 
-def decide_complete_rows(policy: BarePolicy, systems: Sequence[System]) -> Ints:
-    """Return the policy's decisions from these systems, with −1 where any of them is missing."""
+def decide_where_able(policy: BarePolicy, systems: Sequence[System]) -> Ints:
+    """Return the policy's decisions from these systems, with −1 where it lacks one it needs."""
+    if policy.decides_gaps:
+        return policy.decide({system.source.name: system.values for system in systems})
     complete = ~np.any([system.missing for system in systems], axis=0)
     values = {system.source.name: system.values[complete] for system in systems}
     codes = np.full(len(complete), -1)

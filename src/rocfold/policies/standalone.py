@@ -183,11 +183,24 @@ def decide_mixture(policy: Any, event: Any, rng: Any) -> Any:
 
 
 def decide_transformed(policy: Any, event: Any, rng: Any) -> Any:
+    if len(policy["inputs"]) > 1 and not isinstance(event, Mapping):
+        raise ValueError("A fused policy predicts from a dict with each system's scores.")
     outputs = [read(system, event) for system in policy["inputs"]]
-    if any(output is None for output in outputs):
-        return None
     transform = policy["transform"]
+    if transform.get("fallback") is None and any(output is None for output in outputs):
+        return None
     return decide(policy["then"], TRANSFORMS[transform["kind"]](transform, outputs), rng)
+
+
+def probabilities(event: Any) -> Any:
+    """Each class's probability for one event, as a dict. `event` is as for `predict`."""
+    if len(POLICY["inputs"]) > 1 and not isinstance(event, Mapping):
+        raise ValueError("A fused policy predicts from a dict with each system's scores.")
+    outputs = [read(system, event) for system in POLICY["inputs"]]
+    transform = POLICY["transform"]
+    if transform["fallback"] is None and any(output is None for output in outputs):
+        raise ValueError("A score that the policy needs is missing.")
+    return dict(zip(transform["classes"], TRANSFORMS[transform["kind"]](transform, outputs)))
 
 
 def decide_fusion(policy: Any, event: Any, rng: Any) -> Any:

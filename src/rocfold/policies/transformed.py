@@ -1,60 +1,32 @@
 """Policies that first transform some systems' outputs into one new system, and then decide."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Protocol, Self
+from typing import Self
 
-from rocfold.core.arrays import Cells, Ints
+import numpy as np
+
+from rocfold.core.aliases import ScoresLike
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, listing
-from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System
 from rocfold.inputs.lookup import row_as_dict
-from rocfold.inputs.tables import as_table
+from rocfold.inputs.tables import Table, is_frame
 from rocfold.policies import standalone
 from rocfold.policies.base import (
     BarePolicy,
     Exported,
     LoadPolicy,
     Predictions,
+    Publish,
     Values,
-    decide_complete_rows,
+    decide_where_able,
 )
 from rocfold.policies.sources import load_source, source_document
 from rocfold.policies.system import exported_readers, read_input
 from rocfold.storage.json_fields import Document, Fields
-
-
-class Transform(Protocol):
-    """A map from some systems' outputs to one new system's. `str` says it in words."""
-
-    def __call__(self, outputs: Sequence[Cells]) -> Cells:
-        """Return the new system's outputs, from those of each system that it reads."""
-
-
-class SavedTransform(ABC):
-    """A transform that a policy file can hold. Its type is listed in `TRANSFORMS`."""
-
-    kind: ClassVar[str]
-    # Given the transform's saved form and each system's label or list of scores for one event,
-    # this returns the new system's. It is copied into exports, as a policy's own function is.
-    standalone_apply: ClassVar[Callable[..., object]]
-
-    @abstractmethod
-    def __call__(self, outputs: Sequence[Cells]) -> Cells:
-        """Return the new system's outputs, from those of each system that it reads."""
-
-    @abstractmethod
-    def parameters(self) -> Document:
-        """Return the fields of its saved form, besides its kind."""
-
-    @classmethod
-    @abstractmethod
-    def from_fields(cls, fields: Fields, sources: tuple[Source, ...], output: Source) -> Self:
-        """Return the transform from `sources` to `output` whose `parameters` are in `fields`."""
-
-
-# The transforms that a policy file can hold, by kind.
-TRANSFORMS: dict[str, type[SavedTransform]] = {}
+from rocfold.transforms.base import SavedTransform, Transform
+from rocfold.transforms.registry import TRANSFORMS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +52,10 @@ class TransformedPolicy(BarePolicy):
         return self.sources
 
     @property
+    def decides_gaps(self) -> bool:
+        return self.transform.takes_gaps
+
+    @property
     def is_random(self) -> bool:
         return self.then.is_random
 
@@ -87,7 +63,27 @@ class TransformedPolicy(BarePolicy):
         return replace(self, then=self.then.seeded(seed))
 
     def __str__(self) -> str:
-        return f"{self.transform}, and then {self.then}"
+        return f"{self.transform}; then {self.then}"
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        attributes: dict[str, object] = {
+            "systems": tuple(source.name for source in self.sources),
+            "then": publish(self.then),
+        }
+        if self.transform.gives_probabilities:
+            (output,) = self.then.inputs
+            attributes |= {"labels": output.classes, "probabilities": self.probabilities}
+        return attributes
+
+    def probabilities(self, systems: ScoresLike | None) -> Floats:
+        """Return each event's probability of each class, in the order of the policy's `labels`.
+
+        `systems` is whatever `predict` takes; for one event the result is one row. They hold at
+        the priors that the policy was tuned for.
+        """
+        read, is_one_event = self._read(systems, lenient=False)
+        probabilities = self.transform([system.values for system in read])
+        return np.asarray(probabilities[0] if is_one_event else probabilities)
 
     def decide(self, values: Values) -> Ints:
         (output,) = self.then.inputs
@@ -95,20 +91,39 @@ class TransformedPolicy(BarePolicy):
         return self.then.decide({output.name: transformed})
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
+        systems, is_one_event = self._read(data, lenient)
+        return Predictions(decide_where_able(self, systems), is_one_event)
+
+    def missing_note(self, data: object) -> str | None:
+        if not self.decides_gaps:
+            return None
+        systems, _ = self._read(data, lenient=True)
+        count = np.any([system.missing for system in systems], axis=0).sum()
+        if not count:
+            return None
+        return f"{count} of the rows lack a score, and were decided from the scores that they have."
+
+    def _read(self, data: object, lenient: bool) -> tuple[list[System], bool]:
+        """Return its systems' outputs in a user's data, and whether they were one bare event."""
         data = row_as_dict(data)
-        if len(self.sources) > 1 and as_table(data, "scores") is None:
+        if len(self.sources) > 1 and not isinstance(data, Mapping | Table) and not is_frame(data):
             names = listing(source.name for source in self.sources)
             raise InputError(
                 f"This policy predicts from a dict or a frame that has the systems {names}; "
                 f"got {type(data).__name__}."
             )
-        systems, are_one_event = zip(
-            *(read_input(source, data, lenient) for source in self.sources)
-        )
+        inputs = [read_input(source, data, lenient or self.decides_gaps) for source in self.sources]
+        is_one_event = all(is_bare for _, is_bare in inputs)
+        size = max((len(system) for system, is_bare in inputs if not is_bare), default=1)
+        systems = []
+        for system, is_bare in inputs:
+            # One bare missing value stands for a system that gave nothing for any of the events.
+            is_absent = is_bare and system.missing.all()
+            systems.append(system.take(np.zeros(size, np.int64)) if is_absent else system)
         lengths = [len(system) for system in systems]
         if len(set(lengths)) > 1:
             raise InputError(f"The systems have different numbers of events: {listing(lengths)}.")
-        return Predictions(decide_complete_rows(self, systems), all(are_one_event))
+        return systems, is_one_event
 
     def parameters(self) -> Document:
         transform = self._saved_transform()
@@ -139,6 +154,9 @@ class TransformedPolicy(BarePolicy):
             Exported("TRANSFORMS", transform.kind, type(transform).standalone_apply),
             *(reader for source in self.sources for reader in exported_readers(source)),
         ]
+
+    def further_exports(self) -> list[Callable[..., object]]:
+        return [standalone.probabilities] if self.transform.gives_probabilities else []
 
     def _saved_transform(self) -> SavedTransform:
         transform = self.transform

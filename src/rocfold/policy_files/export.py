@@ -31,7 +31,7 @@ def exported_source(policy: BarePolicy) -> str:
     require_known_kinds(policy)
     entries = [entry for member in with_descendants(policy) for entry in member.exported()]
     code = gather_code(
-        [standalone.predict, *(entry.function for entry in entries)],
+        [standalone.predict, *policy.further_exports(), *(entry.function for entry in entries)],
         provided={"POLICY", "MISSING", *_TABLES},
     )
     opening = [
