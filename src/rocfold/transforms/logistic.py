@@ -1,0 +1,118 @@
+"""Penalised multinomial logistic models of the same features, fitted side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.transforms.descent import Preconditioner, descend
+
+# In log likelihood, for each model. Chance alone moves it by about half of the number of weights.
+_TOLERANCE = 0.05
+# Events that a model is sure of still count for this much curvature, in case it changes its mind.
+_LEAST_CURVATURE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """Half of strength × (weight − usual)² is added to the loss for each weight.
+
+    The pooled weights have the strength 1. The others are usually 0, and have a strength for each
+    column.
+    """
+
+    usual_pool: Floats
+    column_strengths: Floats
+
+
+class LogisticModels:
+    """Models that differ only in how much each event counts, as those of different folds do.
+
+    They share every pass over the features, which is what makes cross-validation cheap. `pooled` is
+    indexed by feature, class and event, `columns` by feature and event, and `weights` by model and
+    event. A model's parameters are one row: its pool, and then its matrix class by class.
+    """
+
+    def __init__(self, pooled: Floats, columns: Floats, truth: Ints, weights: Floats) -> None:
+        self._pool_size, self._classes, size = pooled.shape
+        self._pooled = pooled.reshape(self._pool_size, -1)
+        self._columns = columns
+        self._weights = weights
+        # Reused, since fresh memory for each pass would cost as much as the arithmetic.
+        self._odds = np.empty((len(weights), self._classes, size))
+        self._scratch = np.empty_like(self._odds)
+        # The true classes' logits are linear in the parameters, with these coefficients.
+        is_true = np.arange(self._classes)[:, None] == truth
+        self._observed = self._feature_sums(is_true * weights[:, None, :])
+
+    def split(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return each model's pool, and its matrix by class and column."""
+        matrices = parameters[:, self._pool_size :].reshape(len(parameters), self._classes, -1)
+        return parameters[:, : self._pool_size], matrices
+
+    def logits(self, parameters: Floats) -> Floats:
+        """Return the logits by model, class and event. The next call overwrites them."""
+        pools, matrices = self.split(parameters)
+        models, classes, size = self._odds.shape
+        by_row = matrices.reshape(models * classes, -1)
+        np.matmul(by_row, self._columns, out=self._odds.reshape(models * classes, size))
+        np.matmul(pools, self._pooled, out=self._scratch.reshape(models, -1))
+        self._odds += self._scratch
+        return self._odds
+
+    def fit(self, penalty: Penalty, start: Floats) -> Floats:
+        """Return the parameters of greatest penalised likelihood, searching from `start`."""
+        by_class = np.tile(penalty.column_strengths, self._classes)
+        strengths = np.r_[np.ones(self._pool_size), by_class]
+        usual = np.r_[penalty.usual_pool, np.zeros(len(by_class))]
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            odds, totals, largest = self._relative_odds(parameters)
+            excess = parameters - usual
+            pull = strengths * excess
+            value = np.vdot(self._weights, np.log(totals) + largest)
+            value += np.vdot(pull, excess) / 2 - np.vdot(self._observed, parameters)
+            odds *= (self._weights / totals)[:, None, :]
+            return float(value), self._feature_sums(odds) - self._observed + pull
+
+        precondition = self._preconditioner(start, penalty)
+        return descend(loss, start, precondition, _TOLERANCE * len(start))
+
+    def _relative_odds(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return exp(logit − largest), its sum over the classes, and the largest logit."""
+        logits = self.logits(parameters)
+        largest = logits.max(axis=1)
+        logits -= largest[:, None, :]
+        with np.errstate(under="ignore"):
+            odds = np.exp(logits, out=logits)
+        return odds, odds.sum(axis=1), largest
+
+    def _feature_sums(self, masses: Floats) -> Floats:
+        """Return each parameter's feature, summed with these masses by model, class and event."""
+        models, classes, size = masses.shape
+        of_pool = masses.reshape(models, -1) @ self._pooled.T
+        of_matrix = masses.reshape(models * classes, size) @ self._columns.T
+        return np.hstack([of_pool, of_matrix.reshape(models, -1)])
+
+    def _preconditioner(self, parameters: Floats, penalty: Penalty) -> Preconditioner:
+        """Return a guess at the inverse Hessian, which all the models and classes share."""
+        odds, totals, _ = self._relative_odds(parameters)
+        probabilities = (odds / totals[:, None, :]).mean(axis=0)
+        weights = self._weights.mean(axis=0)
+
+        pooled = self._pooled.reshape(self._pool_size, *probabilities.shape)
+        expected = np.einsum("fce,ce->fe", pooled, probabilities)
+        pool_hessian = (self._pooled * (probabilities * weights).ravel()) @ self._pooled.T
+        pool_hessian -= (expected * weights) @ expected.T
+        pool_inverse = np.linalg.inv(pool_hessian + np.eye(self._pool_size))
+
+        curvatures = (probabilities * (1 - probabilities)).mean(axis=0) + _LEAST_CURVATURE
+        scaled = self._columns * np.sqrt(curvatures * weights)
+        column_inverse = np.linalg.inv(scaled @ scaled.T + np.diag(penalty.column_strengths))
+
+        def precondition(gradient: Floats) -> Floats:
+            pools, matrices = self.split(gradient)
+            of_matrix = matrices.reshape(-1, len(column_inverse)) @ column_inverse
+            return np.hstack([pools @ pool_inverse, of_matrix.reshape(len(gradient), -1)])
+
+        return precondition
