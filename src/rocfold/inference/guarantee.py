@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Mask
 from rocfold.core.errors import InfeasibleError, InputError
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
@@ -49,14 +49,27 @@ def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
             )
 
 
-def guaranteed_search(family: EventFamily[Member], goal: Goal) -> SearchResult[Member]:
-    """Return a policy, with `guaranteed` saying whether its limits are shown to hold."""
+def guaranteed_search(
+    family: EventFamily[Member], goal: Goal, *, is_fitted: bool = False
+) -> SearchResult[Member]:
+    """Return a policy, with `guaranteed` saying whether its limits are shown to hold.
+
+    If the family's own scores were fitted to the truth, that must have been on the `tuning_half`
+    alone. `is_fitted` says so, and those events then take no part in any test.
+    """
     shares = _limits_as_shares(goal, family.events)
     assert goal.risk is not None
-    if _needs_no_split(family, shares):
-        # The limits must hold all at once, so they divide the risk among them.
-        return _search_on_all_events(family, goal, shares, goal.risk / len(shares))
-    return _search_then_test(family, goal, shares, goal.risk)
+    if not _needs_no_split(family, shares):
+        return _search_then_test(family, goal, shares, goal.risk)
+    if is_fitted:
+        family = family.take(~tuning_half(family.events, goal))
+    # The limits must hold all at once, so they divide the risk among them.
+    return _search_on_all_events(family, goal, shares, goal.risk / len(shares))
+
+
+def tuning_half(events: Events, goal: Goal) -> Mask:
+    """Return the events that may tune a policy whose guarantee the other events are to test."""
+    return np.asarray(assign_folds(events, folds=2, seed=goal.seed) == 0)
 
 
 def _limits_as_shares(goal: Goal, events: Events) -> list[ShareLimit]:
@@ -101,9 +114,9 @@ def _search_then_test(
     Half of the events tune candidates under ever looser limits, and the other half test them in
     that order. Stopping at the first failure keeps the chance of any false pass within the risk.
     """
-    is_held_out = assign_folds(family.events, folds=2, seed=goal.seed) == 1
-    tuning = family.take(~is_held_out)
-    testing = family.take(is_held_out)
+    may_tune = tuning_half(family.events, goal)
+    tuning = family.take(may_tune)
+    testing = family.take(~may_tune)
     room = _showable_rates(shares, testing.events, risk)
     last_passed = None
     for fraction in _ROOM_FRACTIONS:

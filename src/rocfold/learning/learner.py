@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocfold.core.arrays import Ints
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import INFEASIBLE, Objective
 from rocfold.inference.guarantee import guaranteed_search
@@ -34,6 +35,8 @@ class Fit:
     rival: "Fit | None" = None
     # Its family's value by a ROC functional, if a choice went by one.
     rank_value: float | None = None
+    # Each event's decision by a fit that had not seen it, if the learner ran folds of its own.
+    unseen: Ints | None = None
 
     @property
     def policy(self) -> BarePolicy:
@@ -56,9 +59,14 @@ class Learner(ABC):
 
 def tune(family: AnyEventFamily, goal: Goal) -> Fit:
     """Return the family's best policy for the goal, under its guarantee if it has one."""
-    objective = Objective(goal, family.events)
-    result = family.search(objective) if goal.risk is None else guaranteed_search(family, goal)
-    merit = objective.merit(family.counts(result.policy))
+    if goal.risk is not None:
+        return judged(family, guaranteed_search(family, goal), goal)
+    return judged(family, family.search(Objective(goal, family.events)), goal)
+
+
+def judged(family: AnyEventFamily, result: SearchResult[Any], goal: Goal) -> Fit:
+    """Return a search's result with its merit on the family's events."""
+    merit = Objective(goal, family.events).merit(family.counts(result.policy))
     if result.guaranteed is False:
         merit = max(merit, INFEASIBLE)
     return Fit(result, merit, family)

@@ -1,0 +1,1 @@
+"""The policies that decide from the probabilities of a fitted transform."""

@@ -1,0 +1,150 @@
+"""The learner that fuses the systems' scores into probabilities, and decides from those."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.events import Events
+from rocfold.core.systems import System
+from rocfold.families.fitted.family import FittedFamily
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.inference.folds import assign_folds
+from rocfold.inference.guarantee import guaranteed_search, tuning_half
+from rocfold.inference.shares import ShareLimit
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.learner import Fit, Learner, judged
+from rocfold.policies.base import BarePolicy
+from rocfold.policies.transformed import TransformedPolicy
+from rocfold.search.results import SearchResult
+from rocfold.transforms.fitting import FittedFusion, fit_score_fusion
+from rocfold.transforms.score_fusion import ScoreFusion
+
+INNER_FOLDS = 5
+# With fewer groups than this, folds of whole groups would say nothing, so they are ignored.
+_FEWEST_GROUPS = 3
+# A class that is never to be met still gets this prior, so that a limit on it can be priced.
+_LEAST_SHARE = 1e-12
+# A policy tuned right up to a limit breaks it on new events as often as not. It aims this many
+# standard errors inside, which costs little and keeps the limit about two times in three.
+_MARGIN = 0.5
+
+
+@dataclass(frozen=True)
+class ScoreFusionLearner(Learner):
+    """Fuses the scores of the systems `names`. With one system, that is recalibration.
+
+    It chooses its shrinkage by folds of its own, and tunes the decision on the probabilities from
+    those folds. Given a `ridge` it does neither, which is many times quicker, and its policy is
+    only for judging: it may lack a way to decide events with gaps.
+    """
+
+    names: tuple[str, ...]
+    ridge: float | None = None
+
+    def fit(self, data: Dataset, goal: Goal) -> Fit:
+        events = data.events
+        systems = [data.families[name].system for name in self.names]
+        shares = np.maximum(goal.shares(events.axes, events.totals), _LEAST_SHARE)
+        # A guarantee must be tested on events that the transform has not seen.
+        seen = np.ones(len(events), dtype=np.bool_)
+        if goal.risk is not None:
+            seen = tuning_half(events, goal)
+        fusion = self._fusion(systems, data, seen, shares, goal.seed)
+        family = FittedFamily(events, systems, fusion.transform, shares)
+        unseen = family
+        if fusion.unseen is not None:
+            unseen = family.with_probabilities(_unseen_probabilities(fusion, family, seen))
+        if goal.risk is None:
+            result = _tuned(family, unseen, goal)
+        else:
+            tested = guaranteed_search(unseen.rules, goal, is_fitted=True)
+            result = replace(tested, policy=family.followed_by(tested.policy))
+        # The fit keeps a family that does not hold the probabilities, which may be large.
+        return replace(
+            judged(family, result, goal),
+            family=family.with_probabilities(None),
+            unseen=None if fusion.unseen is None else unseen.decide(result.policy),
+        )
+
+    def _fusion(
+        self, systems: list[System], data: Dataset, seen: Mask, shares: Floats, seed: int
+    ) -> FittedFusion:
+        events = data.events
+        if not seen.all():
+            events = events.take(seen)
+            systems = [system.take(seen) for system in systems]
+        is_deployed_fusion = len(systems) > 1 and self.ridge is None
+        return fit_score_fusion(
+            systems,
+            events,
+            shares,
+            _inner_folds(events, seed) if self.ridge is None else self.ridge,
+            with_fallback=is_deployed_fusion or data.has_gaps,
+        )
+
+
+def _inner_folds(events: Events, seed: int) -> Ints:
+    """Return each event's fold for a learner's own choices, however few the events are."""
+    if events.groups is not None and events.group_codes.max() + 1 < _FEWEST_GROUPS:
+        events = replace(events, groups=None)
+    return assign_folds(events, INNER_FOLDS, seed)
+
+
+def _unseen_probabilities(fusion: FittedFusion, family: FittedFamily, seen: Mask) -> Floats:
+    """Return every event's probabilities by weights that were not fitted to it."""
+    assert fusion.unseen is not None
+    if len(fusion.rows) == len(seen):
+        return fusion.unseen
+    probabilities = family.rules.outputs.copy()
+    probabilities[np.flatnonzero(seen)[fusion.rows]] = fusion.unseen
+    return probabilities
+
+
+def _tuned(
+    family: FittedFamily, unseen: FittedFamily, goal: Goal
+) -> SearchResult[TransformedPolicy]:
+    """Return the policy tuned on the `unseen` probabilities, if it meets the limits as applied.
+
+    Otherwise it is tuned on the transform's own, and failing that without the margin.
+    """
+    objective = Objective(goal, family.events)
+    if not goal.limits:
+        return unseen.search(objective)
+    cautious = Objective(_with_margins(goal, family.events), family.events)
+    for tuning, aim in ((unseen, cautious), (family, cautious), (family, objective)):
+        result = tuning.search(aim)
+        if objective.has_value(objective.merit(family.counts(result.policy))):
+            break
+    return result
+
+
+def _with_margins(goal: Goal, events: Events) -> Goal:
+    """Return the goal with each limit on a share of events tightened by its margin."""
+    limits = []
+    for limit in goal.limits:
+        share = ShareLimit.of(limit, events)
+        if share is None or not 0 < share.ceiling < 1:
+            limits.append(limit)
+            continue
+        error = math.sqrt(share.ceiling * (1 - share.ceiling) / max(share.size(events), 1))
+        limits.append(share.at_most(max(share.ceiling - _MARGIN * error, share.ceiling / 2)))
+    return replace(goal, limits=tuple(limits))
+
+
+def fusion_in(policy: BarePolicy) -> ScoreFusion:
+    """Return the transform of a policy that a `ScoreFusionLearner` fitted."""
+    return cast(ScoreFusion, cast(TransformedPolicy, policy).transform)
+
+
+def size_note(policy: BarePolicy) -> str | None:
+    """Return a sentence that says so, if such a policy was too large to have the full matrix."""
+    if fusion_in(policy).weights.terms.extra:
+        return None
+    return (
+        "A weight from every score to every class would be too many here, so the scores are only "
+        "pooled: each system has a few weights, which all the classes share."
+    )
