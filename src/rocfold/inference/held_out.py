@@ -58,6 +58,15 @@ def held_out(
     )
 
 
+def breaks_a_limit(events: Events, decided: Ints, objective: Objective, seed: int) -> bool:
+    """Return whether these held-out decisions are shown to break one of the goal's limits."""
+    if not objective.limits:
+        return False
+    return any(
+        limit.status == BROKEN for limit in held_out(events, decided, objective, seed).limits
+    )
+
+
 def _status(limit: Limit, value: float, interval: tuple[float, float]) -> str:
     """Return "met" or "broken" if the whole interval is on one side of the limit."""
     low_breaks, high_breaks = limit.excess(np.array(interval)) > 0
@@ -107,14 +116,14 @@ def verdict(gain: Estimate | None, fused: OperatingPoint, rival: OperatingPoint)
     if gain is None:
         return NOT_SHOWN
     least_gain, most_gain = gain.interval
-    if least_gain > 0 and _keeps_limits(fused):
+    if least_gain > 0 and keeps_limits(fused):
         return "better"
-    if most_gain < 0 and _keeps_limits(rival):
+    if most_gain < 0 and keeps_limits(rival):
         return "worse"
     return NOT_SHOWN
 
 
-def _keeps_limits(point: OperatingPoint) -> bool:
+def keeps_limits(point: OperatingPoint) -> bool:
     """Return whether the point meets its limits as tuned, and breaks none on held-out events."""
     limits = () if point.held_out is None else point.held_out.limits
     return point.feasible and all(limit.status != BROKEN for limit in limits)

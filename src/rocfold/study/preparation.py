@@ -1,4 +1,4 @@
-"""From the arguments of `evaluate`, `fuse` or `compare` to a study."""
+"""From the arguments of `recommend`, `evaluate`, `fuse` or `compare` to a study."""
 
 import os
 from collections.abc import Mapping
@@ -39,11 +39,14 @@ def prepare(
     systems: object,
     functional: FunctionalLike,
     settings: Settings,
+    *,
+    keeps_gaps: bool = False,
     **arguments: object,
 ) -> Study:
     """Check a call's data against its settings, and return the question that they ask.
 
-    `arguments` are the caller's own, such as `rules`, and are only recorded.
+    `arguments` are the caller's own, such as `rules`, and are only recorded. If it `keeps_gaps`,
+    one of several systems may lack an output without that row being refused.
     """
     optimised = _read_functional(functional)
     files = _checked_files(truth, systems, settings)
@@ -56,7 +59,7 @@ def prepare(
     axes = replace(events.axes, input_files=tuple(Path(path).absolute() for path in files))
     goal, axes = _read_goal(optimised, settings, axes)
     events = replace(events, axes=axes)
-    found, left = read_systems(data, events, settings, taken)
+    found, left = read_systems(data, events, settings, taken, keeps_gaps)
     recorded = {"functional": functional, **settings.given, **arguments}
     return Study(
         settings=settings,

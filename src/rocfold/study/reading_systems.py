@@ -49,9 +49,12 @@ def reading_for(
 
 
 def read_systems(
-    data: Data, events: Events, settings: Settings, taken: list[str]
+    data: Data, events: Events, settings: Settings, taken: list[str], keeps_gaps: bool = False
 ) -> tuple[list[System], dict[str, str]]:
-    """Return the systems, and why each other column was left. No `taken` column is a system."""
+    """Return the systems, and why each other column was left. No `taken` column is a system.
+
+    A missing output is an error, unless such rows are dropped, or it `keeps_gaps` among several.
+    """
     options = settings.systems
     reading = reading_for(
         events.axes,
@@ -65,11 +68,12 @@ def read_systems(
     else:
         located, left = _locate_in_table(data.table, options.system, taken, reading)
     sources = _with_directions([system.source for system in located], options.lower)
+    allows_missing = settings.events.drops_rows or (keeps_gaps and len(located) > 1)
     systems = []
     for source, system in zip(sources, located):
         prototype = as_prototype(data.by_name.get(source.name))
         if prototype is None:
-            systems.append(load_system(source, system.columns, events, settings.events.drops_rows))
+            systems.append(load_system(source, system.columns, events, allows_missing))
         else:
             systems.append(system_of(prototype, source, events))
     refuse_unused_order(settings.events.order, systems)

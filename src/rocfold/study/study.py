@@ -1,4 +1,4 @@
-"""The question that `evaluate`, `fuse` and `compare` are asked, checked once."""
+"""The question that an analysis is asked, checked once."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -58,15 +58,20 @@ class Study:
         """Return the events on which all these systems can be judged, and their rows."""
         return self.events.counted(self._complete_rows(systems), self.settings.events.repeats)
 
-    def dataset(self, systems: Sequence[System]) -> Dataset:
-        """Return these systems on the rows that they share, each in the family that suits it."""
-        events, rows = self.shared_events(systems)
+    def dataset(self, systems: Sequence[System], *, keeps_gaps: bool = False) -> Dataset:
+        """Return these systems, each in the family that suits it.
+
+        They are on the rows that they share, or if it `keeps_gaps` on all that have a truth.
+        """
+        events, rows = self.shared_events([] if keeps_gaps else systems)
         if events is not self.events:
             systems = [system.take(rows) for system in systems]
         names = " with ".join(repr(system.source.name) for system in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
-        return Dataset(events, [self._family_of(system, events) for system in systems])
+        has_gaps = keeps_gaps and any(system.missing.any() for system in systems)
+        families = [self._family_of(system, events) for system in systems]
+        return Dataset(events, families, has_gaps=has_gaps)
 
     def learner_alone(self, name: str, data: Dataset) -> SystemLearner:
         """Return the learner that tunes one of the dataset's systems by itself."""
