@@ -8,6 +8,7 @@ from rocfold.analysis.error_rates import error_intervals
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
 from rocfold.analysis.one_system import auc, family, roc
+from rocfold.analysis.recommend import recommend
 from rocfold.analysis.summaries import auc_mu, auc_one_vs_rest, hand_till, pairwise_roc, vus
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InfeasibleError, InputError, RocfoldWarning
@@ -56,6 +57,7 @@ __all__ = [
     "load_policy",
     "pairwise_roc",
     "rank",
+    "recommend",
     "roc",
     "roc_functional",
     "vus",

@@ -1,4 +1,4 @@
-"""From a learner's cross-validation to the findings that `evaluate` and `fuse` share."""
+"""From a learner's cross-validation to the findings that the analyses share."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,11 +16,14 @@ from rocfold.inference.selection import widening_for_best_of
 from rocfold.learning.best_of import best_of
 from rocfold.learning.cross_validation import CrossValidation, fit_without
 from rocfold.learning.dataset import Dataset
-from rocfold.learning.learner import Learner
+from rocfold.learning.learner import Fit, Learner
 from rocfold.learning.one_system import SystemLearner
+from rocfold.learning.trial import Trial
 from rocfold.points.figures import HeldOut
+from rocfold.policies.public import public_policy
 from rocfold.results.findings import Choice, Summaries, SystemFindings
 from rocfold.runtime.threads import run_each
+from rocfold.study.new_events import NewEvents
 from rocfold.study.study import Study
 
 
@@ -134,3 +137,34 @@ def _without_class(goal: Goal, axes: Axes, code: int) -> Goal:
         limit for limit in goal.limits if not np.isnan(limit.functional.bind(axes).values(counts))
     )
     return replace(goal, limits=limits, risk=goal.risk if limits else None)
+
+
+def trial_of(validation: CrossValidation, study: Study, data: Dataset) -> Trial | None:
+    """Return a learner's decisions on the test events or in its folds, or None without either."""
+    if study.test is not None:
+        return _trial_on_test_events(validation.whole, study.test, study.goal)
+    if not validation.folds:
+        return None
+    first = validation.folds[0]
+    return Trial(
+        events=data.events,
+        goal=study.goal,
+        widening=WIDENING,
+        whole=validation.decided,
+        candidates={name: validation.candidate(name).decided for name in first.candidates},
+        rival=None if first.rival is None else validation.rival().decided,
+    )
+
+
+def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
+    objective = Objective(goal, fit.family.events)
+    policies = [
+        public_policy(member.family.finished(member.policy, objective))
+        for member in (fit, *fit.candidates.values())
+    ]
+    events, (whole, *others) = test.decided_by(policies, goal.seed)
+    candidates = dict(zip(fit.candidates, others))
+    rival = None if fit.rival is None else candidates[fit.rival.ranking[0]]
+    return Trial(
+        events=events, goal=goal, widening=1.0, whole=whole, candidates=candidates, rival=rival
+    )

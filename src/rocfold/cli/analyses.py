@@ -1,4 +1,4 @@
-"""The commands that tune on truthed scores: evaluate, fuse and compare.
+"""The commands that tune on truthed scores: recommend, evaluate, fuse and compare.
 
 Each imports its own analysis, and the Dask back end only if it is used, so that start-up is quick.
 """
@@ -6,17 +6,31 @@ Each imports its own analysis, and the Dask back end only if it is used, so that
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rocfold.cli.options import Json, ScoreFiles, as_keywords, needs_dask, with_flags_for
-from rocfold.cli.terminal import reporting_to_stderr, show, tell
-from rocfold.core.errors import InfeasibleError
+from rocfold.cli.options import Details, Json, ScoreFiles, as_keywords, needs_dask, with_flags_for
+from rocfold.cli.terminal import Style, reporting_to_stderr, show, tell
+from rocfold.core.errors import InfeasibleError, InputError
+from rocfold.results.base import Result
 from rocfold.results.comparison import Comparison
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 from rocfold.study.options import OPTIONS
 
-Analysis = Callable[..., Evaluation | Comparison]
+Analysis = Callable[..., Result | Comparison]
 
 _COMPARE_OPTIONS = [name for name, option in OPTIONS.items() if option.in_compare]
+_RECOMMEND_OPTIONS = [name for name in OPTIONS if name != "rank_by"]
+
+
+@with_flags_for("truth", "functional", *_RECOMMEND_OPTIONS)
+def recommend_command(
+    files: ScoreFiles, details: Details = False, as_json: Json = False, **flags: Any
+) -> None:
+    """What to deploy, for one system or several, and how it will do on new events."""
+    from rocfold.analysis.recommend import recommend
+
+    if details and as_json:
+        raise InputError("The JSON has every detail. Give one of `details=` and `json=`.")
+    _run(recommend, None, files, Style(as_json, details), flags)
 
 
 @with_flags_for("truth", "functional", *OPTIONS, "scheduler")
@@ -24,7 +38,7 @@ def evaluate_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> 
     """Each system alone: its best operating point and summaries."""
     from rocfold.analysis.evaluate import evaluate
 
-    _run(evaluate, _evaluate_on_dask, files, as_json, flags)
+    _run(evaluate, _evaluate_on_dask, files, Style(as_json), flags)
 
 
 @with_flags_for("truth", "functional", *OPTIONS, "rules", "scheduler")
@@ -32,7 +46,7 @@ def fuse_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None
     """Each system alone, then the best fusion and whether it helps."""
     from rocfold.analysis.fuse import fuse
 
-    _run(fuse, _fuse_on_dask, files, as_json, flags)
+    _run(fuse, _fuse_on_dask, files, Style(as_json), flags)
 
 
 @with_flags_for("truth", "functional", *_COMPARE_OPTIONS, "measure")
@@ -40,7 +54,7 @@ def compare_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> N
     """Paired tests between the systems."""
     from rocfold.analysis.compare import compare
 
-    _run(compare, None, files, as_json, flags)
+    _run(compare, None, files, Style(as_json), flags)
 
 
 def _evaluate_on_dask(truth: str, folder: str, **keywords: Any) -> Evaluation:
@@ -59,7 +73,7 @@ def _run(
     in_memory: Analysis,
     on_dask: Analysis | None,
     files: list[str],
-    as_json: bool,
+    style: Style,
     flags: Mapping[str, object],
 ) -> None:
     """Call an analysis with a command's flags, say what it wrote, and print its result."""
@@ -74,7 +88,7 @@ def _run(
                 result = in_memory(truth, files, **keywords)
     except InfeasibleError as error:
         if error.nearest is not None:
-            show(error.nearest, as_json)
+            show(error.nearest, style)
         raise
     for name, option in OPTIONS.items():
         if option.writes is not None and keywords.get(name) is not None:
@@ -85,4 +99,4 @@ def _run(
         and result.verdict != "better"
     ):
         tell("That is the fused policy. For the best single system's, use evaluate --save.")
-    show(result, as_json)
+    show(result, style)

@@ -49,6 +49,7 @@ def _global_options(
     """Where to operate a classifier, which errors to expect, and whether fusion helps."""
 
 
+app.command("recommend")(analyses.recommend_command)
 app.command("evaluate")(analyses.evaluate_command)
 app.command("fuse")(analyses.fuse_command)
 app.command("compare")(analyses.compare_command)

@@ -32,6 +32,14 @@ Json = Annotated[
         rich_help_panel=Topic.OUTPUT.value,
     ),
 ]
+Details = Annotated[
+    bool,
+    typer.Option(
+        "--details",
+        help="Also print every candidate, the policy and its confusion.",
+        rich_help_panel=Topic.OUTPUT.value,
+    ),
+]
 Verbatim = Annotated[
     bool,
     typer.Option("--verbatim", help="Do not guard text that looks like a spreadsheet formula."),

@@ -22,7 +22,7 @@ from rocfold.cli.options import (
     needs_dask,
     with_flags_for,
 )
-from rocfold.cli.terminal import reporting_to_stderr, show
+from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.formats import FileOptions
@@ -104,6 +104,6 @@ def check_command(
 
     with reporting_to_stderr():
         result = check(policy, scores=files, rng=seed or 0, **as_keywords(flags))
-    show(result, as_json)
+    show(result, Style(as_json))
     if result.broken:
         raise typer.Exit(1)

@@ -6,14 +6,15 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rocfold import kernels
 from rocfold.core.errors import RocfoldWarning
 from rocfold.report.words import with_flags
+from rocfold.results.base import Result
 from rocfold.results.check import Check
 from rocfold.results.comparison import Comparison
-from rocfold.results.evaluation import Evaluation
+from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import showing_progress
 
 # Work that ends sooner than this shows no progress bar.
@@ -74,11 +75,21 @@ def _progress_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
         progress.stop()
 
 
-def show(result: Evaluation | Comparison | Check, as_json: bool) -> None:
+@dataclass(frozen=True)
+class Style:
+    """How a result is printed. Only a recommendation has further details."""
+
+    as_json: bool
+    with_details: bool = False
+
+
+def show(result: Result | Comparison | Check, style: Style) -> None:
     """Print a result to stdout, as JSON or as text."""
-    if isinstance(result, Evaluation):
+    if isinstance(result, Result):
         result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
-    if as_json:
+    if style.as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    elif style.with_details and isinstance(result, Recommendation):
+        print(result.details())
     else:
         print(result)

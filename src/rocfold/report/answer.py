@@ -1,5 +1,6 @@
 """The answer in plain words: what to deploy, the errors to expect, and how sure that is."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,9 @@ from rocfold.points.figures import BROKEN, MET
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording, few
-from rocfold.results.deployment import Recommendation, recommendation
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import Advice, advice_for
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 
 _MOST_SYSTEMS_NAMED = 6
@@ -33,7 +35,7 @@ class Answer:
 
 def answer_to(result: Evaluation, words: Wording) -> Answer:
     """Return the result's recommendation, with the sentences that go with it."""
-    advice = recommendation(result)
+    advice = advice_for(result)
     fusion = None
     if isinstance(result, Fusion):
         sentence = words.verdict(result)
@@ -43,13 +45,13 @@ def answer_to(result: Evaluation, words: Wording) -> Answer:
         point=advice.point,
         single=advice.single,
         headline=_headline(result, advice),
-        errors=_errors(result, advice.point, words),
+        errors=errors_in_words(result, advice.point, words),
         fusion=fusion,
-        certainty=_certainty(result, advice.point, words),
+        certainty=certainty(result, advice.point, words),
     )
 
 
-def _headline(result: Evaluation, advice: Recommendation) -> str:
+def _headline(result: Evaluation, advice: Advice) -> str:
     point = advice.point
     if not point.feasible:
         return f"No policy was found that meets the limits; {advice.name} comes nearest"
@@ -59,11 +61,7 @@ def _headline(result: Evaluation, advice: Recommendation) -> str:
     elif isinstance(result, Fusion):
         what += " alone"
     constant = result.constant
-    sign = bare_functional(result.functional).sign
-
-    def is_no_better(value: float) -> bool:
-        return constant.feasible and sign * (value - constant.value) >= -1e-12
-
+    is_no_better = functools.partial(is_no_better_than_constant, result)
     if is_no_better((point.held_out or point).value):
         return f"Even {what} does no better than deciding {constant.name}"
     # Among many useless systems, one always looks best.
@@ -73,15 +71,24 @@ def _headline(result: Evaluation, advice: Recommendation) -> str:
     return f"Deploy {what}" if point is advice.single else f"Deploy {what}, as a random mixture"
 
 
-def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[str]:
+def is_no_better_than_constant(result: Result, value: float) -> bool:
+    """Return whether making one decision for every event is allowed, and reaches this value."""
+    sign = bare_functional(result.functional).sign
+    return result.constant.feasible and sign * (value - result.constant.value) >= -1e-12
+
+
+def errors_in_words(
+    result: Result, point: OperatingPoint, words: Wording, is_brief: bool = False
+) -> list[str]:
+    """Return the sentences on the value to expect, the commonest errors, and each limit."""
     figures = point.held_out or point
     confusion = figures.confusion
     commonest = [
         f"{confusion.labels[truth]} as {confusion.decisions[decision]} "
         f"({percent(confusion.rates[truth, decision])} of that class)"
-        for truth, decision in commonest_errors(confusion, _ERRORS_NAMED)
+        for truth, decision in commonest_errors(confusion, 2 if is_brief else _ERRORS_NAMED)
     ]
-    lines = [_expectation(result, point, words)]
+    lines = [_expectation(result, point, words, with_interval=is_brief)]
     if commonest:
         lines.append(f"The commonest errors are deciding {', '.join(commonest)}.")
     else:
@@ -93,10 +100,12 @@ def _errors(result: Evaluation, point: OperatingPoint, words: Wording) -> list[s
     return lines
 
 
-def _expectation(result: Evaluation, point: OperatingPoint, words: Wording) -> str:
+def _expectation(result: Result, point: OperatingPoint, words: Wording, with_interval: bool) -> str:
     measure = words.measure if words.is_error_rate else f"({words.measure})"
     figure = f"{words.value((point.held_out or point).value)} {measure}"
     when = "If new events were just like these" if point.held_out is None else "On new events"
+    if with_interval and point.held_out is not None:
+        return f"{when}, expect {figure}, with a 95% interval of {words.interval(point.held_out)}."
     text = f"{when}, expect {figure}."
     constant = result.constant
     if constant.feasible and not np.isnan(constant.value):
@@ -107,7 +116,8 @@ def _expectation(result: Evaluation, point: OperatingPoint, words: Wording) -> s
     return text
 
 
-def _certainty(result: Evaluation, point: OperatingPoint, words: Wording) -> list[str]:
+def certainty(result: Result, point: OperatingPoint, words: Wording) -> list[str]:
+    """Return the sentences on how the point's figures were measured, and what is proven."""
     if point.held_out is None:
         lines = [
             "Nothing was held out, so these figures come from the events used for tuning. New "

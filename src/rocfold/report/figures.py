@@ -18,7 +18,8 @@ from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
 from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID, count_text, percent
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, best_family, fusion_name
 
 MOST_CURVES = 5

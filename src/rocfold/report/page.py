@@ -13,7 +13,8 @@ from rocfold.report import explorer, reproduce, sections, text_table
 from rocfold.report.answer import Answer, answer_to
 from rocfold.report.pictures import ranking_picture, trade_offs_of
 from rocfold.report.words import Wording, with_flags
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, fusion_name
 from rocfold.storage.atomic import check_output, replacing
 

@@ -12,7 +12,8 @@ from rocfold.report import explorer, figures, manifold_figures
 from rocfold.report.answer import Answer
 from rocfold.report.drawing import as_svg
 from rocfold.report.words import Wording
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, best_family
 
 _MOST_TRADE_OFFS = 3

@@ -5,20 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocfold.core.confusion import axes_of
+from rocfold.core.labels import Label
 from rocfold.points.figures import Declarations
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report.text_table import TextTable, limit_cells
 from rocfold.report.words import Wording, few
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, fusion_name
-from rocfold.results.systems import Baseline, SystemResult
+from rocfold.results.recommendation import Recommendation
+from rocfold.results.systems import Baseline
 
 _MOST_SYSTEMS_LISTED = 40
 _MOST_COLUMNS_LISTED = 6
 _MOST_FUSED_LISTED = 32
 
 
-def setting(result: Evaluation, words: Wording) -> list[str]:
+def setting(result: Result, words: Wording, with_columns: bool = True) -> list[str]:
     """Return the lines that say what was read, and what was asked."""
     axes = axes_of(result.best.confusion)
     classes = f"{result.events:,} events of {len(result.labels)} classes: {few(result.labels)}"
@@ -29,8 +32,8 @@ def setting(result: Evaluation, words: Wording) -> list[str]:
         lines.append(f"Decisions that are no class: {few(axes.extra)}")
     if result.costliest_error:
         lines.append(f"Costliest error: {result.costliest_error}")
-    used = [_columns(name, system) for name, system in result.systems.items() if system.columns]
-    if used:
+    used = [_columns(name, columns) for name, columns in _columns_read(result).items() if columns]
+    if used and with_columns:
         lines.append(f"Columns used: {few(used, _MOST_SYSTEMS_LISTED)}")
     if result.left:
         left = [f"{name or '(unnamed)'} ({why})" for name, why in result.left.items()]
@@ -39,25 +42,38 @@ def setting(result: Evaluation, words: Wording) -> list[str]:
     return lines
 
 
-def _columns(name: str, system: SystemResult) -> str:
-    if system.columns == (name,):
+def _columns_read(result: Result) -> dict[str, tuple[str, ...]]:
+    if isinstance(result, Evaluation):
+        return {name: system.columns for name, system in result.systems.items()}
+    assert isinstance(result, Recommendation)
+    return result.columns
+
+
+def _columns(name: str, columns: tuple[str, ...]) -> str:
+    if columns == (name,):
         return name
-    if len(system.columns) > 2 and all(name in column for column in system.columns):
-        return f"{name} ({len(system.columns)} columns)"
-    return f"{name} ({few(system.columns, _MOST_COLUMNS_LISTED)})"
+    if len(columns) > 2 and all(name in column for column in columns):
+        return f"{name} ({len(columns)} columns)"
+    return f"{name} ({few(columns, _MOST_COLUMNS_LISTED)})"
 
 
-def _dropped_rows(result: Evaluation) -> Iterator[str]:
-    by_name = result.systems
-    if isinstance(result, Fusion):
-        by_name = {"all systems": by_name[result.ranking[0]]}
-    for name, system in by_name.items():
+def _dropped_rows(result: Result) -> Iterator[str]:
+    for name, dropped in _dropped_by_system(result).items():
         lost = [
             f"{count} without a truth" if label is None else f"{count} of {label}"
-            for label, count in system.dropped.items()
+            for label, count in dropped.items()
         ]
         if lost:
             yield f"Rows dropped for {name}: {few(lost)}"
+
+
+def _dropped_by_system(result: Result) -> dict[str, dict[Label | None, int]]:
+    if isinstance(result, Fusion):
+        return {"all systems": result.systems[result.ranking[0]].dropped}
+    if isinstance(result, Evaluation):
+        return {name: system.dropped for name, system in result.systems.items()}
+    assert isinstance(result, Recommendation)
+    return {"all systems": result.dropped}
 
 
 def systems(result: Evaluation, words: Wording) -> TextTable:

@@ -19,19 +19,19 @@ def summary_text(result: Evaluation) -> str:
     words = Wording(result)
     best = result.best
     parts: list[object] = [
-        _wrap(sections.setting(result, words)),
-        f"{sections.systems(result, words)}\n{_wrap([sections.systems_note(result, words)])}",
+        wrapped(sections.setting(result, words)),
+        f"{sections.systems(result, words)}\n{wrapped([sections.systems_note(result, words)])}",
     ]
     if isinstance(result, Fusion) and len(result.rules) > 1:
         parts.append(sections.rules(result, words))
-    parts += [f"{_title_of_best(result)}: {best.policy}", _errors_to_expect(best)]
+    parts += [f"{_title_of_best(result)}: {best.policy}", errors_to_expect(best)]
     if best.limits:
         parts += [sections.limits(best), *sections.limit_notes(best, words)]
     if best.declarations is not None:
         parts.append(sections.declarations(best, best.declarations))
     if isinstance(result, Fusion):
-        parts.append(_wrap(sections.fusion_notes(result, words)))
-        parts.append(_wrap([f"Verdict: {result.verdict} — {words.verdict(result)}"]))
+        parts.append(wrapped(sections.fusion_notes(result, words)))
+        parts.append(wrapped([f"Verdict: {result.verdict} — {words.verdict(result)}"]))
     return printable("\n\n".join(map(str, parts)))
 
 
@@ -48,7 +48,7 @@ def point_text(point: OperatingPoint) -> str:
     lines: list[object] = [f"{name} {point.value:.4g} ({_search_ending(point)}): {point.policy}"]
     if point.held_out is not None:
         lines.append(f"Held out: {repr(point.held_out).strip('<>')}")
-    lines.append(_errors_to_expect(point))
+    lines.append(errors_to_expect(point))
     if point.limits:
         lines.append(sections.limits(point))
     return printable("\n".join(map(str, lines)))
@@ -62,13 +62,15 @@ def _search_ending(point: OperatingPoint) -> str:
     return "best found" if point.bound is None else f"none beats {point.bound:.4g}"
 
 
-def _wrap(paragraphs: Iterable[str]) -> str:
+def wrapped(paragraphs: Iterable[str]) -> str:
+    """Return the paragraphs in lines that fit a terminal."""
     return "\n".join(
         textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for text in paragraphs
     )
 
 
-def _errors_to_expect(point: OperatingPoint) -> str:
+def errors_to_expect(point: OperatingPoint) -> str:
+    """Return the point's confusion under a title: the held-out one, if it has one."""
     title = "Confusion on these events" if point.held_out is None else "Held-out confusion"
     return f"{title}:\n{confusion_table((point.held_out or point).confusion)}"

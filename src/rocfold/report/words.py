@@ -10,7 +10,7 @@ from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.results.evaluation import Evaluation
+from rocfold.results.base import Result
 from rocfold.results.fusion import Fusion
 from rocfold.study.options import flag_of
 
@@ -32,7 +32,7 @@ class Wording:
     `measure` is what a value is called, and `goal` says what was optimised.
     """
 
-    def __init__(self, result: Evaluation) -> None:
+    def __init__(self, result: Result) -> None:
         functional = bare_functional(result.functional)
         self.is_error_rate = functional.is_error_rate
         self.measure = _measure_name(functional)
@@ -99,7 +99,7 @@ def _measure_name(functional: BareFunctional) -> str:
     return "cost per event" if functional.takes_costs else functional.name
 
 
-def _goal_text(functional: BareFunctional, result: Evaluation) -> str:
+def _goal_text(functional: BareFunctional, result: Result) -> str:
     text = functional.name
     if functional.is_error_rate:
         missed = "not decided rightly" if result.best.declarations else "decided wrongly"

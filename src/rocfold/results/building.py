@@ -21,7 +21,8 @@ from rocfold.points.figures import HeldOut
 from rocfold.points.misses import total_miss
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
-from rocfold.results.evaluation import Evaluation, Origin, origin_of
+from rocfold.results.base import Origin, origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings, FusionFindings, SystemFindings
 from rocfold.results.fusion import Fusion, RuleResult
 from rocfold.results.systems import SystemResult
@@ -48,7 +49,7 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
         gained = gain(events, decided[0], decided[1], objective.measure, study.seed, widening=1.0)
     policy = cast(FusedPolicy, fit.policy)
     labels = policy.labels_given(fit.family.values)
-    notes = warning_signs.about_fusion(best)
+    notes = warning_signs.about_point("fusion", best)
     shared = replace(
         alone,
         warnings=tuple(dict.fromkeys([*alone.warnings, *notes])),
@@ -70,10 +71,10 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
     return _announced(result)
 
 
-Result = TypeVar("Result", bound=Evaluation)
+Built = TypeVar("Built", bound=Evaluation)
 
 
-def _announced(result: Result) -> Result:
+def _announced(result: Built) -> Built:
     for message in result.warnings:
         warn(message)
     return result

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 from rocfold.core.errors import InputError
+from rocfold.families.public import Family
 from rocfold.manifold.files import save_manifolds
 from rocfold.points.misses import infeasible
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.recommendation import Recommendation
 from rocfold.study.settings import Outputs
 
 
 @dataclass(frozen=True)
-class Recommendation:
+class Advice:
     """What the report tells the user to deploy, by its name among the systems."""
 
     name: str
@@ -22,7 +25,7 @@ class Recommendation:
     is_fusion: bool
 
 
-def recommendation(result: Evaluation) -> Recommendation:
+def advice_for(result: Evaluation) -> Advice:
     """Return the best system, or the fusion where it has earned its complexity."""
     name = result.ranking[0]
     single: OperatingPoint = result.systems[name]
@@ -33,10 +36,10 @@ def recommendation(result: Evaluation) -> Recommendation:
         if is_fusion:
             name = fusion_name(result)
             single = result.best
-    return Recommendation(name, _as_asked(result, single), single, is_fusion)
+    return Advice(name, as_asked(result, single), single, is_fusion)
 
 
-def point_to_save(result: Evaluation) -> OperatingPoint:
+def point_to_save(result: Result) -> OperatingPoint:
     """Return the point whose policy `save=` writes, or raise an error if it breaks its limits.
 
     For `fuse` that is the fusion, whatever the verdict: it is what the user asked for.
@@ -48,29 +51,27 @@ def point_to_save(result: Evaluation) -> OperatingPoint:
             "There is no mixture for this goal: it and its limits must be linear in the confusion, "
             "or ratios of such. Leave out `mixture=`."
         )
-    point = _as_asked(result, best)
+    point = as_asked(result, best)
     if not point.feasible:
         raise infeasible(point, result, origin.bound)
     return point
 
 
-def _as_asked(result: Evaluation, point: OperatingPoint) -> OperatingPoint:
+def as_asked(result: Result, point: OperatingPoint) -> OperatingPoint:
     """Return the point's best random mixture if the user asked for that and there is one."""
     if origin_of(result).wants_mixture and point.mixture is not None:
         return point.mixture
     return point
 
 
-def deliver(result: Evaluation, outputs: Outputs) -> None:
+def deliver(result: Result, outputs: Outputs) -> None:
     """Write the files that were asked for, and raise an error if no policy meets the limits.
 
     The files that explain the result are written even then, but the policy is not.
     """
     origin = origin_of(result)
     if outputs.manifold is not None:
-        families = dict(origin.families)
-        if isinstance(result, Fusion):
-            families[fusion_name(result)] = result.fused_family
+        families = _families_to_trace(result)
         manifolds = {
             name: family.manifold(rng=origin.goal.seed) for name, family in families.items()
         }
@@ -82,3 +83,14 @@ def deliver(result: Evaluation, outputs: Outputs) -> None:
     point = point_to_save(result)
     if outputs.save is not None:
         point.policy.save(outputs.save)
+
+
+def _families_to_trace(result: Result) -> dict[str, Family]:
+    """Return the families whose manifolds are written: each system's, and that of the answer."""
+    families = origin_of(result).families
+    if isinstance(result, Recommendation):
+        names = [*result.columns, result.name]
+        return {name: families[name] for name in names if name in families}
+    if isinstance(result, Fusion):
+        return families | {fusion_name(result): result.fused_family}
+    return families

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from rocfold.families.public import AbsentEvents, Family
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 
 

@@ -6,7 +6,8 @@ from rocfold.families.public import Family
 from rocfold.fusion.dependence import Dependence
 from rocfold.points.figures import Estimate, HeldOut
 from rocfold.points.operating_point import OperatingPoint, point_row
-from rocfold.results.evaluation import Evaluation, origin_of
+from rocfold.results.base import origin_of
+from rocfold.results.evaluation import Evaluation
 from rocfold.storage.json_fields import Document, finite_or_none
 
 

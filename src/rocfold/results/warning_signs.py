@@ -3,6 +3,8 @@
 Each `_note` function returns a warning, or None if it has nothing to say.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, divide
@@ -34,23 +36,44 @@ def about_goal(goal: Goal, events: Events) -> list[str]:
 
 def about_system(family: AnySystemFamily, result: SystemResult) -> list[str]:
     """Return the warnings about one system's columns, and about its best policy."""
+    name = family.source.name
+    area = result.vus if result.auc is None else result.auc
+    notes = about_columns(family, axes_of(result.confusion), area)
+    return notes + _present(_abandoned_note(name, result), _broken_limit_note(name, result))
+
+
+def about_columns(family: AnySystemFamily, axes: Axes, area: Summary | None) -> list[str]:
+    """Return the warnings that one system's columns may be misread. `area` is its AUC or VUS."""
     system = family.system
     source = system.source
-    gives_decisions = family.decisions == result.confusion.decisions
-    area = result.vus if result.auc is None else result.auc
+    gives_decisions = family.decisions == axes.decisions
     return _present(
         _numbered_columns_note(system),
         _leak_note(system),
         column_order_note(family.events, system) if gives_decisions else None,
         direction_note(source, area) if source.form != LABELS else None,
-        _abandoned_note(source.name, result),
-        _broken_limit_note(source.name, result),
     )
 
 
-def about_fusion(point: OperatingPoint) -> list[str]:
-    """Return the warnings about the best fused policy."""
-    return _present(_broken_limit_note("fusion", point), _abandoned_note("fusion", point))
+def about_gaps(systems: Sequence[System], events: Events) -> list[str]:
+    """Return the warnings about scores that are missing, and are not left out."""
+    counts = [
+        f"{system.source.name} in {system.missing.sum():,}"
+        for system in systems
+        if system.missing.any()
+    ]
+    if not counts:
+        return []
+    return [
+        f"scores are missing: {', '.join(counts)} of the {len(events):,} rows. The other systems "
+        "decide those, and a gap itself counts as evidence, so it must arise in the same way on "
+        "new events. To leave such rows out, add `drop_missing=`."
+    ]
+
+
+def about_point(name: str, point: OperatingPoint) -> list[str]:
+    """Return the warnings about a fused or recommended policy."""
+    return _present(_broken_limit_note(name, point), _abandoned_note(name, point))
 
 
 def _present(*notes: str | None) -> list[str]:

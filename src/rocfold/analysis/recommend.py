@@ -1,0 +1,141 @@
+"""What to deploy: the choice among all the ways to use some systems, judged on new events."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from rocfold.analysis.areas import summaries_of
+from rocfold.analysis.candidates import candidates_for
+from rocfold.analysis.judging import trial_of, unseen_confusers
+from rocfold.core.aliases import ColumnLike, SystemsLike
+from rocfold.core.errors import InputError
+from rocfold.core.systems import SCORE
+from rocfold.functionals.public import FunctionalLike
+from rocfold.inference.guarantee import require_enough_events
+from rocfold.learning.cross_validation import CrossValidation, cross_validate
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.leaving_out import LeavingOutLearner
+from rocfold.learning.recommending import Method, Recommender
+from rocfold.learning.trial import Trial
+from rocfold.manifold.summaries import Summary
+from rocfold.points.figures import Estimate
+from rocfold.results.deployment import deliver
+from rocfold.results.recommendation import Recommendation
+from rocfold.results.recommending import RecommendFindings, build_recommendation
+from rocfold.study.options import Options
+from rocfold.study.preparation import prepare
+from rocfold.study.settings import read_settings
+from rocfold.study.study import Study
+
+MAX_SYSTEMS = 64
+
+
+def recommend(
+    truth: ColumnLike,
+    systems: SystemsLike,
+    functional: FunctionalLike = None,
+    **options: Unpack[Options],
+) -> Recommendation:
+    """Find the policy that is expected to do best on new events, for one system or several.
+
+    The candidates are each system tuned, each system recalibrated, the fusion of the labels and the
+    fusion of the scores. The whole choice among them is repeated in each fold, so `best.held_out`
+    is what to expect of `best.policy`. With `folds=0` the choice is still made.
+
+    The arguments are those of `evaluate`, except `rank_by`. Among several systems a score may be
+    missing, and the others then decide; `drop_missing` leaves such rows out instead.
+    """
+    settings = read_settings(options, "recommend")
+    if settings.goal.rank_by is not None:
+        raise InputError("recommend chooses by the goal itself. Leave out `rank_by=`.")
+    keeps_gaps = not settings.events.drops_rows
+    study = prepare("recommend", truth, systems, functional, settings, keeps_gaps=keeps_gaps)
+    data = study.dataset(study.systems, keeps_gaps=keeps_gaps)
+    _check(study, data)
+    candidates, notes = candidates_for(study, data)
+    recommender = Recommender(candidates)
+    splits = study.splits(data.events)
+    validation = cross_validate(
+        recommender, data, study.goal, splits, refit=True, activity="Trying the candidates"
+    )
+    trial = trial_of(validation, study, data)
+    findings = RecommendFindings(
+        data=data,
+        candidates=candidates,
+        fit=validation.whole,
+        splits=splits,
+        trial=trial,
+        contributions=_contributions(recommender, validation, trial, study, data),
+        unseen_confusers=unseen_confusers(recommender, data, study.goal),
+        areas=_areas(data),
+        notes=notes,
+    )
+    result = build_recommendation(study, findings)
+    deliver(result, settings.outputs)
+    return result
+
+
+def _check(study: Study, data: Dataset) -> None:
+    """Raise an error, before any long work, for systems or a guarantee that cannot be served."""
+    families = list(data.families.values())
+    if len(families) > MAX_SYSTEMS:
+        raise InputError(
+            f"recommend takes at most {MAX_SYSTEMS} systems; got {len(families)}. Name those to "
+            "use in `system=`; evaluate ranks any number."
+        )
+    for name, family in data.families.items():
+        if family.is_listed:
+            raise InputError(
+                f"recommend takes scores or labels, but {name!r} is a family of settings. "
+                "Use evaluate or fuse for it."
+            )
+        if family.system.missing.all():
+            raise InputError(f"{name!r} has no scores at all. Name the others in `system=`.")
+    study.require_effort_is_used(families, data.events)
+    if study.goal.risk is not None:
+        # One threshold asks for the fewest events of any policy.
+        least_demanding = min(families, key=lambda family: family.as_thresholds() is None)
+        require_enough_events(least_demanding, study.goal.shared_among(2))
+
+
+def _areas(data: Dataset) -> dict[str, Summary | None]:
+    """Return the AUC or VUS of each system that has one score."""
+    areas = {}
+    for name, family in data.families.items():
+        if family.source.form == SCORE and data.gives_decisions(name):
+            summaries = summaries_of(data.only(name).families[name])
+            areas[name] = summaries.vus if summaries.auc is None else summaries.auc
+    return areas
+
+
+def _contributions(
+    recommender: Recommender,
+    validation: CrossValidation,
+    trial: Trial | None,
+    study: Study,
+    data: Dataset,
+) -> dict[str, Estimate] | None:
+    """Return what the fusion of scores would lose on new events without each system."""
+    if trial is None or len(data.families) == 1:
+        return None
+    (fusion,) = recommender.named(Method.SCORE_FUSION)
+    if len(data.families) == 2:
+        others = reversed(recommender.named(Method.RECALIBRATED))
+        return {
+            name: trial.gain(trial.candidates[fusion], trial.candidates[other])
+            for name, other in zip(data.families, others)
+        }
+    fused = validation.candidate(fusion)
+    fusions = [fold.policy for fold in fused.folds] or [fused.whole.policy]
+    # These policies are not deployed, so they need no guarantee.
+    goal = replace(study.goal, risk=None)
+    leaving_out = cross_validate(
+        list(map(LeavingOutLearner.like, fusions)),
+        data,
+        goal,
+        validation.splits,
+        refit=not fused.folds,
+        activity="Leaving out each system",
+    )
+    lesser = trial_of(leaving_out, study, data)
+    assert lesser is not None
+    return {name: lesser.gain(lesser.whole, lesser.candidates[name]) for name in data.families}

@@ -1,0 +1,158 @@
+"""What `recommend` says: the answer first, and then the evidence."""
+
+import math
+
+from rocfold.core.errors import printable
+from rocfold.inference.held_out import keeps_limits
+from rocfold.points.figures import Estimate
+from rocfold.policies.public import bare_policy
+from rocfold.report import sections
+from rocfold.report.answer import certainty, errors_in_words, is_no_better_than_constant
+from rocfold.report.summary import errors_to_expect, wrapped
+from rocfold.report.text_table import TextTable
+from rocfold.report.words import Wording, few
+from rocfold.results.deployment import as_asked
+from rocfold.results.recommendation import Recommendation
+
+_MOST_CANDIDATES_IN_BRIEF = 8
+_MOST_SYSTEMS_IN_BRIEF = 6
+
+
+def recommendation_text(result: Recommendation, with_details: bool) -> str:
+    """Return what the command prints. Without the details, it fits one screen."""
+    words = Wording(result)
+    best = as_asked(result, result.best)
+    answer = [f"{headline(result)}.", *errors_in_words(result, best, words, is_brief=True)]
+    if result.verdict is not None:
+        answer.append(f"Verdict: {result.verdict} — {verdict(result, words)}")
+    answer += sections.limit_notes(best, words)
+    most = len(result.candidates) if with_details else _MOST_CANDIDATES_IN_BRIEF
+    table = candidates_table(result, words, most, with_tuned=with_details)
+    parts: list[object] = [
+        wrapped(answer),
+        table,
+        wrapped([*findings(result, words, with_details), *result.notes]),
+        wrapped(sections.setting(result, words, with_columns=with_details)),
+    ]
+    if with_details:
+        parts += [f"Policy: {best.policy}", errors_to_expect(best)]
+        if best.limits:
+            parts.append(sections.limits(best))
+        if best.declarations is not None:
+            parts.append(sections.declarations(best, best.declarations))
+        parts.append(wrapped([*certainty(result, best, words), table_note(result)]))
+    return printable("\n\n".join(filter(None, map(str, parts))))
+
+
+def headline(result: Recommendation) -> str:
+    """Return what to deploy, without a full stop."""
+    best = result.best
+    what = result.name
+    systems = [source.name for source in bare_policy(best.policy).inputs]
+    if len(systems) > 1:
+        what = f"the {what} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}"
+    elif result.rival is not None:
+        what += ", alone"
+    point = as_asked(result, best)
+    if not point.feasible:
+        return f"No policy was found that meets the limits; {what} comes nearest"
+    if is_no_better_than_constant(result, (point.held_out or point).value):
+        return f"Even {what} does no better than deciding {result.constant.name}"
+    if point.held_out is not None and any(
+        is_no_better_than_constant(result, end) for end in point.held_out.interval
+    ):
+        return f"Deploy {what}, though it is not shown to beat deciding {result.constant.name}"
+    return f"Deploy {what}" if point is best else f"Deploy {what}, as a random mixture"
+
+
+def verdict(result: Recommendation, words: Wording) -> str:
+    """Return whether using several systems helps, as a sentence without its capital letter."""
+    gain = result.gain
+    if gain is None:
+        return "whether fusion helps is not shown, because there are no held-out figures."
+    if math.isnan(gain.value):
+        return f"whether fusion helps is not shown, because the {words.measure} is undefined."
+    if result.name == result.rival:
+        return "one system alone does better here than their fusion."
+    amount = _amount(gain, words)
+    on_rival = f"on the best single system, {result.rival}"
+    if result.verdict == "better":
+        return f"fusion gains {amount} {on_rival}."
+    if gain.interval[0] > 0:
+        return f"fusion gains {amount} {on_rival}, but by breaking a limit."
+    if result.verdict == "worse":
+        return f"held out, fusion did worse than {result.rival}, with a gain of {amount}."
+    return f"fusion is the better bet, but its gain {on_rival}, is only {amount}."
+
+
+def _amount(estimate: Estimate, words: Wording) -> str:
+    low, high = map(words.change, estimate.interval)
+    unit = " points" if words.is_error_rate else ""
+    return f"{words.change(estimate.value)}{unit} ({low} to {high})"
+
+
+def candidates_table(
+    result: Recommendation, words: Wording, most: int, with_tuned: bool
+) -> TextTable:
+    """Return the table of the `most` leading candidates, among which are those that are named."""
+    named = [result.name, result.rival, result.simplest]
+    by_interest = sorted(result.candidates, key=lambda name: name not in named)
+    shown = [name for name in result.candidates if name in by_interest[:most]]
+    rows = []
+    for name in shown:
+        point = result.candidates[name]
+        held_out = ["", ""]
+        if point.held_out is not None:
+            held_out = [words.value(point.held_out.value), words.interval(point.held_out)]
+        tuned = words.value(point.value) if with_tuned or point.held_out is None else ""
+        rows.append([name, tuned, *held_out, ", ".join(_remarks(result, name))])
+    if len(shown) < len(result.candidates):
+        rows.append([f"and {len(result.candidates) - len(shown)} more", "", "", "", ""])
+    header = ["candidate", "tuned", "held out", "95% interval", "remark"]
+    return TextTable(header, rows, text_columns=(0, 4))
+
+
+def _remarks(result: Recommendation, name: str) -> list[str]:
+    point = result.candidates[name]
+    remarks = []
+    if name == result.name and point.feasible:
+        remarks.append("recommended")
+    if name == result.rival:
+        remarks.append("best single system")
+    if name == result.simplest != result.name:
+        remarks.append("simplest not shown worse")
+    if point.guaranteed is False:
+        remarks.append("not guaranteed")
+    elif not keeps_limits(point):
+        remarks.append("breaks a limit")
+    return remarks
+
+
+def findings(result: Recommendation, words: Wording, with_intervals: bool) -> list[str]:
+    """Return the lines on what each system adds, and on what sending only labels costs."""
+    lines = []
+    if result.contributions is not None:
+        unit = ", in points" if words.is_error_rate and not with_intervals else ""
+        added = [
+            f"{name} {_amount(gain, words) if with_intervals else words.change(gain.value)}"
+            for name, gain in sorted(result.contributions.items(), key=lambda pair: -pair[1].value)
+        ]
+        most = len(added) if with_intervals else _MOST_SYSTEMS_IN_BRIEF
+        lines.append(f"What each system adds to the fusion of scores{unit}: {few(added, most)}.")
+    if result.cost_of_labels is not None:
+        lines.append(f"Sending only labels costs {_amount(result.cost_of_labels, words)}.")
+    return lines
+
+
+def table_note(result: Recommendation) -> str:
+    """Return the sentences that explain the table of candidates."""
+    note = "Tuned figures come from the events used for tuning, and so are optimistic."
+    if result.folds:
+        note += (
+            f" Held out, each candidate is tuned again in each of {result.folds} folds. For the "
+            "recommended one, and for any best single system, the choice is made again too."
+        )
+    return (
+        f"{note} A fusion of scores, or for one system its recalibration, usually does best, so it "
+        "is recommended unless another candidate is shown to beat it."
+    )

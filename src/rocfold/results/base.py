@@ -1,0 +1,93 @@
+"""What the results of `recommend`, `evaluate` and `fuse` have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocfold.core.aliases import PathLike, PlotAxes
+from rocfold.core.confusion import axes_of
+from rocfold.core.labels import Label
+from rocfold.core.tabular import Columns, Tabular, columns_of
+from rocfold.families.public import Family
+from rocfold.families.system import AnySystemFamily
+from rocfold.functionals.public import Functional
+from rocfold.goals.goal import Goal
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.results.systems import Baseline
+from rocfold.storage.json_fields import Document
+from rocfold.study.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a result came about: what its report, its files and its errors need, and users do not."""
+
+    goal: Goal
+    recipe: Recipe
+    # A merit that no policy goes below, if one is known.
+    bound: float | None
+    # The family in which each system or candidate was judged, and the type that reads each system.
+    families: dict[str, Family]
+    family_types: dict[str, type[AnySystemFamily]]
+    # Whether the user asked for the best random mixture in place of the best single policy.
+    wants_mixture: bool = False
+    # The best system, if it had close rivals, which its held-out figures allow for.
+    close_winner: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Tabular):
+    """A question about truthed scores, and its answer. `print(result)` gives the summary.
+
+    `constant` is the best single decision for every event, and `left` says why each unused column
+    was left.
+    """
+
+    events: int
+    labels: tuple[Label, ...]
+    functional: Functional
+    constant: Baseline
+    costliest_error: str | None
+    left: dict[str, str]
+    folds: int
+    tested: bool
+    warnings: tuple[str, ...]
+    _origin: Origin = field(compare=False)
+
+    _indexed = True
+
+    @property
+    @abstractmethod
+    def best(self) -> OperatingPoint:
+        """The operating point to deploy."""
+
+    @abstractmethod
+    def to_dict(self) -> Document:
+        """Return what `--json` prints."""
+
+    @abstractmethod
+    def _rows(self) -> list[dict[str, object]]:
+        """Return the rows of its table."""
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML page that explains the result, and that works offline."""
+        from rocfold.report.page import save_report
+
+        save_report(self, path)
+
+    def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
+        """Draw two classes' ROC curves, or else each row's value, and return the axes."""
+        from rocfold.report.figures import plot_result
+
+        return plot_result(self, ax)
+
+    def _table(self) -> Columns:
+        return columns_of(self._rows())
+
+    def _input_files(self) -> tuple[Path, ...]:
+        return axes_of(self.constant.confusion).input_files
+
+
+def origin_of(result: Result) -> Origin:
+    """Return how the result came about, which is not part of the public interface."""
+    return result._origin  # noqa: SLF001

@@ -1,0 +1,182 @@
+"""The builder of what `recommend` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocfold.core.errors import warn
+from rocfold.core.labels import Label
+from rocfold.core.systems import LABELS
+from rocfold.families.public import Family
+from rocfold.functionals.public import public_functional
+from rocfold.goals.objective import Objective
+from rocfold.goals.ties import ranked
+from rocfold.inference.held_out import keeps_limits, verdict
+from rocfold.inference.splits import Splits
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.learner import Fit
+from rocfold.learning.recommending import Candidate, Method
+from rocfold.learning.score_fusion import size_note
+from rocfold.learning.trial import Trial
+from rocfold.manifold.summaries import Summary
+from rocfold.points.building import best_mixture_point, recorded, searched_point
+from rocfold.points.figures import Estimate
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.results import baselines, warning_signs
+from rocfold.results.base import Origin
+from rocfold.results.recommendation import Recommendation
+from rocfold.runtime.threads import run_each
+from rocfold.study.study import Study
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecommendFindings:
+    """A `Recommender`'s fit on all the events, and its `trial` on unseen ones if there was one."""
+
+    data: Dataset
+    candidates: Mapping[str, Candidate]
+    fit: Fit
+    splits: Splits
+    trial: Trial | None
+    contributions: dict[str, Estimate] | None
+    unseen_confusers: dict[Label, float] | None
+    # The AUC or VUS of each system of one score, which shows whether that runs the wrong way.
+    areas: Mapping[str, Summary | None]
+    notes: list[str]
+
+    @property
+    def winner(self) -> str:
+        return self.fit.ranking[0]
+
+    @property
+    def rival(self) -> str | None:
+        return None if self.fit.rival is None else self.fit.rival.ranking[0]
+
+    def named(self, method: Method) -> list[str]:
+        return [name for name, candidate in self.candidates.items() if candidate.method is method]
+
+
+def build_recommendation(study: Study, findings: RecommendFindings) -> Recommendation:
+    """Return the result, and raise its warnings."""
+    goal = study.goal
+    events = findings.data.events
+    fits = findings.fit.candidates
+    trial = findings.trial
+    points = _points(study, findings)
+    best = points[findings.winner]
+    gained = None
+    if trial is not None and trial.rival is not None:
+        gained = trial.gain(trial.whole, trial.rival)
+    rival = findings.rival
+    size_notes = [size_note(fits[name].policy) for name in findings.named(Method.SCORE_FUSION)]
+    size_notes += [size_note(fits[name].policy) for name in findings.named(Method.RECALIBRATED)]
+    origin = Origin(
+        goal=goal,
+        recipe=study.recipe,
+        bound=None,
+        families={name: Family(fits[name].family) for name in points},
+        family_types={name: type(family) for name, family in findings.data.families.items()},
+        wants_mixture=study.settings.outputs.mixture,
+    )
+    result = Recommendation(
+        events=len(events),
+        labels=events.axes.labels,
+        functional=public_functional(goal.functional),
+        constant=baselines.best_constant(goal, events),
+        costliest_error=baselines.costliest_error(goal.functional, events.axes),
+        left=study.left,
+        folds=findings.splits.count,
+        tested=study.test is not None,
+        warnings=_warnings(study, findings, best),
+        _origin=origin,
+        name=findings.winner,
+        candidates=points,
+        rival=rival,
+        gain=gained,
+        verdict=None if rival is None else verdict(gained, best, points[rival]),
+        simplest=None if trial is None else _simplest(findings, trial, points),
+        contributions=findings.contributions,
+        cost_of_labels=None if trial is None else _cost_of_labels(findings, trial),
+        columns={system.source.name: system.source.columns for system in study.systems},
+        dropped=study.dropped([] if findings.data.has_gaps else study.systems),
+        notes=(*findings.notes, *[note for note in size_notes if note is not None][:1]),
+    )
+    for message in result.warnings:
+        warn(message)
+    return result
+
+
+def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoint]:
+    """Return each candidate's operating point: the winner's, and then from best to worst."""
+    objective = Objective(study.goal, findings.data.events)
+    trial = findings.trial
+    winner = findings.winner
+
+    def point_of(name: str) -> OperatingPoint:
+        fit = findings.fit.candidates[name]
+        point = searched_point(fit.family, fit.result, objective)
+        if name == winner:
+            point = replace(point, unseen_confusers=findings.unseen_confusers)
+            if study.settings.outputs.mixture:
+                point = replace(
+                    point, mixture=best_mixture_point(fit.family, fit.result, objective)
+                )
+        if trial is None:
+            return recorded(point, objective)
+        decided = trial.candidates[name]
+        if name == winner:
+            decided = trial.whole
+        elif name == findings.rival and trial.rival is not None:
+            decided = trial.rival
+        return recorded(point, objective, trial.figures(decided))
+
+    points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
+    values = {
+        name: (point.held_out or point).value if keeps_limits(point) else np.nan
+        for name, point in points.items()
+    }
+    order = [winner, *ranked(values, study.goal.functional.direction)]
+    return {name: points[name] for name in order}
+
+
+def _simplest(
+    findings: RecommendFindings, trial: Trial, points: Mapping[str, OperatingPoint]
+) -> str:
+    """Return the best of the simplest candidates that the winner is not shown to beat."""
+    candidates = findings.candidates
+    for name in sorted(points, key=lambda name: candidates[name].method):
+        if candidates[name].method >= candidates[findings.winner].method:
+            break
+        decided = trial.candidates[name]
+        if name == findings.rival and trial.rival is not None:
+            decided = trial.rival
+        least_gain, _ = trial.gain(trial.whole, decided).interval
+        if keeps_limits(points[name]) and least_gain <= 0:
+            return name
+    return findings.winner
+
+
+def _cost_of_labels(findings: RecommendFindings, trial: Trial) -> Estimate | None:
+    """Return what fusing the scores gains on fusing the labels, if there are scores to fuse."""
+    of_labels = findings.named(Method.LABEL_FUSION)
+    has_scores = any(family.source.form != LABELS for family in findings.data.families.values())
+    if not of_labels or not has_scores:
+        return None
+    (of_scores,) = findings.named(Method.SCORE_FUSION)
+    return trial.gain(trial.candidates[of_scores], trial.candidates[of_labels[0]])
+
+
+def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
+    data = findings.data
+    notes = warning_signs.about_goal(study.goal, data.events)
+    if findings.splits.shortfall:
+        notes.append(findings.splits.shortfall)
+    notes += warning_signs.about_gaps(
+        [family.system for family in data.families.values()], data.events
+    )
+    for name in data.families:
+        family = data.only(name).families[name]
+        notes += warning_signs.about_columns(family, data.events.axes, findings.areas.get(name))
+    notes += warning_signs.about_point(findings.winner, best)
+    return tuple(dict.fromkeys(notes))
