@@ -23,6 +23,7 @@ from rocfold.search.results import SearchResult
 from rocfold.transforms.fitting import FittedFusion, fit_score_fusion
 from rocfold.transforms.score_fusion import ScoreFusion
 
+MAX_SYSTEMS = 64
 INNER_FOLDS = 5
 # With fewer groups than this, folds of whole groups would say nothing, so they are ignored.
 _FEWEST_GROUPS = 3

@@ -6,6 +6,7 @@ times the steps.
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rocfold.core.arrays import Floats
 from rocfold.runtime.threads import checkpoint
 
 _MOST_STEPS = 60
-_STEPS_REMEMBERED = 10
+_STEPS_REMEMBERED = 7
 _MOST_SHORTENINGS = 20
 # A step must gain this share of what the slope promises.
 _SUFFICIENT_GAIN = 1e-4
@@ -22,8 +23,14 @@ _SUFFICIENT_GAIN = 1e-4
 ConvexLoss = Callable[[Floats], tuple[float, Floats]]
 # Multiplies a gradient by a guess at the inverse Hessian.
 Preconditioner = Callable[[Floats], Floats]
-# Each recent step, with the change in the gradient over it.
-_History = deque[tuple[Floats, Floats]]
+
+
+class _Step(NamedTuple):
+    """A step that was taken, the change in the gradient over it, and the product of the two."""
+
+    move: Floats
+    change: Floats
+    curvature: float
 
 
 def descend(
@@ -32,7 +39,7 @@ def descend(
     """Return parameters from which the next step would gain less than about `tolerance`."""
     position = start
     value, gradient = loss(position)
-    history: _History = deque(maxlen=_STEPS_REMEMBERED)
+    history: deque[_Step] = deque(maxlen=_STEPS_REMEMBERED)
     for _ in range(_MOST_STEPS):
         checkpoint()
         step = -_times_inverse_hessian(gradient, history, precondition)
@@ -51,8 +58,9 @@ def descend(
         else:
             break
         change = new_gradient - gradient
-        if _dot(step, change) > 0:
-            history.append((step, change))
+        curvature = _dot(step, change)
+        if curvature > 0:
+            history.append(_Step(step, change, curvature))
         position = position + step
         value = new_value
         gradient = new_gradient
@@ -60,20 +68,21 @@ def descend(
 
 
 def _times_inverse_hessian(
-    gradient: Floats, history: _History, precondition: Preconditioner
+    gradient: Floats, history: deque[_Step], precondition: Preconditioner
 ) -> Floats:
     """Return the gradient times the guess, as corrected by the steps that are remembered."""
     if not history:
         return precondition(gradient)
     vector = gradient.copy()
     shares = []
-    for step, change in reversed(history):
-        shares.append(_dot(step, vector) / _dot(step, change))
-        vector -= shares[-1] * change
-    step, change = history[-1]
-    vector = precondition(vector) * (_dot(step, change) / _dot(change, precondition(change)))
-    for (step, change), share in zip(history, reversed(shares)):
-        vector += (share - _dot(change, vector) / _dot(step, change)) * step
+    for step in reversed(history):
+        shares.append(_dot(step.move, vector) / step.curvature)
+        vector -= shares[-1] * step.change
+    last = history[-1]
+    vector = precondition(vector)
+    vector *= last.curvature / _dot(last.change, precondition(last.change))
+    for step, share in zip(history, reversed(shares)):
+        vector += (share - _dot(step.change, vector) / step.curvature) * step.move
     return vector
 
 

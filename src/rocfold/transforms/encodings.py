@@ -4,6 +4,7 @@ The constants here are part of the policy format: `standalone` repeats them, and
 rely on them.
 """
 
+import itertools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -20,6 +21,9 @@ from rocfold.storage.json_fields import Document, Fields
 LARGEST_SCORE = 1e150
 # A probability may be this far above 1 by rounding.
 _MOST_PROBABILITY = 1.001
+# A system of two classes is only one number, with no other classes' scores to correct it by. So it
+# also gets ramps between these probabilities, with which its calibration can bend.
+_PROBABILITY_BENDS = (0.01, 0.03, 0.08, 0.18, 0.3, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +91,7 @@ class ProbabilityEncoding(Encoding):
         places = places_of(self.classes, self.of)
         columns = np.empty((0, size))
         if with_extra or places is None:
-            # Even the least probabilities say which other classes an event resembles.
-            logs = [np.log1p(probabilities * 1e4) / 8, np.log1p(probabilities * 1e12) / 24]
-            columns = np.vstack([np.sqrt(probabilities), *logs])
+            columns = _columns_of(probabilities)
         if places is None:
             return Features(np.empty((0, len(self.classes), size)), columns, columns[:0])
         # A class that the system does not know, such as a confuser, gets an even share.
@@ -263,6 +265,17 @@ def places_of(classes: tuple[Label, ...], labels: tuple[Label, ...]) -> list[int
     index = {label: place for place, label in enumerate(labels)}
     places = [index.get(label, -1) for label in classes]
     return places if sum(place >= 0 for place in places) >= 2 else None
+
+
+def _columns_of(probabilities: Floats) -> Floats:
+    """Return the features of a system's probabilities that every class may weigh."""
+    # Even the least probabilities say which other classes an event resembles.
+    logs = [np.log1p(probabilities * 1e4) / 8, np.log1p(probabilities * 1e12) / 24]
+    ramps = []
+    if len(probabilities) == 2:
+        for low, high in itertools.pairwise(_PROBABILITY_BENDS):
+            ramps.append(0.5 * np.clip((probabilities - low) / (high - low), 0, 1))
+    return np.vstack([np.sqrt(probabilities), *logs, *ramps])
 
 
 def _scored_classes(fields: Fields, source: Source) -> tuple[Label, ...]:

@@ -86,14 +86,14 @@ def fit_score_fusion(
 
 def _affordable_events(systems: Sequence[System], events: Events) -> int:
     classes = len(events.axes.labels)
-    # A system has about three pooled features for each class, and three others.
-    features = sum(6 * classes if system.source.classes else 7 for system in systems)
+    # No system has many more features than this. They are not chosen yet, so cannot be counted.
+    features = sum(6 * classes + 20 if system.source.classes else 20 for system in systems)
     most = min(_MOST_EVENTS, _MOST_SCORES // classes, _MOST_FEATURES // features)
     return max(most, _FEWEST_PER_CLASS * classes)
 
 
 def _thinned(events: Events, most: int, rng: np.random.Generator) -> Ints:
-    # A system with classes has about six features for each.
+    """Return the rows of about `most` events. Small classes stay whole; the rest end equal."""
     if len(events) <= most:
         return np.arange(len(events))
     sizes = np.sort(events.sizes)

@@ -8,7 +8,7 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.transforms.descent import Preconditioner, descend
 
 # In log likelihood, for each model. Chance alone moves it by about half of the number of weights.
-_TOLERANCE = 0.05
+_TOLERANCE = 0.2
 # Events that a model is sure of still count for this much curvature, in case it changes its mind.
 _LEAST_CURVATURE = 1e-4
 

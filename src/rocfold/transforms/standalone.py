@@ -65,6 +65,9 @@ def encode_probabilities(encoding: Any, scores: Any, classes: list[Any]) -> tupl
     columns = [math.sqrt(score) for score in scores]
     columns += [math.log1p(score * 1e4) / 8 for score in scores]
     columns += [math.log1p(score * 1e12) / 24 for score in scores]
+    if len(labels) == 2:
+        for low, high in itertools.pairwise([0.01, 0.03, 0.08, 0.18, 0.3, 0.5]):
+            columns += [0.5 * min(max((score - low) / (high - low), 0.0), 1.0) for score in scores]
     if len(set(labels) & set(classes)) < 2:
         return [], columns, []
     by_label = dict(zip(labels, scores))
