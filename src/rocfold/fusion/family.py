@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.families.system import AnySystemFamily
+from rocfold.fusion.contexts import contexts_of
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import Fallback, FusedPolicy, labels_given
 from rocfold.fusion.rules.base import Parts, Rule
@@ -198,7 +199,7 @@ class FusedFamily(EventFamily[FusedPolicy]):
         for _ in range(rounds):
             for index in self._tunable_systems(policy):
                 checkpoint()
-                part_losses = _contexts(policy, labels, index, losses.rows).losses(losses)
+                part_losses = contexts_of(policy, labels, index, losses.rows).losses(losses)
                 part = self.parts[index].minimise(part_losses, policy.parts[index]).policy
                 if part is policy.parts[index]:
                     continue
@@ -220,7 +221,7 @@ class FusedFamily(EventFamily[FusedPolicy]):
         for _ in range(_MOST_ROUNDS):
             policy = self._climb_rule(policy, labels, outcomes, objective)
             for index in self._tunable_systems(policy):
-                part_outcomes = _contexts(policy, labels, index, outcomes.rows).outcomes(outcomes)
+                part_outcomes = contexts_of(policy, labels, index, outcomes.rows).outcomes(outcomes)
                 part = self.parts[index].climb(policy.parts[index], part_outcomes, objective)
                 policy = self._with_part(policy, labels, index, part)
             previous_merit = merit
@@ -275,43 +276,3 @@ def _policies_with_labels(part: AnySystemFamily) -> list[tuple[SystemPolicy, Int
     points = part.enumerate()
     policies = [points.policy_at(index) for index in range(len(points.counts))]
     return [(policy, part.decide(policy).astype(np.int64)) for policy in policies]
-
-
-@dataclass(frozen=True, eq=False)
-class _Contexts:
-    """A fusion as one system sees it, with the rule and the other systems fixed.
-
-    Events share a context if they have the same row of the fusion's losses or outcomes, and the
-    same labels from the other systems.
-    """
-
-    # Each event's context.
-    of_event: Ints
-    # Each context's row.
-    rows: Ints
-    # The fused decision in each context (down), for each label that the system may give (across).
-    decided: Ints
-
-    def losses(self, fused: Losses) -> Losses:
-        """Return what each of the system's labels would cost the fusion."""
-        return Losses(self.of_event, fused.table[self.rows[:, None], self.decided], fused.weights)
-
-    def outcomes(self, fused: Outcomes) -> Outcomes:
-        """Return where each of the system's labels would be counted in the fusion's confusion."""
-        return Outcomes(self.of_event, fused.cells[self.rows[:, None], self.decided], fused.weights)
-
-
-def _contexts(policy: FusedPolicy, labels: Ints, index: int, rows: Ints) -> _Contexts:
-    """Return the contexts of the system `index`, for events that have these rows."""
-    keys = labels.copy(order="F")
-    keys[:, index] = rows
-    groups, examples = group_rows(keys)
-    # The rule is applied to one event of each context, once with each of the system's labels.
-    width = len(policy.parts[index].decisions)
-    variants = np.repeat(labels[examples], width, axis=0)
-    variants[:, index] = np.tile(np.arange(width), len(examples))
-    return _Contexts(
-        of_event=groups.astype(np.int64),
-        rows=rows[examples],
-        decided=policy.rule.apply(variants).reshape(-1, width),
-    )
