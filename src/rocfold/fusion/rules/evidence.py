@@ -66,6 +66,17 @@ class Evidence:
         costs = losses.table / (1 if largest_cost == 0 else largest_cost)
         return Evidence(log_priors.round(_DECIMALS), log_chances, costs)
 
+    @staticmethod
+    def from_terms(biases: Floats, terms: Sequence[Floats], costs: Floats) -> "Evidence":
+        """Return the evidence whose log odds are the biases plus a row of each system's terms."""
+        # What makes a class's chances add up to 1 moves into its prior, so the odds stay the same.
+        log_totals = [np.logaddexp.reduce(matrix, axis=0) for matrix in terms]
+        log_chances = [matrix - totals for matrix, totals in zip(terms, log_totals)]
+        log_priors = biases + np.sum(log_totals, axis=0)
+        log_priors -= np.logaddexp.reduce(log_priors)
+        rounded = tuple(matrix.round(_DECIMALS) for matrix in log_chances)
+        return Evidence(log_priors.round(_DECIMALS), rounded, costs)
+
     def log_odds(self, labels: Ints) -> Floats:
         """Return each class's log odds for each row of labels. A missing label (−1) adds none."""
         total = np.tile(self.log_priors, (len(labels), 1))
