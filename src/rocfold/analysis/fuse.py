@@ -57,7 +57,8 @@ def fuse(
     `rules` names the rules to search, or gives your own as a function of the systems' labels or
     a dict by tuple of labels; "all" is every rule that applies. The default is AND, OR and each
     system alone for exactly two two-class systems. Otherwise it is a table, over the systems that
-    prove useful, and shrunk if it would be sparse. With `rank_by`, that functional picks the rule.
+    prove useful, and shrunk if it would be sparse. Where that cannot be proven best, it aims at new
+    events, not at the best value on these. With `rank_by`, that functional picks the rule.
 
     The other arguments are those of `evaluate`. A row with a missing value is dropped for all.
     """

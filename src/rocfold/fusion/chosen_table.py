@@ -93,4 +93,6 @@ class ChosenTableFamily(TableFamily):
         return objective.has_value(merit)
 
 
-DEFAULT_TABLE = RuleSpec(group=TABLE.name, name=TABLE.name, family=ChosenTableFamily)
+DEFAULT_TABLE = RuleSpec(
+    group=TABLE.name, name=TABLE.name, family=ChosenTableFamily, aims_at_new_events=True
+)

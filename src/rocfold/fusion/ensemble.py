@@ -48,6 +48,16 @@ class Ensemble:
         """How many labels each system has."""
         return [len(part.decisions) for part in self.parts]
 
+    @property
+    def has_only_hard_labels(self) -> bool:
+        """Whether no system has anything to tune."""
+        return all(part.is_fixed for part in self.parts)
+
+    @property
+    def tunes_only_cuts(self) -> bool:
+        """Whether every system that has something to tune cuts one score."""
+        return all(part.is_fixed or part.cuts_one_score for part in self.parts)
+
     def take(self, rows: Ints | Mask) -> "Ensemble":
         """Return the same systems on some of the events.
 

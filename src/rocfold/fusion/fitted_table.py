@@ -84,13 +84,9 @@ class FittedTableFamily(FusedFamily):
         in_class = Losses(self.outcomes.rows, np.eye(len(self.labels)), self.outcomes.weights)
         return TableCells(labels[examples], in_class.summed_by(groups, len(examples)))
 
-    @property
-    def _has_only_hard_labels(self) -> bool:
-        return all(part.is_fixed for part in self.parts)
-
     @cached_property
     def _fixed_table(self) -> FixedTable:
-        """The cells that every policy has, if the family `_has_only_hard_labels`."""
+        """The cells that every policy has, if the ensemble `has_only_hard_labels`."""
         losses = self.outcomes.losses(self.events.axes.zero_one)
         singles = single_policies(self.ensemble, losses)
         policy = self._fused(singles.policies, losses, singles.best)

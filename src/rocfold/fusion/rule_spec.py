@@ -27,6 +27,8 @@ class RuleSpec:
     rules: tuple[Rule, ...] = ()
     # Its one rule, if that is a Boolean rule over two systems.
     boolean_rule: BooleanRule | None = None
+    # Whether `fuse` may set aside the best policy on its events for one that suits new ones.
+    aims_at_new_events: bool = False
 
     def build(self, ensemble: Ensemble) -> FusedFamily:
         """Return the family in which `fuse` searches under this rule."""

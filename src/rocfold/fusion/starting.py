@@ -44,7 +44,7 @@ def _tuned_alone(ensemble: Ensemble, losses: Losses, index: int) -> tuple[System
 def starting_parts(ensemble: Ensemble, losses: Losses, singles: SinglePolicies) -> Iterator[Parts]:
     """Yield starts: the systems tuned alone, then untuned, then varied at random a few times."""
     yield singles.policies
-    if all(part.is_fixed for part in ensemble.parts):
+    if ensemble.has_only_hard_labels:
         return
 
     untuned = [part.untuned() for part in ensemble.parts]

@@ -80,7 +80,7 @@ class TableFamily(FittedTableFamily):
         return replace(points, policy_at=functools.partial(_table_at, self.name, points.policy_at))
 
     def size(self) -> int | None:
-        if not self._has_only_hard_labels:
+        if not self.ensemble.has_only_hard_labels:
             return None
         size: int = len(self.decisions) ** min(len(self._fixed_table.cells), _MOST_CELLS_TO_COUNT)
         return size if size <= _MOST_TABLES_TO_LIST else None
@@ -142,7 +142,7 @@ class ChainFamily(FittedTableFamily):
     """
 
     def size(self) -> int | None:
-        if not self._has_only_hard_labels:
+        if not self.ensemble.has_only_hard_labels:
             return None
         return len(self._fixed_table.cells) + 1
 

@@ -13,6 +13,7 @@ from rocfold.goals.goal import Goal
 from rocfold.learning.best_of import BestOf, least_merit
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner, tune
+from rocfold.learning.smooth_fusion import SmoothFusionLearner
 from rocfold.policies.system import SystemPolicy
 
 
@@ -42,12 +43,25 @@ class FusionLearner(Learner):
         best = list(alone.candidates).index(least_merit(alone.candidates))
         started = data.starting_from(SinglePolicies(tuple(starts), best, goal))
         rank_by = self.systems.rank_by
-        rules = {spec.name: RuleLearner(spec) for spec in self.specs}
+        rules = {spec.name: _learner_under(spec, data, alone) for spec in self.specs}
         fused = BestOf(rules, rank_by, in_parallel=False).fit(started, goal)
         # Where a ROC functional picks the rule, the goal is pursued under that rule alone.
         searched = fused.ranking[:1] if rank_by is not None else rules
         members = [cast(FusedFamily, fused.candidates[name].family) for name in searched]
         return replace(fused, family=RuleSetFamily(members), rival=alone)
+
+
+def _learner_under(spec: RuleSpec, data: Dataset, alone: Fit) -> Learner:
+    """Return the learner for one rule, given the fit whose candidates are the systems alone."""
+    if not spec.aims_at_new_events:
+        return RuleLearner(spec)
+    # A system is fused in the family that it had alone, so that the fusion can do as well as it.
+    family_types = {
+        name: type(cast(AnySystemFamily, fit.family))
+        for name, fit in alone.candidates.items()
+        if data.gives_decisions(name) and fit.family.kind != data.families[name].kind
+    }
+    return SmoothFusionLearner(family_types)
 
 
 def _start(family: AnySystemFamily, alone: Fit, goal: Goal) -> SystemPolicy:

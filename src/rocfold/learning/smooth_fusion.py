@@ -1,0 +1,48 @@
+"""The learner that fuses the systems' labels for new events."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rocfold.families.registry import FamilyType, better_type_for
+from rocfold.families.system import AnySystemFamily
+from rocfold.fusion.chosen_table import DEFAULT_TABLE
+from rocfold.fusion.ensemble import Ensemble
+from rocfold.fusion.smooth.pursuit import smooth_fusion
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.learning.dataset import Dataset
+from rocfold.learning.learner import Fit, Learner, tune
+from rocfold.search.results import SearchResult
+
+
+@dataclass(frozen=True)
+class SmoothFusionLearner(Learner):
+    """Fits a table over two or more systems, and their own policies, to do well on new events.
+
+    It tunes no system alone and seeks no proof, so it is quick. Where `smooth_fusion` does not
+    serve, it searches the default table on these events instead.
+
+    `family_types` has, by system, any type of family to use in place of the dataset's. Without it,
+    each system gets the type that is the better bet for the goal.
+    """
+
+    family_types: Mapping[str, FamilyType] | None = None
+
+    def fit(self, data: Dataset, goal: Goal) -> Fit:
+        family = DEFAULT_TABLE.build(data.ensemble)
+        objective = Objective(goal, data.events)
+        parts = [self._family_for(name, data, goal) for name in data.families]
+        policy = smooth_fusion(Ensemble(data.events, parts), objective)
+        if policy is None:
+            return tune(family, goal)
+        return Fit(SearchResult(policy), objective.merit(family.counts(policy)), family)
+
+    def _family_for(self, name: str, data: Dataset, goal: Goal) -> AnySystemFamily:
+        family = data.families[name]
+        if not data.gives_decisions(name):
+            return family
+        if self.family_types is None:
+            family_type = better_type_for(goal, family)
+        else:
+            family_type = self.family_types.get(name)
+        return family if family_type is None else family_type(family.events, family.system)
