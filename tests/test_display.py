@@ -86,3 +86,17 @@ def test_reprs_are_readable_and_names_stay_text_in_a_notebook(fusion):
     result = rf.evaluate(["<b>", "x"], {"<b>": ["<b>", "x"]}, folds=0)
     for own in (result, result.best.confusion):
         assert "<b>" not in own._repr_html_() and "&lt;b&gt;" in own._repr_html_()
+
+
+def test_a_recommendation_is_drawn_and_shown_in_a_notebook():
+    truth = np.arange(200) % 2
+    scores = truth + np.random.default_rng(0).normal(size=200)
+    result = rf.recommend(truth, {"<b>": scores}, folds=2)
+    names = [line.get_label() for line in result.plot().lines if "AUC" in line.get_label()]
+    # Recalibration keeps the order of these scores, and so must keep their area.
+    area = f"(AUC {rf.roc(truth, scores).auc():.3f})"
+    assert names == [f"<b> {area}", f"<b> recalibrated {area}"]
+    shown = result._repr_html_()
+    assert shown.startswith("<p><strong>Deploy &lt;b&gt; recalibrated") and "<b>" not in shown
+    result = rf.recommend("truth", frame("landsat3_bands.csv")[::20], system="red", folds=0)
+    assert [own.get_text() for own in result.plot().get_yticklabels()] == list(result.candidates)

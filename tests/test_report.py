@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 import rocfold as rf
 from rocfold.families.public import bare_family
 from rocfold.report.explorer import manifold_for_page
+from rocfold.report.recommendation import headline
 from samples import (
     ABANDONS,
     BELOW_GUESSING,
@@ -18,6 +19,7 @@ from samples import (
     allows,
     frame,
     noisy_probabilities,
+    quiet,
     uneven_costs,
 )
 
@@ -184,3 +186,96 @@ def test_the_headline_is_honest_about_noise_and_mixtures(tmp_path):
     rf.evaluate(truth, truth + rng.integers(0, 3, 300) * 0.7, **options)
     assert json.loads(block(path.read_text(), "policy-file")) == json.loads(saved.read_text())
     assert "as a random mixture</h1>" in path.read_text()
+
+
+def scored(classes, names="ab", size=240, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = np.arange(size) % classes
+    return truth, {name: noisy_probabilities(rng, truth, classes) for name in names}
+
+
+def test_a_recommendation_in_the_browser(open_report):
+    truth, systems = scored(2, HOSTILE[:2])
+    result = rf.recommend(truth, systems, folds=2)
+    page = open_report(result)
+    assert page.inner_text("h1") == headline(result)
+    assert page.locator("script").count() == 2 and page.locator("img").count() == 0
+    assert page.locator("#ranking td:first-child").all_inner_texts() == list(result.candidates)
+    assert "What each system adds" in page.inner_text("#ranking")
+    assert "Sending only labels" in page.inner_text("#ranking")
+    assert f"{result.name} (AUC" in page.text_content("#curves svg")
+    costs = np.array([[0, 1], [7, 0]])
+    least = (result.manifold().errors * costs * [[0.4], [0.6]]).sum(axis=(1, 2)).min()
+    assert explore(page, costs, 0.4)[0] == pytest.approx(least, abs=1e-9)
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("classes", "names", "options", "words"),
+    [
+        (2, "a", {"limits": {"fpr": 0.104}, "mixture": True}, "as a random mixture</h1>"),
+        (2, "a", {"limits": {"fpr": 0.3}, "guarantee": 0.9}, "Guaranteed on new events"),
+        (2, "ab", {"test": scored(2, seed=1)}, "on test events"),
+        (2, "a", {"reject": True, "limits": {"correct-given-declared": 0.9}}, "declared, of"),
+        (3, "a", {"confusers": [2]}, "confuser 2 accepted"),
+        (3, "a", {"folds": 0}, "All three classes at once"),
+        (13, "a", {"folds": 0}, "at most 12 classes"),
+    ],
+)
+def test_the_page_shows_the_recommended_policy_that_is_saved(
+    classes, names, options, words, tmp_path
+):
+    path = tmp_path / "report.html"
+    saved = tmp_path / "policy.json"
+    if "test" not in options:
+        options = {"folds": 2} | options
+    truth, systems = scored(classes, names)
+    rf.recommend(truth, systems, save=saved, report=path, **options)
+    page = path.read_text()
+    assert json.loads(block(page, "policy-file")) == json.loads(saved.read_text())
+    assert f"<pre>{rf.load_policy(saved)}</pre>" in html.unescape(page)
+    assert words in page
+
+
+@quiet
+def test_the_page_of_a_nearest_miss_has_no_policy_file(tmp_path):
+    path = tmp_path / "report.html"
+    with pytest.raises(rf.InfeasibleError):
+        rf.recommend(*scored(2), limits={"fpr": 0, "tpr": 1}, folds=0, report=path)
+    page = path.read_text()
+    assert "comes nearest</h1>" in page and 'id="policy-file"' not in page
+
+
+@allows("scores are missing")
+def test_a_system_with_gaps_is_drawn_recalibrated(tmp_path):
+    path = tmp_path / "report.html"
+    truth, systems = scored(2)
+    systems["b"][::7] = np.nan
+    result = rf.recommend(truth, systems, folds=0, report=path)
+    page = path.read_text()
+    assert "b recalibrated (AUC" in page and "a recalibrated (AUC" not in page
+    assert result.notes[0] in page
+
+
+def test_the_page_reproduces_a_recommendation(run, tmp_path):
+    path = tmp_path / "report.html"
+    options = ["--positive", "mine", "--system", "low", "--folds", 2, "--json", "--report", path]
+    first = run("recommend", EXAMPLES / "sonar.csv", *options).json
+    command = shlex.split(block(path.read_text(), "command").replace("\\\n", ""))
+    assert run(*command[1:], "--json").json == first
+
+
+def test_a_fitted_explorer_is_near_the_least_cost_rule_and_holds_no_events(tmp_path):
+    path = tmp_path / "report.html"
+    truth, systems = scored(6, "a", size=3000)
+    result = rf.recommend(truth, systems, folds=0, report=path)
+    page = path.read_text()
+    rates = np.array(json.loads(re.search('id="points">(.*?)</script>', page)[1])["rates"])
+    probabilities = result.best.policy.probabilities(systems)
+    for place, factor in [(0, 4), (3, 20), (5, 0.2), ((1, 2), 8), ((4, 0), 50)]:
+        costs = 1 - np.eye(6)
+        costs[place] *= factor
+        plain = costs[truth, (probabilities @ costs).argmin(axis=1)].mean()
+        assert (rates * costs / 6).sum(axis=(1, 2)).min() == pytest.approx(plain, rel=0.04)
+    for values in (systems["a"], probabilities):
+        assert not any(f"{value:.13f}"[:-2] in page for value in values[:50].flat)

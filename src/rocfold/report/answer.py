@@ -28,7 +28,7 @@ class Answer:
     single: OperatingPoint
     headline: str
     errors: list[str]
-    # Whether fusion helps, if the result is a fusion's.
+    # Whether fusion helps, if any was tried.
     fusion: str | None
     certainty: list[str]
 
@@ -36,19 +36,20 @@ class Answer:
 def answer_to(result: Evaluation, words: Wording) -> Answer:
     """Return the result's recommendation, with the sentences that go with it."""
     advice = advice_for(result)
-    fusion = None
-    if isinstance(result, Fusion):
-        sentence = words.verdict(result)
-        fusion = sentence[0].upper() + sentence[1:]
     return Answer(
         name=advice.name,
         point=advice.point,
         single=advice.single,
         headline=_headline(result, advice),
         errors=errors_in_words(result, advice.point, words),
-        fusion=fusion,
+        fusion=capitalised(words.verdict(result)) if isinstance(result, Fusion) else None,
         certainty=certainty(result, advice.point, words),
     )
+
+
+def capitalised(sentence: str) -> str:
+    """Return the sentence with a capital first letter, and the names in it as they are."""
+    return sentence[0].upper() + sentence[1:]
 
 
 def _headline(result: Evaluation, advice: Advice) -> str:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Ints, rates_of
+from rocfold.core.arrays import Floats, Ints, rates_of
+from rocfold.core.axes import Axes
+from rocfold.families.fitted.family import FittedFamily
 from rocfold.goals.goal import Goal
 from rocfold.manifold.bare_manifold import BareManifold
 from rocfold.manifold.building import affordable_manifold, cheapest_policies, cost_directions
@@ -19,6 +21,11 @@ _SEARCHES = 120
 _SLOW_SEARCHES = 16
 _NEARBY_POINTS = 400
 _MOST_POINTS = 2000
+# The factors by which a reader is likely to change a class's costs or prior, or a single cost.
+_CLASS_FACTORS = (0.1, 0.3, 0.5, 2, 3, 5, 10, 30, 100)
+_CELL_FACTORS = (3, 10, 30)
+# The deviation of the logarithms of the factors, when every cost is changed at once.
+_EDIT_SPREAD = 1.0
 # The points are priced for a batch of costs at a time, to save memory.
 _COST_BATCHES = 40
 _RATE_DECIMALS = 12
@@ -26,10 +33,13 @@ _RATE_DECIMALS = 12
 _LONGEST_DESCRIPTION = 1500
 
 
-def manifold_for_page(family: AnyFamily, chosen: OperatingPoint, seed: int) -> BareManifold:
+def manifold_for_page(
+    family: AnyFamily, chosen: OperatingPoint, seed: int, goal: Goal | None = None
+) -> BareManifold:
     """Return a manifold that is quick to build: for thresholds, only their hull.
 
-    If it must be a sample, the chosen point is always among the points seen.
+    If it must be a sample, the chosen point is always among the points seen. With the `goal`, a
+    fitted family's sample has the least-cost rules for likely changes to that goal's costs.
     """
     thresholds = family.as_thresholds()
     if thresholds is not None:
@@ -44,8 +54,35 @@ def manifold_for_page(family: AnyFamily, chosen: OperatingPoint, seed: int) -> B
     best = cheapest_policies(family, searches, rng, start=policy)
     points = Points(chosen.confusion.counts[None], [policy].__getitem__)
     points = points.joined(family.applied(best))
-    points = points.joined(family.nearby(best, _NEARBY_POINTS, rng))
-    return BareManifold(family, points, exact=False)
+    if goal is not None and isinstance(family, FittedFamily):
+        # Here the rule for given costs takes no search, so it is as quick as a random one.
+        edits = _likely_edits(family, goal, rng)
+        nearby = family.applied([family.cheapest(prices, policy).policy for prices in edits])
+    else:
+        nearby = family.nearby(best, _NEARBY_POINTS, rng)
+    return BareManifold(family, points.joined(nearby), exact=False)
+
+
+def _likely_edits(family: AnyFamily, goal: Goal, rng: np.random.Generator) -> list[Floats]:
+    """Return prices on the rates: the explorer's first, and then those that a reader may try."""
+    axes = family.events.axes
+    prices = _first_costs(goal, axes) * goal.shares(axes, family.events.totals)[:, None]
+    changes = [(truth, factor) for truth in range(len(prices)) for factor in _CLASS_FACTORS]
+    changes += [(tuple(cell), factor) for cell in np.argwhere(prices) for factor in _CELL_FACTORS]
+    edits = [prices]
+    for place, factor in changes:
+        edited = prices.copy()
+        edited[place] *= factor
+        edits.append(edited)
+    while len(edits) < _NEARBY_POINTS:
+        edits.append(prices * rng.lognormal(sigma=_EDIT_SPREAD, size=prices.shape))
+    return edits
+
+
+def _first_costs(goal: Goal, axes: Axes) -> Floats:
+    """Return the costs that the explorer starts from."""
+    costs = goal.cost_matrix(axes)
+    return axes.zero_one if costs is None else costs
 
 
 def explorer_data(manifold: BareManifold, chosen: OperatingPoint, goal: Goal) -> Document:
@@ -54,12 +91,11 @@ def explorer_data(manifold: BareManifold, chosen: OperatingPoint, goal: Goal) ->
     offered, complete = _points_to_offer(manifold)
     counts = [chosen.confusion.counts, *manifold.counts(offered)]
     policies = [bare_policy(chosen.policy), *map(manifold.policy, offered)]
-    costs = goal.cost_matrix(axes)
     return {
         "labels": list(map(str, axes.labels)),
         "decisions": list(map(str, axes.decisions)),
         "right": axes.right.tolist(),
-        "costs": (axes.zero_one if costs is None else costs).tolist(),
+        "costs": _first_costs(goal, axes).tolist(),
         "priors": goal.shares(axes, manifold.family.events.totals).tolist(),
         "complete": complete,
         "rates": rates_of(np.array(counts)).round(_RATE_DECIMALS).tolist(),

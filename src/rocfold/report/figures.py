@@ -8,19 +8,23 @@ import numpy as np
 from rocfold.core.aliases import PlotAxes
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.confusion import Confusion, axes_of
-from rocfold.families.public import bare_family
+from rocfold.families.fitted.family import FittedFamily
+from rocfold.families.public import Family, bare_family
 from rocfold.goals.objective import Objective
 from rocfold.inference.bands import band_of
 from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.roc import bare_curve
 from rocfold.points.operating_point import OperatingPoint
+from rocfold.policies.public import bare_policy
 from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
 from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID, count_text, percent
 from rocfold.report.words import Wording
-from rocfold.results.base import origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import family_of_best, leading_points
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.fusion import Fusion, best_family, fusion_name
+from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.recommendation import Recommendation
 
 MOST_CURVES = 5
 MOST_RANKED = 20
@@ -111,29 +115,53 @@ def _write_counts(confusion: Confusion, ax: PlotAxes) -> None:
         ax.text(decision, truth, text, ha="center", va="center", color=colour, fontsize="small")
 
 
-def plot_result(result: Evaluation, ax: PlotAxes | None) -> PlotAxes:
+def plot_result(result: Result, ax: PlotAxes | None) -> PlotAxes:
     """Draw the result's ROC curves if it has any, and otherwise its ranking."""
     if not has_curves(result):
         return plot_ranking(result, ax)
-    fused = bare_curve(result.fused_family.roc()) if isinstance(result, Fusion) else None
-    return plot_curves(result, ax, result.best, fused)
+    bold = None if bold_curve_name(result) is None else _curve_of(family_of_best(result))
+    return plot_curves(result, ax, result.best, bold)
 
 
-def has_curves(result: Evaluation) -> bool:
+def bold_curve_name(result: Result) -> str | None:
+    """Return the name of the curve that is drawn over those of the systems, if there is one.
+
+    That is a fusion, or a recommended candidate that is not already drawn as a system.
+    """
+    if isinstance(result, Recommendation):
+        return None if result.name in _systems_drawn(result) else result.name
+    return fusion_name(result) if isinstance(result, Fusion) else None
+
+
+def _curve_of(family: Family) -> BareCurve:
+    return fitted_curve(family) or bare_curve(family.roc())
+
+
+def fitted_curve(family: Family) -> BareCurve | None:
+    """Return the curve of every threshold on a family's fitted probabilities, if it has those.
+
+    The family's own curve joins only the non-dominated points, so its area would be larger than a
+    system's for the very same order of the events.
+    """
+    bare = bare_family(family)
+    return bare_curve(Family(bare.rules).roc()) if isinstance(bare, FittedFamily) else None
+
+
+def has_curves(result: Result) -> bool:
     """Return whether the result has two classes and two decisions, as a ROC curve needs."""
-    return bare_family(best_family(result)).events.axes.shape == (2, 2)
+    return bare_family(family_of_best(result)).events.axes.shape == (2, 2)
 
 
 def plot_curves(
-    result: Evaluation, ax: PlotAxes | None, chosen: OperatingPoint, fused: BareCurve | None
+    result: Result, ax: PlotAxes | None, chosen: OperatingPoint, bold: BareCurve | None
 ) -> PlotAxes:
-    """Draw the best systems' curves and the `fused` one, with the chosen point and its goal."""
+    """Draw the best systems' curves and the `bold` one, with the chosen point and its goal."""
     ax = axes_or_new(ax)
     axes = axes_of(chosen.confusion)
     positive = axes.labels.index(axes.sides_or_order("A ROC curve")[1])
     _draw_systems(result, ax, positive)
-    if isinstance(result, Fusion) and fused is not None:
-        plot_curve(fused, ax, band=False, label=fusion_name(result), color=INK, linewidth=2)
+    if bold is not None:
+        plot_curve(bold, ax, band=False, label=bold_curve_name(result), color=INK, linewidth=2)
     fpr, tpr = _roc_point(chosen.confusion, positive)
     # A straight line needs many points, since it bends on a logarithmic axis.
     across = np.union1d(np.linspace(0, 1, 50), np.geomspace(1e-9, 1, 300))
@@ -162,20 +190,36 @@ def _roc_point(confusion: Confusion, positive: int) -> tuple[float, float]:
     return fpr, tpr
 
 
-def _draw_systems(result: Evaluation, ax: PlotAxes, positive: int) -> None:
+def _draw_systems(result: Result, ax: PlotAxes, positive: int) -> None:
     """Draw the best systems: each as its curve, or as a square if it has only one policy."""
     origin = origin_of(result)
-    for name, style in zip(result.ranking[:MOST_CURVES], drawing.line_styles()):
-        if origin.family_types[name].is_fixed:
-            fpr, tpr = _roc_point(result.systems[name].confusion, positive)
+    for (name, point), style in zip(_systems_drawn(result).items(), drawing.line_styles()):
+        # A candidate that is no system itself was fitted to these events, so no band holds for it.
+        is_system = name in origin.family_types
+        if is_system and origin.family_types[name].is_fixed:
+            fpr, tpr = _roc_point(point.confusion, positive)
             ax.plot(fpr, tpr, "s", color=style["color"], label=plain(name))
         else:
-            curve = bare_curve(origin.families[name].roc())
-            has_band = curve.family is not None
+            curve = _curve_of(origin.families[name])
+            has_band = is_system and curve.family is not None
             plot_curve(curve, ax, band=has_band, label=name, linewidth=1.5, **style)
 
 
-def _draw_limits(result: Evaluation, ax: PlotAxes, chosen: OperatingPoint) -> None:
+def _systems_drawn(result: Result) -> dict[str, OperatingPoint]:
+    """Return the best systems by name. In a recommendation, one with gaps is recalibrated."""
+    if isinstance(result, Evaluation):
+        return {name: result.systems[name] for name in result.ranking[:MOST_CURVES]}
+    assert isinstance(result, Recommendation)
+    with_gaps = result.columns.keys() - result.candidates.keys()
+    systems = []
+    for name, point in result.candidates.items():
+        read = [source.name for source in bare_policy(point.policy).inputs]
+        if name in result.columns or (len(read) == 1 and read[0] in with_gaps):
+            systems.append((name, point))
+    return dict(systems[:MOST_CURVES])
+
+
+def _draw_limits(result: Result, ax: PlotAxes, chosen: OperatingPoint) -> None:
     """Draw a dotted line for each limit on one of the curve's two coordinates."""
     for limit, outcome in zip(origin_of(result).goal.limits, chosen.limits):
         roc_axis = limit.functional.roc_axis
@@ -184,9 +228,9 @@ def _draw_limits(result: Evaluation, ax: PlotAxes, chosen: OperatingPoint) -> No
             draw(outcome.limit, color=VERMILION, linestyle=":", linewidth=1, label=str(outcome))
 
 
-def _equal_cost_slope(result: Evaluation, positive: int) -> float | None:
+def _equal_cost_slope(result: Result, positive: int) -> float | None:
     """Return the slope of the lines of equal cost, if the goal is linear and both errors cost."""
-    events = bare_family(best_family(result)).events
+    events = bare_family(family_of_best(result)).events
     objective = Objective(origin_of(result).goal, events)
     if objective.linear is None:
         return None
@@ -197,14 +241,11 @@ def _equal_cost_slope(result: Evaluation, positive: int) -> float | None:
     return float(regrets[1 - positive] / regrets[positive])
 
 
-def plot_ranking(result: Evaluation, ax: PlotAxes | None) -> PlotAxes:
-    """Draw a row for any fusion and for each of the best systems, with tuned and held-out value."""
+def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
+    """Draw a row for each leading system, fusion or candidate, with tuned and held-out value."""
     ax = axes_or_new(ax)
     words = Wording(result)
-    points: dict[str, OperatingPoint] = {}
-    if isinstance(result, Fusion):
-        points[fusion_name(result)] = result.best
-    points |= {name: result.systems[name] for name in result.ranking[:MOST_RANKED]}
+    points = leading_points(result, MOST_RANKED)
     rows = np.arange(len(points))
     estimates = [point.held_out for point in points.values() if point.held_out is not None]
     if len(estimates) == len(points):

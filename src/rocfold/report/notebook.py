@@ -5,11 +5,15 @@ import math
 from collections.abc import Sequence
 
 from rocfold.core.tabular import Columns
-from rocfold.report import sections
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.report import recommendation, sections
+from rocfold.report.answer import errors_in_words
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.deployment import as_asked
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
+from rocfold.results.recommendation import Recommendation
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 24
@@ -24,18 +28,43 @@ def table_html(title: str, table: Columns) -> str:
 def evaluation_html(result: Evaluation) -> str:
     """Return the main parts of the summary of `evaluate` or `fuse`."""
     words = Wording(result)
-    best = result.best
     parts = [
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
-        f"<pre>{html.escape(str(best.policy))}</pre>",
-        _html(confusion_table((best.held_out or best).confusion)),
+        *_policy_and_errors(result.best),
     ]
-    if best.limits:
-        parts.append(_html(sections.limits(best)))
     if isinstance(result, Fusion):
         parts.append(_paragraph(f"Verdict: {result.verdict} — {words.verdict(result)}"))
     return "".join(parts)
+
+
+def recommendation_html(result: Recommendation) -> str:
+    """Return the answer of `recommend`, the leading candidates, and the policy with its errors."""
+    words = Wording(result)
+    best = as_asked(result, result.best)
+    answer = errors_in_words(result, best, words, is_brief=True)
+    if result.verdict is not None:
+        answer.append(f"Verdict: {result.verdict} — {recommendation.verdict(result, words)}")
+    findings = recommendation.findings(result, words, with_intervals=False)
+    parts = [
+        f"<p><strong>{html.escape(recommendation.headline(result))}.</strong></p>",
+        *map(_paragraph, answer),
+        _html(recommendation.candidates_table(result, words, _MOST_ROWS, with_tuned=False)),
+        *map(_paragraph, [*findings, *result.notes, *sections.setting(result, words)[:2]]),
+        *_policy_and_errors(best),
+    ]
+    return "".join(parts)
+
+
+def _policy_and_errors(point: OperatingPoint) -> list[str]:
+    """Return the point's policy, the confusion to expect of it, and the table of any limits."""
+    parts = [
+        f"<pre>{html.escape(str(point.policy))}</pre>",
+        _html(confusion_table((point.held_out or point).confusion)),
+    ]
+    if point.limits:
+        parts.append(_html(sections.limits(point)))
+    return parts
 
 
 def _first_rows(table: Columns) -> TextTable:

@@ -9,13 +9,15 @@ from rocfold.core.confusion import axes_of
 from rocfold.core.errors import printable
 from rocfold.functionals.public import bare_functional
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.report import explorer, reproduce, sections, text_table
-from rocfold.report.answer import Answer, answer_to
+from rocfold.report import explorer, recommendation, reproduce, sections, text_table
+from rocfold.report.answer import Answer, answer_to, capitalised, certainty, errors_in_words
 from rocfold.report.pictures import ranking_picture, trade_offs_of
 from rocfold.report.words import Wording, with_flags
-from rocfold.results.base import origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import as_asked, leading_points
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.fusion import Fusion
+from rocfold.results.recommendation import Recommendation
 from rocfold.storage.atomic import check_output, replacing
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ _MOST_CONFUSIONS = 6
 _LONGEST_POLICY = 200_000
 
 
-def save_report(result: Evaluation, path: PathLike) -> None:
+def save_report(result: Result, path: PathLike) -> None:
     """Write the page, unless `path` is one of the result's inputs."""
     check_output(path, axes_of(result.best.confusion).input_files)
     page = _environment().get_template("page.html").render(_content(result))
@@ -54,10 +56,16 @@ def _environment() -> "Environment":
     return environment
 
 
-def _content(result: Evaluation) -> dict[str, object]:
+def _content(result: Result) -> dict[str, object]:
     """Return every variable of the page's template."""
     words = Wording(result)
-    answer = answer_to(result, words)
+    if isinstance(result, Recommendation):
+        answer = _recommended(result, words)
+        evidence = _candidates(result, words)
+    else:
+        assert isinstance(result, Evaluation)
+        answer = answer_to(result, words)
+        evidence = _systems(result, words)
     point = answer.point
     recipe = origin_of(result).recipe
     command = reproduce.command(recipe)
@@ -73,8 +81,8 @@ def _content(result: Evaluation) -> dict[str, object]:
         "limit_notes": sections.limit_notes(point, words),
         "costed": bare_functional(result.functional).takes_costs,
         "declarations": declarations,
-        "systems": sections.systems(result, words),
-        "systems_note": sections.systems_note(result, words),
+        **evidence,
+        "has_candidates": isinstance(result, Recommendation),
         "fusion": _fusion(result, words) if isinstance(result, Fusion) else None,
         "ranking": ranking_picture(result, words),
         "command": command,
@@ -87,10 +95,45 @@ def _content(result: Evaluation) -> dict[str, object]:
     }
 
 
-def _other_points(result: Evaluation, answer: Answer) -> dict[str, OperatingPoint]:
-    """Return the fusion and the leading systems, but for the one that is recommended."""
-    points = {fusion_name(result): result.best} if isinstance(result, Fusion) else {}
-    points |= {name: result.systems[name] for name in result.ranking[:_MOST_CONFUSIONS]}
+def _recommended(result: Recommendation, words: Wording) -> Answer:
+    """Return the answer of `recommend`, whose point is the one that `save=` writes."""
+    point = as_asked(result, result.best)
+    fusion = None
+    if result.verdict is not None:
+        fusion = capitalised(recommendation.verdict(result, words))
+    return Answer(
+        name=result.name,
+        point=point,
+        single=result.best,
+        headline=recommendation.headline(result),
+        errors=errors_in_words(result, point, words),
+        fusion=fusion,
+        certainty=certainty(result, point, words),
+    )
+
+
+def _candidates(result: Recommendation, words: Wording) -> dict[str, object]:
+    """Return the table of all the candidates, its note, and the findings that follow it."""
+    everything = len(result.candidates)
+    return {
+        "ranked": recommendation.candidates_table(result, words, everything, with_tuned=True),
+        "ranked_note": recommendation.table_note(result),
+        "findings": [*recommendation.findings(result, words, with_intervals=True), *result.notes],
+    }
+
+
+def _systems(result: Evaluation, words: Wording) -> dict[str, object]:
+    """Return the same for the systems."""
+    return {
+        "ranked": sections.systems(result, words),
+        "ranked_note": sections.systems_note(result, words),
+        "findings": [],
+    }
+
+
+def _other_points(result: Result, answer: Answer) -> dict[str, OperatingPoint]:
+    """Return the leading points, but for the one that is recommended."""
+    points = leading_points(result, _MOST_CONFUSIONS)
     return {name: point for name, point in points.items() if name != answer.name}
 
 

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 from rocfold.core.confusion import Confusion
 from rocfold.families.public import bare_family
+from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.bare_manifold import BareManifold
 from rocfold.manifold.manifold_curve import curve_of
 from rocfold.report import explorer, figures, manifold_figures
 from rocfold.report.answer import Answer
 from rocfold.report.drawing import as_svg
 from rocfold.report.words import Wording
-from rocfold.results.base import origin_of
+from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import family_of_best
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.fusion import Fusion, best_family
+from rocfold.results.recommendation import Recommendation
 
 _MOST_TRADE_OFFS = 3
 # Widths and heights in inches.
@@ -43,22 +45,29 @@ class TradeOffs:
     trade_offs: Sequence[Picture] = ()
 
 
-def ranking_picture(result: Evaluation, words: Wording) -> Picture:
-    """Return the chart of each system's value, which grows with their number."""
-    rows = min(len(result.systems) + 1, figures.MOST_RANKED)
-    svg = as_svg(functools.partial(figures.plot_ranking, result), (5, 1.4 + 0.3 * rows))
-    return Picture(svg, f"The {words.measure} of each system")
+def ranking_picture(result: Result, words: Wording) -> Picture:
+    """Return the chart of each system's or candidate's value, which grows with their number."""
+    if isinstance(result, Recommendation):
+        rows = len(result.candidates)
+        what = "candidate"
+    else:
+        assert isinstance(result, Evaluation)
+        rows = len(result.systems) + 1
+        what = "system"
+    height = 1.4 + 0.3 * min(rows, figures.MOST_RANKED)
+    svg = as_svg(functools.partial(figures.plot_ranking, result), (5, height))
+    return Picture(svg, f"The {words.measure} of each {what}")
 
 
-def trade_offs_of(result: Evaluation, answer: Answer) -> TradeOffs:
+def trade_offs_of(result: Result, answer: Answer) -> TradeOffs:
     """Return the explorer and the pictures for the family of the recommended policy."""
     origin = origin_of(result)
-    is_fusion = answer.name not in result.systems
-    family = bare_family(best_family(result) if is_fusion else origin.families[answer.name])
+    # Only the fusion from `fuse` is not among these families.
+    family = bare_family(origin.families.get(answer.name) or family_of_best(result))
     if len(family.labels) > explorer.MOST_CLASSES or not family.events.totals.all():
         return TradeOffs()
     point = answer.single
-    manifold = explorer.manifold_for_page(family, point, origin.goal.seed)
+    manifold = explorer.manifold_for_page(family, point, origin.goal.seed, origin.goal)
     shown = TradeOffs(explorer.explorer_data(manifold, point, origin.goal), manifold.exact)
     if not figures.has_curves(result):
         return replace(
@@ -66,14 +75,20 @@ def trade_offs_of(result: Evaluation, answer: Answer) -> TradeOffs:
             surface=_surfaces(manifold, point.confusion),
             trade_offs=_pairs_of_errors(manifold, point.confusion),
         )
-    fused = None
-    if is_fusion:
-        fused = curve_of(manifold)
-    elif isinstance(result, Fusion):
-        fused_family = bare_family(result.fused_family)
-        fused = curve_of(explorer.manifold_for_page(fused_family, result.best, origin.goal.seed))
-    draw = functools.partial(figures.plot_curves, result, chosen=point, fused=fused)
+    bold = _bold_curve(result, manifold)
+    draw = functools.partial(figures.plot_curves, result, chosen=point, bold=bold)
     return replace(shown, curves=Picture(as_svg(draw, _CURVES_SIZE), "ROC curves"))
+
+
+def _bold_curve(result: Result, explored: BareManifold) -> BareCurve | None:
+    """Return the curve to draw over the systems', from the `explored` manifold if that has it."""
+    if figures.bold_curve_name(result) is None:
+        return None
+    family = family_of_best(result)
+    if bare_family(family) is explored.family:
+        return figures.fitted_curve(family) or curve_of(explored)
+    seed = origin_of(result).goal.seed
+    return curve_of(explorer.manifold_for_page(bare_family(family), result.best, seed))
 
 
 def _surfaces(manifold: BareManifold, chosen: Confusion) -> list[Picture]:

@@ -9,7 +9,7 @@ from rocfold.points.misses import infeasible
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result, origin_of
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.fusion import Fusion, fusion_name
+from rocfold.results.fusion import Fusion, best_family, fusion_name
 from rocfold.results.recommendation import Recommendation
 from rocfold.study.settings import Outputs
 
@@ -37,6 +37,23 @@ def advice_for(result: Evaluation) -> Advice:
             name = fusion_name(result)
             single = result.best
     return Advice(name, as_asked(result, single), single, is_fusion)
+
+
+def family_of_best(result: Result) -> Family:
+    """Return the family that `result.best` was chosen from."""
+    if isinstance(result, Evaluation):
+        return best_family(result)
+    assert isinstance(result, Recommendation)
+    return origin_of(result).families[result.name]
+
+
+def leading_points(result: Result, most: int) -> dict[str, OperatingPoint]:
+    """Return the `most` leading candidates or systems by name, after the fusion from `fuse`."""
+    if isinstance(result, Recommendation):
+        return dict(list(result.candidates.items())[:most])
+    assert isinstance(result, Evaluation)
+    points = {fusion_name(result): result.best} if isinstance(result, Fusion) else {}
+    return points | {name: result.systems[name] for name in result.ranking[:most]}
 
 
 def point_to_save(result: Result) -> OperatingPoint:

@@ -98,6 +98,11 @@ class Recommendation(Result):
             rows[0]["verdict"] = self.verdict
         return rows
 
+    def _repr_html_(self) -> str:
+        from rocfold.report.notebook import recommendation_html
+
+        return recommendation_html(self)
+
     def __repr__(self) -> str:
         from rocfold.report.recommendation import recommendation_text
 
