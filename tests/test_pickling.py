@@ -131,3 +131,29 @@ def test_an_estimators_pickle_does_not_grow_with_the_events(fused):
         with pytest.raises(rf.InputError, match="needs the tuning events"):
             twin.result_.plot()
     assert large.result_.systems[large.result_.ranking[0]].manifold().exact
+
+
+def test_a_recommending_estimators_pickle_does_not_grow_with_the_events():
+    def fitted(size):
+        truth = np.arange(size) % 2
+        features = truth[:, None] + np.random.default_rng(0).normal(size=(size, 2))
+        members = [("bayes", GaussianNB()), ("linear", LogisticRegression())]
+        model = FusedClassifier(members, recommend=True)
+        return model.fit(features, truth, sample_weight=np.ones(size))
+
+    small = fitted(200)
+    large = fitted(10_000)
+    assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 3000
+    twin = revived(large)
+    assert twin.result_.to_dict() == large.result_.to_dict()
+    assert np.array_equal(twin.predict_proba(np.eye(2)), large.predict_proba(np.eye(2)))
+    for needs_events in (twin.result_.plot, twin.result_.manifold):
+        with pytest.raises(rf.InputError, match="needs the tuning events"):
+            needs_events()
+    assert large.result_.manifold().exact
+
+
+def test_an_estimator_that_was_pickled_without_recommend():
+    model = TunedClassifier(GaussianNB())
+    del model.recommend
+    assert revived(model).get_params()["recommend"] is False

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import matthews_corrcoef
@@ -37,7 +38,13 @@ def pair():
 # One check gives a class no weight, and naive Bayes then takes the logarithm of its prior.
 @pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn.naive_bayes")
 @pytest.mark.parametrize(
-    "estimator", [TunedClassifier(LogisticRegression()), FusedClassifier(pair())]
+    "estimator",
+    [
+        TunedClassifier(LogisticRegression()),
+        FusedClassifier(pair()),
+        TunedClassifier(LogisticRegression(), recommend=True),
+        FusedClassifier(pair(), recommend=True),
+    ],
 )
 def test_scikit_learns_own_checks(estimator):
     assert sum(own["status"] == "passed" for own in check_estimator(estimator)) > 50
@@ -93,3 +100,49 @@ def test_rejecting_groups_and_a_verdict():
     }
     with pytest.raises(rf.InputError, match="at least two"):
         FusedClassifier(pair()[:1]).fit(X, y)
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RidgeClassifier()])
+@pytest.mark.parametrize(("classes", "positive"), [(2, "bus"), (2, "tank"), (3, None)])
+def test_probabilities_follow_the_classes(estimator, classes, positive):
+    X, y = events(classes)
+    model = TunedClassifier(estimator.fit(X, y), cv="prefit", positive=positive, recommend=True)
+    probabilities = model.fit(X, y).predict_proba(X)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert (model.classes_[probabilities.argmax(axis=1)] == model.predict(X)).all()
+    assert model.score(X, y) > estimator.score(X, y) - 0.03
+    assert model.predict_proba(X[:1]) == pytest.approx(probabilities[:1])
+
+
+def test_recommending_with_weights_groups_and_rejecting():
+    X, y = events(2)
+    cost = rf.BayesCost({"bus": {"tank": 3, "reject": 1}, "tank": {"bus": 3, "reject": 1}})
+    weights = np.where(y == "bus", 3.0, 1.0)
+    model = FusedClassifier(pair(), cost, GroupKFold(3), recommend=True)
+    model.fit(X, y, sample_weight=weights, groups=np.arange(len(y)) // 5)
+    assert model.policy_ is model.result_.candidates["score fusion"].policy
+    assert set(model.predict(X)) == {"bus", "tank", "reject"}
+    shares = np.average(model.predict_proba(X), axis=0, weights=weights)
+    assert shares == pytest.approx([0.75, 0.25], abs=0.04)
+
+
+def test_predict_proba_exists_only_where_the_policy_has_probabilities():
+    X, y = events(2)
+    model = TunedClassifier(GaussianNB())
+    assert not hasattr(model, "predict_proba")
+    model.fit(X, y).set_params(recommend=True)
+    assert not hasattr(model, "predict_proba") and hasattr(clone(model), "predict_proba")
+    with pytest.raises(rf.InputError, match="`rules=` cannot be 'and'"):
+        FusedClassifier(pair(), rules="and", recommend=True).fit(X, y)
+    with pytest.raises(rf.InputError, match="True or False"):
+        TunedClassifier(GaussianNB(), recommend="no").fit(X, y)
+
+
+def test_a_classifier_may_be_named_recommend():
+    X, y = events(2)
+    model = FusedClassifier([("recommend", RidgeClassifier()), ("naive", GaussianNB())])
+    model.set_params(recommend=LogisticRegression(), recommend__C=3)
+    model = clone(model.set_params(**model.get_params())).fit(X, y)
+    assert model.named_estimators_["recommend"].C == 3 and model.policy_.kind == "fusion"
+    model = clone(model.set_params(recommend=True, recommend__C=5)).fit(X, y)
+    assert model.named_estimators_["recommend"].C == 5 and model.result_.name == "score fusion"

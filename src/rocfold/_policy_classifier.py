@@ -1,0 +1,303 @@
+"""What the two scikit-learn estimators share: classifiers, and a policy on their scores."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.model_selection import check_cv, cross_val_predict
+from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, has_fit_parameter
+
+from rocfold._scoring import Classifier, Features, positive_or_default, score_of
+from rocfold.analysis.recommend import recommend
+from rocfold.core.aliases import ColumnLike, LimitsLike
+from rocfold.core.arguments import one_of
+from rocfold.core.arrays import Cells, Floats
+from rocfold.core.errors import InputError, warn
+from rocfold.core.labels import NameIndex
+from rocfold.functionals.public import (
+    FunctionalLike,
+    bare_functional,
+    public_functional,
+)
+from rocfold.results.detaching import without_events
+from rocfold.results.evaluation import Evaluation
+
+# A number of folds, a splitter, an iterable of splits, or "prefit".
+CrossValidation = Any
+# Keyword arguments that are handed on to another function.
+Keywords = dict[str, Any]
+
+# The methods that give a classifier's outputs, in the order in which "auto" tries them.
+_RESPONSE_METHODS = ("predict_proba", "decision_function", "predict")
+# The keywords of the analysis that `options=` may not hold.
+_SET_ELSEWHERE = {"labels", "positive", "limits", "weights", "group", "lower", "order"}
+_NOT_PICKLED = (
+    "A manifold, plot, report or further search needs the tuning events, which a pickled or copied "
+    "estimator does not keep. Make it before pickling, pickle `result_` itself, or fit again."
+)
+
+
+class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Classifiers, and a policy that was tuned on their out-of-fold scores."""
+
+    functional: FunctionalLike
+    cv: CrossValidation
+    limits: LimitsLike | None
+    positive: object
+    response_method: str
+    options: Mapping[str, object] | None
+    n_jobs: int | None
+    # An older pickle, or a subclass with its own parameters, has no value of its own for this.
+    recommend: bool = False
+
+    @abstractmethod
+    def _named_classifiers(self) -> list[tuple[str, Classifier]]:
+        """Return the classifiers as the user gave them, each with its name as a system."""
+
+    @abstractmethod
+    def _analyse(self, y: Cells, scores: dict[str, Cells], options: Keywords) -> Evaluation:
+        """Return the analysis of the scores whose best policy it follows without `recommend`."""
+
+    def _check_parameters(self) -> None:
+        """Raise an error, before any classifier is fitted, for parameters that cannot serve."""
+        if not isinstance(self.recommend, bool | np.bool_):
+            raise InputError(f"`recommend=` must be True or False; got {self.recommend!r}.")
+
+    def fit(
+        self,
+        X: Features,
+        y: ColumnLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ColumnLike | None = None,
+        **params: object,
+    ) -> Self:
+        """Tune on out-of-fold scores, and fit the classifiers on all the events.
+
+        `groups` go to the splitter in `cv`, and keep together in any held-out folds. Any other
+        `params` go to each classifier's `fit`.
+        """
+        X, truth, groups = indexable(X, _checked_targets(y), groups)
+        classes = np.unique(truth)
+        if len(classes) < 2:
+            raise InputError("y has only one class. Give events of at least two classes.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        classifiers = dict(self._named_classifiers())
+        self._check_parameters()
+        user_options = self._checked_options()
+
+        if isinstance(self.cv, str) and self.cv == "prefit":
+            first = next(iter(classifiers.values()))
+            self._keep_fitted(classifiers, first.classes_)
+            scores = self._scores(X)
+        else:
+            fit_params = {
+                name: params | _weight_params(classifier, weights)
+                for name, classifier in classifiers.items()
+            }
+            fitted = {
+                name: clone(classifier).fit(X, truth, **fit_params[name])
+                for name, classifier in classifiers.items()
+            }
+            self._keep_fitted(fitted, classes)
+            scores = self._out_of_fold_scores(classifiers, fit_params, X=X, y=truth, groups=groups)
+
+        options = self._default_options(weights, groups) | user_options
+        # Its attributes depend on which of the analyses made it.
+        self.result_: Any
+        if self.recommend:
+            self.result_ = recommend(truth, scores, self.functional, **options)
+        else:
+            self.result_ = self._analyse(truth, scores, options)
+        self.policy_ = self.result_.best.policy
+        return self
+
+    def predict(self, X: Features) -> Cells:
+        """Return the policy's decision for each row: a class, or another such as to reject."""
+        check_is_fitted(self, "policy_")
+        decided: Cells = self.policy_.predict(self._scores(X))
+        decides_only_classes = set(self.policy_.decisions) <= set(self.classes_.tolist())
+        return decided.astype(self.classes_.dtype) if decides_only_classes else decided
+
+    def _has_probabilities(self) -> bool:
+        """Return whether the policy has probabilities or, before `fit`, whether it may have."""
+        if hasattr(self, "policy_"):
+            return hasattr(self.policy_, "probabilities")
+        return bool(self.recommend)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Features) -> Floats:
+        """Return the probabilities that the policy decides from, in the order of `classes_`.
+
+        They hold at the priors that it was tuned for. With costs or limits, `predict` need not
+        give the likeliest class.
+        """
+        check_is_fitted(self, "policy_")
+        probabilities: Floats = self.policy_.probabilities(self._scores(X))
+        columns = [self.policy_.labels.index(label) for label in self.classes_.tolist()]
+        return probabilities[:, columns]
+
+    def score(self, X: Features, y: ColumnLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy, in which a rejection is not right."""
+        accuracy = public_functional(bare_functional("accuracy"))
+        decisions = self.policy_.decisions
+        return score_of(
+            accuracy, self, X, y, sample_weight, positive=self.positive, decisions=decisions
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        """Return what is pickled, in which `result_` keeps its figures but not its events."""
+        state = dict(super().__getstate__())
+        if "result_" in state:
+            state["result_"] = without_events(state["result_"], _NOT_PICKLED)
+        return state
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features that the first classifier was fitted on."""
+        return int(self._first_fitted.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Cells:
+        """The names of the features that the first classifier was fitted on."""
+        names: Cells = self._first_fitted.feature_names_in_
+        return names
+
+    @property
+    def _first_fitted(self) -> Classifier:
+        check_is_fitted(self, "policy_")
+        return next(iter(self._fitted.values()))
+
+    def _checked_options(self) -> Keywords:
+        """Return a copy of `options`, or raise if it holds a keyword that is set elsewhere."""
+        options = dict(self.options) if self.options else {}
+        refused = options.keys() & _SET_ELSEWHERE
+        if refused:
+            name = refused.pop()
+            raise InputError(f"`options=` cannot hold {name!r}: a parameter or `fit` sets that.")
+        return options
+
+    def _default_options(self, weights: Cells | None, groups: ColumnLike | None) -> Keywords:
+        """Return the keywords of the analysis that follow from the parameters and from `fit`."""
+        labels = self.classes_.tolist()
+        return {
+            "labels": labels,
+            "positive": positive_or_default(self.positive, labels),
+            "limits": self.limits,
+            "weights": weights,
+            "group": groups,
+            "folds": 0,
+        }
+
+    def _keep_fitted(self, fitted: dict[str, Classifier], classes: ArrayLike) -> None:
+        """Store the fitted classifiers, their classes, and the method that gives their scores."""
+        if not all(np.array_equal(classifier.classes_, classes) for classifier in fitted.values()):
+            raise InputError("The classifiers must all have the same classes_.")
+        self.classes_ = np.asarray(classes)
+        self._fitted = fitted
+        self._methods = {name: self._method_of(classifier) for name, classifier in fitted.items()}
+
+    def _method_of(self, classifier: Classifier) -> str:
+        """Return the name of the classifier's method that `response_method` asks for."""
+        # `one_of` spells its choices with hyphens, and accepts underscores for them.
+        choices = [name.replace("_", "-") for name in ("auto", *_RESPONSE_METHODS)]
+        wanted = one_of("`response_method=`", self.response_method, choices).replace("-", "_")
+        candidates = _RESPONSE_METHODS if wanted == "auto" else (wanted,)
+        for method in candidates:
+            if method == "decision_function" and self._scores_pairs_of_classes(classifier):
+                raise InputError(
+                    "Scores for pairs of classes cannot be tuned. Use the shape 'ovr'."
+                )
+            if hasattr(classifier, method):
+                return method
+        raise InputError(f"{type(classifier).__name__} has no {wanted}. Change `response_method=`.")
+
+    def _scores_pairs_of_classes(self, classifier: Classifier) -> bool:
+        is_multi_class = len(self.classes_) > 2
+        return is_multi_class and getattr(classifier, "decision_function_shape", "") == "ovo"
+
+    def _scores(self, X: Features) -> dict[str, Cells]:
+        """Return each fitted classifier's scores for these rows, by name."""
+        return {
+            name: self._as_system(name, getattr(classifier, self._methods[name])(X))
+            for name, classifier in self._fitted.items()
+        }
+
+    def _out_of_fold_scores(
+        self,
+        classifiers: dict[str, Classifier],
+        fit_params: dict[str, Keywords],
+        X: Features,
+        y: Cells,
+        groups: ColumnLike | None,
+    ) -> dict[str, Cells]:
+        """Return each classifier's scores, with every row scored by a fit that did not see it."""
+        # One list of splits, so that a shuffling splitter deals every classifier the same.
+        splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+        scores = {}
+        for name, classifier in classifiers.items():
+            outputs = cross_val_predict(
+                classifier,
+                X,
+                y,
+                cv=splits,
+                method=self._methods[name],
+                params=fit_params[name],
+                n_jobs=self.n_jobs,
+            )
+            scores[name] = self._as_system(name, outputs)
+        return scores
+
+    def _as_system(self, name: str, outputs: Cells) -> Cells:
+        """Return the named classifier's outputs in the form that is tuned.
+
+        Scores for two classes become one score that rises with the positive class. Labels, and
+        scores for more classes, stay as they are.
+        """
+        labels = self.classes_.tolist()
+        if self._methods[name] == "predict" or len(labels) > 2:
+            return outputs
+        if self.positive is None:
+            positive = 1
+        else:
+            positive = NameIndex(labels).require(self.positive, "`positive=`")
+        if np.ndim(outputs) == 2:
+            return outputs[:, positive]
+        # A decision function rises with the second class.
+        sign = 1 if positive == 1 else -1
+        return outputs * sign
+
+    def __sklearn_tags__(self) -> Tags:
+        """Return tags that accept only the input that every one of the classifiers accepts."""
+        tags = super().__sklearn_tags__()
+        inputs = [get_tags(classifier).input_tags for _, classifier in self._named_classifiers()]
+        tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
+        tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
+        tags.input_tags.positive_only = any(accepted.positive_only for accepted in inputs)
+        tags.input_tags.pairwise = any(accepted.pairwise for accepted in inputs)
+        return tags
+
+
+def _checked_targets(y: object) -> Cells:
+    """Return y as one column of class labels, with the errors that scikit-learn expects."""
+    if y is None:
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
+    column = column_or_1d(y, warn=True)
+    targets: Cells = check_array(column, ensure_2d=False, dtype=None, input_name="y")
+    check_classification_targets(targets)
+    return targets
+
+
+def _weight_params(classifier: Classifier, weights: Cells | None) -> Keywords:
+    """Return the keywords that give the classifier's `fit` the weights, or warn if it has none."""
+    if weights is None:
+        return {}
+    if has_fit_parameter(classifier, "sample_weight"):
+        return {"sample_weight": weights}
+    warn(f"{type(classifier).__name__}.fit takes no sample_weight, so only the tuning is weighted.")
+    return {}
