@@ -3,14 +3,15 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from rocfold.fusion.registry import read_rules
+from rocfold.families.system import SystemFamily
 from rocfold.goals.goal import Goal
-from rocfold.learning.best_of import BestOf
+from rocfold.goals.objective import Objective
 from rocfold.learning.dataset import Dataset
-from rocfold.learning.label_fusion import FusionLearner
-from rocfold.learning.learner import Fit, Learner
+from rocfold.learning.learner import Fit, Learner, judged, tune
+from rocfold.learning.one_system import SystemLearner
 from rocfold.learning.recommending import Candidate, Method
 from rocfold.learning.score_fusion import ScoreFusionLearner
+from rocfold.learning.smooth_fusion import SmoothFusionLearner
 from rocfold.study.study import Study
 
 MOST_SYSTEMS_FOR_LABELS = 32
@@ -22,7 +23,7 @@ def candidates_for(study: Study, data: Dataset) -> tuple[dict[str, Candidate], l
     names = tuple(data.families)
     with_gaps = [name for name in names if data.families[name].system.missing.any()]
     candidates = {
-        name: Candidate(Method.TUNED, (name,), _WithoutProofs(study.learner_alone(name, data)))
+        name: Candidate(Method.TUNED, (name,), _tuned_alone(study, name, data))
         for name in names
         if name not in with_gaps
     }
@@ -47,15 +48,15 @@ def candidates_for(study: Study, data: Dataset) -> tuple[dict[str, Candidate], l
             f"{MOST_CLASSES_FOR_LABELS} classes."
         )
     else:
-        add("label fusion", Candidate(Method.LABEL_FUSION, names, _label_fusion(study, data)))
+        of_labels = _WithoutProofs(SmoothFusionLearner())
+        add("label fusion", Candidate(Method.LABEL_FUSION, names, of_labels))
     add("score fusion", Candidate(Method.SCORE_FUSION, names, ScoreFusionLearner(names)))
     return candidates, notes
 
 
-def _label_fusion(study: Study, data: Dataset) -> Learner:
-    learners = {name: study.learner_alone(name, data) for name in data.families}
-    specs = read_rules(None, [f.decisions for f in data.families.values()], data.events.axes)
-    return _WithoutProofs(FusionLearner(BestOf(learners), specs))
+def _tuned_alone(study: Study, name: str, data: Dataset) -> Learner:
+    learner = study.learner_alone(name, data)
+    return learner if study.goal.effort is not None else _QuicklyTuned(learner)
 
 
 def _unused(name: str, taken: Container[str]) -> str:
@@ -71,5 +72,20 @@ class _WithoutProofs(Learner):
     learner: Learner
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
-        fit = self.learner.fit(data, replace(goal, effort=goal.effort or 0))
-        return replace(fit, candidates={}, ranking=(), rival=None)
+        return self.learner.fit(data, replace(goal, effort=goal.effort or 0))
+
+
+@dataclass(frozen=True)
+class _QuicklyTuned(Learner):
+    """Tunes one system without proofs or restarts, which would only fit more of the noise."""
+
+    learner: SystemLearner
+
+    def fit(self, data: Dataset, goal: Goal) -> Fit:
+        family = self.learner.family_on(data)
+        losses = Objective(goal, data.events).linear
+        is_hard = isinstance(family, SystemFamily) and family.takes_effort
+        start = family.untuned() if is_hard and not family.events.axes.extra else None
+        if start is None or losses is None or goal.limits:
+            return tune(family, replace(goal, effort=0))
+        return judged(family, family.minimise(family.outcomes.losses(losses), start), goal)

@@ -16,6 +16,7 @@ from rocfold.learning.best_of import BestOf
 from rocfold.learning.cross_validation import cross_validate
 from rocfold.learning.dataset import Dataset, moved
 from rocfold.learning.one_system import SystemLearner
+from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.results.building import build_evaluation
 from rocfold.results.deployment import deliver
 from rocfold.results.evaluation import Evaluation
@@ -114,6 +115,7 @@ def _on_shared_rows(
         systems=systems,
         choice=choice_among(study, best, data, systems),
         splits=[splits],
+        second_opinion=SecondOpinion.on([best], data, study.goal),
     )
 
 

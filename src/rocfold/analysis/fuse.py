@@ -27,6 +27,7 @@ from rocfold.learning.cross_validation import CrossValidation, cross_validate
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.discriminant import DiscriminantLearner, is_affordable
 from rocfold.learning.label_fusion import FusionLearner
+from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.manifold.roc import RocCurve
 from rocfold.points.figures import HeldOut
 from rocfold.results.building import build_fusion
@@ -85,6 +86,7 @@ def fuse(
         systems=alone,
         choice=choice_among(study, best_system, data, alone),
         splits=[splits],
+        second_opinion=SecondOpinion.on([fused, best_system], data, goal),
     )
     result = build_fusion(study, findings, _fusion_findings(learner, data, goal, fused))
     deliver(result, settings.outputs)

@@ -15,6 +15,7 @@ from rocfold.learning.cross_validation import CrossValidation, cross_validate
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.leaving_out import LeavingOutLearner
 from rocfold.learning.recommending import Method, Recommender
+from rocfold.learning.score_fusion import MAX_SYSTEMS
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import Estimate
@@ -25,8 +26,6 @@ from rocfold.study.options import Options
 from rocfold.study.preparation import prepare
 from rocfold.study.settings import read_settings
 from rocfold.study.study import Study
-
-MAX_SYSTEMS = 64
 
 
 def recommend(

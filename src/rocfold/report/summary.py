@@ -8,6 +8,7 @@ from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import sections
 from rocfold.report.text_table import confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.base import origin_of
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 
@@ -32,6 +33,11 @@ def summary_text(result: Evaluation) -> str:
     if isinstance(result, Fusion):
         parts.append(wrapped(sections.fusion_notes(result, words)))
         parts.append(wrapped([f"Verdict: {result.verdict} — {words.verdict(result)}"]))
+    opinion = origin_of(result).second_opinion
+    if opinion is not None and opinion.gain is not None:
+        unit = " points" if words.is_error_rate else ""
+        gain = f"{words.change(opinion.gain)}{unit}"
+        parts.append(f"rocfold recommend is likely to do better: a quick trial gained {gain}.")
     return printable("\n\n".join(map(str, parts)))
 
 

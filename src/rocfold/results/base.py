@@ -12,6 +12,7 @@ from rocfold.families.public import Family
 from rocfold.families.system import AnySystemFamily
 from rocfold.functionals.public import Functional
 from rocfold.goals.goal import Goal
+from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.systems import Baseline
 from rocfold.storage.json_fields import Document
@@ -33,6 +34,8 @@ class Origin:
     wants_mixture: bool = False
     # The best system, if it had close rivals, which its held-out figures allow for.
     close_winner: str | None = None
+    # Whether `recommend` is likely to do better than this answer of `evaluate` or `fuse`.
+    second_opinion: SecondOpinion | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

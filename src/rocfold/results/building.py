@@ -110,6 +110,7 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         family_types={name: type(system.family) for name, system in findings.systems.items()},
         wants_mixture=study.settings.outputs.mixture,
         close_winner=None if choice is None else choice.winner,
+        second_opinion=findings.second_opinion,
     )
     return Evaluation(
         events=findings.size,

@@ -16,7 +16,7 @@ def without_events(result: Result, reason: str) -> Result:
     absent = Family(AbsentEvents(reason))
     origin = origin_of(result)
     families = dict.fromkeys(origin.families, absent)
-    result = replace(result, _origin=replace(origin, families=families))
+    result = replace(result, _origin=replace(origin, families=families, second_opinion=None))
     if isinstance(result, Evaluation):
         systems = {name: replace(system, _family=absent) for name, system in result.systems.items()}
         result = replace(result, systems=systems)

@@ -13,6 +13,7 @@ from rocfold.families.public import AbsentEvents
 from rocfold.families.system import AnySystemFamily
 from rocfold.inference.splits import Splits
 from rocfold.learning.learner import Fit
+from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import Estimate, HeldOut
 
@@ -75,3 +76,4 @@ class Findings:
     splits: Sequence[Splits] = ()
     # Set if the fits' families do not hold the real events, and so answer no further questions.
     absent: AbsentEvents | None = None
+    second_opinion: SecondOpinion | None = None
