@@ -1,12 +1,12 @@
 """One seeded trial of each promise against a Gaussian truth: whether its event occurred."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.stats import norm
 
 import rocfold as rf
+from validation.promise import Promise
 
 PAIR = rf.GaussianModel([0, 1.5])
 WEAK_PAIR = rf.GaussianModel([0, 1])
@@ -103,16 +103,6 @@ def guarantee_fails(kind, rng):
         return False
 
 
-@dataclass(frozen=True)
-class Promise:
-    """The share of trials in which the event occurs must lie from `low` to `high`."""
-
-    title: str
-    trial: partial
-    low: float
-    high: float
-
-
 def _promises():
     for grouped, note in ((False, ""), (True, ", grouped")):
         for auc in (0.6, 0.8, 0.95):
@@ -146,7 +136,3 @@ def _promises():
 
 
 PROMISES = list(_promises())
-
-
-def share(promise, seeds):
-    return float(np.mean([promise.trial(np.random.default_rng([7, seed])) for seed in seeds]))
