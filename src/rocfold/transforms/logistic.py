@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.transforms.descent import Preconditioner, descend
+from rocfold.core.curvature import Preconditioner
+from rocfold.transforms.descent import descend
 
 # In log likelihood, for each model. Chance alone moves it by about half of the number of weights.
 _TOLERANCE = 0.2

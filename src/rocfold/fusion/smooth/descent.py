@@ -4,13 +4,12 @@ The method is L-BFGS. A fusion makes dozens of such small fits, and SciPy's woul
 its import and its checks than on the losses.
 """
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
+from rocfold.core.curvature import Curvature
 from rocfold.runtime.threads import checkpoint
 
 # A step that gains a smaller share of the loss is the last. New events could not tell the rest.
@@ -26,14 +25,6 @@ _SHARE_OF_PROMISE = 1e-4
 SmoothLoss = Callable[[Floats], tuple[float, Floats]]
 
 
-class _Step(NamedTuple):
-    """A step, the change of gradient over it, and the product of the two."""
-
-    move: Floats
-    change: Floats
-    curvature: float
-
-
 def descend(loss: SmoothLoss, size: int, *, penalty: float, steps: int) -> Floats:
     """Return `size` parameters x that lower loss(x) + penalty / 2 × Σ x², starting from zero."""
 
@@ -44,9 +35,11 @@ def descend(loss: SmoothLoss, size: int, *, penalty: float, steps: int) -> Float
 
     point = np.zeros(size)
     value, gradient = penalised(point)
-    history: deque[_Step] = deque(maxlen=_REMEMBERED_STEPS)
+    curvature = Curvature(_REMEMBERED_STEPS)
     for _ in range(steps):
-        move = _next_move(gradient, history)
+        move = curvature.newton_step(gradient)
+        if curvature.is_only_a_guess:
+            move /= max(1.0, float(np.sqrt(gradient @ gradient)))
         for _ in range(_MOST_CUTS):
             new_value, new_gradient = penalised(point + move)
             if new_value <= value + _SHARE_OF_PROMISE * float(gradient @ move):
@@ -57,27 +50,7 @@ def descend(loss: SmoothLoss, size: int, *, penalty: float, steps: int) -> Float
         point = point + move
         if value - new_value <= _LEAST_GAIN * abs(value):
             break
-        change = new_gradient - gradient
-        curvature = float(move @ change)
-        # Where the loss bends the wrong way, the step says nothing of where its least lies.
-        if curvature > 0:
-            history.append(_Step(move, change, curvature))
+        curvature.learn(move, new_gradient - gradient)
         value = new_value
         gradient = new_gradient
     return point
-
-
-def _next_move(gradient: Floats, history: Sequence[_Step]) -> Floats:
-    """Return the Newton step under the curvature that the latest steps have shown."""
-    if not history:
-        return -gradient / max(1.0, float(np.sqrt(gradient @ gradient)))
-    move = -gradient
-    shares = []
-    for step in reversed(history):
-        shares.append(step.move @ move / step.curvature)
-        move = move - shares[-1] * step.change
-    latest = history[-1]
-    move = move * latest.curvature / (latest.change @ latest.change)
-    for step, share in zip(history, reversed(shares)):
-        move = move + (share - step.change @ move / step.curvature) * step.move
-    return move
