@@ -7,6 +7,8 @@ import warnings
 import rocfold as rf
 
 NAMES = [
+    "league",
+    "recommend",
     "field",
     "command",
     "growth",

@@ -54,11 +54,7 @@ def main():
             )
             job = f"`evaluate`, 10⁷ rows of Parquet, {share:.0%} positive, 5 folds"
             compared(job, ours, "a script that finds the threshold once", theirs, 1)
-        demo = "fuse", score_file("landsat3_bands.csv"), "--report", Path(folder, "report.html")
-        row(
-            "the demo, with its report",
-            f"{process('-m', 'rocfold', *demo, repeats=2)[0]:.2f}",
-            "",
-            "",
-            "5 s",
-        )
+        arguments = score_file("landsat3_bands.csv"), "--report", Path(folder, "report.html")
+        for command in ("fuse", "recommend"):
+            seconds, _ = process("-m", "rocfold", command, *arguments, repeats=2)
+            row(f"`{command}` on the demo's file, with its report", f"{seconds:.2f}", "", "", "5 s")
