@@ -63,7 +63,7 @@ class TransformedPolicy(BarePolicy):
         return replace(self, then=self.then.seeded(seed))
 
     def __str__(self) -> str:
-        return f"{self.transform}; then {self.then}"
+        return f"{self.transform};\nthen {self.then}"
 
     def attributes(self, publish: Publish) -> dict[str, object]:
         attributes: dict[str, object] = {

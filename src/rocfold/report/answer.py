@@ -14,6 +14,7 @@ from rocfold.results.base import Result, origin_of
 from rocfold.results.deployment import Advice, advice_for
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
+from rocfold.results.recommendation import Recommendation
 
 _MOST_SYSTEMS_NAMED = 6
 _ERRORS_NAMED = 3
@@ -102,8 +103,8 @@ def errors_in_words(
 
 
 def _expectation(result: Result, point: OperatingPoint, words: Wording, with_interval: bool) -> str:
-    measure = words.measure if words.is_error_rate else f"({words.measure})"
-    figure = f"{words.value((point.held_out or point).value)} {measure}"
+    value = words.value((point.held_out or point).value)
+    figure = f"{value} error" if words.is_error_rate else f"the {words.measure} to be {value}"
     when = "If new events were just like these" if point.held_out is None else "On new events"
     if with_interval and point.held_out is not None:
         return f"{when}, expect {figure}, with a 95% interval of {words.interval(point.held_out)}."
@@ -137,6 +138,8 @@ def certainty(result: Result, point: OperatingPoint, words: Wording) -> list[str
         ]
     if point.optimal:
         lines.append("No other policy of its kind does better on these events: that is proven.")
+    elif point.feasible and isinstance(result, Recommendation):
+        lines.append("It is meant to do well on new events, and is not proven the best on these.")
     elif point.feasible:
         bound = "" if point.bound is None else f", and none can beat {words.value(point.bound)}"
         lines.append(f"It is the best policy found{bound}; it is not proven to be the best.")

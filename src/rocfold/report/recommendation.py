@@ -82,7 +82,7 @@ def verdict(result: Recommendation, words: Wording) -> str:
         return f"fusion gains {amount} {on_rival}, but by breaking a limit."
     if result.verdict == "worse":
         return f"held out, fusion did worse than {result.rival}, with a gain of {amount}."
-    return f"fusion is the better bet, but its gain {on_rival}, is only {amount}."
+    return f"fusion is the usual winner, but here its gain {on_rival}, is {amount}."
 
 
 def _amount(estimate: Estimate, words: Wording) -> str:
@@ -140,8 +140,15 @@ def findings(result: Recommendation, words: Wording, with_intervals: bool) -> li
         most = len(added) if with_intervals else _MOST_SYSTEMS_IN_BRIEF
         lines.append(f"What each system adds to the fusion of scores{unit}: {few(added, most)}.")
     if result.cost_of_labels is not None:
-        lines.append(f"Sending only labels costs {_amount(result.cost_of_labels, words)}.")
+        lines.append(_cost_of_labels(result.cost_of_labels, words))
     return lines
+
+
+def _cost_of_labels(cost: Estimate, words: Wording) -> str:
+    amount = _amount(cost, words)
+    if cost.interval[0] > 0:
+        return f"Sending only labels costs {amount}."
+    return f"Sending only labels is not shown to do worse: the scores gain {amount}."
 
 
 def table_note(result: Recommendation) -> str:

@@ -97,7 +97,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         verdict=None if rival is None else verdict(gained, best, points[rival]),
         simplest=None if trial is None else _simplest(findings, trial, points),
         contributions=findings.contributions,
-        cost_of_labels=None if trial is None else _cost_of_labels(findings, trial),
+        cost_of_labels=None if trial is None else _cost_of_labels(findings, trial, points),
         columns={system.source.name: system.source.columns for system in study.systems},
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
         notes=(*findings.notes, *[note for note in size_notes if note is not None][:1]),
@@ -157,13 +157,18 @@ def _simplest(
     return findings.winner
 
 
-def _cost_of_labels(findings: RecommendFindings, trial: Trial) -> Estimate | None:
+def _cost_of_labels(
+    findings: RecommendFindings, trial: Trial, points: Mapping[str, OperatingPoint]
+) -> Estimate | None:
     """Return what fusing the scores gains on fusing the labels, if there are scores to fuse."""
     of_labels = findings.named(Method.LABEL_FUSION)
     has_scores = any(family.source.form != LABELS for family in findings.data.families.values())
     if not of_labels or not has_scores:
         return None
     (of_scores,) = findings.named(Method.SCORE_FUSION)
+    # What is gained by breaking a limit is no gain.
+    if not (keeps_limits(points[of_scores]) and keeps_limits(points[of_labels[0]])):
+        return None
     return trial.gain(trial.candidates[of_scores], trial.candidates[of_labels[0]])
 
 

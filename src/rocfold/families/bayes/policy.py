@@ -38,6 +38,9 @@ class BayesPolicy(SystemPolicy):
 
     def __str__(self) -> str:
         source = self.source
+        errors = 1 - np.eye(len(source.classes))
+        if self.matrix.any() and np.array_equal(self.matrix, self.matrix.max() * errors):
+            return f"the class with the largest {source.name}"
         probability = f"exp({source.name})" if self.of_logs else source.name
         if self.power != 1:
             probability += f"^{show_number(self.power)}"
