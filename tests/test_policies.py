@@ -11,8 +11,9 @@ import rocfold as rf
 from rocfold.fusion.rules.kinds import RULE_KINDS
 from rocfold.policies.base import with_descendants
 from rocfold.policies.public import bare_policy
-from rocfold.policies.transformed import TRANSFORMS
 from rocfold.policy_files.kinds import policy_kinds
+from rocfold.transforms.encodings import ENCODINGS
+from rocfold.transforms.registry import TRANSFORMS
 from samples import (
     EXAMPLES,
     ROOT,
@@ -53,18 +54,25 @@ KINDS = {
     "fusion-shrunk": ["fuse", "vehicle", "--rules", "shrunk-table"],
     "fusion-across": ["fuse", "sonar", *SONAR, "--system-labels", "low=faint,some,loud"],
     "fusion-table-mixed": ["fuse", "pairs", *SONAR, "--rules", "table"],
+    "recalibrated": ["recommend", "vehicle", "--system", "shape", "--priors", "equal"],
+    "score-fusion": ["recommend", "vehicle", "--reject", "--limit", "declaration-rate=0.9"],
+    "score-fusion-mixed": ["recommend", "forms", *SONAR],
 }
 
 
 def scores_for(kind, folder):
     name = KINDS[kind][1]
-    if name != "pairs":
+    if name not in ("pairs", "forms"):
         return EXAMPLES / f"{name}.csv"
     table = frame("sonar.csv")
     table["p.rock"], table["p.mine"] = 1 - table.high, table.high
     table["said"] = np.where(table.mid > 0.5, "mine", "rock")
-    table.to_csv(folder / "pairs.csv", index=False)
-    return folder / "pairs.csv"
+    if name == "forms":
+        # One system of each form that a fusion of scores reads.
+        table["z.rock"], table["z.mine"] = -3 * table.mid, 2 * table.mid
+        table = table.assign(low=40 * table.low).drop(columns=["mid", "high"])
+    table.to_csv(folder / f"{name}.csv", index=False)
+    return folder / f"{name}.csv"
 
 
 def applied_confusion(run, policy, scores, folder):
@@ -79,7 +87,7 @@ def test_apply_reproduces_the_reported_confusion(kind, run, tmp_path):
     command, _, *options = KINDS[kind]
     scores, saved = scores_for(kind, tmp_path), tmp_path / "policy.json"
     result = run(command, scores, *options, "--json", "--save", saved, "--folds", 2).json
-    point = result.get("fusion") or result["systems"][result["ranking"][0]]
+    point = result.get("best") or result.get("fusion") or result["systems"][result["ranking"][0]]
     applied = applied_confusion(run, saved, scores, tmp_path).to_dict()
     for truth, row in point["confusion"].items():
         assert {name: applied[truth].get(name, 0) for name in row} == row
@@ -198,13 +206,14 @@ def test_every_registered_kind_has_a_saved_file():
         for member in with_descendants(bare_policy(rf.load_policy(path)))
     ]
     documents = [policy.document() for policy in policies]
-    # A transformed policy can be saved only with a registered transform.
-    kinds = {kind for kind in policy_kinds() if kind != "transformed" or TRANSFORMS}
+    kinds = set(policy_kinds())
     assert {document["kind"] for document in documents} == kinds
     for field, registered in (("rule", RULE_KINDS), ("transform", TRANSFORMS)):
         saved = {document[field]["kind"] for document in documents if field in document}
         assert saved == set(registered)
+    transforms = [document["transform"] for document in documents if "transform" in document]
+    assert {own["kind"] for saved in transforms for own in saved["encodings"]} == set(ENCODINGS)
     manual = (ROOT / "docs" / "policy-files.md").read_text()
-    assert all(f"`{kind}`" in manual for kind in (*kinds, *RULE_KINDS, *TRANSFORMS))
+    assert all(f"`{kind}`" in manual for kind in (*kinds, *RULE_KINDS, *TRANSFORMS, *ENCODINGS))
     # The tests of applying and exporting go through `KINDS`; these two have tests of their own.
     assert {path.stem for path in FIXTURES.glob("*.json")} == {*KINDS, "mixture", "setting"}

@@ -21,9 +21,9 @@ from samples import (
 
 SURFACE = ROOT / "tests" / "surface.txt"
 # The keys under these are the user's own names.
-BY_NAME = {"systems", "contributions"}
+BY_NAME = {"systems", "contributions", "candidates"}
 OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high"}
-OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates"}
+OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates", "columns"}
 
 
 def arguments(name, function):
@@ -84,6 +84,7 @@ def results():
     family, curve = rf.family(truth, scores), rf.roc(sonar.truth, sonar.low, positive="mine")
     manifold, comparison = family.manifold(), rf.compare("truth", sonar, positive="mine")
     guaranteed = rf.evaluate("truth", sonar, limits={"fpr": 0.5}, guarantee=0.6, **two)
+    recommendation = rf.recommend("truth", sonar, limits={"fpr": 0.2}, **two)
     checked = rf.check(rejecting.best.policy, "truth", vehicle)
     documents = [
         fusion,
@@ -98,6 +99,7 @@ def results():
     objects = {f"policy[{own.kind}]": own for own in saved.values()} | {
         "evaluation": several,
         "fusion": fusion,
+        "recommendation": recommendation,
         "point": fusion.best,
         "system": several.best,
         "held_out": fusion.best.held_out,
@@ -126,11 +128,12 @@ def results():
         "summary": rf.vus(truth, scores),
         "model": model,
         "infeasible_error": rf.InfeasibleError(""),
-        "tuned_classifier": rocfold.sklearn.TunedClassifier(None),
-        "fused_classifier": rocfold.sklearn.FusedClassifier(None),
+        "tuned_classifier": rocfold.sklearn.TunedClassifier(None, recommend=True),
+        "fused_classifier": rocfold.sklearn.FusedClassifier(None, recommend=True),
     }
     return objects, [
         *(("result", own) for own in documents),
+        ("recommend", recommendation),
         ("compare", comparison),
         ("check", checked),
     ]
