@@ -5,8 +5,10 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 import rocfold as rf
 from registered import FAMILY_CASES, NAMED_RULES, fusion_under, outputs
@@ -137,9 +139,13 @@ def test_a_recommending_estimators_pickle_does_not_grow_with_the_events():
     def fitted(size):
         truth = np.arange(size) % 2
         features = truth[:, None] + np.random.default_rng(0).normal(size=(size, 2))
-        members = [("bayes", GaussianNB()), ("linear", LogisticRegression())]
+        # Each sees one feature, so the fusion of their scores is sure to win.
+        members = [
+            (f"sees{k}", make_pipeline(make_column_transformer(("passthrough", [k])), GaussianNB()))
+            for k in range(2)
+        ]
         model = FusedClassifier(members, recommend=True)
-        return model.fit(features, truth, sample_weight=np.ones(size))
+        return model.fit(features, truth)
 
     small = fitted(200)
     large = fitted(10_000)

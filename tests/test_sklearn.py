@@ -47,7 +47,13 @@ def pair():
     ],
 )
 def test_scikit_learns_own_checks(estimator):
-    assert sum(own["status"] == "passed" for own in check_estimator(estimator)) > 50
+    exempt = {}
+    if estimator.recommend:
+        reason = "A weight is no repeat: the shrinkage goes by the number of independent events."
+        exempt = {"check_sample_weight_equivalence_on_dense_data": reason}
+        exempt["check_sample_weight_equivalence_on_sparse_data"] = reason
+    results = check_estimator(estimator, expected_failed_checks=exempt)
+    assert sum(own["status"] == "passed" for own in results) > 50
 
 
 @allows(ABANDONS)
@@ -114,6 +120,7 @@ def test_probabilities_follow_the_classes(estimator, classes, positive):
     assert model.predict_proba(X[:1]) == pytest.approx(probabilities[:1])
 
 
+@allows(ABANDONS)
 def test_recommending_with_weights_groups_and_rejecting():
     X, y = events(2)
     cost = rf.BayesCost({"bus": {"tank": 3, "reject": 1}, "tank": {"bus": 3, "reject": 1}})

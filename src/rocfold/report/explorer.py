@@ -1,5 +1,7 @@
 """The points that the page's cost explorer chooses among, and the costs that it starts from."""
 
+from typing import Any
+
 import numpy as np
 
 from rocfold import kernels
@@ -10,6 +12,7 @@ from rocfold.goals.goal import Goal
 from rocfold.manifold.bare_manifold import BareManifold
 from rocfold.manifold.building import affordable_manifold, cheapest_policies, cost_directions
 from rocfold.points.operating_point import OperatingPoint
+from rocfold.policies.base import BarePolicy
 from rocfold.policies.public import bare_policy
 from rocfold.search.family import AnyFamily
 from rocfold.search.results import Points
@@ -56,18 +59,22 @@ def manifold_for_page(
     points = points.joined(family.applied(best))
     if goal is not None and isinstance(family, FittedFamily):
         # Here the rule for given costs takes no search, so it is as quick as a random one.
-        edits = _likely_edits(family, goal, rng)
-        nearby = family.applied([family.cheapest(prices, policy).policy for prices in edits])
+        nearby = _rules_for(family, _likely_edits(family, goal, rng), policy)
     else:
         nearby = family.nearby(best, _NEARBY_POINTS, rng)
     return BareManifold(family, points.joined(nearby), exact=False)
+
+
+def _rules_for(family: AnyFamily, edits: list[Floats], start: BarePolicy) -> Points[Any]:
+    return family.applied([family.cheapest(prices, start).policy for prices in edits])
 
 
 def _likely_edits(family: AnyFamily, goal: Goal, rng: np.random.Generator) -> list[Floats]:
     """Return prices on the rates: the explorer's first, and then those that a reader may try."""
     axes = family.events.axes
     prices = _first_costs(goal, axes) * goal.shares(axes, family.events.totals)[:, None]
-    changes = [(truth, factor) for truth in range(len(prices)) for factor in _CLASS_FACTORS]
+    changes: list[tuple[tuple[int, ...], float]] = []
+    changes += [((truth,), factor) for truth in range(len(prices)) for factor in _CLASS_FACTORS]
     changes += [(tuple(cell), factor) for cell in np.argwhere(prices) for factor in _CELL_FACTORS]
     edits = [prices]
     for place, factor in changes:
