@@ -154,8 +154,22 @@ def test_the_learner_alone_gives_what_fuse_does(options):
     fit = SmoothFusionLearner().fit(study.dataset(study.systems), study.goal)
     best = rf.fuse(truth, systems, folds=0, **options).best
     assert fit.policy.kind == "fusion" and fit.result.bound is None
-    # Under limits `fuse` also starts from the systems' own best policies.
-    assert fit.merit == approx(best.value, abs=0.03 if "limits" in options else 1e-12)
+    assert fit.merit == approx(best.value, abs=1e-12)
+
+
+def test_under_a_limit_it_keeps_the_limit_better_than_the_named_table():
+    found = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        truth, systems = related_systems(rng, 300, 5, signals=(1.5, 1.2, 1.0))
+        new_truth, new = related_systems(rng, NEW_EVENTS, 5, signals=(1.5, 1.2, 1.0))
+        for rules in (None, "table"):
+            best = rf.fuse(truth, systems, limits={"0:0": 0.9}, rules=rules, folds=0).best
+            assert best.confusion.rates[0, 0] >= 0.9
+            rates = rf.confusion(new_truth, best.policy.predict(new)).rates
+            found.append([rates[0, 0], np.trace(rates) / 5])
+    smooth, named = np.reshape(found, (5, 2, 2)).mean(axis=0)
+    assert (smooth > named).all()
 
 
 def test_the_descent_reaches_the_least_of_a_quadratic():

@@ -14,7 +14,11 @@ from combinations import FUNCTIONALS, KINDS, OPTIONS, analysis_of
 from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.families.fitted.pricing import priced_costs
+from rocfold.goals.objective import Objective
 from rocfold.learning import score_fusion
+from rocfold.search.priced import priced_search
+from rocfold.study.preparation import prepare
+from rocfold.study.settings import read_settings
 from samples import (
     ABANDONS,
     BELOW_GUESSING,
@@ -336,3 +340,34 @@ def test_real_biometric_scores_at_a_low_false_match_rate():
     result = rf.recommend("truth", tuning, positive="genuine", limits={"fpr": 2e-4}, folds=0)
     rates = rf.check(result.best.policy, "truth", table[1::2]).confusion.rates
     assert rates[0, 1] < 0.025 and rates[1, 0] < 5e-4
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pricing_finds_the_best_corner_that_meets_a_limit(seed):
+    """Among listed confusions, prices can reach just the corners of their convex hull."""
+    rng = np.random.default_rng(seed)
+    truth = np.arange(80) % 2
+    scores = (truth + rng.normal(size=80)).round(1)
+    weights = rng.uniform(0.2, 3, 80)
+    options = {"costs": [[0, 1], [20, 0]], "limits": {"fpr": 0.15}, "weights": weights}
+    study = prepare("evaluate", truth, scores, None, read_settings(options, "evaluate"))
+    events = study.dataset(study.systems).events
+    listed = [events.count((scores >= cut).astype(int)) for cut in [*np.unique(scores), np.inf]]
+
+    def cheapest(losses):
+        return min(listed, key=lambda counts: (counts * losses).sum())
+
+    found = priced_search(cheapest, lambda counts: counts, Objective(study.goal, events))
+    corners = [cheapest(np.array([[0, price], [20, 0]])) for price in np.geomspace(1, 1e5, 3000)]
+    allowed = [counts for counts in corners if counts[0, 1] <= 0.15 * counts[0].sum()]
+    assert np.array_equal(found, min(allowed, key=lambda counts: counts[0, 1] + 20 * counts[1, 0]))
+
+
+@pytest.mark.parametrize(
+    "options", [{"limits": {(0, 0): 0.9, (1, 2): 0.01}}, {"functional": "mcc"}]
+)
+def test_with_many_classes_a_quickly_tuned_system_is_near_the_searched_one(options):
+    truth, systems, _ = world(0, 800, classes=7, signals=[2.0])
+    quick = rf.recommend(truth, systems, folds=0, **options).candidates["s0"]
+    searched = rf.evaluate(truth, systems, folds=0, **options).best
+    assert quick.feasible and quick.value == pytest.approx(searched.value, abs=0.02)

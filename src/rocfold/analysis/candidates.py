@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+from rocfold.families.quick import quick_search
 from rocfold.families.system import SystemFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
@@ -77,15 +78,13 @@ class _WithoutProofs(Learner):
 
 @dataclass(frozen=True)
 class _QuicklyTuned(Learner):
-    """Tunes one system without proofs or restarts, which would only fit more of the noise."""
+    """Tunes one system by `quick_search`."""
 
     learner: SystemLearner
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         family = self.learner.family_on(data)
-        losses = Objective(goal, data.events).linear
-        is_hard = isinstance(family, SystemFamily) and family.takes_effort
-        start = family.untuned() if is_hard and not family.events.axes.extra else None
-        if start is None or losses is None or goal.limits:
-            return tune(family, replace(goal, effort=0))
-        return judged(family, family.minimise(family.outcomes.losses(losses), start), goal)
+        goal = replace(goal, effort=0)
+        if goal.risk is not None or not isinstance(family, SystemFamily):
+            return tune(family, goal)
+        return judged(family, quick_search(family, Objective(goal, data.events)), goal)

@@ -15,6 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.families.quick import quick_search
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.contexts import contexts_of
 from rocfold.fusion.ensemble import Ensemble
@@ -267,7 +268,10 @@ class FusedFamily(EventFamily[FusedPolicy]):
         singles = self.ensemble.singles
         if singles is not None and singles.goal is objective.goal:
             return singles.policies[index]
-        policy: SystemPolicy = self.parts[index].search(objective).policy
+        part = self.parts[index]
+        is_hurried = objective.goal.effort == 0
+        result = quick_search(part, objective) if is_hurried else part.search(objective)
+        policy: SystemPolicy = result.policy
         return policy
 
 

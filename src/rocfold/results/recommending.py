@@ -109,7 +109,9 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
 
 def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoint]:
     """Return each candidate's operating point: the winner's, and then from best to worst."""
-    objective = Objective(study.goal, findings.data.events)
+    # A fusion of labels is finished by tuning each system alone, which needs no proof either.
+    goal = replace(study.goal, effort=study.goal.effort or 0)
+    objective = Objective(goal, findings.data.events)
     trial = findings.trial
     winner = findings.winner
 

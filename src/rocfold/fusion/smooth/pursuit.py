@@ -1,7 +1,10 @@
 """From a goal to the costs for which a smooth fusion is fitted."""
 
+import functools
+
 import numpy as np
 
+from rocfold.core.arrays import Floats
 from rocfold.fusion.chosen_table import table_over
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import FusedPolicy
@@ -9,6 +12,7 @@ from rocfold.fusion.smooth.search import SmoothSearch
 from rocfold.fusion.table import TABLE
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
+from rocfold.search.priced import priced_search
 
 # A round takes time in proportion to the cube of the number of classes.
 _MOST_CLASSES = 64
@@ -22,9 +26,15 @@ def smooth_fusion(ensemble: Ensemble, objective: Objective) -> FusedPolicy | Non
     if not _serves(ensemble, objective):
         return None
     search = SmoothSearch(ensemble)
+    if objective.limits:
+        return priced_search(search.cheapest, functools.partial(_counts, ensemble), objective)
     if objective.linear is not None:
         return search.cheapest(objective.linear)
     return _following_slopes(search, ensemble, objective)
+
+
+def _counts(ensemble: Ensemble, policy: FusedPolicy) -> Floats:
+    return ensemble.events.count(policy.decide(ensemble.values))
 
 
 def _following_slopes(
@@ -36,7 +46,7 @@ def _following_slopes(
     losses = objective.error_losses()[0]
     for step in range(_SLOPE_STEPS):
         policy = search.cheapest(losses)
-        counts = ensemble.events.count(policy.decide(ensemble.values))
+        counts = _counts(ensemble, policy)
         merit = objective.merit(counts)
         if not objective.has_value(merit):
             break
@@ -54,9 +64,12 @@ def _serves(ensemble: Ensemble, objective: Objective) -> bool:
     # Labels of a system's own have no costs to start from.
     if not all(ensemble.gives_decisions) or len(objective.axes.labels) > _MOST_CLASSES:
         return False
-    # A limit must hold exactly, on the events as they are.
-    if objective.limits or _needs_no_smoothing(ensemble):
+    if _needs_no_smoothing(ensemble):
         return False
+    if objective.limits:
+        # A price cannot set a cut or a few cells right at a limit, and a guarantee needs a search.
+        is_priced = objective.linear is not None and objective.goal.risk is None
+        return is_priced and not ensemble.tunes_only_cuts
     if objective.linear is not None:
         return True
     # A slope misleads at a corner, or where rejecting can empty a ratio. Where there are only cuts

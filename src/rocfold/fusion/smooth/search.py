@@ -21,6 +21,7 @@ from rocfold.fusion.smooth.tuners import Tuner, tuner_for
 from rocfold.fusion.table import TABLE
 from rocfold.goals.losses import Outcomes
 from rocfold.runtime.threads import checkpoint
+from rocfold.search.priced import scaled_regrets
 
 # In a round, each system is tuned once. One that gains a smaller share of the loss is the last.
 _MOST_ROUNDS = 4
@@ -46,9 +47,7 @@ class SmoothSearch:
 
     def cheapest(self, losses: Floats) -> FusedPolicy:
         """Return the fusion for these losses per count, by class and decision."""
-        regrets = losses - losses.min(axis=1, keepdims=True)
-        costs = regrets / (regrets.max() or 1.0)
-        fitting = _Fitting(self._ensemble, self._tuners, self._truth, costs)
+        fitting = _Fitting(self._ensemble, self._tuners, self._truth, scaled_regrets(losses))
         trial = fitting.tuned(fitting.best_start())
         if len(self._tuners) > 2:
             trial = fitting.without_useless_systems(trial)
