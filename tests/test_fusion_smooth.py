@@ -11,9 +11,6 @@ from rocfold import kernels
 from rocfold.fusion.rules.evidence import Evidence, probabilities_from
 from rocfold.fusion.smooth.descent import descend
 from rocfold.fusion.smooth.pool import fit_pool
-from rocfold.learning.smooth_fusion import SmoothFusionLearner
-from rocfold.study.preparation import prepare
-from rocfold.study.settings import read_settings
 from samples import ABANDONS, BELOW_GUESSING, allows
 
 NEW_EVENTS = 10_000
@@ -148,13 +145,10 @@ def test_the_unit_of_the_weights_and_of_the_costs_changes_nothing():
 @pytest.mark.parametrize(
     "options", [{}, {"priors": [0.6, 0.3, 0.1]}, {"limits": {"0:1": 0.02}}], ids=str
 )
-def test_the_learner_alone_gives_what_fuse_does(options):
+def test_recommends_fusion_of_labels_is_that_of_fuse(options):
     truth, systems = related_systems(np.random.default_rng(0), 150, 3)
-    study = prepare("fuse", truth, systems, None, read_settings(options, "fuse"))
-    fit = SmoothFusionLearner().fit(study.dataset(study.systems), study.goal)
-    best = rf.fuse(truth, systems, folds=0, **options).best
-    assert fit.policy.kind == "fusion" and fit.result.bound is None
-    assert fit.merit == approx(best.value, abs=1e-12)
+    candidate = rf.recommend(truth, systems, folds=0, **options).candidates["label fusion"]
+    assert candidate.confusion == rf.fuse(truth, systems, folds=0, **options).best.confusion
 
 
 def test_under_a_limit_it_keeps_the_limit_better_than_the_named_table():

@@ -371,3 +371,12 @@ def test_with_many_classes_a_quickly_tuned_system_is_near_the_searched_one(optio
     quick = rf.recommend(truth, systems, folds=0, **options).candidates["s0"]
     searched = rf.evaluate(truth, systems, folds=0, **options).best
     assert quick.feasible and quick.value == pytest.approx(searched.value, abs=0.02)
+
+
+def test_no_candidate_wins_by_overstepping_a_limit():
+    options = {"positive": "mine", "system": ["low", "high"], "limits": {"fpr": 0.1}}
+    result = rf.recommend("truth", EXAMPLES / "sonar.csv", **options)
+    labels = result.candidates["label fusion"].held_out
+    assert labels.value > result.best.held_out.value and labels.limits[0].value > 0.12
+    assert result.name == result.simplest == "score fusion" and result.cost_of_labels is None
+    assert "may break a limit" in str(result)

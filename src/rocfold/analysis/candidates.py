@@ -49,7 +49,8 @@ def candidates_for(study: Study, data: Dataset) -> tuple[dict[str, Candidate], l
             f"{MOST_CLASSES_FOR_LABELS} classes."
         )
     else:
-        of_labels = _WithoutProofs(SmoothFusionLearner())
+        family_types = {name: study.learner_alone(name, data).family_type for name in names}
+        of_labels = _WithoutProofs(SmoothFusionLearner(family_types))
         add("label fusion", Candidate(Method.LABEL_FUSION, names, of_labels))
     add("score fusion", Candidate(Method.SCORE_FUSION, names, ScoreFusionLearner(names)))
     return candidates, notes

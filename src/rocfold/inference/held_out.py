@@ -129,6 +129,16 @@ def keeps_limits(point: OperatingPoint) -> bool:
     return point.feasible and all(limit.status != BROKEN for limit in limits)
 
 
+def overstep(point: OperatingPoint) -> float:
+    """Return how far in all the held-out values lie beyond their limits, shown broken or not."""
+    limits = () if point.held_out is None else point.held_out.limits
+    total = 0.0
+    for limit in limits:
+        above = limit.value - limit.limit
+        total += max(0.0, above if limit.direction == "min" else -above)
+    return total
+
+
 def _interval(draws: Floats, value: float) -> tuple[float, float]:
     """Return the central 95% of the finite draws, stretched if need be to hold the value."""
     draws = draws[np.isfinite(draws)]

@@ -8,7 +8,7 @@ from rocfold.core.arrays import Ints
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
-from rocfold.inference.held_out import breaks_a_limit, gain
+from rocfold.inference.held_out import gain
 from rocfold.inference.splits import Splits
 from rocfold.learning.best_of import least_merit
 from rocfold.learning.cross_validation import cross_validate
@@ -130,9 +130,18 @@ class _Contest:
         if name not in self._unseen and not self._splits.count:
             return False
         decided = self._unseen_decisions(name)
-        if not self._beats(decided, favourite):
+        return self._beats(decided, favourite) and not self._oversteps(decided, favourite)
+
+    def _oversteps(self, decided: Ints, favourite: str) -> bool:
+        """Return whether these decisions go beyond the limits, and further than the favourite's.
+
+        A gain may have been bought that way, even if the events are too few to show a limit broken.
+        """
+        count = self._data.events.count
+        merit = self._objective.merit(count(decided))
+        if Objective.has_value(merit):
             return False
-        return not breaks_a_limit(self._data.events, decided, self._objective, self._goal.seed)
+        return merit > self._objective.merit(count(self._unseen_decisions(favourite)))
 
     def _beats(self, decided: Ints, favourite: str) -> bool:
         events = self._data.events

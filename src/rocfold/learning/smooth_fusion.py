@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rocfold.families.registry import FamilyType, better_type_for
+from rocfold.families.registry import FamilyType
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.chosen_table import DEFAULT_TABLE
 from rocfold.fusion.ensemble import Ensemble
@@ -22,27 +22,23 @@ class SmoothFusionLearner(Learner):
     It tunes no system alone and seeks no proof, so it is quick. Where `smooth_fusion` does not
     serve, it searches the default table on these events instead.
 
-    `family_types` has, by system, any type of family to use in place of the dataset's. Without it,
-    each system gets the type that is the better bet for the goal.
+    `family_types` has, by system, any type of family to use in place of the dataset's.
     """
 
-    family_types: Mapping[str, FamilyType] | None = None
+    family_types: Mapping[str, FamilyType]
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         family = DEFAULT_TABLE.build(data.ensemble)
         objective = Objective(goal, data.events)
-        parts = [self._family_for(name, data, goal) for name in data.families]
+        parts = [self._family_for(name, data) for name in data.families]
         policy = smooth_fusion(Ensemble(data.events, parts), objective)
         if policy is None:
             return tune(family, goal)
         return Fit(SearchResult(policy), objective.merit(family.counts(policy)), family)
 
-    def _family_for(self, name: str, data: Dataset, goal: Goal) -> AnySystemFamily:
+    def _family_for(self, name: str, data: Dataset) -> AnySystemFamily:
         family = data.families[name]
         if not data.gives_decisions(name):
             return family
-        if self.family_types is None:
-            family_type = better_type_for(goal, family)
-        else:
-            family_type = self.family_types.get(name)
+        family_type = self.family_types.get(name)
         return family if family_type is None else family_type(family.events, family.system)

@@ -3,7 +3,7 @@
 import math
 
 from rocfold.core.errors import printable
-from rocfold.inference.held_out import keeps_limits
+from rocfold.inference.held_out import keeps_limits, overstep
 from rocfold.points.figures import Estimate
 from rocfold.policies.public import bare_policy
 from rocfold.report import sections
@@ -125,6 +125,8 @@ def _remarks(result: Recommendation, name: str) -> list[str]:
         remarks.append("not guaranteed")
     elif not keeps_limits(point):
         remarks.append("breaks a limit")
+    elif overstep(point) > 0:
+        remarks.append("may break a limit")
     return remarks
 
 
@@ -148,6 +150,8 @@ def _cost_of_labels(cost: Estimate, words: Wording) -> str:
     amount = _amount(cost, words)
     if cost.interval[0] > 0:
         return f"Sending only labels costs {amount}."
+    if cost.interval[1] < 0:
+        return f"The fusion of labels beats that of scores, whose gain on it is {amount}."
     return f"Sending only labels is not shown to do worse: the scores gain {amount}."
 
 

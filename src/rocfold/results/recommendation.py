@@ -23,7 +23,8 @@ class Recommendation(Result):
     "worse") rests on it; all three are None with one system. `simplest` names the simplest
     candidate that is not shown to be worse than the recommended one. `contributions` is what the
     fusion of scores gains from each system, and `cost_of_labels` what it gains on the fusion of
-    labels, if both keep the limits. Whatever needs held-out events is None without them.
+    labels, unless the better of the two goes further beyond a limit. Whatever needs held-out events
+    is None without them.
 
     `columns` are those read for each system, and `dropped` counts the rows left out, by class; its
     key None is a missing truth. `notes` say what was not tried, and why.

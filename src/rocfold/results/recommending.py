@@ -12,7 +12,7 @@ from rocfold.families.public import Family
 from rocfold.functionals.public import public_functional
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import ranked
-from rocfold.inference.held_out import keeps_limits, verdict
+from rocfold.inference.held_out import keeps_limits, overstep, verdict
 from rocfold.inference.splits import Splits
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit
@@ -154,7 +154,7 @@ def _simplest(
         if name == findings.rival and trial.rival is not None:
             decided = trial.rival
         least_gain, _ = trial.gain(trial.whole, decided).interval
-        if keeps_limits(points[name]) and least_gain <= 0:
+        if least_gain <= 0 and _is_comparable(points[name], points[findings.winner]):
             return name
     return findings.winner
 
@@ -168,10 +168,16 @@ def _cost_of_labels(
     if not of_labels or not has_scores:
         return None
     (of_scores,) = findings.named(Method.SCORE_FUSION)
-    # What is gained by breaking a limit is no gain.
-    if not (keeps_limits(points[of_scores]) and keeps_limits(points[of_labels[0]])):
-        return None
-    return trial.gain(trial.candidates[of_scores], trial.candidates[of_labels[0]])
+    cost = trial.gain(trial.candidates[of_scores], trial.candidates[of_labels[0]])
+    ahead, behind = points[of_scores], points[of_labels[0]]
+    if cost.value < 0:
+        ahead, behind = behind, ahead
+    return cost if _is_comparable(ahead, behind) else None
+
+
+def _is_comparable(point: OperatingPoint, other: OperatingPoint) -> bool:
+    """Return whether a point's value owes nothing to going further beyond the limits."""
+    return keeps_limits(point) and overstep(point) <= overstep(other)
 
 
 def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
