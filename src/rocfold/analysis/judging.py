@@ -12,7 +12,7 @@ from rocfold.families.system import SystemFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
-from rocfold.inference.selection import widening_for_best_of
+from rocfold.inference.selection import may_be_equal, widening_for_best_of
 from rocfold.learning.best_of import best_of
 from rocfold.learning.cross_validation import CrossValidation, fit_without
 from rocfold.learning.dataset import Dataset
@@ -75,16 +75,9 @@ def _widening(
     rivals = [
         validation.candidate(name).decided
         for name in data.families
-        if name != favourite and _may_be_equal(systems[name].held_out, systems[favourite].held_out)
+        if name != favourite and may_be_equal(systems[name].held_out, systems[favourite].held_out)
     ]
     return widening_for_best_of(validation.candidate(favourite).decided, rivals, data.events)
-
-
-def _may_be_equal(first: HeldOut | None, second: HeldOut | None) -> bool:
-    """Return whether two held-out intervals overlap."""
-    if first is None or second is None:
-        return False
-    return first.interval[0] <= second.interval[1] and second.interval[0] <= first.interval[1]
 
 
 def system_findings(
@@ -149,6 +142,7 @@ def trial_of(validation: CrossValidation, study: Study, data: Dataset) -> Trial 
     return Trial(
         events=data.events,
         goal=study.goal,
+        is_from_folds=True,
         widening=WIDENING,
         whole=validation.decided,
         candidates={name: validation.candidate(name).decided for name in first.candidates},
@@ -166,5 +160,11 @@ def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
     candidates = dict(zip(fit.candidates, others))
     rival = None if fit.rival is None else candidates[fit.rival.ranking[0]]
     return Trial(
-        events=events, goal=goal, widening=1.0, whole=whole, candidates=candidates, rival=rival
+        events=events,
+        goal=goal,
+        is_from_folds=False,
+        widening=1.0,
+        whole=whole,
+        candidates=candidates,
+        rival=rival,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Ints
 from rocfold.core.events import Events
 from rocfold.inference.held_out import WIDENING
+from rocfold.points.figures import HeldOut
 
 _TAIL = 0.025
 
@@ -47,3 +48,10 @@ def _unshared_variance(first: Ints, second: Ints, right: Ints) -> float:
     if total == 0:
         return 0.0
     return float(np.clip(1 - 2 * covariance / total, 0, 1))
+
+
+def may_be_equal(first: HeldOut | None, second: HeldOut | None) -> bool:
+    """Return whether two held-out intervals overlap."""
+    if first is None or second is None:
+        return False
+    return first.interval[0] <= second.interval[1] and second.interval[0] <= first.interval[1]

@@ -28,8 +28,8 @@ class Method(enum.IntEnum):
     SCORE_FUSION = enum.auto()
 
     @property
-    def reads_one_system(self) -> bool:
-        return self <= Method.RECALIBRATED
+    def gives_probabilities(self) -> bool:
+        return self in (Method.RECALIBRATED, Method.SCORE_FUSION)
 
 
 @dataclass(frozen=True)

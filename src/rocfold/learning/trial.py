@@ -17,6 +17,7 @@ class Trial:
 
     events: Events
     goal: Goal
+    is_from_folds: bool
     # How much wider the intervals are than those of one fixed policy on independent events.
     widening: float
     whole: Ints

@@ -25,6 +25,7 @@ from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
+from rocfold.results.candidate_figures import decisions_by_name, figures_by_name
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
@@ -114,6 +115,9 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
     objective = Objective(goal, findings.data.events)
     trial = findings.trial
     winner = findings.winner
+    figures = {}
+    if trial is not None:
+        figures = figures_by_name(trial, findings.candidates, winner, findings.rival)
 
     def point_of(name: str) -> OperatingPoint:
         fit = findings.fit.candidates[name]
@@ -124,14 +128,7 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
                 point = replace(
                     point, mixture=best_mixture_point(fit.family, fit.result, objective)
                 )
-        if trial is None:
-            return recorded(point, objective)
-        decided = trial.candidates[name]
-        if name == winner:
-            decided = trial.whole
-        elif name == findings.rival and trial.rival is not None:
-            decided = trial.rival
-        return recorded(point, objective, trial.figures(decided))
+        return recorded(point, objective, figures.get(name))
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
     values = {
@@ -147,13 +144,11 @@ def _simplest(
 ) -> str:
     """Return the best of the simplest candidates that the winner is not shown to beat."""
     candidates = findings.candidates
+    decided = decisions_by_name(trial, findings.winner, findings.rival)
     for name in sorted(points, key=lambda name: candidates[name].method):
         if candidates[name].method >= candidates[findings.winner].method:
             break
-        decided = trial.candidates[name]
-        if name == findings.rival and trial.rival is not None:
-            decided = trial.rival
-        least_gain, _ = trial.gain(trial.whole, decided).interval
+        least_gain, _ = trial.gain(trial.whole, decided[name]).interval
         if least_gain <= 0 and _is_comparable(points[name], points[findings.winner]):
             return name
     return findings.winner
