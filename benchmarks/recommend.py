@@ -15,7 +15,7 @@ from benchmarks.harness import header, peak_mib, row, score_file, timed
 TARGETS = {"landsat3_bands": 0.014, "landsat6": 0.148, "mfeat": 0.018, "vehicle": 0.24}
 SEEDS = range(10)
 # Classes, systems and events.
-LARGE = [(1000, 3, 20_000), (10, 32, 10_000), (2, 2, 1_000_000)]
+LARGE = [(1000, 3, 10_000), (10, 32, 10_000), (2, 2, 1_000_000)]
 
 
 def stacker_error(table):

@@ -22,6 +22,7 @@ from rocfold.points.figures import Estimate
 from rocfold.results.deployment import deliver
 from rocfold.results.recommendation import Recommendation
 from rocfold.results.recommending import RecommendFindings, build_recommendation
+from rocfold.runtime.blas import single_threaded_blas
 from rocfold.study.options import Options
 from rocfold.study.preparation import prepare
 from rocfold.study.settings import read_settings
@@ -50,6 +51,14 @@ def recommend(
     study = prepare("recommend", truth, systems, functional, settings, keeps_gaps=keeps_gaps)
     data = study.dataset(study.systems, keeps_gaps=keeps_gaps)
     _check(study, data)
+    with single_threaded_blas():
+        findings = _findings(study, data)
+        result = build_recommendation(study, findings)
+        deliver(result, settings.outputs)
+    return result
+
+
+def _findings(study: Study, data: Dataset) -> RecommendFindings:
     candidates, notes = candidates_for(study, data)
     recommender = Recommender(candidates)
     splits = study.splits(data.events)
@@ -57,7 +66,7 @@ def recommend(
         recommender, data, study.goal, splits, refit=True, activity="Trying the candidates"
     )
     trial = trial_of(validation, study, data)
-    findings = RecommendFindings(
+    return RecommendFindings(
         data=data,
         candidates=candidates,
         fit=validation.whole,
@@ -68,9 +77,6 @@ def recommend(
         areas=_areas(data),
         notes=notes,
     )
-    result = build_recommendation(study, findings)
-    deliver(result, settings.outputs)
-    return result
 
 
 def _check(study: Study, data: Dataset) -> None:

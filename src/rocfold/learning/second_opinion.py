@@ -14,6 +14,7 @@ from rocfold.learning.cross_validation import CrossValidation, cross_validate
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.score_fusion import MAX_SYSTEMS, ScoreFusionLearner
 from rocfold.policies.base import BarePolicy
+from rocfold.runtime.blas import single_threaded_blas
 from rocfold.runtime.caching import cached_property
 
 # The trial is on a sample of at most so many events, and so many scores of all the systems.
@@ -66,7 +67,8 @@ class SecondOpinion:
         events = self.sample.events
         goal = self.goal
         learner = ScoreFusionLearner(tuple(self.sample.families), _RIDGE)
-        fused = cross_validate(learner, self.sample, goal, self.splits).decided
+        with single_threaded_blas():
+            fused = cross_validate(learner, self.sample, goal, self.splits).decided
         objective = Objective(goal, events)
         if breaks_a_limit(events, fused, objective, goal.seed):
             return None

@@ -145,12 +145,18 @@ def _simplest(
     """Return the best of the simplest candidates that the winner is not shown to beat."""
     candidates = findings.candidates
     decided = decisions_by_name(trial, findings.winner, findings.rival)
-    for name in sorted(points, key=lambda name: candidates[name].method):
-        if candidates[name].method >= candidates[findings.winner].method:
+    winner = points[findings.winner]
+    for method in Method:
+        if method >= candidates[findings.winner].method:
             break
-        least_gain, _ = trial.gain(trial.whole, decided[name]).interval
-        if least_gain <= 0 and _is_comparable(points[name], points[findings.winner]):
-            return name
+        # The points are in order, so the first of a method has the best chance.
+        names = [
+            name
+            for name, point in points.items()
+            if candidates[name].method is method and _is_comparable(point, winner)
+        ]
+        if names and trial.gain(trial.whole, decided[names[0]]).interval[0] <= 0:
+            return names[0]
     return findings.winner
 
 

@@ -12,6 +12,10 @@ from rocfold.transforms.descent import descend
 _TOLERANCE = 0.2
 # Events that a model is sure of still count for this much curvature, in case it changes its mind.
 _LEAST_CURVATURE = 1e-4
+# The passes over the events are in single precision, which is twice as quick and far finer than
+# the tolerance. Logits are held this near the largest, since denormal numbers are slow.
+_SINGLE = np.float32
+_LOWEST_LOGIT = -40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +40,15 @@ class LogisticModels:
 
     def __init__(self, pooled: Floats, columns: Floats, truth: Ints, weights: Floats) -> None:
         self._pool_size, self._classes, size = pooled.shape
-        self._pooled = pooled.reshape(self._pool_size, -1)
-        self._columns = columns
+        self._pooled = pooled.reshape(self._pool_size, -1).astype(_SINGLE)
+        self._columns = columns.astype(_SINGLE)
         self._weights = weights
         # Reused, since fresh memory for each pass would cost as much as the arithmetic.
-        self._odds = np.empty((len(weights), self._classes, size))
+        self._odds = np.empty((len(weights), self._classes, size), _SINGLE)
         self._scratch = np.empty_like(self._odds)
-        # The true classes' logits are linear in the parameters, with these coefficients.
-        is_true = np.arange(self._classes)[:, None] == truth
-        self._observed = self._feature_sums(is_true * weights[:, None, :])
+        # Where each model's figure for each event's true class lies, in those arrays when flat.
+        rows = np.arange(len(weights))[:, None] * self._classes + truth
+        self._true_places = rows * size + np.arange(size)
 
     def split(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Return each model's pool, and its matrix by class and column."""
@@ -53,13 +57,13 @@ class LogisticModels:
 
     def logits(self, parameters: Floats) -> Floats:
         """Return the logits by model, class and event. The next call overwrites them."""
-        pools, matrices = self.split(parameters)
+        pools, matrices = self.split(parameters.astype(_SINGLE))
         models, classes, size = self._odds.shape
         by_row = matrices.reshape(models * classes, -1)
         np.matmul(by_row, self._columns, out=self._odds.reshape(models * classes, size))
         np.matmul(pools, self._pooled, out=self._scratch.reshape(models, -1))
         self._odds += self._scratch
-        return self._odds
+        return np.asarray(self._odds)
 
     def fit(self, penalty: Penalty, start: Floats) -> Floats:
         """Return the parameters of greatest penalised likelihood, searching from `start`."""
@@ -68,25 +72,25 @@ class LogisticModels:
         usual = np.r_[penalty.usual_pool, np.zeros(len(by_class))]
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
-            odds, totals, largest = self._relative_odds(parameters)
+            odds, totals, true_logits = self._relative_odds(parameters)
             excess = parameters - usual
             pull = strengths * excess
-            value = np.vdot(self._weights, np.log(totals) + largest)
-            value += np.vdot(pull, excess) / 2 - np.vdot(self._observed, parameters)
-            odds *= (self._weights / totals)[:, None, :]
-            return float(value), self._feature_sums(odds) - self._observed + pull
+            value = np.vdot(self._weights, np.log(totals) - true_logits) + np.vdot(pull, excess) / 2
+            # What is left is each event's weight times its probabilities less its truth.
+            odds.reshape(-1)[self._true_places] -= totals
+            odds *= (self._weights / totals).astype(_SINGLE)[:, None, :]
+            return float(value), self._feature_sums(odds) + pull
 
         precondition = self._preconditioner(start, penalty)
         return descend(loss, start, precondition, _TOLERANCE * len(start))
 
     def _relative_odds(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return exp(logit − largest), its sum over the classes, and the largest logit."""
+        """Return exp(logit − largest), its sum over the classes, and the true classes' logs."""
         logits = self.logits(parameters)
-        largest = logits.max(axis=1)
-        logits -= largest[:, None, :]
-        with np.errstate(under="ignore"):
-            odds = np.exp(logits, out=logits)
-        return odds, odds.sum(axis=1), largest
+        logits -= logits.max(axis=1)[:, None, :]
+        true_logits = logits.take(self._true_places)
+        odds = np.exp(np.maximum(logits, _LOWEST_LOGIT, out=logits), out=logits)
+        return odds, odds.sum(axis=1), true_logits
 
     def _feature_sums(self, masses: Floats) -> Floats:
         """Return each parameter's feature, summed with these masses by model, class and event."""
@@ -98,7 +102,9 @@ class LogisticModels:
     def _preconditioner(self, parameters: Floats, penalty: Penalty) -> Preconditioner:
         """Return a guess at the inverse Hessian, which all the models and classes share."""
         odds, totals, _ = self._relative_odds(parameters)
-        probabilities = (odds / totals[:, None, :]).mean(axis=0)
+        odds /= totals[:, None, :]
+        # The features are nearly collinear, so these sums need double precision.
+        probabilities = odds.mean(axis=0, dtype=np.float64)
         weights = self._weights.mean(axis=0)
 
         pooled = self._pooled.reshape(self._pool_size, *probabilities.shape)

@@ -77,7 +77,9 @@ def fit_along_path(problem: Problem, fold_of: Ints) -> PathFit:
     events = np.arange(len(fold_of))
 
     def unseen_logits(parameters: Floats) -> Floats:
-        return np.ascontiguousarray(design.models.logits(parameters)[fold_of, :, events].T)
+        return np.ascontiguousarray(
+            design.models.logits(parameters)[fold_of, :, events].T, np.float64
+        )
 
     has_columns = len(problem.features.basic) + len(problem.features.extra) > 0
     fits = [design.start]

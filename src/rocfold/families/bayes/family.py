@@ -106,8 +106,9 @@ class BayesFamily(SystemFamily[BayesPolicy]):
         largest = matrix.max()
         if largest == 0:
             largest = 1
-        scaled = matrix * _LARGEST_COST / largest
-        rounded = np.array([float(f"{cost:.5g}") for cost in scaled.flat]).reshape(matrix.shape)
+        # With many classes, few of the costs differ.
+        costs, places = np.unique(matrix * _LARGEST_COST / largest, return_inverse=True)
+        rounded = np.array([float(f"{cost:.5g}") for cost in costs])[places].reshape(matrix.shape)
         return replace(self._most_probable, power=float(f"{power:.3g}"), matrix=rounded)
 
     def minimise(
