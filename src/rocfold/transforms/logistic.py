@@ -12,6 +12,8 @@ from rocfold.transforms.descent import descend
 _TOLERANCE = 0.2
 # Events that a model is sure of still count for this much curvature, in case it changes its mind.
 _LEAST_CURVATURE = 1e-4
+# The first fit moves far, so the second takes its Hessian anew. After that one serves so many.
+_FITS_PER_HESSIAN = 3
 # The passes over the events are in single precision, which is twice as quick and far finer than
 # the tolerance. Logits are held this near the largest, since denormal numbers are slow.
 _SINGLE = np.float32
@@ -49,6 +51,8 @@ class LogisticModels:
         # Where each model's figure for each event's true class lies, in those arrays when flat.
         rows = np.arange(len(weights))[:, None] * self._classes + truth
         self._true_places = rows * size + np.arange(size)
+        self._fits = 0
+        self._hessians: tuple[Floats, Floats] | None = None
 
     def split(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Return each model's pool, and its matrix by class and column."""
@@ -101,6 +105,21 @@ class LogisticModels:
 
     def _preconditioner(self, parameters: Floats, penalty: Penalty) -> Preconditioner:
         """Return a guess at the inverse Hessian, which all the models and classes share."""
+        if self._hessians is None or self._fits % _FITS_PER_HESSIAN == 1:
+            self._hessians = self._hessians_at(parameters)
+        self._fits += 1
+        pool_inverse, column_hessian = self._hessians
+        column_inverse = np.linalg.inv(column_hessian + np.diag(penalty.column_strengths))
+
+        def precondition(gradient: Floats) -> Floats:
+            pools, matrices = self.split(gradient)
+            of_matrix = matrices.reshape(-1, len(column_inverse)) @ column_inverse
+            return np.hstack([pools @ pool_inverse, of_matrix.reshape(len(gradient), -1)])
+
+        return precondition
+
+    def _hessians_at(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return the inverse of the pool's Hessian, and the columns' Hessian with no penalty."""
         odds, totals, _ = self._relative_odds(parameters)
         odds /= totals[:, None, :]
         # The features are nearly collinear, so these sums need double precision.
@@ -109,17 +128,9 @@ class LogisticModels:
 
         pooled = self._pooled.reshape(self._pool_size, *probabilities.shape)
         expected = np.einsum("fce,ce->fe", pooled, probabilities)
-        pool_hessian = (self._pooled * (probabilities * weights).ravel()) @ self._pooled.T
-        pool_hessian -= (expected * weights) @ expected.T
-        pool_inverse = np.linalg.inv(pool_hessian + np.eye(self._pool_size))
+        scaled = self._pooled * np.sqrt(probabilities * weights).ravel()
+        pool_hessian = scaled @ scaled.T - (expected * weights) @ expected.T
 
         curvatures = (probabilities * (1 - probabilities)).mean(axis=0) + _LEAST_CURVATURE
         scaled = self._columns * np.sqrt(curvatures * weights)
-        column_inverse = np.linalg.inv(scaled @ scaled.T + np.diag(penalty.column_strengths))
-
-        def precondition(gradient: Floats) -> Floats:
-            pools, matrices = self.split(gradient)
-            of_matrix = matrices.reshape(-1, len(column_inverse)) @ column_inverse
-            return np.hstack([pools @ pool_inverse, of_matrix.reshape(len(gradient), -1)])
-
-        return precondition
+        return np.linalg.inv(pool_hessian + np.eye(self._pool_size)), scaled @ scaled.T
