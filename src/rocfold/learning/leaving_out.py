@@ -9,6 +9,9 @@ from rocfold.learning.score_fusion import ScoreFusionLearner, fusion_in
 from rocfold.policies.base import BarePolicy
 from rocfold.runtime.threads import run_each
 
+# A fit for each system, of a matrix over all the systems, takes time as the cube of their number.
+_MOST_COLUMNS = 400
+
 
 @dataclass(frozen=True)
 class LeavingOutLearner(Learner):
@@ -18,16 +21,20 @@ class LeavingOutLearner(Learner):
     """
 
     ridge: float
+    with_matrix: bool
 
     @staticmethod
     def like(fusion: BarePolicy) -> "LeavingOutLearner":
         """Return the learner with the ridge of a policy that a `ScoreFusionLearner` fitted."""
-        return LeavingOutLearner(fusion_in(fusion).ridge)
+        transform = fusion_in(fusion)
+        weights = transform.weights
+        with_matrix = weights.terms.extra and weights.matrix.shape[1] <= _MOST_COLUMNS
+        return LeavingOutLearner(transform.ridge, with_matrix)
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         def without(left_out: str | None) -> Fit:
             names = tuple(name for name in data.families if name != left_out)
-            return ScoreFusionLearner(names, self.ridge).fit(data, goal)
+            return ScoreFusionLearner(names, self.ridge, self.with_matrix).fit(data, goal)
 
         whole, *lesser = run_each(without, [None, *data.families])
         return replace(whole, candidates=dict(zip(data.families, lesser)))

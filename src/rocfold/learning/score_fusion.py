@@ -45,6 +45,7 @@ class ScoreFusionLearner(Learner):
 
     names: tuple[str, ...]
     ridge: float | None = None
+    with_matrix: bool = True
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         events = data.events
@@ -85,6 +86,7 @@ class ScoreFusionLearner(Learner):
             shares,
             _inner_folds(events, seed) if self.ridge is None else self.ridge,
             with_fallback=is_deployed_fusion or data.has_gaps,
+            with_extra=self.with_matrix,
         )
 
 

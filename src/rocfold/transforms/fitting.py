@@ -49,11 +49,12 @@ def fit_score_fusion(
     folds_or_ridge: Ints | float,
     *,
     with_fallback: bool,
+    with_extra: bool = True,
 ) -> FittedFusion:
     """Return the fusion whose probabilities hold where the classes have these `shares`.
 
     Given each event's fold, it chooses its own ridge by cross-validation. Given a ridge, it is one
-    quick fit.
+    quick fit. The extra features are used if `with_extra`, and if they are not too many.
     """
     rng = np.random.default_rng(0)
     rows = _thinned(events, _affordable_events(systems, events), rng)
@@ -63,6 +64,7 @@ def fit_score_fusion(
     gap_counts = np.array([system.missing.sum() for system in systems])
     usual_gaps = tuple(np.flatnonzero(gap_counts >= _FEWEST_USUAL_GAPS).tolist())
     terms = _affordable_terms(encodings, has_gaps=bool(usual_gaps))
+    terms = replace(terms, extra=terms.extra and with_extra)
     problem = _problem(encodings, systems, sample, terms)
     # A logistic model fitted to one mix of classes holds for another with only its biases moved.
     shift = np.log(shares / problem.class_sizes)
@@ -148,6 +150,10 @@ def _fallback(
     rng: np.random.Generator,
 ) -> Weights:
     """Return weights for events with gaps, fitted to these events with gaps made at random."""
+    # With gaps there are twice the features, so half the events take as much memory.
+    rows = _thinned(events, _affordable_events(systems, events) // 2, rng)
+    systems = [system.take(rows) for system in systems]
+    events = events.take(rows)
     size = len(events)
     dropped = rng.random((len(systems), size)) < _CHANCE_OF_A_FURTHER_GAP
     dropped[rng.integers(len(systems), size=size), np.arange(size)] = True
