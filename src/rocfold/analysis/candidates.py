@@ -88,4 +88,6 @@ class _QuicklyTuned(Learner):
         goal = replace(goal, effort=0)
         if goal.risk is not None or not isinstance(family, SystemFamily):
             return tune(family, goal)
-        return judged(family, quick_search(family, Objective(goal, data.events)), goal)
+        # The search leaves several copies of the scores in its family, which the fit must not keep.
+        scratch = family.on(family.events, family.system)
+        return judged(family, quick_search(scratch, Objective(goal, data.events)), goal)

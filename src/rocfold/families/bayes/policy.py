@@ -14,6 +14,8 @@ from rocfold.policies.base import Publish, show_number
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
+# Deciding makes several copies of the scores, so it takes no more than about this many at once.
+_SCORES_AT_ONCE = 1 << 20
 _MOST_CLASSES_IN_WORDS = 12
 
 
@@ -44,7 +46,9 @@ class BayesPolicy(SystemPolicy):
         probability = f"exp({source.name})" if self.of_logs else source.name
         if self.power != 1:
             probability += f"^{show_number(self.power)}"
-        heading = f"the decision of least expected cost, Σ {probability} × cost, with the costs"
+        heading = (
+            f"the decision of least expected cost, Σ {probability} × cost, with relative costs"
+        )
         if len(source.classes) > _MOST_CLASSES_IN_WORDS:
             return f"{heading} in the saved policy"
         lines = [heading]
@@ -69,7 +73,10 @@ class BayesPolicy(SystemPolicy):
             return np.asarray(np.exp(self.power * self.relative_logs(values)) @ self.matrix)
 
     def decide_from(self, values: Floats) -> Ints:
-        return first_cheapest(self.expected_costs(values))
+        if values.size <= _SCORES_AT_ONCE:
+            return first_cheapest(self.expected_costs(values))
+        batches = np.array_split(values, 1 + values.size // _SCORES_AT_ONCE)
+        return np.concatenate([first_cheapest(self.expected_costs(batch)) for batch in batches])
 
     def parameters(self) -> Document:
         names = list(map(str, self.decisions))
