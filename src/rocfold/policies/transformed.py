@@ -82,7 +82,9 @@ class TransformedPolicy(BarePolicy):
         the priors that the policy was tuned for.
         """
         read, is_one_event = self._read(systems, lenient=False)
-        probabilities = self.transform([system.values for system in read])
+        outputs = [system.values for system in read]
+        self.transform.check(outputs)
+        probabilities = self.transform(outputs)
         return np.asarray(probabilities[0] if is_one_event else probabilities)
 
     def decide(self, values: Values) -> Ints:
@@ -92,6 +94,7 @@ class TransformedPolicy(BarePolicy):
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         systems, is_one_event = self._read(data, lenient)
+        self.transform.check([system.values for system in systems])
         return Predictions(decide_where_able(self, systems), is_one_event)
 
     def missing_note(self, data: object) -> str | None:

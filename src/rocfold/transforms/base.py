@@ -19,6 +19,12 @@ class Transform(ABC):
     def __call__(self, outputs: Sequence[Cells]) -> Cells:
         """Return the new system's outputs, from those of each system that it reads."""
 
+    def check(self, outputs: Sequence[Cells]) -> None:  # noqa: B027
+        """Raise an error, or warn, if a user's new outputs are unlike those it was fitted to.
+
+        Held-out events are not checked: they are the very systems that the user gave.
+        """
+
     @property
     def takes_gaps(self) -> bool:
         """Whether it has an answer for events that lack some of the systems' outputs.

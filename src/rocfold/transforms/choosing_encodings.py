@@ -15,6 +15,7 @@ from rocfold.core.systems import (
 )
 from rocfold.transforms.encodings import (
     LARGEST_SCORE,
+    ROUNDING,
     CurveEncoding,
     Encoding,
     LabelEncoding,
@@ -51,9 +52,15 @@ def encoding_for(system: System, truth: Ints, axes: Axes) -> Encoding:
         if _is_a_probability(values, truth, axes):
             return ProbabilityEncoding(source, axes.labels, axes.sides_or_order("A probability"))
         return _curve(system, values, truth, axes)
-    if len(values) and are_probabilities(values):
+    if len(values) and _are_nearly_probabilities(values):
         return ProbabilityEncoding(source, axes.labels, source.classes)
     return _logits(system, values, truth, axes)
+
+
+def _are_nearly_probabilities(values: Floats) -> bool:
+    """Allow for a last class that was computed as 1 less the others, and so fell below zero."""
+    least = values.min()
+    return bool(least >= -ROUNDING) and are_probabilities(values if least >= 0 else values.clip(0))
 
 
 def _is_a_probability(scores: Floats, truth: Ints, axes: Axes) -> bool:

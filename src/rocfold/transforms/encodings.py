@@ -12,15 +12,17 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Cells, Floats
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InputError, warn
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
 from rocfold.storage.json_fields import Document, Fields
 
 # Infinite scores are held to this, so that their differences are defined.
 LARGEST_SCORE = 1e150
-# A probability may be this far above 1 by rounding.
-_MOST_PROBABILITY = 1.001
+# A probability may be this far outside 0 to 1 by rounding.
+ROUNDING = 1e-3
+# One score that was taken for a probability is on another scale if it strays this far outside.
+_STRAY = 0.5
 # A system of two classes is only one number, with no other classes' scores to correct it by. So it
 # also gets ramps between these probabilities, with which its calibration can bend.
 _PROBABILITY_BENDS = (0.01, 0.03, 0.08, 0.18, 0.3, 0.5)
@@ -64,6 +66,9 @@ class Encoding(ABC):
     def from_fields(cls, fields: Fields, source: Source, classes: tuple[Label, ...]) -> Self:
         """Return the encoding whose `parameters` are in `fields`."""
 
+    def check(self, values: Cells) -> None:  # noqa: B027
+        """Raise an error, or warn, if a user's new outputs are not on the scale that it reads."""
+
     def usual_weights(self) -> list[float]:
         """Return the weights of its pooled features that would take the system at its word."""
         return []
@@ -105,16 +110,23 @@ class ProbabilityEncoding(Encoding):
     def probabilities(self, values: Cells) -> Floats:
         """Return a row for each of the classes `of`, with a column for each event."""
         if self.source.form == SCORE:
-            # Nothing but its range marked the score as a probability, so it may yet leave that.
             second = np.clip(values, 0, 1)
             return np.array([1 - second, second])
-        outside = (values < 0) | (values > _MOST_PROBABILITY)
-        if outside.any():
+        return np.clip(values.T, 0, 1, order="C")
+
+    def check(self, values: Cells) -> None:
+        # Nothing but its range marked one score as a probability, so it may yet leave that.
+        is_one_score = self.source.form == SCORE
+        slack = _STRAY if is_one_score else ROUNDING
+        outside = values[(values < -slack) | (values > 1 + slack)]
+        if not len(outside):
+            return
+        found = f"{self.source.name!r} has the score {outside[0]:g}, but the policy was tuned on"
+        if not is_one_score:
             raise InputError(
-                f"System {self.source.name!r} has the score {values[outside][0]:g}, but the policy "
-                "was tuned on its probabilities. Give it probabilities, or tune it again."
+                f"System {found} its probabilities. Give it probabilities, or tune it again."
             )
-        return np.ascontiguousarray(values.T)
+        warn(f"system {found} scores from 0 to 1. If its scale has changed, tune again.")
 
     def usual_weights(self) -> list[float]:
         return [] if places_of(self.classes, self.of) is None else [0.0, 1.0, 0.0]
@@ -157,6 +169,9 @@ class LogitEncoding(ProbabilityEncoding):
         with np.errstate(over="ignore", under="ignore"):
             odds = np.exp(self.sharpness * (scores - scores.max(axis=0)))
         return np.asarray(odds / odds.sum(axis=0))
+
+    def check(self, values: Cells) -> None:
+        """Logits may have any value."""
 
     def parameters(self) -> Document:
         scale = {"sharpness": self.sharpness, "centre": self.centre, "spread": self.spread}

@@ -55,6 +55,10 @@ class ScoreFusion(SavedTransform):
             return f"fuse the scores of {len(names)} systems into probabilities p"
         return f"fuse the scores of {', '.join(names[:-1])} and {names[-1]} into probabilities p"
 
+    def check(self, outputs: Sequence[Cells]) -> None:
+        for encoding, values in zip(self.encodings, outputs):
+            encoding.check(values)
+
     def __call__(self, outputs: Sequence[Cells]) -> Floats:
         weights = self.weights
         classes = len(weights.biases)

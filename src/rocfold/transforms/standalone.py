@@ -60,8 +60,9 @@ def encode_probabilities(encoding: Any, scores: Any, classes: list[Any]) -> tupl
     if len(scores) == 1:
         second = min(max(scores[0], 0.0), 1.0)
         scores = [1 - second, second]
-    if min(scores) < 0 or max(scores) > 1.001:
+    if min(scores) < -0.001 or max(scores) > 1.001:
         raise ValueError(f"These scores must be probabilities; got {scores}.")
+    scores = [min(max(score, 0.0), 1.0) for score in scores]
     columns = [math.sqrt(score) for score in scores]
     columns += [math.log1p(score * 1e4) / 8 for score in scores]
     columns += [math.log1p(score * 1e12) / 24 for score in scores]
