@@ -379,4 +379,34 @@ def test_no_candidate_wins_by_overstepping_a_limit():
     labels = result.candidates["label fusion"].held_out
     assert labels.value > result.best.held_out.value and labels.limits[0].value > 0.12
     assert result.name == result.simplest == "score fusion" and result.cost_of_labels is None
-    assert "may break a limit" in str(result)
+    assert "beyond a limit" in str(result)
+
+
+@pytest.mark.parametrize("odd", [-1e-17, 1.01, -1])
+def test_one_score_that_is_no_probability_stops_nothing(odd):
+    truth, systems, _ = world(0, 300)
+    clean = rf.recommend(truth, systems, folds=3).best
+    systems["s0"][np.argmin(systems["s0"][:, 0]), 0] = odd
+    best = rf.recommend(truth, systems, folds=3).best
+    assert best.held_out.value == pytest.approx(clean.held_out.value, abs=0.04)
+    assert rf.confusion(truth, best.policy.predict(systems)) == best.confusion
+    assert "Verdict" in str(rf.fuse(truth, systems, folds=3))
+
+
+def test_a_probability_that_turns_into_a_percentage_draws_a_warning():
+    truth, systems, _ = world(0, 300, classes=2)
+    policy = rf.recommend(truth, systems["s0"][:, 1], folds=0).best.policy
+    assert policy.predict(1.2) == 1
+    with pytest.warns(rf.RocfoldWarning, match="If its scale has changed"):
+        policy.predict(100 * systems["s0"][:, 1])
+
+
+def test_gaps_in_new_events_are_named_once():
+    truth, systems, _ = world(0, 300, signals=[1.5, 1.5, 1.5])
+    new_truth, new, _ = world(1, 300, signals=[1.5, 1.5, 1.5])
+    new["s1"][:20] = np.nan
+    with pytest.warns(rf.RocfoldWarning, match="20 of the new rows") as caught:
+        best = rf.recommend(truth, systems, test=(new_truth, new)).best
+    assert len(caught) == 1 and best.held_out.confusion.counts.sum() == 280
+    with pytest.warns(rf.RocfoldWarning, match="20 of the rows lack a score"):
+        assert rf.check(best.policy, new_truth, new).events == 300

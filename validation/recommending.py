@@ -11,7 +11,6 @@ from validation.trials import PAIR, TRIPLE, draw
 
 # A policy's true cost is taken from so many fresh events.
 FRESH_EVENTS = 60_000
-TRIALS = 400
 
 
 def two_detectors(events, rng, grouped=False):
@@ -81,9 +80,23 @@ def guarantee_fails(rng):
     return result.best.policy.predict(negatives).mean() > 0.05
 
 
+def guaranteed_interval_covers(rng):
+    truth, systems, _ = two_detectors(600, rng)
+    try:
+        best = rf.recommend(truth, systems, limits={"fpr": 0.06}, guarantee=0.9, rng=rng).best
+    except rf.InfeasibleError:
+        # No policy was given, so no interval can miss.
+        return True
+    positives = {name: PAIR.means[1] + rng.normal(size=FRESH_EVENTS) for name in systems}
+    low, high = best.held_out.interval
+    return low <= best.policy.predict(positives).mean() <= high
+
+
 def _promises():
     def promise(title, trial, low, high):
-        return Promise(f"recommend: {title}", trial, low, high, TRIALS)
+        # A target with two ends needs the more trials.
+        trials = 400 if low > 0 and high < 1 else 200
+        return Promise(f"recommend: {title}", trial, low, high, trials)
 
     worlds = [
         ("two detectors", two_detectors, 100),
@@ -96,6 +109,9 @@ def _promises():
     for name, world, events in worlds:
         title = f"held-out interval covers, {name}, {events} events"
         yield promise(title, partial(held_out_covers, world, events), 0.92, 0.98)
+    # This interval is stretched to hold two others, so it may rightly cover more.
+    title = "held-out interval covers, under a guarantee, 600 events"
+    yield promise(title, partial(guaranteed_interval_covers), 0.92, 1)
     yield promise("95% guarantee fails", partial(guarantee_fails), 0, 0.05)
     yield promise("better, two independent detectors", partial(useful_second_is_better), 0.4, 1)
     for classes, events in ((2, 100), (2, 2000), (3, 400)):

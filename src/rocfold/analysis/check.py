@@ -18,7 +18,7 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import held_out
 from rocfold.inference.rates import simultaneous_errors
 from rocfold.inputs.files.score_files import paths_in
-from rocfold.policies.public import Policy
+from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.files import load_policy
 from rocfold.results.check import Check
 from rocfold.storage.json_fields import Fields
@@ -86,6 +86,9 @@ def check(
     axes = replace(tuning.saved.axes, input_files=input_files)
     new = read_new_events(axes, truth, scores, settings)
     events, (decided,) = new.decided_by([policy], seed)
+    gaps = bare_policy(policy).missing_note(new.scores)
+    if gaps is not None:
+        warn(f"{gaps} The expected figures are for complete rows.")
     goal = tuning.saved.goal
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
     intervals = simultaneous_errors(events, figures.confusion.counts, confidence_level(confidence))

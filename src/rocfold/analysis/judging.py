@@ -20,7 +20,7 @@ from rocfold.learning.learner import Fit, Learner
 from rocfold.learning.one_system import SystemLearner
 from rocfold.learning.trial import Trial
 from rocfold.points.figures import HeldOut
-from rocfold.policies.public import public_policy
+from rocfold.policies.public import bare_policy, public_policy
 from rocfold.results.findings import Choice, Summaries, SystemFindings
 from rocfold.runtime.threads import run_each
 from rocfold.study.new_events import NewEvents
@@ -156,7 +156,9 @@ def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
         public_policy(member.family.finished(member.policy, objective))
         for member in (fit, *fit.candidates.values())
     ]
-    events, (whole, *others) = test.decided_by(policies, goal.seed)
+    # A gap is no error if the policy to deploy can decide it, but all are judged on the same rows.
+    lenient = test.were_judged or bare_policy(policies[0]).decides_gaps
+    events, (whole, *others) = test.decided_by(policies, goal.seed, lenient)
     candidates = dict(zip(fit.candidates, others))
     rival = None if fit.rival is None else candidates[fit.rival.ranking[0]]
     return Trial(

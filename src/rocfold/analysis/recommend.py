@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
+
 from rocfold.analysis.areas import summaries_of
 from rocfold.analysis.candidates import candidates_for
 from rocfold.analysis.judging import trial_of, unseen_confusers
@@ -10,6 +12,8 @@ from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.errors import InputError
 from rocfold.core.systems import SCORE
 from rocfold.functionals.public import FunctionalLike
+from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.learning.cross_validation import CrossValidation, cross_validate
 from rocfold.learning.dataset import Dataset
@@ -72,6 +76,8 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         fit=validation.whole,
         splits=splits,
         trial=trial,
+        chosen_in_folds=[str(fold.chosen) for fold in validation.folds],
+        drift=_drift(validation, data, study.goal),
         contributions=_contributions(recommender, validation, trial, study, data),
         unseen_confusers=unseen_confusers(recommender, data, study.goal),
         areas=_areas(data),
@@ -112,6 +118,22 @@ def _areas(data: Dataset) -> dict[str, Summary | None]:
     return areas
 
 
+def _drift(validation: CrossValidation, data: Dataset, goal: Goal) -> float:
+    """Return how far the policy's value lies from those of the folds' policies, under a guarantee.
+
+    A guaranteed policy turns on a few extreme events, so it may be far bolder or more cautious than
+    those whose held-out figures stand for it. Other policies differ too little for that to matter.
+    """
+    if goal.risk is None or not validation.folds:
+        return 0.0
+    measure = Objective(goal, data.events).measure
+    policies = [validation.whole.policy, *(fold.policy for fold in validation.folds)]
+    whole, *of_folds = (
+        float(measure.values(data.events.count(data.decided_by(policy)))) for policy in policies
+    )
+    return float(np.nan_to_num(whole - np.mean(of_folds)))
+
+
 def _contributions(
     recommender: Recommender,
     validation: CrossValidation,
@@ -141,6 +163,8 @@ def _contributions(
         refit=not fused.folds,
         activity="Leaving out each system",
     )
+    if study.test is not None:
+        study = replace(study, test=replace(study.test, were_judged=True))
     lesser = trial_of(leaving_out, study, data)
     assert lesser is not None
     return {name: lesser.gain(lesser.whole, lesser.candidates[name]) for name in data.families}

@@ -91,6 +91,12 @@ def errors_in_words(
         for truth, decision in commonest_errors(confusion, 2 if is_brief else _ERRORS_NAMED)
     ]
     lines = [_expectation(result, point, words, with_interval=is_brief)]
+    declarations = figures.declarations
+    if is_brief and declarations is not None:
+        lines.append(
+            f"It declares {percent(declarations.declaration_rate)} of the library's events, and "
+            f"{percent(declarations.correct_given_declared)} of those rightly."
+        )
     if commonest:
         lines.append(f"The commonest errors are deciding {', '.join(commonest)}.")
     else:
@@ -108,6 +114,8 @@ def _expectation(result: Result, point: OperatingPoint, words: Wording, with_int
     when = "If new events were just like these" if point.held_out is None else "On new events"
     if with_interval and point.held_out is not None:
         return f"{when}, expect {figure}, with a 95% interval of {words.interval(point.held_out)}."
+    if with_interval:
+        return f"Nothing was held out, so it is optimistic to expect {figure}."
     text = f"{when}, expect {figure}."
     constant = result.constant
     if constant.feasible and not np.isnan(constant.value):
@@ -136,10 +144,10 @@ def certainty(result: Result, point: OperatingPoint, words: Wording) -> list[str
             f"The 95% interval of the {words.measure} is {words.interval(point.held_out)}. It was "
             f"measured {how}, and holds as long as new events are like these."
         ]
-    if point.optimal:
-        lines.append("No other policy of its kind does better on these events: that is proven.")
-    elif point.feasible and isinstance(result, Recommendation):
+    if point.feasible and isinstance(result, Recommendation) and not result.best.optimal:
         lines.append("It is meant to do well on new events, and is not proven the best on these.")
+    elif point.optimal:
+        lines.append("No other policy of its kind does better on these events: that is proven.")
     elif point.feasible:
         bound = "" if point.bound is None else f", and none can beat {words.value(point.bound)}"
         lines.append(f"It is the best policy found{bound}; it is not proven to be the best.")

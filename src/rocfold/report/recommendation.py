@@ -73,7 +73,7 @@ def verdict(result: Recommendation, words: Wording) -> str:
     if math.isnan(gain.value):
         return f"whether fusion helps is not shown, because the {words.measure} is undefined."
     if result.name == result.rival:
-        return "one system alone does better here than their fusion."
+        return "one system alone is the better choice here."
     amount = _amount(gain, words)
     on_rival = f"on the best single system, {result.rival}"
     if result.verdict == "better":
@@ -125,8 +125,8 @@ def _remarks(result: Recommendation, name: str) -> list[str]:
         remarks.append("not guaranteed")
     elif not keeps_limits(point):
         remarks.append("breaks a limit")
-    elif overstep(point) > 0:
-        remarks.append("may break a limit")
+    elif overstep(point) > overstep(result.best):
+        remarks.append("further beyond a limit" if overstep(result.best) else "beyond a limit")
     return remarks
 
 

@@ -47,3 +47,11 @@ def figures_by_name(
             widening = widening_for_best_of(trial.candidates[rival], close, trial.events)
             figures[rival] = replace(trial, widening=widening).figures(decided[rival])
     return figures
+
+
+def stretched(figures: HeldOut, drift: float, value_range: tuple[float, float]) -> HeldOut:
+    """Return the figures with an interval that also holds its own ends moved by `drift`."""
+    low, high = figures.interval
+    least, most = value_range
+    interval = max(min(low, low + drift), least), min(max(high, high + drift), most)
+    return replace(figures, interval=interval)

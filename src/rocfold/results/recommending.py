@@ -21,11 +21,11 @@ from rocfold.learning.score_fusion import size_note
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.building import best_mixture_point, recorded, searched_point
-from rocfold.points.figures import Estimate
+from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
-from rocfold.results.candidate_figures import decisions_by_name, figures_by_name
+from rocfold.results.candidate_figures import decisions_by_name, figures_by_name, stretched
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
@@ -40,6 +40,9 @@ class RecommendFindings:
     fit: Fit
     splits: Splits
     trial: Trial | None
+    chosen_in_folds: list[str]
+    # The winner's value less the mean of the folds' policies' values, where that matters.
+    drift: float
     contributions: dict[str, Estimate] | None
     unseen_confusers: dict[Label, float] | None
     # The AUC or VUS of each system of one score, which shows whether that runs the wrong way.
@@ -70,8 +73,6 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     if trial is not None and trial.rival is not None:
         gained = trial.gain(trial.whole, trial.rival)
     rival = findings.rival
-    size_notes = [size_note(fits[name].policy) for name in findings.named(Method.SCORE_FUSION)]
-    size_notes += [size_note(fits[name].policy) for name in findings.named(Method.RECALIBRATED)]
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -95,13 +96,13 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         candidates=points,
         rival=rival,
         gain=gained,
-        verdict=None if rival is None else verdict(gained, best, points[rival]),
+        verdict=_verdict(findings, gained, points),
         simplest=None if trial is None else _simplest(findings, trial, points),
         contributions=findings.contributions,
         cost_of_labels=None if trial is None else _cost_of_labels(findings, trial, points),
         columns={system.source.name: system.source.columns for system in study.systems},
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
-        notes=(*findings.notes, *[note for note in size_notes if note is not None][:1]),
+        notes=_notes(findings, best),
     )
     for message in result.warnings:
         warn(message)
@@ -118,6 +119,9 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
     figures = {}
     if trial is not None:
         figures = figures_by_name(trial, findings.candidates, winner, findings.rival)
+        if findings.drift:
+            value_range = study.goal.functional.value_range
+            figures[winner] = stretched(figures[winner], findings.drift, value_range)
 
     def point_of(name: str) -> OperatingPoint:
         fit = findings.fit.candidates[name]
@@ -137,6 +141,36 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
     }
     order = [winner, *ranked(values, study.goal.functional.direction)]
     return {name: points[name] for name in order}
+
+
+def _verdict(
+    findings: RecommendFindings, gained: Estimate | None, points: Mapping[str, OperatingPoint]
+) -> str | None:
+    if findings.rival is None:
+        return None
+    # Where one system is recommended, any gain is that of a fusion which only some folds chose.
+    if findings.rival == findings.winner:
+        return NOT_SHOWN
+    return verdict(gained, points[findings.winner], points[findings.rival])
+
+
+def _notes(findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
+    """Return the sentences on what was not tried, and on whose figures these are."""
+    fitted = [*findings.named(Method.SCORE_FUSION), *findings.named(Method.RECALIBRATED)]
+    notes = [*findings.notes, size_note(findings.fit.candidates[fitted[0]].policy)]
+    folds = len(findings.chosen_in_folds)
+    others = folds - findings.chosen_in_folds.count(findings.winner)
+    if others > folds / 2:
+        notes.append(
+            f"{others} of the {folds} folds chose another candidate, so the held-out figures of "
+            "the recommended one are mostly those of others."
+        )
+    if best.mixture is not None:
+        notes.append(
+            "The mixture is tuned right up to the limits, and nothing is held out for it. The "
+            "table and the verdict are for the single policy."
+        )
+    return tuple(filter(None, notes))
 
 
 def _simplest(
@@ -173,7 +207,7 @@ def _cost_of_labels(
     ahead, behind = points[of_scores], points[of_labels[0]]
     if cost.value < 0:
         ahead, behind = behind, ahead
-    return cost if _is_comparable(ahead, behind) else None
+    return cost if behind.feasible and _is_comparable(ahead, behind) else None
 
 
 def _is_comparable(point: OperatingPoint, other: OperatingPoint) -> bool:
@@ -191,6 +225,21 @@ def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -
     )
     for name in data.families:
         family = data.only(name).families[name]
-        notes += warning_signs.about_columns(family, data.events.axes, findings.areas.get(name))
+        notes += warning_signs.about_columns(family, data.events.axes, area=None)
+        backwards = warning_signs.direction_note(family.source, findings.areas.get(name))
+        if backwards is not None:
+            notes.append(f"{backwards} Only a recalibration or a fusion of scores learns it.")
     notes += warning_signs.about_point(findings.winner, best)
+    if best.held_out is not None and _is_far(findings.drift, best.held_out):
+        notes.append(
+            "the guaranteed policy varies widely with the events, and this one's value lies "
+            f"{abs(findings.drift):.2g} {'above' if findings.drift > 0 else 'below'} those of the "
+            "folds' policies. Go by the interval, which allows for that; more events would help."
+        )
     return tuple(dict.fromkeys(notes))
+
+
+def _is_far(drift: float, figures: HeldOut) -> bool:
+    """Return whether the drift is over half the width that the interval had before it."""
+    low, high = figures.interval
+    return abs(drift) > (high - low) / 3

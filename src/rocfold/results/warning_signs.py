@@ -65,9 +65,9 @@ def about_gaps(systems: Sequence[System], events: Events) -> list[str]:
     if not counts:
         return []
     return [
-        f"scores are missing: {', '.join(counts)} of the {len(events):,} rows. The other systems "
-        "decide those, and a gap itself counts as evidence, so it must arise in the same way on "
-        "new events. To leave such rows out, add `drop_missing=`."
+        f"scores are missing: {', '.join(counts)} of the {len(events):,} rows. Those are "
+        "decided from what they have. Frequent gaps count as evidence, so they must arise in the "
+        "same way on new events. To leave such rows out, add `drop_missing=`."
     ]
 
 

@@ -21,23 +21,30 @@ class NewEvents:
     events: Events
     scores: object
     options: EventOptions
+    # Whether other policies were judged on them already, so that any error or warning has come.
+    were_judged: bool = False
 
-    def decided_by(self, policies: list[Policy], seed: int) -> tuple[Events, list[Ints]]:
-        """Return the events that all the policies can decide, and each one's decisions on them."""
+    def decided_by(
+        self, policies: list[Policy], seed: int, lenient: bool = False
+    ) -> tuple[Events, list[Ints]]:
+        """Return the events that all the policies can decide, and each one's decisions on them.
+
+        With `lenient`, rows that a policy cannot decide are left out even if that was not asked.
+        """
         decisions = []
         for policy in policies:
             seeded = bare_policy(policy).seeded(seed)
-            codes = seeded.predict_codes(self.scores, self.options.drops_rows).codes
+            codes = seeded.predict_codes(self.scores, lenient or self.options.drops_rows).codes
             self.events.require_length(len(codes), "The scores")
             decisions.append(codes)
         lost = (self.events.codes < 0) | (np.array(decisions) < 0).any(axis=0)
-        if lost.any():
+        if lost.any() and not self.were_judged:
             warn(f"{lost.sum()} of the new rows have a missing value, and were left out.")
         events, rows = self.events.counted(self.events.usable() & ~lost, self.options.repeats)
         if not len(events):
             raise InputError("None of the new rows can be used.")
         absent = [label for label, size in zip(events.axes.labels, events.sizes) if not size]
-        if absent:
+        if absent and not self.were_judged:
             warn(f"the new events have none of {listing(absent)}, whose errors go uncounted.")
         return events, [codes[rows] for codes in decisions]
 
