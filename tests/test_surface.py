@@ -134,6 +134,8 @@ def results():
     return objects, [
         *(("result", own) for own in documents),
         ("recommend", recommendation),
+        # Under the limit the two fusions cannot be compared, so the cost of labels is null.
+        ("recommend", rf.recommend("truth", sonar, **two)),
         ("compare", comparison),
         ("check", checked),
     ]
