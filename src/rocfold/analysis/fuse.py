@@ -10,6 +10,7 @@ from rocfold.analysis.judging import (
     system_findings,
     unseen_confusers,
 )
+from rocfold.analysis.smoothing_credit import smoothing_may_explain
 from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family
@@ -88,7 +89,12 @@ def fuse(
         splits=[splits],
         second_opinion=SecondOpinion.on([fused, best_system], data, goal),
     )
-    result = build_fusion(study, findings, _fusion_findings(learner, data, goal, fused))
+    of_fusion = _fusion_findings(learner, data, goal, fused)
+    # Without a gain in the folds, there is no credit to question.
+    if study.test is not None or (of_fusion.gain is not None and of_fusion.gain.interval[0] > 0):
+        may_explain = smoothing_may_explain(study, data, fused)
+        of_fusion = replace(of_fusion, smoothing_may_explain=may_explain)
+    result = build_fusion(study, findings, of_fusion)
     deliver(result, settings.outputs)
     return result
 

@@ -26,6 +26,7 @@ class FoldFit:
     # The candidate that it is, if it was chosen from them.
     chosen: str | None
     rival: "FoldFit | None"
+    is_smooth: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,4 +105,5 @@ def _applied(fit: Fit, unseen: Dataset) -> FoldFit:
         candidates=candidates,
         chosen=chosen,
         rival=None if fit.rival is None else _applied(fit.rival, unseen),
+        is_smooth=fit.is_smooth,
     )

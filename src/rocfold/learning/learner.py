@@ -37,6 +37,8 @@ class Fit:
     rank_value: float | None = None
     # Each event's decision by a fit that had not seen it, if the learner ran folds of its own.
     unseen: Ints | None = None
+    # Whether it is a fusion of labels that was fitted to a smoothed cost.
+    is_smooth: bool = False
 
     @property
     def policy(self) -> BarePolicy:

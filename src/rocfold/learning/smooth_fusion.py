@@ -1,4 +1,4 @@
-"""The learner that fuses the systems' labels for new events."""
+"""The learners that fit a table over the systems' labels for new events."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rocfold.search.results import SearchResult
 
 @dataclass(frozen=True)
 class SmoothFusionLearner(Learner):
-    """Fits a table over two or more systems, and their own policies, to do well on new events.
+    """Fits a table over the systems, and their own policies, to do well on new events.
 
     It tunes no system alone and seeks no proof, so it is quick. Where `smooth_fusion` does not
     serve, it searches the default table on these events instead.
@@ -34,7 +34,8 @@ class SmoothFusionLearner(Learner):
         policy = smooth_fusion(Ensemble(data.events, parts), objective)
         if policy is None:
             return tune(family, goal)
-        return Fit(SearchResult(policy), objective.merit(family.counts(policy)), family)
+        merit = objective.merit(family.counts(policy))
+        return Fit(SearchResult(policy), merit, family, is_smooth=True)
 
     def _family_for(self, name: str, data: Dataset) -> AnySystemFamily:
         family = data.families[name]
@@ -42,3 +43,14 @@ class SmoothFusionLearner(Learner):
             return family
         family_type = self.family_types.get(name)
         return family if family_type is None else family_type(family.events, family.system)
+
+
+@dataclass(frozen=True)
+class SmoothAloneLearner(Learner):
+    """Fits one system as a smooth fusion would, with no other system to learn from."""
+
+    name: str
+    family_type: FamilyType
+
+    def fit(self, data: Dataset, goal: Goal) -> Fit:
+        return SmoothFusionLearner({self.name: self.family_type}).fit(data.only(self.name), goal)

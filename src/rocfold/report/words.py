@@ -10,7 +10,7 @@ from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.results.base import Result
+from rocfold.results.base import Result, origin_of
 from rocfold.results.fusion import Fusion
 from rocfold.study.options import flag_of
 
@@ -79,6 +79,11 @@ class Wording:
         if result.verdict == "better":
             return (
                 f"fusion helps, improving on the best single system's held-out {name} by {amount}."
+            )
+        if origin_of(result).gains_by_smoothing:
+            return (
+                f"the fused policy gains {amount} in held-out {name}, but the best system alone "
+                "may do as well when it is fitted as smoothly; rocfold recommend compares them."
             )
         if gain.interval[0] > 0:
             return f"fusion gains {amount} in held-out {name}, but by breaking a limit."

@@ -36,6 +36,8 @@ class Origin:
     close_winner: str | None = None
     # Whether `recommend` is likely to do better than this answer of `evaluate` or `fuse`.
     second_opinion: SecondOpinion | None = None
+    # Whether the fusion beats the best system as tuned, but perhaps only by its smooth fit.
+    gains_by_smoothing: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -17,7 +17,7 @@ from rocfold.inference.held_out import gain, held_out, verdict
 from rocfold.learning.best_of import rank_value_of
 from rocfold.learning.learner import Fit
 from rocfold.points.building import best_mixture_point, recorded, searched_point
-from rocfold.points.figures import HeldOut
+from rocfold.points.figures import NOT_SHOWN, HeldOut
 from rocfold.points.misses import total_miss
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
@@ -50,10 +50,15 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
     policy = cast(FusedPolicy, fit.policy)
     labels = policy.labels_given(fit.family.values)
     notes = warning_signs.about_point("fusion", best)
+    against_rival = verdict(gained, best, rival)
+    gains_by_smoothing = against_rival == "better" and fusion.smoothing_may_explain
+    origin = replace(
+        origin_of(alone), bound=fit.result.bound, gains_by_smoothing=gains_by_smoothing
+    )
     shared = replace(
         alone,
         warnings=tuple(dict.fromkeys([*alone.warnings, *notes])),
-        _origin=replace(origin_of(alone), bound=fit.result.bound),
+        _origin=origin,
     )
     result = Fusion(
         **vars(shared),
@@ -63,7 +68,7 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
         rules=tuple(_rule_result(study, fit.candidates[name], objective) for name in fit.ranking),
         gain=gained,
         in_sample_gain=objective.measure.sign * (rival.value - best.value) + 0.0,
-        verdict=verdict(gained, best, rival),
+        verdict=NOT_SHOWN if gains_by_smoothing else against_rival,
         contributions=fusion.contributions,
         score_level=fusion.score_level,
         dependence=dependence(policy, labels, fit.family.events, objective.measure),

@@ -32,7 +32,8 @@ def advice_for(result: Evaluation) -> Advice:
     is_fusion = False
     if isinstance(result, Fusion):
         only_fusion_is_feasible = result.best.feasible and not single.feasible
-        is_fusion = result.verdict == "better" or only_fusion_is_feasible
+        beats_single = result.verdict == "better" or origin_of(result).gains_by_smoothing
+        is_fusion = beats_single or only_fusion_is_feasible
         if is_fusion:
             name = fusion_name(result)
             single = result.best

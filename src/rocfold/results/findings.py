@@ -55,6 +55,8 @@ class FusionFindings:
     gain: Estimate | None = None
     contributions: dict[str, Estimate] | None = None
     score_level: HeldOut | None = None
+    # Whether the best system, fitted as smoothly as the fusion was, may do as well.
+    smoothing_may_explain: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

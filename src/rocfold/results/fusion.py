@@ -37,9 +37,9 @@ class Fusion(Evaluation):
     """Each system alone, the best fusion, and whether it helps.
 
     `gain` is the held-out improvement on the best single system, and the `verdict` ("better",
-    "not-shown" or "worse") rests on it. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it
-    holds by construction whenever the rules can reproduce each system, except for the default
-    table where that aims at new events.
+    "not-shown" or "worse") rests on it. A smooth fit is "better" only if it also beats that system
+    fitted smoothly. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it holds by construction
+    whenever the rules can reproduce each system, except for a smooth fit.
 
     `fused_family` holds every fused policy, `contributions` is the held-out gain that each system
     adds, and `score_level` is the held-out result of a linear discriminant of all the scores.
