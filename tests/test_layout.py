@@ -30,6 +30,7 @@ LAYERS = [
     "manifold",
     "families",
     "points",
+    "monitoring",
     "search",
     "policies",
     "transforms",

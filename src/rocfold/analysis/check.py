@@ -1,14 +1,17 @@
-"""A saved policy on new truthed events, without retuning."""
+"""A saved policy on new events, without retuning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import overload
 
 import numpy as np
 
+from rocfold.analysis.check_notes import notes_on
+from rocfold.analysis.check_without_truth import findings_without_truth
 from rocfold.core.aliases import ColumnLike, PathLike, SeedLike, SystemsLike
 from rocfold.core.arguments import confidence_level, read_seed
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, warn
 from rocfold.functionals.costs import BAYES_COST
@@ -18,12 +21,22 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import held_out
 from rocfold.inference.rates import simultaneous_errors
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.monitoring.baseline import Baseline, read_baseline
+from rocfold.monitoring.with_truth import drift_with_truth
+from rocfold.monitoring.without_truth import drift_without_truth
+from rocfold.policies.base import Values
 from rocfold.policies.public import Policy, bare_policy
+from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
-from rocfold.results.check import Check
+from rocfold.results.check import Check, CheckWithoutTruth
 from rocfold.storage.json_fields import Fields
-from rocfold.study.new_events import read_new_events
-from rocfold.study.settings import read_settings
+from rocfold.study.new_events import (
+    NewEvents,
+    read_events_without_truth,
+    read_new_events,
+    read_table_that_may_lack,
+)
+from rocfold.study.settings import EventOptions, read_settings
 
 
 @dataclass(frozen=True)
@@ -31,14 +44,51 @@ class _Tuning:
     """What a policy was tuned for, and what it was expected to give."""
 
     saved: SavedGoal
+    baseline: Baseline
     expected_value: float | None = None
     expected_rates: Floats | None = None
 
 
+@overload
+def check(
+    policy: Policy | PathLike,
+    truth: None = None,
+    scores: SystemsLike = ...,
+    *,
+    weights: ColumnLike | None = ...,
+    repeats: bool = ...,
+    group: ColumnLike | None = ...,
+    drop_missing: bool = ...,
+    on: str | Iterable[str] | None = ...,
+    sheet: str | None = ...,
+    encoding: str | None = ...,
+    confidence: float = ...,
+    rng: SeedLike = ...,
+) -> CheckWithoutTruth: ...
+
+
+@overload
 def check(
     policy: Policy | PathLike,
     truth: ColumnLike,
     scores: SystemsLike,
+    *,
+    weights: ColumnLike | None = ...,
+    repeats: bool = ...,
+    group: ColumnLike | None = ...,
+    drop_missing: bool = ...,
+    on: str | Iterable[str] | None = ...,
+    sheet: str | None = ...,
+    encoding: str | None = ...,
+    confidence: float = ...,
+    rng: SeedLike = ...,
+) -> Check: ...
+
+
+def check(
+    policy: Policy | PathLike,
+    truth: ColumnLike | None = None,
+    scores: SystemsLike | None = None,
     *,
     weights: ColumnLike | None = None,
     repeats: bool = False,
@@ -49,26 +99,20 @@ def check(
     encoding: str | None = None,
     confidence: float = 0.95,
     rng: SeedLike = 0,
-) -> Check:
-    """Judge a policy, or the file of one, on new truthed events.
+) -> Check | CheckWithoutTruth:
+    """Judge a policy, or the file of one, on new events, and say whether they have drifted.
 
     It is judged by the functional, costs, priors and limits that it was tuned for. `scores` is
     what the policy predicts from, or a file; with a table, `truth`, `weights` and `group` may be
-    column names. `confidence` is that of the intervals on the errors.
+    column names. `confidence` is that of the verdict in `drift`, and of the errors' intervals.
+
+    Without a `truth`, the result has the shares of the decisions, the review rate, the limits that
+    need no truth, an estimate of the class mix, and the verdict.
     """
-    policy_files = []
-    if not isinstance(policy, Policy):
-        policy_files.append(policy)
-        policy = load_policy(policy)
-    seed = read_seed(rng)
-    try:
-        tuning = _read_tuning(policy)
-    except InputError as error:
-        raise InputError(f"The policy's record of its tuning is damaged: {error}") from None
-    if tuning.saved.lost:
-        warn(
-            f"{tuning.saved.lost[0]!r} was a function of your own, which a policy does not hold; "
-            "it is not checked."
+    if scores is None:
+        raise InputError(
+            "check needs the new events' scores: check(policy, truth, scores), or without a truth "
+            "check(policy, scores=scores)."
         )
     options = {
         "weights": weights,
@@ -79,41 +123,112 @@ def check(
         "sheet": sheet,
         "encoding": encoding,
     }
+    return checked(policy, truth, scores, options, confidence=confidence, rng=rng)
+
+
+def checked(
+    policy: Policy | PathLike,
+    truth: object,
+    scores: object,
+    options: Mapping[str, object],
+    *,
+    confidence: float = 0.95,
+    rng: SeedLike = 0,
+    may_lack_truth: bool = False,
+) -> Check | CheckWithoutTruth:
+    """Do as `check` does. If the files `may_lack_truth`, the column `truth` need not be there."""
+    policy_files = []
+    if not isinstance(policy, Policy):
+        policy_files.append(policy)
+        policy = load_policy(policy)
+    seed = read_seed(rng)
+    confidence = confidence_level(confidence)
     settings = read_settings(options, "check")
-    tables = paths_in(scores) if isinstance(truth, str) else []
+    try:
+        tuning = _read_tuning(policy, settings.events)
+    except InputError as error:
+        raise InputError(f"The policy's record of its tuning is damaged: {error}") from None
+    if tuning.saved.lost:
+        warn(
+            f"{tuning.saved.lost[0]!r} was a function of your own, which a policy does not hold; "
+            "it is not checked."
+        )
+    tables = paths_in(scores) if truth is None or isinstance(truth, str) else []
     settings.files.refuse_unused(tables)
     input_files = tuple(Path(path).absolute() for path in (*policy_files, *tables))
     axes = replace(tuning.saved.axes, input_files=input_files)
-    new = read_new_events(axes, truth, scores, settings)
-    events, (decided,) = new.decided_by([policy], seed)
+    notes = []
+    if may_lack_truth:
+        scores = table = read_table_that_may_lack(str(truth), policy, scores, settings)
+        if table.find(truth) is None:
+            notes.append(
+                f"No column {truth!r} was found, so no errors are counted. If the truth is in "
+                "another column, name it in `truth=`."
+            )
+            truth = None
+    if truth is None:
+        new = read_events_without_truth(axes, policy, scores, settings)
+    else:
+        new = read_new_events(axes, truth, scores, settings)
+    events, (decided,), rows = new.decided_with_rows([policy], seed)
     gaps = bare_policy(policy).missing_note(new.scores)
     if gaps is not None:
         warn(f"{gaps} The expected figures are for complete rows.")
+    baseline = tuning.baseline
     goal = tuning.saved.goal
+    values = _profiled_outputs(baseline, new, rows)
+    notes += notes_on(baseline, events, values)
+    if truth is None:
+        drift = drift_without_truth(baseline, events, decided, values, confidence)
+        return findings_without_truth(
+            baseline, goal, events, decided, drift=drift, notes=notes, seed=seed
+        )
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
-    intervals = simultaneous_errors(events, figures.confusion.counts, confidence_level(confidence))
     return Check(
         **vars(figures),
         events=len(events),
         functional=public_functional(goal.functional),
-        error_intervals=intervals,
+        error_intervals=simultaneous_errors(events, figures.confusion.counts, confidence),
         expected_value=tuning.expected_value,
         expected_rates=tuning.expected_rates,
+        drift=drift_with_truth(baseline, events, decided, values, confidence),
+        notes=tuple(notes),
     )
 
 
-def _read_tuning(policy: Policy) -> _Tuning:
+def _profiled_outputs(baseline: Baseline, new: NewEvents, rows: Ints | Mask) -> Values:
+    """Return these rows of the outputs of each system that has a profile."""
+    values = {}
+    for source in dict.fromkeys(profile.source for profile in baseline.profiles):
+        try:
+            system, _ = read_input(source, new.scores, lenient=True)
+        except InputError:
+            # The policy has decided already, so this is a system that its rule does not read.
+            continue
+        if len(system) == len(new.events):
+            values[source.name] = system.values[rows]
+    return values
+
+
+def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:
     """Return the policy's record. One that has none is judged by its share of errors."""
     if policy.tuned_for is None:
-        return _Tuning(SavedGoal(Goal(BAYES_COST), Axes(policy.decisions, policy.decisions)))
+        axes = Axes(policy.decisions, policy.decisions)
+        return _Tuning(SavedGoal(Goal(BAYES_COST), axes), Baseline(axes))
     record = Fields(policy.tuned_for)
     saved = Goal.load(record, policy.decisions)
     expected = record.part("expected")
     rows = [expected.part("rates").part(str(label)) for label in saved.axes.labels]
-    rates = [[_figure(row, str(decision)) for decision in policy.decisions] for row in rows]
+    cells = [[_figure(row, str(decision)) for decision in policy.decisions] for row in rows]
     value = None if saved.is_replaced else _figure(expected, "value")
     # An undefined rate becomes NaN.
-    return _Tuning(saved, value, np.array(rates, dtype=np.float64))
+    rates = np.array(cells, dtype=np.float64)
+    # If the new events are weighted or grouped, so presumably were those of the tuning.
+    are_independent = options.group is None and (options.weights is None or options.repeats)
+    baseline = read_baseline(
+        record, bare_policy(policy), saved.axes, rates, may_recover_counts=are_independent
+    )
+    return _Tuning(saved, baseline, value, rates)
 
 
 def _figure(fields: Fields, key: str) -> float | None:

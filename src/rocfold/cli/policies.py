@@ -6,8 +6,9 @@ Each imports what only it needs, so that every command starts quickly.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -28,10 +29,18 @@ from rocfold.core.errors import InputError
 from rocfold.inputs.files.formats import FileOptions
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.policies.public import bare_policy
+from rocfold.report.words import with_flags
 from rocfold.storage.atomic import check_output, replacing
 from rocfold.study.settings import read_group
 
 _FILE_FLAGS = ("on", "sheet", "encoding")
+
+Confidence = Annotated[
+    float,
+    typer.Option(
+        "--confidence", metavar="LEVEL", help="Of the verdict on drift, and the errors' intervals."
+    ),
+]
 
 
 @with_flags_for(*_FILE_FLAGS, "drop_missing", "scheduler")
@@ -97,13 +106,32 @@ def _writing(output: Path | None, inputs: list[PathLike]) -> Iterator[TextIO]:
 
 @with_flags_for("truth", *_FILE_FLAGS, "weights", "repeats", "group", "drop_missing")
 def check_command(
-    policy: PolicyFile, files: ScoreFiles, seed: Draws = None, as_json: Json = False, **flags: Any
+    context: typer.Context,
+    policy: PolicyFile,
+    files: ScoreFiles,
+    confidence: Confidence = 0.95,
+    seed: Draws = None,
+    as_json: Json = False,
+    **flags: Any,
 ) -> None:
-    """A saved policy on new truthed events, without retuning."""
-    from rocfold.analysis.check import check
+    """A saved policy on new events, with or without their truth: has anything drifted?"""
+    from rocfold.analysis.check import checked
 
+    options = as_keywords(flags)
+    truth = options.pop("truth")
+    # A column that the user has named must be there.
+    source = context.get_parameter_source("truth")
+    is_named = source is not None and source.name != "DEFAULT"
     with reporting_to_stderr():
-        result = check(policy, scores=files, rng=seed or 0, **as_keywords(flags))
-    show(result, Style(as_json))
+        result = checked(
+            policy,
+            truth,
+            files,
+            options,
+            confidence=confidence,
+            rng=seed or 0,
+            may_lack_truth=not is_named,
+        )
+    show(replace(result, notes=tuple(map(with_flags, result.notes))), Style(as_json))
     if result.broken:
         raise typer.Exit(1)

@@ -12,7 +12,7 @@ from rocfold import kernels
 from rocfold.core.errors import RocfoldWarning
 from rocfold.report.words import with_flags
 from rocfold.results.base import Result
-from rocfold.results.check import Check
+from rocfold.results.check import Check, CheckWithoutTruth
 from rocfold.results.comparison import Comparison
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import showing_progress
@@ -83,7 +83,7 @@ class Style:
     with_details: bool = False
 
 
-def show(result: Result | Comparison | Check, style: Style) -> None:
+def show(result: Result | Comparison | Check | CheckWithoutTruth, style: Style) -> None:
     """Print a result to stdout, as JSON or as text."""
     if isinstance(result, Result):
         result = replace(result, warnings=tuple(map(with_flags, result.warnings)))

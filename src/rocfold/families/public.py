@@ -17,6 +17,7 @@ from rocfold.goals.limits import read_limits
 from rocfold.goals.objective import Objective
 from rocfold.goals.reading import read_effort, read_goal
 from rocfold.inputs.matrices import named_decisions
+from rocfold.monitoring.recording import Provenance
 from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.misses import infeasible
 from rocfold.points.operating_point import OperatingPoint
@@ -221,7 +222,7 @@ def best_point(family: AnyFamily, goal: Goal) -> OperatingPoint:
     result = family.search(objective)
     point = searched_point(family, result, objective)
     point = replace(point, mixture=best_mixture_point(family, result, objective))
-    point = recorded(point, objective)
+    point = recorded(point, objective, provenance=Provenance.of(family))
     if not point.feasible:
         raise infeasible(point, point, result.bound)
     return point

@@ -10,6 +10,7 @@ from rocfold.core.confusion import Confusion, by_name
 from rocfold.core.errors import InputError
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import reaches
+from rocfold.monitoring.recording import Provenance
 from rocfold.points.figures import BROKEN, MET, HeldOut, declarations_of, limit_result
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.base import BarePolicy
@@ -107,11 +108,21 @@ def _bounded(
     return replace(point, bound=sign * bound + 0.0)
 
 
-def recorded(point: Point, objective: Objective, held_out: HeldOut | None = None) -> Point:
-    """Return the point with its held-out figures, and with `tuned_for` written into its policy."""
+def recorded(
+    point: Point,
+    objective: Objective,
+    held_out: HeldOut | None = None,
+    provenance: Provenance | None = None,
+) -> Point:
+    """Return the point with its held-out figures, and with `tuned_for` written into its policy.
+
+    Without a `provenance`, the record lacks what a test for drift needs.
+    """
     goal = objective.goal
     axes = objective.axes
     expected = held_out or point
+    policy = bare_policy(point.policy)
+    tuned_rates = None if held_out is None else point.confusion.rates
     record = {
         **goal.saved(axes, objective.totals),
         "guarantee": goal.confidence if point.guaranteed else None,
@@ -119,11 +130,13 @@ def recorded(point: Point, objective: Objective, held_out: HeldOut | None = None
             "held_out": held_out is not None,
             "value": finite_or_none(expected.value),
             "rates": by_name(expected.confusion.rates, axes),
+            **({} if provenance is None else provenance.document(policy, axes, tuned_rates)),
         },
     }
+    mixture = point.mixture
     return replace(
         point,
-        policy=public_policy(bare_policy(point.policy), record, axes.input_files),
+        policy=public_policy(policy, record, axes.input_files),
         held_out=held_out,
-        mixture=None if point.mixture is None else recorded(point.mixture, objective),
+        mixture=None if mixture is None else recorded(mixture, objective, None, provenance),
     )

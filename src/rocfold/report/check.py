@@ -1,51 +1,202 @@
 """The text summary of a policy checked on new events."""
 
+import textwrap
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocfold.core.confusion import axes_of
 from rocfold.core.errors import printable
-from rocfold.report.text_table import TextTable, confusion_table, limit_cells
-from rocfold.results.check import Check
+from rocfold.core.labels import Label
+from rocfold.monitoring.drift import CLASS_MIX, ERRORS, SCORES, Drift
+from rocfold.points.figures import BROKEN, Estimate, LimitResult
+from rocfold.report.text_table import TextTable, confusion_table, limit_cells, percent
+from rocfold.results.check import Check, CheckWithoutTruth
 
-_MOST_ERRORS = 20
+# A summary is made of sentences and tables, any of which may be absent.
+Part = str | TextTable | None
+
+_WIDTH = 100
+_MOST_ERRORS = 6
+_MOST_SHARES = 10
+_MOST_CHANGES = 6
+_MOST_CLASSES_WITH_A_CONFUSION = 6
+_SMALLEST_P = 1e-4
+_PART_WORDS = {
+    CLASS_MIX: "the class mix",
+    ERRORS: "the errors within classes",
+    SCORES: "the scores within classes",
+}
 
 
 def check_text(result: Check) -> str:
     """Return what the command prints for `check`."""
+    return _as_text(check_parts(result))
+
+
+def text_without_truth(result: CheckWithoutTruth) -> str:
+    """Return what the command prints for `check` on events without a truth."""
+    return _as_text(parts_without_truth(result))
+
+
+def check_parts(result: Check) -> list[Part]:
+    """Return the summary's parts, with the answer first."""
     low, high = result.interval
     expected = "" if result.expected_value is None else f"; expected {result.expected_value:.4g}"
-    parts = [
+    is_small = len(result.confusion.labels) <= _MOST_CLASSES_WITH_A_CONFUSION
+    return [
+        _answer(result.drift, result.limits),
+        _changes(result.drift),
         f"{result.events:,} events. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.",
-        confusion_table(result.confusion),
+        _limits(result.limits),
+        confusion_table(result.confusion) if is_small else None,
         _errors(result),
+        *result.notes,
     ]
-    if result.limits:
-        rows = [[str(limit), *limit_cells(limit)] for limit in result.limits]
-        parts.append(TextTable(["limit", "now", "95% interval", "status"], rows, (0, 3)))
-    return printable("\n\n".join(map(str, parts)))
+
+
+def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
+    """Return the summary's parts for events without a truth, with the answer first."""
+    answer = _answer(result.drift, result.limits)
+    mix_note = result.class_mix_note
+    if result.drift.moved == (CLASS_MIX,):
+        answer += " Without truth, a change of the scores that mimics a new mix looks the same."
+    elif result.drift.detected:
+        answer += " No class mix explains what is seen."
+        if result.class_mix is not None:
+            mix_note += " The drift says that they are not, so do not rely on it."
+    setting = f"{result.events:,} events without truth."
+    if result.review_rate is not None:
+        rate = result.review_rate
+        setting += f" The review rate is {percent(rate.value)} (95% interval {_span(rate)})."
+    if result.limits_needing_truth:
+        setting += f" These limits need the truth: {', '.join(result.limits_needing_truth)}."
+    class_mix = result.class_mix
+    return [
+        answer,
+        *result.notes,
+        _changes(result.drift),
+        setting,
+        _limits(result.limits),
+        _shares(["decision", "share"], result.decisions, result.expected_decisions),
+        None if class_mix is None else _shares(["class", "estimated share"], class_mix, None),
+        mix_note,
+    ]
+
+
+def _as_text(parts: Sequence[Part]) -> str:
+    texts = [
+        textwrap.fill(part, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        if isinstance(part, str)
+        else str(part)
+        for part in parts
+        if part is not None
+    ]
+    return printable("\n\n".join(texts))
+
+
+def _answer(drift: Drift, limits: Sequence[LimitResult]) -> str:
+    if drift.p is None:
+        answer = "Drift cannot be tested."
+    elif drift.detected:
+        answer = f"Drift detected in {_in_words(drift.moved, 'and')} ({_p_statement(drift.p)})."
+    else:
+        answer = f"No drift detected in {_in_words(drift.tested, 'or')} ({_p_statement(drift.p)})."
+    broken = [str(limit) for limit in limits if limit.status == BROKEN]
+    return f"{answer} Broken: {', '.join(broken)}." if broken else answer
+
+
+def _in_words(parts: Sequence[str], conjunction: str) -> str:
+    *others, last = [_PART_WORDS[part] for part in parts]
+    if ERRORS in parts and SCORES in parts:
+        # The last part says "within classes" for both.
+        others[-1] = "the errors"
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def _p_statement(p: float) -> str:
+    return f"p {_p_cell(p)}" if p < _SMALLEST_P else f"p = {_p_cell(p)}"
+
+
+def _p_cell(p: float) -> str:
+    return f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.2g}"
+
+
+def _changes(drift: Drift) -> TextTable | None:
+    """Return the table of the clearest changes, with as many of each part that moved."""
+    if not drift.detected:
+        return None
+    rows = []
+    for part in drift.moved:
+        changes = [change for change in drift.changes if change.part == part]
+        rows += [
+            [
+                part.replace("-", " "),
+                change.share,
+                "rose" if change.now > change.expected else "fell",
+                percent(change.expected),
+                percent(change.now),
+                _p_cell(change.p),
+            ]
+            for change in changes[: _MOST_CHANGES // len(drift.moved)]
+        ]
+    return TextTable(["what moved", "the share of", "", "from", "to", "p"], rows, (0, 1, 2))
+
+
+def _limits(limits: Sequence[LimitResult]) -> TextTable | None:
+    if not limits:
+        return None
+    rows = [[str(limit), *limit_cells(limit)] for limit in limits]
+    return TextTable(["limit", "now", "95% interval", "status"], rows, (0, 3))
 
 
 def _errors(result: Check) -> TextTable:
-    """Return the table of errors: first those that have moved, and then the largest."""
+    """Return the table of the largest errors."""
     confusion = result.confusion
     errors = confusion.errors
     low, high = result.error_intervals
     expected = result.expected_rates
-    moved = np.zeros(errors.shape, dtype=bool)
-    if expected is not None:
-        moved = (expected < low) | (expected > high)
-    cells = list(zip(*np.nonzero(axes_of(confusion).wrong & ~np.isnan(errors))))
-    cells.sort(key=lambda cell: (not moved[cell], -errors[cell]))
+    measured = np.flatnonzero(axes_of(confusion).wrong & ~np.isnan(errors))
+    largest = measured[np.argsort(-errors.flat[measured], kind="stable")[:_MOST_ERRORS]]
     rows = [
         [
             f"{confusion.labels[truth]}:{confusion.decisions[decision]}",
             f"{errors[truth, decision]:.2%}",
             f"{low[truth, decision]:.2%} to {high[truth, decision]:.2%}",
-            "" if expected is None else f"{expected[truth, decision]:.2%}",
-            "outside the interval" if moved[truth, decision] else "",
+            "" if expected is None else _rate_cell(expected[truth, decision]),
         ]
-        for truth, decision in cells[:_MOST_ERRORS]
+        for truth, decision in zip(*np.unravel_index(largest, errors.shape))
     ]
-    header = ["error", "now", "interval for all errors at once", "expected", ""]
-    return TextTable(header, rows, (0, 4))
+    title = "error" if len(largest) == len(measured) else "largest errors"
+    return TextTable([title, "now", "interval for all errors at once", "expected"], rows, (0,))
+
+
+def _rate_cell(rate: float) -> str:
+    return "" if np.isnan(rate) else f"{rate:.2%}"
+
+
+def _shares(
+    titles: list[str], shares: dict[Label, Estimate], expected: dict[Label, float] | None
+) -> TextTable:
+    """Return the table of shares in their order, or of the largest if they are many."""
+    labels = list(shares)
+    if len(labels) > _MOST_SHARES + 1:
+        labels = sorted(labels, key=lambda label: -shares[label].value)[:_MOST_SHARES]
+    rows = [
+        [
+            str(label),
+            percent(shares[label].value),
+            _span(shares[label]),
+            "" if expected is None else percent(expected[label]),
+        ]
+        for label in labels
+    ]
+    if len(labels) < len(shares):
+        rows.append([f"and {len(shares) - len(labels):,} more", "", "", ""])
+    return TextTable([*titles, "95% interval", "expected"], rows, (0,))
+
+
+def _span(share: Estimate) -> str:
+    low, high = share.interval
+    return "" if np.isnan(low) else f"{percent(low)} to {percent(high)}"

@@ -8,8 +8,10 @@ from rocfold.core.tabular import Columns
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import recommendation, sections
 from rocfold.report.answer import errors_in_words
+from rocfold.report.check import Part, check_parts, parts_without_truth
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.check import Check, CheckWithoutTruth
 from rocfold.results.deployment import as_asked
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
@@ -54,6 +56,18 @@ def recommendation_html(result: Recommendation) -> str:
         *_policy_and_errors(best),
     ]
     return "".join(parts)
+
+
+def check_html(result: Check | CheckWithoutTruth) -> str:
+    """Return the summary of `check`."""
+    parts = check_parts(result) if isinstance(result, Check) else parts_without_truth(result)
+    return "".join(map(_part_html, parts))
+
+
+def _part_html(part: Part) -> str:
+    if part is None:
+        return ""
+    return _paragraph(part) if isinstance(part, str) else _html(part)
 
 
 def _policy_and_errors(point: OperatingPoint) -> list[str]:

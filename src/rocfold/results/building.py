@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from rocfold.core.errors import warn
+from rocfold.core.events import Events
 from rocfold.families.public import Family
 from rocfold.functionals.public import public_functional
 from rocfold.fusion.dependence import dependence
@@ -16,6 +17,8 @@ from rocfold.goals.ties import ranked, reaches
 from rocfold.inference.held_out import gain, held_out, verdict
 from rocfold.learning.best_of import rank_value_of
 from rocfold.learning.learner import Fit
+from rocfold.monitoring.recording import Provenance
+from rocfold.monitoring.samples import Sample
 from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, HeldOut
 from rocfold.points.misses import total_miss
@@ -101,8 +104,13 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
     choice = findings.choice
     if choice is not None:
         # The best of several is partly the luckiest, and so are its own held-out figures.
-        objective = Objective(goal, findings.systems[choice.winner].fit.family.events)
-        systems[choice.winner] = recorded(systems[choice.winner], objective, choice.held_out)
+        fit = findings.systems[choice.winner].fit
+        systems[choice.winner] = recorded(
+            systems[choice.winner],
+            Objective(goal, fit.family.events),
+            choice.held_out,
+            _provenance(study, findings, fit),
+        )
     notes = warning_signs.about_goal(goal, events)
     notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
     for name, system in findings.systems.items():
@@ -175,10 +183,23 @@ def _point(
     point = searched_point(fit.family, fit.result, objective)
     if findings.absent is None:
         point = replace(point, mixture=best_mixture_point(fit.family, fit.result, objective))
+    events = None
     if study.test is not None:
         events, (decided,) = study.test.decided_by([point.policy], study.seed)
         unseen = held_out(events, decided, Objective(study.goal, events), study.seed, widening=1.0)
-    return recorded(point, objective, unseen)
+    return recorded(point, objective, unseen, _provenance(study, findings, fit, test=events))
+
+
+def _provenance(
+    study: Study, findings: Findings, fit: Fit, test: Events | None = None
+) -> Provenance | None:
+    systems = len(findings.systems)
+    if findings.absent is None:
+        return Provenance.of(fit.family, systems, test)
+    # The family has only stand-ins for the events. Their totals are counts, if nothing is weighted.
+    if study.settings.events.weights is not None:
+        return None
+    return Provenance(tuning=Sample.of_counts(fit.family.events.totals), systems=systems)
 
 
 def _rule_result(study: Study, fit: Fit, objective: Objective) -> RuleResult:

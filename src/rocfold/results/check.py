@@ -1,15 +1,18 @@
 """What `check` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import axes_of, by_name
+from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular
 from rocfold.functionals.public import Functional
-from rocfold.points.figures import BROKEN, HeldOut
+from rocfold.monitoring.drift import Drift
+from rocfold.points.figures import BROKEN, Estimate, HeldOut, LimitResult, figures_by_name
 from rocfold.storage.json_fields import Document, finite_or_none
 
 
@@ -18,7 +21,8 @@ class Check(HeldOut, Tabular):
     """A policy's value, confusion and limits on new events, beside what it was expected to give.
 
     `error_intervals` are (low, high) matrices that hold for all the errors at once. A limit whose
-    status is "not-shown" has too few events to tell.
+    status is "not-shown" has too few events to tell. `drift` is the one verdict on whether anything
+    has moved, and `notes` say what its test could not do.
     """
 
     events: int
@@ -26,6 +30,9 @@ class Check(HeldOut, Tabular):
     error_intervals: tuple[Floats, Floats]
     expected_value: float | None
     expected_rates: Floats | None
+    drift: Drift
+    notes: tuple[str, ...]
+    has_truth: bool = field(default=True, init=False)
 
     @property
     def broken(self) -> bool:
@@ -45,6 +52,9 @@ class Check(HeldOut, Tabular):
             "error_intervals": {"low": by_name(low, axes), "high": by_name(high, axes)},
             "expected_value": finite_or_none(self.expected_value),
             "expected_rates": rates,
+            "has_truth": self.has_truth,
+            "drift": self.drift.to_dict(),
+            "notes": list(self.notes),
         }
 
     def _table(self) -> Columns:
@@ -66,7 +76,85 @@ class Check(HeldOut, Tabular):
     def _input_files(self) -> tuple[Path, ...]:
         return axes_of(self.confusion).input_files
 
+    def _repr_html_(self) -> str:
+        from rocfold.report.notebook import check_html
+
+        return check_html(self)
+
     def __repr__(self) -> str:
         from rocfold.report.check import check_text
 
         return check_text(self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CheckWithoutTruth(Tabular):
+    """What a policy decided for new events whose truth is not known, and whether that has drifted.
+
+    `decisions` has each decision's share, and `review_rate` that of those which declare no class.
+    `limits` are those that need no truth. `class_mix` is an estimate, or None; `class_mix_note`
+    gives its assumption, or the reason why there is none.
+    """
+
+    events: int
+    drift: Drift
+    decisions: dict[Label, Estimate]
+    expected_decisions: dict[Label, float] | None
+    review_rate: Estimate | None
+    limits: tuple[LimitResult, ...]
+    limits_needing_truth: tuple[str, ...]
+    class_mix: dict[Label, Estimate] | None
+    class_mix_note: str
+    notes: tuple[str, ...]
+    has_truth: bool = field(default=False, init=False)
+    _axes: Axes
+
+    @property
+    def broken(self) -> bool:
+        """Whether some limit is shown to be broken."""
+        return any(limit.status == BROKEN for limit in self.limits)
+
+    def to_dict(self) -> Document:
+        """Return what `--json` prints."""
+        expected = self.expected_decisions
+        return {
+            "format": 1,
+            "events": self.events,
+            "has_truth": self.has_truth,
+            "drift": self.drift.to_dict(),
+            "decisions": _estimates_by_name(self.decisions),
+            "expected_decisions": None if expected is None else figures_by_name(expected),
+            "review_rate": None if self.review_rate is None else self.review_rate.to_dict(),
+            "limits": [limit.to_dict() for limit in self.limits],
+            "limits_needing_truth": list(self.limits_needing_truth),
+            "class_mix": None if self.class_mix is None else _estimates_by_name(self.class_mix),
+            "class_mix_note": self.class_mix_note,
+            "notes": list(self.notes),
+        }
+
+    def _table(self) -> Columns:
+        expected = self.expected_decisions or {}
+        return {
+            "decision": list(map(str, self.decisions)),
+            "share": [share.value for share in self.decisions.values()],
+            "low": [share.interval[0] for share in self.decisions.values()],
+            "high": [share.interval[1] for share in self.decisions.values()],
+            "expected": [expected.get(decision, np.nan) for decision in self.decisions],
+        }
+
+    def _input_files(self) -> tuple[Path, ...]:
+        return self._axes.input_files
+
+    def _repr_html_(self) -> str:
+        from rocfold.report.notebook import check_html
+
+        return check_html(self)
+
+    def __repr__(self) -> str:
+        from rocfold.report.check import text_without_truth
+
+        return text_without_truth(self)
+
+
+def _estimates_by_name(estimates: dict[Label, Estimate]) -> Document:
+    return {str(label): estimate.to_dict() for label, estimate in estimates.items()}

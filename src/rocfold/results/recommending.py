@@ -20,6 +20,7 @@ from rocfold.learning.recommending import Candidate, Method
 from rocfold.learning.score_fusion import size_note
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
+from rocfold.monitoring.recording import Provenance
 from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut
 from rocfold.points.operating_point import OperatingPoint
@@ -123,6 +124,8 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
             value_range = study.goal.functional.value_range
             figures[winner] = stretched(figures[winner], findings.drift, value_range)
 
+    test = None if trial is None or trial.is_from_folds else trial.events
+
     def point_of(name: str) -> OperatingPoint:
         fit = findings.fit.candidates[name]
         point = searched_point(fit.family, fit.result, objective)
@@ -132,7 +135,8 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
                 point = replace(
                     point, mixture=best_mixture_point(fit.family, fit.result, objective)
                 )
-        return recorded(point, objective, figures.get(name))
+        provenance = Provenance.of(fit.family, len(study.systems), test)
+        return recorded(point, objective, figures.get(name), provenance)
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
     values = {

@@ -4,25 +4,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
-from rocfold.inputs.truth import read_events
+from rocfold.inputs.files.formats import STANDARD_INPUT
+from rocfold.inputs.files.score_files import named_files, paths_in, read_table
+from rocfold.inputs.tables import Table, as_table
+from rocfold.inputs.truth import as_column, read_events
+from rocfold.policies.base import header_names
 from rocfold.policies.public import Policy, bare_policy
-from rocfold.study.data import read_data
+from rocfold.study.data import Data, read_data
 from rocfold.study.settings import EventOptions, Settings
 
 
 @dataclass(frozen=True)
 class NewEvents:
-    """Truthed events that played no part in the tuning, and their scores as they were given."""
+    """Events that played no part in the tuning, and their scores as they were given."""
 
     events: Events
     scores: object
     options: EventOptions
     # Whether other policies were judged on them already, so that any error or warning has come.
     were_judged: bool = False
+    # Without a truth, every event is put in the first class.
+    has_truth: bool = True
 
     def decided_by(
         self, policies: list[Policy], seed: int, lenient: bool = False
@@ -31,6 +37,13 @@ class NewEvents:
 
         With `lenient`, rows that a policy cannot decide are left out even if that was not asked.
         """
+        events, decisions, _ = self.decided_with_rows(policies, seed, lenient)
+        return events, decisions
+
+    def decided_with_rows(
+        self, policies: list[Policy], seed: int, lenient: bool = False
+    ) -> tuple[Events, list[Ints], Ints | Mask]:
+        """Return what `decided_by` does, and the index that takes those events from the scores."""
         decisions = []
         for policy in policies:
             seeded = bare_policy(policy).seeded(seed)
@@ -44,9 +57,9 @@ class NewEvents:
         if not len(events):
             raise InputError("None of the new rows can be used.")
         absent = [label for label, size in zip(events.axes.labels, events.sizes) if not size]
-        if absent and not self.were_judged:
+        if absent and self.has_truth and not self.were_judged:
             warn(f"the new events have none of {listing(absent)}, whose errors go uncounted.")
-        return events, [codes[rows] for codes in decisions]
+        return events, [codes[rows] for codes in decisions], rows
 
 
 def read_new_events(axes: Axes, truth: object, scores: object, settings: Settings) -> NewEvents:
@@ -71,3 +84,77 @@ def read_new_events(axes: Axes, truth: object, scores: object, settings: Setting
         missing_value=options.missing_value,
     )
     return NewEvents(replace(events, axes=axes), scores, options)
+
+
+def read_events_without_truth(
+    axes: Axes, policy: Policy, scores: object, settings: Settings
+) -> NewEvents:
+    """Return new events of unknown classes, from the policy's scores or from files of them."""
+    options = settings.events
+    if named_files(scores):
+        scores = _table_for(policy, scores, settings)
+    data = Data(as_table(scores, "the table") if _names_a_column(options) else None, {})
+    size = len(bare_policy(policy).seeded(0).predict_codes(scores, lenient=True).codes)
+    if not size:
+        raise InputError("The scores have no events.")
+    weights = data.column(options.weights, "weights")
+    group = data.column(options.group, "group")
+    for name, given in (("weights", weights), ("group", group)):
+        length = size if given is None else len(as_column(given, name).coded.codes)
+        if length != size:
+            raise InputError(
+                f"`{name}=` has {length} rows, but the scores have {size}. "
+                "Give one row per event, in the same order."
+            )
+    events = read_events(
+        np.zeros(size, np.int8),
+        labels=(0, 1),
+        weights=weights,
+        repeats=options.repeats,
+        group=group,
+    )
+    return NewEvents(replace(events, axes=axes), scores, options, has_truth=False)
+
+
+def read_table_that_may_lack(
+    truth: str, policy: Policy, files: object, settings: Settings
+) -> Table:
+    """Return the files as one table, read by its column `truth` if it has one."""
+    if STANDARD_INPUT in map(str, paths_in(files)) and len(paths_in(files)) == 1:
+        # It can be read only once, so either kind of name must serve to find the header.
+        return _table_for(policy, files, settings, truth)
+    options = settings.events
+    roles = [options.weights, options.group]
+    try:
+        table = read_data(
+            files, truth, settings.files, lenient=options.drops_rows, roles=roles
+        ).table
+    except InputError as error:
+        # Without the truth's name to go by, a title may have been taken for the header.
+        try:
+            table = _table_for(policy, files, settings)
+        except InputError:
+            raise error from None
+        if table.find(truth) is not None:
+            raise
+        return table
+    assert table is not None
+    if table.find(truth) is not None or STANDARD_INPUT in map(str, paths_in(files)):
+        return table
+    return _table_for(policy, files, settings)
+
+
+def _table_for(policy: Policy, files: object, settings: Settings, *headings: str) -> Table:
+    """Return the files as one table, whose header has a column that the policy reads."""
+    options = settings.events
+    return read_table(
+        named_files(files),
+        settings.files,
+        columns=[*headings, *header_names(bare_policy(policy))],
+        shared=[role for role in (options.weights, options.group) if isinstance(role, str)],
+        lenient=True,
+    )
+
+
+def _names_a_column(options: EventOptions) -> bool:
+    return isinstance(options.weights, str) or isinstance(options.group, str)

@@ -1,0 +1,53 @@
+"""The sentences on what a check could not do, and on what it assumed."""
+
+from rocfold.core.errors import listing
+from rocfold.core.events import Events
+from rocfold.monitoring.baseline import Baseline
+from rocfold.policies.base import Values
+
+
+def notes_on(baseline: Baseline, events: Events, values: Values) -> list[str]:
+    """Return the notes on testing these events, whose systems have these outputs."""
+    if not baseline.references:
+        return ["The policy has no record of its tuning, so drift cannot be tested."]
+    tuning = baseline.tuning
+    if tuning is None:
+        return [_without_counts(baseline)]
+    notes = []
+    if not baseline.is_held_out and baseline.references[0].luck:
+        notes.append(
+            "Nothing was held out in the tuning, so the expected rates are optimistic. The test "
+            "allows for that, and so may miss a small change in them."
+        )
+    if tuning.is_grouped and events.groups is None:
+        notes.append(
+            "The policy was tuned on groups of events. If these are in groups too, name them in "
+            "`group=`, or chance will pass for drift."
+        )
+    if tuning.is_weighted and events.weights is None:
+        notes.append(
+            "The policy was tuned on weighted events. If these were sampled in the same way, give "
+            "their `weights=`, or the sampling will pass for drift."
+        )
+    unread = {profile.source.name for profile in baseline.profiles} - set(values)
+    if unread:
+        notes.append(f"The scores of {listing(sorted(unread))} are not there to be tested.")
+    return notes
+
+
+def _without_counts(baseline: Baseline) -> str:
+    lack = "The policy's record has no counts and no profile of the scores"
+    cure = "Tune it again for the whole test."
+    has_sizes = baseline.references[0].sizes.any()
+    if not has_sizes and not baseline.mixes:
+        return f"{lack}, so the error of its rates is unknown and drift cannot be tested. {cure}"
+    untested = ["the scores"]
+    if not has_sizes:
+        untested.insert(0, "the errors")
+    if not baseline.mixes:
+        untested.insert(0, "the class mix")
+    return (
+        f"{lack}, so {' and '.join(untested)} cannot be tested. The rest is tested as if the "
+        "tuning events were independent, and as few as its figures allow, which finds only a "
+        f"large change. {cure}"
+    )

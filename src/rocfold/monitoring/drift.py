@@ -1,0 +1,144 @@
+"""One verdict from many tests, which share one risk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.monitoring.comparisons import Comparison
+from rocfold.storage.json_fields import Document
+
+# The parts that can move.
+CLASS_MIX = "class-mix"
+ERRORS = "errors"
+SCORES = "scores"
+_PARTS = (CLASS_MIX, ERRORS, SCORES)
+
+MOST_CHANGES_OF_A_PART = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    """A share of events that has moved. Its `p` allows for all the tests that were made."""
+
+    part: str
+    share: str
+    expected: float
+    now: float
+    p: float
+
+
+@dataclass(frozen=True, repr=False)
+class Drift:
+    """Whether new events differ from those that a policy was tuned on by more than chance.
+
+    It is `detected` if `p` is at most 1 − `confidence`; `p` is None if nothing could be tested.
+    `tested` and `moved` name parts: "class-mix", "errors" and "scores". `changes` are the shares
+    that moved most clearly, up to ten of each part.
+    """
+
+    detected: bool
+    p: float | None
+    confidence: float
+    tested: tuple[str, ...]
+    moved: tuple[str, ...]
+    changes: tuple[Change, ...]
+
+    def to_dict(self) -> Document:
+        """Return the verdict as JSON holds it."""
+        return {
+            "detected": self.detected,
+            "p": self.p,
+            "confidence": self.confidence,
+            "tested": list(self.tested),
+            "moved": list(self.moved),
+            "changes": [dict(vars(change)) for change in self.changes],
+        }
+
+    def __bool__(self) -> bool:
+        return self.detected
+
+    def __repr__(self) -> str:
+        if self.p is None:
+            return "<drift not tested>"
+        answer = f"drift in {', '.join(self.moved)}" if self.detected else "no drift detected"
+        return f"<{answer}, p = {self.p:.2g}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    """Shares that are compared together, and the words for the one at a row and a column."""
+
+    comparison: Comparison
+    words: Callable[[int, int], str]
+    # Whether the shares of a row tell one story, so that only the clearest is worth reporting.
+    one_to_a_row: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Tests that divide a part of the risk evenly: so much of it for rises, so much for falls."""
+
+    part: str
+    topics: Sequence[Topic]
+    risk_of_rises: float
+    risk_of_falls: float
+
+    @staticmethod
+    def either_way(part: str, topics: Sequence[Topic], risk: float) -> "Question":
+        """Return the question with half its part of the risk on each side."""
+        return Question(part, topics, risk / 2, risk / 2)
+
+    @property
+    def test_count(self) -> int:
+        """How many shares it tests."""
+        return sum(int(topic.comparison.is_tested.sum()) for topic in self.topics)
+
+    def clearest_changes(self) -> list[Change]:
+        """Return the shares with the least p, whether or not that is small."""
+        from scipy.special import ndtr
+
+        changes = []
+        test_count = self.test_count
+        for topic in self.topics:
+            found = topic.comparison
+            strength = np.abs(found.z)
+            if topic.one_to_a_row:
+                strength *= np.arange(strength.shape[1]) == strength.argmax(axis=1)[:, None]
+            moved = np.flatnonzero(strength)
+            order = np.argsort(-strength.flat[moved], kind="stable")
+            for cell in moved[order[:MOST_CHANGES_OF_A_PART]].tolist():
+                place = divmod(cell, strength.shape[1])
+                risk = self.risk_of_rises if found.z[place] > 0 else self.risk_of_falls
+                change = Change(
+                    part=self.part,
+                    share=topic.words(*place),
+                    expected=float(found.expected[place]),
+                    now=float(found.now[place]),
+                    p=min(1.0, float(ndtr(-strength[place])) * test_count / risk),
+                )
+                changes.append(change)
+        return changes
+
+
+def verdict(questions: Sequence[Question], confidence: float) -> Drift:
+    """Return the verdict of questions whose parts of the risk add up to at most 1.
+
+    This is Bonferroni's inequality with weights. It holds however the tests depend on each other,
+    and it also bounds the chance of naming any share that has not moved.
+    """
+    asked = {question.part for question in questions if question.test_count}
+    candidates = [change for question in questions for change in question.clearest_changes()]
+    candidates.sort(key=lambda change: change.p)
+    shown = [change for change in candidates if change.p <= 1 - confidence]
+    by_part = {part: [change for change in shown if change.part == part] for part in _PARTS}
+    return Drift(
+        detected=bool(shown),
+        p=min((change.p for change in candidates), default=1.0) if asked else None,
+        confidence=confidence,
+        tested=tuple(part for part in _PARTS if part in asked),
+        moved=tuple(part for part in _PARTS if by_part[part]),
+        changes=tuple(
+            change for changes in by_part.values() for change in changes[:MOST_CHANGES_OF_A_PART]
+        ),
+    )
