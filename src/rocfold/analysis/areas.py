@@ -11,10 +11,9 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, System
 from rocfold.families.cuts.contrast import Contrast
-from rocfold.families.public import Family
 from rocfold.families.system import AnySystemFamily
 from rocfold.inference.areas import Area, hand_till_area, ordered_area, resampled_aucs, swept_area
-from rocfold.inference.bootstrap import read_resamples
+from rocfold.inference.bootstrap import read_resamples, resampled
 from rocfold.inference.placements import PlacementSums
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.summaries import PairAreas, Summary, auc_mu
@@ -52,7 +51,7 @@ def area_of(events: Events, system: System, line: Line | None = None) -> Area:
     """
     axes = events.axes
     if measure_for(events, system) == HAND_TILL:
-        return hand_till_area(events, system.values)
+        return hand_till_area(events, PairAreas(events, system.values))
     if system.source.form == LABELS:
         return ordered_area(events, Line(system.values.astype(np.float64)), axes.library)
     name = f"One score, {system.source.name!r},"
@@ -81,8 +80,10 @@ def summaries_of(family: AnySystemFamily) -> Summaries:
     if measure == HAND_TILL:
         areas = PairAreas(events, family.outputs)
         is_affordable = len(events.axes.library) <= _MOST_CLASSES_FOR_AUC_MU
+        has_pairs = np.count_nonzero(events.totals[events.axes.in_library]) > 1
         return Summaries(
             hand_till=areas.hand_till(),
+            hand_till_interval=hand_till_area(events, areas).interval() if has_pairs else None,
             auc_one_vs_rest=areas.one_vs_rest(),
             auc_mu=auc_mu(events, family.outputs) if is_affordable else None,
         )
@@ -113,9 +114,10 @@ def auc_interval(
 ) -> tuple[float, float]:
     """Return a confidence interval (low, high) for the AUC.
 
-    "delong" is DeLong's variance on the logit scale. "delong-wald" is on the AUC's own scale, as
-    in pROC, and covers too rarely near 1. "bootstrap" takes the percentiles of `resamples`
-    stratified resamples (default 1,000). At an AUC of 0 or 1 each gives an exact binomial bound.
+    "delong" is DeLong's variance on the logit scale. "bootstrap" takes the percentiles of
+    `resamples` stratified resamples (default 1,000). Both are extended for the hard events that a
+    small class may lack, and are NaN if a class has only one event or group. "delong-wald" is on
+    the AUC's own scale, as in pROC, and covers too rarely near 1 or with a small class.
     """
     method = one_of("`method=`", method, ("delong", "delong-wald", "bootstrap"))
     level = confidence_level(confidence)
@@ -126,13 +128,13 @@ def auc_interval(
     )
     family = threshold_family(events, scores, lower, repeats)
     area = area_in(family)
-    if method != "bootstrap" or not area.variance > 0:
-        return area.interval(level, logit=method != "delong-wald")
+    if method == "delong-wald":
+        return area.wald_interval(level)
+    if method == "delong" or not area.variance > 0:
+        return area.interval(level)
     count = read_resamples(_DEFAULT_RESAMPLES if resamples is None else resamples)
     if events.groups is None:
         draws = resampled_aucs(family.events, family.line, family.positive, count, read_seed(rng))
-        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
     else:
-        resampled = Family(family).bootstrap(AUC, resamples=count, confidence=level, rng=rng)
-        low, high = resampled.interval
-    return low, high
+        _, draws = resampled(family, AUC, count, read_seed(rng))
+    return area.resampled_interval(draws, level)

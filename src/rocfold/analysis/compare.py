@@ -15,6 +15,7 @@ from rocfold.functionals.public import FunctionalLike
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import joint_estimates
 from rocfold.inference.paired import JointEstimates, holm
+from rocfold.inference.sizes import is_large_sample
 from rocfold.learning.best_of import BestOf
 from rocfold.learning.cross_validation import cross_validate
 from rocfold.learning.dataset import Dataset
@@ -62,6 +63,8 @@ def compare(
     pairs = _pair_tests(study, together, measure)
     _warn_about_systems(study, together, measure)
     chi_square, degrees_of_freedom, p = together.overall()
+    if not together.can_be_tested_at_once:
+        p = float(np.fmin.reduce([pair.p_holm for pair in pairs]))
     is_tuned = measure == HELD_OUT
     result = Comparison(
         measure=study.goal.functional.name if is_tuned else measure,
@@ -74,6 +77,7 @@ def compare(
         degrees_of_freedom=degrees_of_freedom,
         p=p,
         _is_tuned=is_tuned,
+        _is_from_pairs=not together.can_be_tested_at_once,
         _files=study.events.axes.input_files,
     )
     if settings.outputs.summary is not None:
@@ -127,12 +131,11 @@ def _estimates(study: Study, systems: list[System], measure: str) -> JointEstima
     families = list(data.families.values())
     areas = run_each(lambda family: area_of(data.events, family.system), families)
     # With one event in a class, the spread is unknown.
-    influences = [
-        area.influence if area.smallest_class_size > 1 else area.influence * np.nan
-        for area in areas
-    ]
+    influences = [area.influence if area.has_spread else area.influence * np.nan for area in areas]
     values = np.array([area.value for area in areas])
-    return JointEstimates(values, np.array(influences), data.events.degrees_of_freedom)
+    return JointEstimates(
+        values, np.array(influences), areas[0].freedom, is_normal=is_large_sample(data.events)
+    )
 
 
 def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
@@ -155,6 +158,8 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
 
 
 def _warn_about_systems(study: Study, together: JointEstimates, measure: str) -> None:
+    if not together.freedom:
+        warn("a class has only one event or group, so nothing can be tested. Add more of it.")
     if measure == AUC:
         for system, value in zip(study.systems, together.values):
             note = warning_signs.direction_note(system.source, Summary(value, chance=0.5))

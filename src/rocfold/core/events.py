@@ -65,11 +65,6 @@ class Events:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
-    @cached_property
-    def degrees_of_freedom(self) -> int | None:
-        """The degrees of freedom of a variance taken over the groups, or None without groups."""
-        return None if self.groups is None else int(self.group_codes.max())
-
     def usable(self) -> Mask:
         """Return which rows count: those with a truth, and a weight above zero."""
         if self.weights is None:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.inference.paired import critical_value
+from rocfold.inference.area_intervals import VarianceModel, logit_interval, unanimous_interval
+from rocfold.inference.paired import critical_value, expanded_tail
 from rocfold.inference.placements import PlacementSums
-from rocfold.inference.rates import class_sizes
-from rocfold.manifold.summaries import outscored, places_and_shares
+from rocfold.inference.sizes import class_sizes, degrees_of_freedom, freedom_of_sizes
+from rocfold.manifold.summaries import PairAreas, places_and_shares
 from rocfold.ordering.lines import Line
 from rocfold.runtime.threads import checkpoint, run_each
 
@@ -25,12 +26,12 @@ _DRAWS_PER_TASK = 50
 _ROUNDING_ERROR = 1e-10
 # A sum of shares may miss 1, or a half, in its last place, so an area keeps only these decimals.
 _AREA_DECIMALS = 14
-# Stands in for the total weight of an empty class, so that it can be divided by.
-_TINY_WEIGHT = 1e-300
+# Stands in for a total that is zero, so that it can be divided by.
+_TINY = 1e-300
 # A variance needs more than one event in each class. The margin allows for rounding.
 _ONE_EVENT = 1 + 1e-9
-# The exponential of much more than this overflows.
-_LARGEST_EXPONENT = 700
+# The likeness of a group's events is half believed once so many groups have a part in showing it.
+_GROUPS_FOR_HALF_TRUST = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,24 +39,24 @@ class Area:
     """An AUC, VUS or Hand–Till summary, with what is needed to judge its error.
 
     `influence` is each event's part in the error, or each group's if the events are in groups.
-    The variance is the sum of their squares.
+    The variance is the sum of their squares, and has `freedom` degrees of freedom.
     """
 
     value: float
     influence: Floats
-    # The number of independent events that the smallest class is worth.
-    smallest_class_size: float
-    # Student's degrees of freedom if the events are in groups, and None if they are independent.
-    degrees_of_freedom: int | None = None
+    model: VarianceModel
+    freedom: float
+    is_grouped: bool = False
 
     @staticmethod
-    def of(events: Events, placements: Floats, value: float) -> "Area":
+    def of(events: Events, placements: Floats, value: float, *, of_pairs: bool) -> "Area":
         """Return the area with this value, given each event's placement.
 
-        The placements need be right only up to a constant per class.
+        The placements need be right only up to a constant per class. The area is a mean over pairs
+        of classes if `of_pairs`, and otherwise compares all the classes at once.
         """
         codes = events.codes
-        totals = np.maximum(events.totals, _TINY_WEIGHT)
+        totals = np.maximum(events.totals, _TINY)
         shares = events.weights_or_ones / totals.take(codes)
         class_means = np.bincount(codes, shares * placements, len(totals))
         centred = placements - class_means.take(codes)
@@ -63,50 +64,106 @@ class Area:
         if not centred.any() and abs(value - round(value)) < _ROUNDING_ERROR:
             # The classes are perfectly separated, so the area is exactly 0 or 1.
             value = float(round(value))
-        is_counted = events.axes.in_library & (events.sizes > 0)
-        fewest = float(class_sizes(events)[is_counted].min())
-        if events.groups is None:
-            bias_correction = np.sqrt(events.sizes / np.maximum(events.sizes - 1, 1))
-            return Area(value, centred * shares * bias_correction.take(codes), fewest)
-
-        # Obuchowski's variance: the groups, not the events, are independent.
-        groups = events.group_codes
-        group_count = int(groups.max()) + 1
-        group_correction = math.sqrt(group_count / max(group_count - 1, 1))
-        by_group = np.bincount(groups, centred * shares) * group_correction
+        influence = _without_bias(centred * shares, shares, codes)
+        sizes = class_sizes(events)
+        if events.groups is not None:
+            influence, sizes = _by_group(events, centred * shares, shares, sizes)
+        sizes = sizes[events.axes.in_library & (events.sizes > 0)]
         return Area(
             value=value,
-            influence=np.asarray(by_group, dtype=np.float64),
-            smallest_class_size=fewest,
-            degrees_of_freedom=events.degrees_of_freedom,
+            influence=influence,
+            model=VarianceModel(sizes, of_pairs),
+            freedom=degrees_of_freedom(events),
+            is_grouped=events.groups is not None,
         )
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether every class has the two independent events that a variance needs."""
+        return bool(self.model.sizes.min() > _ONE_EVENT)
 
     @property
     def variance(self) -> float:
         """The variance of the value, or NaN if some class is worth only one event."""
-        return (
-            float((self.influence**2).sum()) if self.smallest_class_size > _ONE_EVENT else math.nan
-        )
+        return float((self.influence**2).sum()) if self.has_spread else math.nan
 
-    def interval(self, confidence: float = 0.95, logit: bool = True) -> tuple[float, float]:
-        """Return a confidence interval, symmetric on the logit scale or on the area's own."""
-        value = self.value
+    @property
+    def _is_unanimous(self) -> bool:
+        return not _ROUNDING_ERROR < self.value < 1 - _ROUNDING_ERROR
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval, or NaNs if some class is worth only one event."""
         tail = (1 - confidence) / 2
-        if value < _ROUNDING_ERROR or value > 1 - _ROUNDING_ERROR:
-            # There is no variance here. But the events form this many separate sets of one per
-            # class, and all of them came out the same way: Clopper and Pearson's bound for that.
-            bound = tail ** (1 / self.smallest_class_size)
-            return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
-        margin = critical_value(tail, self.degrees_of_freedom) * math.sqrt(self.variance)
+        if not self.has_spread:
+            return math.nan, math.nan
+        interval = logit_interval(self.value, self._margin(tail))
+        return self.model.extended(interval, self.value, tail)
+
+    def resampled_interval(self, draws: Floats, confidence: float) -> tuple[float, float]:
+        """Return an interval that holds the percentiles of the area's values in resamples."""
+        tail = (1 - confidence) / 2
+        resampled_tail = expanded_tail(tail, self.freedom)
+        low, high = np.quantile(draws, [resampled_tail, 1 - resampled_tail]).tolist()
+        # Near 0 or 1 the resamples crowd towards that end, and so fall short on the other side.
+        margin = critical_value(tail, freedom=None) * float(draws.std())
+        logit_low, logit_high = logit_interval(self.value, margin)
+        return self.model.extended((min(low, logit_low), max(high, logit_high)), self.value, tail)
+
+    def _margin(self, tail: float) -> float:
+        critical = critical_value(tail, self.freedom if self.is_grouped else None)
+        return critical * math.sqrt(self.variance)
+
+    def wald_interval(self, confidence: float) -> tuple[float, float]:
+        """Return the value ± so many standard errors, as pROC does, or a bound at 0 or 1."""
+        tail = (1 - confidence) / 2
+        if self._is_unanimous:
+            return unanimous_interval(self.value, self.model.sizes, tail)
+        margin = self._margin(tail)
         if math.isnan(margin):
             return math.nan, math.nan
-        if not logit:
-            return max(0.0, value - margin), min(1.0, value + margin)
-        logit_margin = margin / (value * (1 - value))
-        odds_ratio = math.exp(min(logit_margin, _LARGEST_EXPONENT))
-        low = value / (value + (1 - value) * odds_ratio)
-        high = value / (value + (1 - value) / odds_ratio)
-        return low, high
+        return max(0.0, self.value - margin), min(1.0, self.value + margin)
+
+
+def _without_bias(errors: Floats, shares: Floats, codes: Ints) -> Floats:
+    """Return the units' parts in the error, enlarged for their own pull on their class's mean.
+
+    Each unit has this share of the class with this code. For n equal units, the factor is the
+    usual √(n / (n − 1)).
+    """
+    left = 1 - 2 * shares + np.bincount(codes, shares**2).take(codes)
+    return np.asarray(errors / np.sqrt(np.maximum(left, _ROUNDING_ERROR)))
+
+
+def _by_group(
+    events: Events, errors: Floats, shares: Floats, fewest: Floats
+) -> tuple[Floats, Floats]:
+    """Return each group's part in the error, and how many independent events each class is worth.
+
+    This is Obuchowski's variance, with a factor for each class. A class is worth at least the
+    `fewest` that it would be if a group's events were all alike.
+    """
+    class_count = len(fewest)
+    # A cell is one group's events of one class.
+    cells, cell_of = np.unique(events.group_codes * class_count + events.codes, return_inverse=True)
+    cell_groups, cell_codes = np.divmod(cells, class_count)
+    cell_errors = _without_bias(
+        np.asarray(np.bincount(cell_of, errors), dtype=np.float64),
+        np.asarray(np.bincount(cell_of, shares), dtype=np.float64),
+        cell_codes,
+    )
+    influence = np.asarray(np.bincount(cell_groups, cell_errors), dtype=np.float64)
+
+    def class_sums(codes: Ints, terms: Floats) -> Floats:
+        return np.maximum(np.bincount(codes, terms, class_count), _TINY)
+
+    most = 1 / class_sums(events.codes, shares**2)
+    variances = class_sums(cell_codes, cell_errors**2)
+    shown = most * np.minimum(class_sums(events.codes, errors**2) / variances, 1)
+    telling_groups = variances**2 / class_sums(cell_codes, cell_errors**4)
+    # One group alone shows nothing of how groups differ.
+    telling_groups = np.maximum(telling_groups - 1, 0)
+    trust = telling_groups / (telling_groups + _GROUPS_FOR_HALF_TRUST)
+    return influence, fewest + trust * np.maximum(shown - fewest, 0)
 
 
 def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
@@ -117,7 +174,8 @@ def ordered_area(events: Events, line: Line, order: tuple[Label, ...]) -> Area:
     placements[line.order] = along_line * (shares > 0)
     # Each class's mean placement is the area.
     value = float((along_line * shares).sum()) / class_count
-    return Area.of(events, placements, min(1.0, round(value, _AREA_DECIMALS)))
+    value = min(1.0, round(value, _AREA_DECIMALS))
+    return Area.of(events, placements, value, of_pairs=class_count == 2)
 
 
 def swept_area(spread: PlacementSums) -> Area:
@@ -129,36 +187,14 @@ def swept_area(spread: PlacementSums) -> Area:
     return Area(
         value=spread.area,
         influence=np.sqrt([spread.variance]),
-        smallest_class_size=float(spread.totals.min()),
+        model=VarianceModel(spread.totals),
+        freedom=freedom_of_sizes(spread.totals),
     )
 
 
-def hand_till_area(events: Events, scores: Floats) -> Area:
-    """Return Hand and Till's mean AUC over the ordered pairs of classes, from a score per class."""
-    axes = events.axes
-    present = np.flatnonzero(axes.in_library & (events.totals > 0))
-    rival_count = len(present) - 1
-    pair_count = len(present) * rival_count
-    is_counted = np.isin(events.codes, present)
-    shares = events.weights_or_ones / events.totals[events.codes] * is_counted
-    placements = np.zeros(len(events))
-    auc_sum = 0.0
-    for code in present:
-        checkpoint()
-        class_scores = scores[:, axes.right[code]]
-        is_member = events.codes == code
-        is_rival = is_counted & ~is_member
-        members_above = outscored(
-            class_scores[is_member], shares[is_member], class_scores[is_rival]
-        )
-        placements[is_rival] += members_above
-        # A member's placement is the share of rivals below it. But for a constant, that is minus
-        # the share above it, once for each rival class.
-        placements[is_member] -= rival_count * outscored(
-            class_scores[is_rival], shares[is_rival], class_scores[is_member]
-        )
-        auc_sum += float((members_above * shares[is_rival]).sum())
-    return Area.of(events, placements / pair_count, auc_sum / pair_count)
+def hand_till_area(events: Events, areas: PairAreas) -> Area:
+    """Return Hand and Till's mean AUC over the ordered pairs of classes."""
+    return Area.of(events, areas.placements, float(areas.hand_till()), of_pairs=True)
 
 
 def resampled_aucs(events: Events, line: Line, positive: int, resamples: int, seed: int) -> Floats:

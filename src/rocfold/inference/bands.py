@@ -9,7 +9,7 @@ import numpy as np
 from rocfold.core.arguments import confidence_level
 from rocfold.core.arrays import Floats, divide
 from rocfold.core.errors import InputError
-from rocfold.inference.rates import class_sizes
+from rocfold.inference.sizes import class_sizes
 from rocfold.manifold.bare_curve import BareCurve, read_fractions
 
 _DEFAULT_RATES = 201

@@ -15,13 +15,16 @@ from rocfold.core.events import Events
 from rocfold.families.public import Family
 from rocfold.functionals.public import Functional
 from rocfold.inference.folds import group_strata
+from rocfold.inference.paired import expanded_tail
+from rocfold.inference.sizes import class_sizes, degrees_of_freedom
 from rocfold.manifold.functionals import is_roc_functional, roc_functional
 from rocfold.runtime.threads import checkpoint, run_each
-from rocfold.search.event_family import EventFamily
+from rocfold.search.event_family import AnyEventFamily, EventFamily
 from rocfold.search.family import AnyFamily
 
 _DRAWS_PER_TASK = 20
 _MOST_RESAMPLES = 1_000_000
+_FEWEST_TO_RESAMPLE = 50
 
 # A float if the statistic gives one number, and an array if it gives several.
 StatisticValue = Any
@@ -60,8 +63,32 @@ def bootstrap(
         )
     count = read_resamples(resamples)
     tail = (1 - confidence_level(confidence)) / 2
+    value, draws = resampled(family, statistic, count, read_seed(rng))
+    tail = expanded_tail(tail, degrees_of_freedom(family.events))
+    # The ends are draws themselves, and are not interpolated, because a cut may be infinite.
+    low = np.nanquantile(draws, tail, axis=0, method="lower")
+    high = np.nanquantile(draws, 1 - tail, axis=0, method="higher")
+    if (low == high).any():
+        warn(
+            "the resamples do not vary, as at a value of 0 or 1, so the interval says nothing of "
+            "new events. rf.auc_interval and rf.error_intervals have bounds for that case."
+        )
+    elif class_sizes(family.events)[family.events.sizes > 0].min() < _FEWEST_TO_RESAMPLE:
+        warn(
+            f"a class has fewer than {_FEWEST_TO_RESAMPLE} independent events, so resamples may "
+            "lack its hard cases, and the interval may be too narrow. rf.auc_interval, "
+            "rf.error_intervals and the held-out intervals allow for that."
+        )
+    if value.ndim:
+        return Bootstrap(value, (low, high), draws)
+    return Bootstrap(float(value), (float(low), float(high)), draws)
+
+
+def resampled(
+    family: AnyEventFamily, statistic: object, count: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Return the statistic of the family, and its value in each of `count` resamples."""
     compute = _read_statistic(statistic)
-    seed = read_seed(rng)
     draw_rows = _resampler(family.events)
     value = _value_on(family, compute)
 
@@ -71,24 +98,14 @@ def bootstrap(
         batch = []
         for _ in range(min(_DRAWS_PER_TASK, count - first)):
             checkpoint()
-            resampled = _value_on(family.take(draw_rows(generator)), compute)
-            if resampled.shape != value.shape:
+            drawn = _value_on(family.take(draw_rows(generator)), compute)
+            if drawn.shape != value.shape:
                 raise InputError("The statistic must give as many numbers in every resample.")
-            batch.append(resampled)
+            batch.append(drawn)
         return batch
 
-    draws = np.concatenate(run_each(batch_from, range(0, count, _DRAWS_PER_TASK), "Resampling"))
-    # The ends are draws themselves, and are not interpolated, because a cut may be infinite.
-    low = np.nanquantile(draws, tail, axis=0, method="lower")
-    high = np.nanquantile(draws, 1 - tail, axis=0, method="higher")
-    if (low == high).any():
-        warn(
-            "the resamples do not vary, as at a value of 0 or 1, so the interval says nothing of "
-            "new events. rf.auc_interval and rf.error_intervals have exact bounds for that case."
-        )
-    if value.ndim:
-        return Bootstrap(value, (low, high), draws)
-    return Bootstrap(float(value), (float(low), float(high)), draws)
+    batches = run_each(batch_from, range(0, count, _DRAWS_PER_TASK), "Resampling")
+    return value, np.concatenate(batches)
 
 
 def _read_statistic(statistic: object) -> Statistic:

@@ -13,6 +13,7 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.bayesian_bootstrap import plausible_values
 from rocfold.inference.paired import JointEstimates
 from rocfold.inference.shares import ShareLimit
+from rocfold.inference.sizes import degrees_of_freedom
 from rocfold.points.figures import (
     BROKEN,
     MET,
@@ -26,6 +27,8 @@ from rocfold.points.operating_point import OperatingPoint
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
+# Two policies' errors partly cancel in a difference, but the luck of their tunings does not.
+_WIDENING_OF_TESTS = 1.3
 # The ends of a 95% interval.
 _QUANTILES = (0.025, 0.975)
 
@@ -98,14 +101,15 @@ def joint_estimates(
     events: Events, decided: Sequence[Ints], measure: Measure, seed: int
 ) -> JointEstimates:
     """Return several policies' values on the same events, for tests of their differences."""
-    draws = plausible_values(events, decided, [measure], seed=seed, widening=WIDENING)[:, 0]
+    draws = plausible_values(events, decided, [measure], seed, _WIDENING_OF_TESTS)[:, 0]
     draws = draws[:, np.isfinite(draws).all(axis=0)]
     values = np.array([float(measure.values(events.count(decisions))) for decisions in decided])
     draw_count = draws.shape[1]
+    freedom = degrees_of_freedom(events)
     if draw_count < 2:
-        return JointEstimates(values, np.full((len(values), 1), np.nan))
+        return JointEstimates(values, np.full((len(values), 1), np.nan), freedom)
     error_parts = (draws - draws.mean(axis=1, keepdims=True)) / np.sqrt(draw_count - 1)
-    return JointEstimates(values, error_parts, events.degrees_of_freedom)
+    return JointEstimates(values, error_parts, freedom, is_normal=events.groups is None)
 
 
 def verdict(gain: Estimate | None, fused: OperatingPoint, rival: OperatingPoint) -> str:

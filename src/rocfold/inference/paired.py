@@ -18,19 +18,39 @@ _ROUNDING_ERROR = 1e-13
 _LEAST_RELATIVE_VARIANCE = 1e-10
 # And so is a contrast below this, once it has been turned onto the covariance's axes.
 _LEAST_CONTRAST = 1e-9
+# From here on, the series is within 0.0001 of Student's 97.5% point.
+_FREEDOM_FOR_SERIES = 30
+_FREEDOM_PER_CONTRAST = 3
 
 
-def critical_value(tail: float, freedom: int | None) -> float:
+def critical_value(tail: float, freedom: float | None) -> float:
     """Return the number of standard errors beyond which a chance of `tail` lies.
 
-    The law is normal if `freedom` is None. Where the variance comes from groups, which may be
-    few, it is Student's with that many degrees of freedom.
+    The law is Student's with so many degrees of freedom, or normal if that is None.
     """
+    normal = -NormalDist().inv_cdf(tail)
     if freedom is None:
-        return -NormalDist().inv_cdf(tail)
+        return normal
+    if freedom >= _FREEDOM_FOR_SERIES:
+        # Fisher's series spares the usual case SciPy, which is slow to import.
+        first = (normal**3 + normal) / 4
+        second = (5 * normal**5 + 16 * normal**3 + 3 * normal) / 96
+        return normal + first / freedom + second / freedom**2
     from scipy.special import stdtrit
 
-    return -float(stdtrit(freedom, tail)) if freedom else math.nan
+    return -float(stdtrit(freedom, tail)) if freedom > 0 else math.nan
+
+
+def expanded_tail(tail: float, freedom: float) -> float:
+    """Return the smaller tail of the resamples that stands for this one, with few units.
+
+    Resamples of n units vary less than samples do, and lack Student's heavy tails. This is
+    Hesterberg's correction for both.
+    """
+    if freedom <= 0:
+        return 0.0
+    critical = critical_value(tail, freedom) * math.sqrt((freedom + 1) / freedom)
+    return NormalDist().cdf(-critical)
 
 
 class Difference(NamedTuple):
@@ -54,13 +74,14 @@ class OverallTest(NamedTuple):
 class JointEstimates:
     """Several values from the same events, with a row of the parts of each one's error.
 
-    Their covariance is `parts @ parts.T`. `freedom` is the degrees of freedom if the events are
-    in groups, and None if they are independent.
+    Their covariance is `parts @ parts.T`, with `freedom` degrees of freedom. If `is_normal`, one
+    difference is tested as if the covariance were known, as DeLong's test does.
     """
 
     values: Floats
     parts: Floats
-    freedom: int | None = None
+    freedom: float
+    is_normal: bool = False
 
     def difference(self, first: int, second: int) -> Difference:
         """Return the value at the index `first` less that at `second`, with its test.
@@ -71,12 +92,20 @@ class JointEstimates:
         standard_error = math.sqrt(float(((self.parts[first] - self.parts[second]) ** 2).sum()))
         if standard_error > _ROUNDING_ERROR:
             z = value / standard_error
-            margin = critical_value(_TAIL, self.freedom) * standard_error
+            margin = (
+                critical_value(_TAIL, None if self.is_normal else self.freedom) * standard_error
+            )
             interval = (value - margin, value + margin)
             return Difference(value, interval, z=z, p=self._p_value(z**2, contrast_count=1))
         if abs(value) < _ROUNDING_ERROR and not math.isnan(standard_error):
             return Difference(value=0.0, interval=(0.0, 0.0), z=0.0, p=1.0)
         return Difference(value, interval=(math.nan, math.nan), z=math.nan, p=math.nan)
+
+    @property
+    def can_be_tested_at_once(self) -> bool:
+        """Whether the covariance is known well enough for Wald's test to have any power."""
+        contrast_count = len(self.values) - 1
+        return contrast_count == 1 or self.freedom >= _FREEDOM_PER_CONTRAST * contrast_count
 
     def overall(self) -> OverallTest:
         """Return Wald's test that all the values are equal."""
@@ -97,16 +126,14 @@ class JointEstimates:
         return OverallTest(chi_square, degrees_of_freedom=rank, p=p_value)
 
     def _p_value(self, chi_square: float, contrast_count: int) -> float:
-        """Return the chance of so large a statistic: by χ², or by Hotelling's F with groups."""
-        if self.freedom is None and contrast_count == 1:
+        """Return the chance of so large a statistic, by Hotelling's F."""
+        if self.is_normal and contrast_count == 1:
             # The usual case needs no SciPy, which is slow to import.
             return math.erfc(math.sqrt(chi_square / 2))
-        from scipy.special import chdtrc, fdtrc
+        from scipy.special import fdtrc
 
-        if self.freedom is None:
-            return float(chdtrc(contrast_count, chi_square))
         denominator_freedom = self.freedom - contrast_count + 1
-        if denominator_freedom < 1:
+        if denominator_freedom <= 0:
             return math.nan
         f_statistic = chi_square * denominator_freedom / (contrast_count * self.freedom)
         return float(fdtrc(contrast_count, denominator_freedom, f_statistic))

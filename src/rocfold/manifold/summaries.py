@@ -67,7 +67,10 @@ def outscored(scores: Floats, weights: Floats, rivals: Floats) -> Floats:
 
 
 class PairAreas:
-    """AUCs from a score per class: each class's own score, on its events against another's."""
+    """AUCs from a score per class: each class's own score, on its events against another's.
+
+    `placements` has Hand and Till's mean with each event held fixed, up to a constant per class.
+    """
 
     def __init__(self, events: Events, scores: Floats) -> None:
         axes = events.axes
@@ -75,13 +78,24 @@ class PairAreas:
         present = _present_classes(events)
         self._labels = [axes.labels[code] for code in present]
         self._totals = events.totals[present]
+        is_counted = np.isin(events.codes, present)
+        shares = is_counted * weights / np.maximum(events.totals, _TINY)[events.codes]
+        placements = np.zeros(len(events))
         sums = []
         for code in present:
             checkpoint()
             column = np.ascontiguousarray(scores[:, axes.right[code]])
-            in_class = events.codes == code
-            beaten = outscored(column[in_class], weights[in_class], column) * weights
-            sums.append(np.bincount(events.codes, beaten, len(axes.labels))[present])
+            members = np.flatnonzero(events.codes == code)
+            members = members[np.argsort(column[members])]
+            members_above, rivals_below = _crossed(column, members, shares)
+            sums.append(
+                np.bincount(events.codes, members_above * weights, len(axes.labels))[present]
+            )
+            # A member's placement is by its rivals, and not by the other members.
+            members_above[members] = rivals_below
+            placements += members_above
+        pair_count = max(len(present) * (len(present) - 1), 1)
+        self.placements = placements * is_counted / pair_count
         # The class whose score is used is down, and the class that it is set against is across.
         self._areas = np.array(sums) / self._totals
 
@@ -96,6 +110,24 @@ class PairAreas:
         rest = self._totals * (1 - np.eye(len(self._totals)))
         areas = (self._areas * rest).sum(axis=1) / rest.sum(axis=1)
         return _mean(dict(zip(self._labels, areas.tolist())))
+
+
+def _crossed(scores: Floats, members: Ints, shares: Floats) -> tuple[Floats, Floats]:
+    """Return the share of the members above each event, and the rivals' shares below each member.
+
+    `members` are rows, from the lowest score to the highest. A tie counts as half.
+    """
+    ordered = scores[members]
+    first_tied = np.searchsorted(ordered, scores, "left")
+    first_above = np.searchsorted(ordered, scores, "right")
+    share_from = np.append(np.cumsum(shares[members][::-1])[::-1], 0.0)
+    members_above = (share_from[first_tied] + share_from[first_above]) / (2 * share_from[0])
+    rival_shares = shares.copy()
+    rival_shares[members] = 0
+    places = len(members) + 1
+    passed = np.bincount(first_tied, rival_shares, places)
+    passed += np.bincount(first_above, rival_shares, places)
+    return members_above, np.cumsum(passed[:-1], dtype=np.float64) / 2
 
 
 def auc_mu(events: Events, scores: Floats, costs: Floats | None = None) -> Summary:

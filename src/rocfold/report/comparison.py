@@ -9,7 +9,7 @@ from rocfold.results.comparison import Comparison, PairTest
 _SIGNIFICANCE = 0.05
 
 
-def comparison_text(result: Comparison, is_tuned: bool) -> str:
+def comparison_text(result: Comparison, is_tuned: bool, is_from_pairs: bool) -> str:
     """Return what the command prints for `compare`. If `is_tuned`, the values are held out."""
     measure = f"held-out {result.measure}" if is_tuned else result.measure
     values = [[system, _figure(value, ".4f")] for system, value in result.values.items()]
@@ -18,10 +18,20 @@ def comparison_text(result: Comparison, is_tuned: bool) -> str:
         TextTable(["system", measure], values, (0,)),
         TextTable(header, list(map(_pair_row, result.pairs)), (0,)),
         f"Overall, on {result.events:,} events, {_finding(result.p)}: "
-        f"χ² {_figure(result.chi_square, '.2f')} on {result.degrees_of_freedom} degrees of "
-        f"freedom, p {_figure(result.p, '.3g')}.",
+        f"{_overall_test(result, is_from_pairs)}",
     ]
     return printable("\n\n".join(map(str, parts)))
+
+
+def _overall_test(result: Comparison, is_from_pairs: bool) -> str:
+    p = _figure(result.p, ".3g")
+    if is_from_pairs:
+        return (
+            f"the least of Holm's p is {p}.\n"
+            "A class has too few events or groups to test so many systems at once."
+        )
+    chi_square = _figure(result.chi_square, ".2f")
+    return f"χ² {chi_square} on {result.degrees_of_freedom} degrees of freedom, p {p}."
 
 
 def _pair_row(pair: PairTest) -> list[str]:

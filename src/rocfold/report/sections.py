@@ -14,7 +14,7 @@ from rocfold.results.base import Result, origin_of
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, fusion_name
 from rocfold.results.recommendation import Recommendation
-from rocfold.results.systems import Baseline
+from rocfold.results.systems import Baseline, SystemResult
 
 _MOST_SYSTEMS_LISTED = 40
 _MOST_COLUMNS_LISTED = 6
@@ -78,7 +78,7 @@ def _dropped_by_system(result: Result) -> dict[str, dict[Label | None, int]]:
 
 def systems(result: Evaluation, words: Wording) -> TextTable:
     """Return the table with a row for each system, best first, under one for any fusion."""
-    summaries = ["AUC (95%)", "VUS (95%)", "Hand–Till", f"ranked by {result.ranked_by}"]
+    summaries = ["AUC (95%)", "VUS (95%)", "Hand–Till (95%)", f"ranked by {result.ranked_by}"]
     baselines = ["argmax", "least-cost"]
     figures = ["tuned", "held out", "95% interval", "search"]
     rows = []
@@ -93,7 +93,7 @@ def systems(result: Evaluation, words: Wording) -> TextTable:
                 system.family,
                 _summary(system.auc, system.auc_interval),
                 _summary(system.vus, system.vus_interval),
-                _summary(system.hand_till),
+                _summary(system.hand_till, system.hand_till_interval),
                 _summary(system.rank_value),
                 _baseline(system.untuned, words),
                 _baseline(system.least_cost, words),
@@ -141,6 +141,8 @@ def systems_note(result: Evaluation, words: Wording) -> str:
     volumes = [system.vus for system in listed if system.vus is not None]
     if volumes:
         notes.append(f"Guessing has a VUS of {volumes[0].chance:.4g}.")
+    if any(map(_lacks_an_interval, listed)):
+        notes.append("An area has no interval if a class has only one event or group.")
     if result.tested:
         notes.append("Held out is on the test events.")
     elif result.folds:
@@ -155,6 +157,11 @@ def systems_note(result: Evaluation, words: Wording) -> str:
             "others are about as good. The other rows do not, so the best of them is partly luck."
         )
     return " ".join(notes)
+
+
+def _lacks_an_interval(system: SystemResult) -> bool:
+    intervals = (system.auc_interval, system.vus_interval, system.hand_till_interval)
+    return any(interval is not None and np.isnan(interval[0]) for interval in intervals)
 
 
 def rules(result: Fusion, words: Wording) -> TextTable:

@@ -50,6 +50,8 @@ class Comparison(Tabular):
     p: float
     # Whether `measure` names a functional whose held-out values are compared, and not an area.
     _is_tuned: bool
+    # Whether `p` is the pairs' least, for want of the events that Wald's test needs.
+    _is_from_pairs: bool
     _files: tuple[Path, ...] = field(compare=False)
 
     def to_dict(self) -> Document:
@@ -88,4 +90,4 @@ class Comparison(Tabular):
     def __repr__(self) -> str:
         from rocfold.report.comparison import comparison_text
 
-        return comparison_text(self, self._is_tuned)
+        return comparison_text(self, self._is_tuned, self._is_from_pairs)

@@ -29,6 +29,7 @@ class Summaries:
     auc_mu: Summary | None = None
     auc_interval: tuple[float, float] | None = None
     vus_interval: tuple[float, float] | None = None
+    hand_till_interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,6 +52,7 @@ class SystemResult(OperatingPoint):
     auc_mu: Summary | None = None
     auc_interval: tuple[float, float] | None = None
     vus_interval: tuple[float, float] | None = None
+    hand_till_interval: tuple[float, float] | None = None
     rank_value: float | None = None
     _family: Family = field(repr=False, compare=False)
 
@@ -98,5 +99,9 @@ def _summaries(system: SystemResult) -> dict[str, Summary]:
 
 
 def _intervals(system: SystemResult) -> dict[str, tuple[float, float]]:
-    intervals = {"auc": system.auc_interval, "vus": system.vus_interval}
+    intervals = {
+        "auc": system.auc_interval,
+        "vus": system.vus_interval,
+        "hand_till": system.hand_till_interval,
+    }
     return {name: interval for name, interval in intervals.items() if interval is not None}
