@@ -5,9 +5,8 @@ from dataclasses import replace
 from rocfold.core.aliases import ColumnLike, LabelsLike
 from rocfold.core.arguments import confidence_level
 from rocfold.core.arrays import Floats
-from rocfold.core.confusion import axes_of
-from rocfold.inference.rates import simultaneous_errors
-from rocfold.inputs.decisions import confusion
+from rocfold.inference.rates import error_bounds
+from rocfold.inputs.decisions import read_decisions
 from rocfold.inputs.truth import read_events
 
 
@@ -22,7 +21,8 @@ def error_intervals(
     group: ColumnLike | None = None,
 ) -> tuple[Floats, Floats]:
     """Return matrices (low, high) that hold every error rate of a fixed policy at once."""
-    seen = confusion(truth, decisions, labels=labels, weights=weights)
-    events = read_events(truth, labels=seen.labels, weights=weights, repeats=repeats, group=group)
-    events, _ = replace(events, axes=axes_of(seen)).counted(events.usable(), repeats)
-    return simultaneous_errors(events, seen.counts, confidence_level(confidence))
+    seen, decided = read_decisions(truth, decisions, labels=labels, weights=weights)
+    axes = seen.axes
+    events = read_events(truth, labels=axes.labels, weights=weights, repeats=repeats, group=group)
+    events, rows = replace(events, axes=axes).counted(events.usable(), repeats)
+    return error_bounds(events, decided[rows], confidence_level(confidence))

@@ -12,6 +12,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.functionals.base import Measure
+from rocfold.inference.sizes import heavy_weight
 from rocfold.ordering.row_groups import group_rows
 from rocfold.runtime.threads import checkpoint
 
@@ -39,7 +40,8 @@ class _Pools:
     units: Ints
     # For each unit: the shape of its gamma law.
     gamma_shapes: Floats
-    # For each class: the weight of one of its independent events, averaged by weight.
+    # For each class: the weight of one of its independent events, averaged by weight, or that of
+    # a heavy event if it is more.
     typical_weights: Floats
 
     def draw_weights(self, draws: int, rng: np.random.Generator) -> Floats:
@@ -106,13 +108,17 @@ def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
         group_and_class = group_rows(np.column_stack([units, truth]))[0]
         squares = weights * np.bincount(group_and_class, weights)[group_and_class]
     class_squares = np.bincount(truth, squares, events.axes.shape[0])
+    typical_weights = class_squares / np.where(events.totals > 0, events.totals, 1)
+    if events.weights is not None:
+        heavy = [heavy_weight(events, events.is_of(code)) for code in range(len(events.totals))]
+        typical_weights = np.maximum(typical_weights, heavy)
     return _Pools(
         examples=examples,
         truth=truth,
         weights=weights,
         units=units,
         gamma_shapes=gamma_shapes,
-        typical_weights=class_squares / np.where(events.totals > 0, events.totals, 1),
+        typical_weights=typical_weights,
     )
 
 
@@ -125,9 +131,24 @@ def _add_unseen_events(
     """
     draws = len(counts)
     decisions = counts.shape[-1]
+    present = np.flatnonzero(events.totals)
+    chances = _chances_of_unseen(events.totals[present] / typical_weights[present])
     for _ in range(_UNSEEN_EVENTS):
-        truth = rng.choice(np.flatnonzero(events.totals), draws)
+        truth = rng.choice(present, draws, p=chances)
         steps_from_right = rng.integers(1, decisions, draws)
         is_wrong = rng.integers(0, 2, draws)
         decision = (events.axes.right[truth] + steps_from_right * is_wrong) % decisions
         counts[np.arange(draws), truth, decision] += rng.exponential(typical_weights[truth])
+
+
+def _chances_of_unseen(sizes: Floats) -> Floats | None:
+    """Return each class's chance of having an unseen event, or None if they are all the same.
+
+    Among many classes, one that is far the smallest keeps about the chance that it has among two.
+    """
+    by_rarity = 1 / sizes / (1 / sizes).sum()
+    even = 1 / len(sizes)
+    if by_rarity.max() / 2 <= even:
+        return None
+    chances = np.maximum(by_rarity / 2, even)
+    return np.asarray(chances / chances.sum())

@@ -5,9 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
+from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
+from rocfold.goals.goal import Goal
 from rocfold.goals.limits import Limit
-from rocfold.inference.rates import effective_size, upper_bound
+from rocfold.inference.rates import Tally, upper_bound
+from rocfold.inference.sizes import effective_size, heavy_weight
+from rocfold.policies.dial import Mistake
 
 # The chance beyond each end of a 95% interval.
 _TAIL = 0.025
@@ -52,39 +57,60 @@ class ShareLimit:
     def _is_minimised(self) -> bool:
         return self.limit.functional.direction == "min"
 
+    def as_mistake(self, axes: Axes) -> Mistake:
+        """Return what the limit is on, if it `is_rate_of_one_class`."""
+        code = int(self.covered_classes.argmax())
+        return Mistake(truth=axes.labels[code], right=int(axes.right[code]), wrong=self.bad[code])
+
     def at_most(self, ceiling: float) -> Limit:
         """Return the same limit with another ceiling on the share of bad events."""
         return replace(self.limit, worst=ceiling if self._is_minimised else 1 - ceiling)
 
-    def observed(self, events: Events, decided: Ints) -> tuple[float, float]:
-        """Return the share of bad events, and how many independent events it rests on."""
-        is_among = self.among[events.codes, decided]
-        if not is_among.any():
-            return 0.0, 0.0
-        is_bad = self.bad[events.codes, decided][is_among]
-        rate = float(np.average(is_bad, weights=events.weights_or_ones[is_among]))
-        return rate, effective_size(events, is_among)
-
     def is_shown(self, events: Events, decided: Ints, risk: float) -> bool:
         """Return whether these decisions show the limit to hold, with this risk of being wrong."""
-        rate, size = self.observed(events, decided)
-        return bool(upper_bound(rate, size, risk) <= self.ceiling)
+        is_among = self.among[events.codes, decided]
+        return self.is_shown_by(events, is_among, self.bad[events.codes, decided], risk)
+
+    def is_shown_by(self, events: Events, is_among: Mask, is_bad: Mask, risk: float) -> bool:
+        """Return whether the bad events are few enough, among those that count, to show the limit.
+
+        With groups, what is shown is the mean of the groups' own shares. The share of all events
+        must pass too, but cannot be promised: a group far longer than any here could upset it.
+        """
+        if not is_among.any():
+            return False
+        if Tally.of(events, is_among, is_bad).upper_bound(risk) > self.ceiling:
+            return False
+        if events.groups is None:
+            return True
+        groups = events.groups[is_among]
+        weights = events.weights_or_ones[is_among]
+        totals = np.bincount(groups, weights)
+        shares = np.bincount(groups, weights * is_bad[is_among])[totals > 0] / totals[totals > 0]
+        return bool(upper_bound(float(shares.mean()), len(shares), risk) <= self.ceiling)
 
     def interval(self, events: Events, decided: Ints, widening: float) -> tuple[float, float]:
         """Return the 95% interval of the limit's own functional, about `widening` times as wide."""
-        bad_rate, size = self.observed(events, decided)
-        value = bad_rate if self._is_minimised else 1 - bad_rate
-        bounds = upper_bound(np.array([1 - value, value]), size / widening**2, _TAIL)
-        complement_high, high = bounds.tolist()
-        return 1 - complement_high, high
+        cells = (events.codes, decided)
+        tally = Tally.of(events, self.among[cells], self.bad[cells]).widened(widening)
+        low = float(tally.lower_bound(_TAIL))
+        high = float(tally.upper_bound(_TAIL))
+        return (low, high) if self._is_minimised else (1 - high, 1 - low)
 
     def size(self, events: Events) -> float:
         """Return how many independent events the covered classes are worth."""
         return effective_size(events, self.covered_classes[events.codes])
 
+    def size_for_a_guarantee(self, events: Events) -> float:
+        """Return the same, if an error that was not seen may be on a heavy event."""
+        rows = self.covered_classes[events.codes]
+        if events.weights is None or not rows.any():
+            return self.size(events)
+        return min(self.size(events), events.weights[rows].sum() / heavy_weight(events, rows))
+
     def highest_showable_rate(self, events: Events, risk: float) -> float:
         """Return the highest observed rate that shows the limit to hold, or −1 if none does."""
-        size = self.size(events)
+        size = self.size_for_a_guarantee(events)
         if upper_bound(0.0, size, risk) > self.ceiling:
             return -1.0
         low = 0.0
@@ -96,3 +122,18 @@ class ShareLimit:
             else:
                 high = middle
         return low
+
+
+def limits_as_shares(goal: Goal, events: Events) -> list[ShareLimit]:
+    """Return each limit of a guarantee as a share of events, or raise if one is not."""
+    shares = []
+    for limit in goal.limits:
+        share = ShareLimit.of(limit, events)
+        if share is None or share.ceiling <= 0:
+            raise InputError(
+                f"`guarantee=` cannot cover the limit on {limit.functional.name}. It covers shares "
+                "of events that allow some errors: any rate of one class, and, without `priors=`, "
+                "pooled rates and the likes of ppv."
+            )
+        shares.append(share)
+    return shares

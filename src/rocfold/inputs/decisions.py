@@ -1,6 +1,7 @@
 """From a user's truth and decisions to their confusion."""
 
 from rocfold.core.aliases import ColumnLike, LabelsLike
+from rocfold.core.arrays import Ints
 from rocfold.core.axes import REJECT, Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError, listing
@@ -56,6 +57,21 @@ def confusion(
     >>> rf.confusion(truth, ["mine", "reject", "mine", "rock"]).to_dict()
     {'mine': {'mine': 1, 'rock': 0, 'reject': 1}, 'rock': {'mine': 1, 'rock': 1, 'reject': 0}}
     """
+    events, decided = read_decisions(
+        truth, decisions, labels=labels, positive=positive, weights=weights
+    )
+    return Confusion(events.count(decided), events.axes)
+
+
+def read_decisions(
+    truth: ColumnLike,
+    decisions: ColumnLike,
+    *,
+    labels: LabelsLike | None = None,
+    positive: object = None,
+    weights: ColumnLike | None = None,
+) -> tuple[Events, Ints]:
+    """Return the events, on axes that have every decision, and the index of each one's decision."""
     truth_column = as_column(truth, "truth")
     decision_column = as_column(decisions, "decisions")
     if labels is None and len(truth_column.coded.labels) == 1:
@@ -65,8 +81,7 @@ def confusion(
     axes = axes_with(events.axes, decision_column.coded.labels)
     decision_codes = decision_column.codes_among(axes.decisions)
     decision_column.refuse_missing(decision_codes < 0, "Give every event a decision.")
-    counts = Events(axes, events.codes, events.weights).count(decision_codes)
-    return Confusion(counts, axes)
+    return Events(axes, events.codes, events.weights), decision_codes
 
 
 def classes_named(truths: tuple[Label, ...], decisions: tuple[Label, ...]) -> tuple[Label, ...]:
