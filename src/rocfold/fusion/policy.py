@@ -1,7 +1,7 @@
 """A fused policy: each system's own policy, and a rule over the labels that they give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
+from rocfold.fusion.dial import fused_dial
 from rocfold.fusion.rules.base import Parts, Rule
 from rocfold.fusion.rules.evidence import Evidence
 from rocfold.fusion.rules.kinds import RULE_KINDS
@@ -16,6 +17,7 @@ from rocfold.inputs.lookup import row_as_dict
 from rocfold.inputs.tables import as_table
 from rocfold.policies import standalone
 from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish, Values
+from rocfold.policies.dial import Dial, Mistake
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
@@ -154,6 +156,14 @@ class FusedPolicy(BarePolicy):
 
     def decide(self, values: Values) -> Ints:
         return self.rule.apply(self.labels_given(values))
+
+    def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
+        if any(part.decisions != self.decisions for part in self.parts):
+            return None
+        return fused_dial(self, self.parts, self.rule, mistake, values, self._with_parts)
+
+    def _with_parts(self, parts: Parts) -> BarePolicy:
+        return replace(self, parts=parts)
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         data = self._by_system(data)

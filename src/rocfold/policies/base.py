@@ -10,6 +10,7 @@ import numpy as np
 from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
+from rocfold.policies.dial import Dial, Mistake
 from rocfold.storage.json_fields import Document, Fields
 
 # The version of the policy files that are written. `policy_files.kinds` holds the migrations.
@@ -121,6 +122,13 @@ class BarePolicy(ABC):
 
     def cut_points(self) -> Floats | None:
         """Return the scores at which its decision can change, if it decides by cuts on a line."""
+        return None
+
+    def dial(self, mistake: Mistake, values: Values) -> Dial["BarePolicy"] | None:
+        """Return the path of ever safer policies that starts at this one, if its kind has one.
+
+        `values` are those of the events that tuned it.
+        """
         return None
 
     def missing_note(self, data: object) -> str | None:

@@ -1,22 +1,29 @@
 """The policy that reads probabilities, and makes the decision of least expected cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, Source, refuse_negative
 from rocfold.goals.ties import first_cheapest
+from rocfold.ordering.cuts import cuts_between
 from rocfold.policies import standalone
-from rocfold.policies.base import Publish, show_number
+from rocfold.policies.base import BarePolicy, Publish, Values, show_number
+from rocfold.policies.dial import Dial, Margins, Mistake, best_among
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
 # Deciding makes several copies of the scores, so it takes no more than about this many at once.
 _SCORES_AT_ONCE = 1 << 20
 _MOST_CLASSES_IN_WORDS = 12
+# A price on one class cannot move an event that is given no chance of being of it. Where there are
+# such events, the other classes bear this share of the price.
+_SHARE_OF_OTHERS = 1e-4
+# The exponential of much more than this overflows.
+_LARGEST_SETTING = 690.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +85,13 @@ class BayesPolicy(SystemPolicy):
         batches = np.array_split(values, 1 + values.size // _SCORES_AT_ONCE)
         return np.concatenate([first_cheapest(self.expected_costs(batch)) for batch in batches])
 
+    def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
+        is_limited = np.array([label == mistake.truth for label in self.source.classes])
+        logs = self.relative_logs(values[self.source.name])
+        has_a_chance = np.isfinite(logs[:, is_limited]).any(axis=1).all()
+        shares = np.where(is_limited, 1.0, 0.0 if has_a_chance else _SHARE_OF_OTHERS)
+        return _PriceDial(self, mistake.wrong, shares * (self.matrix.max() or 1.0))
+
     def parameters(self) -> Document:
         names = list(map(str, self.decisions))
         rows = zip(self.source.classes, self.matrix.tolist())
@@ -93,3 +107,35 @@ class BayesPolicy(SystemPolicy):
             raise fields.wrong("matrix", "without negative entries, and the power above zero")
         of_logs = fields.get("logarithms", bool)
         return cls(decisions, source, power=power, matrix=matrix, of_logs=of_logs)
+
+
+@dataclass(frozen=True, eq=False)
+class _PriceDial(Dial[BarePolicy]):
+    """Adds exp(setting) − 1 times each class's unit of price to the costs of the `wrong` decisions.
+
+    With true probabilities, these are the best rules under a limit on that mistake.
+    """
+
+    start: BayesPolicy
+    wrong: Mask
+    price_units: Floats
+
+    def margins(self, values: Values) -> Margins:
+        outputs = values[self.start.source.name]
+        costs = self.start.expected_costs(outputs)
+        surcharges = replace(self.start, matrix=self.price_units).expected_costs(outputs)
+        best_wrong, _ = best_among(-costs, self.wrong)
+        best_safe, safe_decisions = best_among(-costs, ~self.wrong)
+        with np.errstate(all="ignore"):
+            settings = np.log1p((best_wrong - best_safe) / surcharges)
+        settings[~(settings < _LARGEST_SETTING)] = np.inf
+        return Margins(np.where(best_wrong < best_safe, -np.inf, settings), safe_decisions)
+
+    def policy_between(self, low: float, high: float) -> BarePolicy:
+        least, most = np.expm1([low, high])
+        matrix = self.start.matrix.copy()
+        is_priced = np.outer(self.price_units > 0, self.wrong)
+        units = np.broadcast_to(self.price_units[:, None], matrix.shape)[is_priced]
+        costs = matrix[is_priced]
+        matrix[is_priced] = cuts_between(costs + least * units, costs + most * units)
+        return replace(self.start, matrix=matrix)

@@ -1,7 +1,7 @@
 """The policies that cut one score: a threshold, and ordered cut-points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,10 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source
 from rocfold.families.cuts.contrast import ALWAYS, NEVER, Contrast
+from rocfold.families.cuts.dial import cuts_dial
 from rocfold.policies import standalone
-from rocfold.policies.base import Publish
+from rocfold.policies.base import BarePolicy, Publish, Values
+from rocfold.policies.dial import Dial, Mistake
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields, write_cut
 
@@ -60,6 +62,13 @@ class ThresholdPolicy(SystemPolicy):
         passes = self.contrast.scores(values) >= self.cut
         gets_second_decision = passes if self.positive == 1 else ~passes
         return gets_second_decision.view(np.int8)
+
+    def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
+        order = np.array([1 - self.positive, self.positive])
+        return cuts_dial(self, self.contrast, order, np.array([self.cut]), mistake, self._with_cuts)
+
+    def _with_cuts(self, cuts: Floats) -> BarePolicy:
+        return replace(self, cut=float(cuts[0]))
 
     def parameters(self) -> Document:
         return {
@@ -132,6 +141,12 @@ class CutpointsPolicy(SystemPolicy):
         for cut in self.cuts:
             cuts_passed += scores >= cut
         return self.order.take(cuts_passed)
+
+    def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
+        return cuts_dial(self, self.contrast, self.order, self.cuts, mistake, self._with_cuts)
+
+    def _with_cuts(self, cuts: Floats) -> BarePolicy:
+        return replace(self, cuts=cuts)
 
     def parameters(self) -> Document:
         cuts = [write_cut(cut) for cut in self._shown_cuts]
