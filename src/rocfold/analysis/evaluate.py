@@ -80,6 +80,8 @@ def evaluate(
     learners = {name: study.learner_alone(name, data) for name, data in datasets.items()}
     families = [data.families[name] for name, data in datasets.items()]
     study.require_effort_is_used(families, study.events)
+    needs_split = any(family.as_thresholds() is None for family in families)
+    study = study.choosing_among(len(learners), needs_split=needs_split)
     if study.goal.risk is not None:
         for name, data in datasets.items():
             require_enough_events(

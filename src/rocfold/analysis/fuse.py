@@ -66,8 +66,9 @@ def fuse(
     """
     settings = read_settings(options, "fuse")
     study = prepare("fuse", truth, systems, functional, settings, rules=rules)
-    goal = study.goal
     data, specs = _dataset_and_rules(study, rules)
+    study = study.choosing_among(max(len(specs), len(data.families)), needs_split=True)
+    goal = study.goal
     learners = {name: study.learner_alone(name, data) for name in data.families}
     study.require_effort_is_used(data.families.values(), data.events)
     if goal.risk is not None:

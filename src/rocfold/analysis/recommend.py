@@ -53,6 +53,8 @@ def recommend(
         raise InputError("recommend chooses by the goal itself. Leave out `rank_by=`.")
     keeps_gaps = not settings.events.drops_rows
     study = prepare("recommend", truth, systems, functional, settings, keeps_gaps=keeps_gaps)
+    # The usual winner is seldom beaten, so it is better off with all of a guarantee's risk.
+    study = study.choosing_before_testing()
     data = study.dataset(study.systems, keeps_gaps=keeps_gaps)
     _check(study, data)
     with single_threaded_blas():

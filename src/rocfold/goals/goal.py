@@ -29,10 +29,19 @@ class Goal:
     risk: float | None = None
     confidence: float | None = None
     seed: int = 0
+    # Whether rival searches are chosen among without the events that test their guarantees.
+    chooses_before_testing: bool = False
+    # Whether the guarantee is of the mean of the groups' own rates.
+    guarantees_groups: bool = False
 
     def shared_among(self, rivals: int) -> "Goal":
-        """Return the goal for one of several searches, each of which runs its part of the risk."""
-        return self if self.risk is None else replace(self, risk=self.risk / rivals)
+        """Return the goal for one of several searches, of which the best is then taken.
+
+        A choice that looks at the tests may pick the luckiest, so each runs its part of the risk.
+        """
+        if self.risk is None or self.chooses_before_testing:
+            return self
+        return replace(self, risk=self.risk / rivals)
 
     @property
     def functionals(self) -> list[BareFunctional]:
@@ -82,6 +91,7 @@ class Goal:
             "priors": _saved_priors(self.priors, axes, totals),
             "priors_stated": self.priors is not None,
             "limits": limits,
+            **({"guarantee_over": "groups"} if self.guarantees_groups else {}),
         }
 
     def _settings_field(self, functional: BareFunctional, axes: Axes, totals: Floats) -> Document:

@@ -3,18 +3,21 @@
 A goal's `risk` is the chance, at most, of wrongly saying that the limits hold.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
-from rocfold.core.errors import InfeasibleError, InputError
+from rocfold.core.errors import InfeasibleError
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.inference.folds import assign_folds
+from rocfold.inference.dialling import boldest_shown, goal_to_start_from, turned_to_rate
+from rocfold.inference.guarantee_split import dialled_limit, events_needed, tuning_events
 from rocfold.inference.rates import events_for_none
-from rocfold.inference.shares import ShareLimit
+from rocfold.inference.shares import ShareLimit, limits_as_shares
 from rocfold.search.event_family import AnyEventFamily, EventFamily
 from rocfold.search.results import Member, SearchResult
 
@@ -24,21 +27,23 @@ _ROOM_FRACTIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9, 1.0)
 _EVEN_ODDS = 0.5
 _ROUNDING_ERROR = 1e-9
 _MOST_CLASSES_NAMED = 5
+# With weights or groups, a ceiling that fails its test is lowered by this factor, up to so often.
+_TIGHTENING = 0.9
+_MOST_TIGHTENINGS = 40
 
 
 def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
     """Raise an error if even a policy that made no errors could not be shown to meet a limit."""
     events = family.events
-    shares = _limits_as_shares(goal, events)
-    is_unsplit = _needs_no_split(family, shares)
+    shares = limits_as_shares(goal, events)
+    is_unsplit = _needs_no_split(family, shares) and not goal.chooses_before_testing
     assert goal.risk is not None
     for share in shares:
         if is_unsplit:
             needed = events_for_none(share.ceiling, goal.risk / len(shares))
         else:
-            # Only half of the events are used for the test.
-            needed = 2 * events_for_none(share.ceiling, goal.risk)
-        available = share.size(events)
+            needed = events_needed(share, goal, events)
+        available = share.size_for_a_guarantee(events)
         if available < needed - _ROUNDING_ERROR:
             codes = np.flatnonzero(share.covered_classes)[:_MOST_CLASSES_NAMED]
             classes = " or ".join(repr(events.axes.labels[code]) for code in codes)
@@ -50,82 +55,127 @@ def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
 
 
 def guaranteed_search(
-    family: EventFamily[Member], goal: Goal, *, is_fitted: bool = False
+    family: EventFamily[Member],
+    goal: Goal,
+    *,
+    is_fitted: bool = False,
+    propose: Callable[[Mask, Goal], Member | None] | None = None,
 ) -> SearchResult[Member]:
     """Return a policy, with `guaranteed` saying whether its limits are shown to hold.
 
-    If the family's own scores were fitted to the truth, that must have been on the `tuning_half`
-    alone. `is_fitted` says so, and those events then take no part in any test.
+    If the family's own scores were fitted to the truth, that must have been on the `tuning_events`
+    alone. `is_fitted` says so, and those events then take no part in any test. `propose` may fit a
+    policy for some rows and a goal, in place of the family's search.
     """
-    shares = _limits_as_shares(goal, family.events)
+    events = family.events
+    shares = limits_as_shares(goal, events)
     assert goal.risk is not None
-    if not _needs_no_split(family, shares):
-        return _search_then_test(family, goal, shares, goal.risk)
-    if is_fitted:
-        family = family.take(~tuning_half(family.events, goal))
+    needs_no_split = _needs_no_split(family, shares)
     # The limits must hold all at once, so they divide the risk among them.
-    return _search_on_all_events(family, goal, shares, goal.risk / len(shares))
-
-
-def tuning_half(events: Events, goal: Goal) -> Mask:
-    """Return the events that may tune a policy whose guarantee the other events are to test."""
-    return np.asarray(assign_folds(events, folds=2, seed=goal.seed) == 0)
-
-
-def _limits_as_shares(goal: Goal, events: Events) -> list[ShareLimit]:
-    """Return each of the goal's limits as a share of events, or raise if one is not."""
-    shares = []
-    for limit in goal.limits:
-        share = ShareLimit.of(limit, events)
-        if share is None or share.ceiling <= 0:
-            raise InputError(
-                f"`guarantee=` cannot cover the limit on {limit.functional.name}. It covers shares "
-                "of events that allow some errors: any rate of one class, and, without `priors=`, "
-                "pooled rates and the likes of ppv."
-            )
-        shares.append(share)
-    return shares
+    risk_per_limit = goal.risk / len(shares)
+    if needs_no_split and not is_fitted and not goal.chooses_before_testing:
+        return _search_on_all_events(family, goal, shares, risk_per_limit)
+    may_tune = tuning_events(events, goal)
+    if dialled_limit(goal, events) is not None:
+        return _tune_then_dial(family, goal, may_tune, propose)
+    if needs_no_split:
+        return _search_on_all_events(family.take(~may_tune), goal, shares, risk_per_limit)
+    return _search_then_test(family, goal, may_tune)
 
 
 def _needs_no_split(family: AnyEventFamily, shares: list[ShareLimit]) -> bool:
     """Return whether the same events can both choose the policy and test it.
 
     They can for one threshold, if each limit is a rate of one class. Those rates are order
-    statistics, whichever threshold is then chosen.
+    statistics, whichever threshold is then chosen. And they can if there is nothing to choose.
     """
-    are_class_rates = all(share.is_rate_of_one_class for share in shares)
-    return family.as_thresholds() is not None and are_class_rates
+    if family.as_thresholds() is not None:
+        return all(share.is_rate_of_one_class for share in shares)
+    return family.size() == 1
 
 
 def _search_on_all_events(
     family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], risk_per_limit: float
 ) -> SearchResult[Member]:
     """Return the best policy under limits that are tightened to what the events can show."""
-    ceilings = _showable_rates(shares, family.events, risk_per_limit)
-    policy = _best_under(family, goal, shares, ceilings)
-    return SearchResult(policy, guaranteed=_are_shown(shares, family, policy, risk_per_limit))
+    events = family.events
+    ceilings = _showable_rates(shares, events, risk_per_limit)
+    # For equal, independent events, the first ceilings are exact.
+    is_exact = events.weights is None and events.groups is None
+    for _ in range(1 if is_exact else _MOST_TIGHTENINGS):
+        policy = _best_under(family, goal, shares, ceilings)
+        decided = family.decide(policy)
+        are_shown = np.array([share.is_shown(events, decided, risk_per_limit) for share in shares])
+        if are_shown.all():
+            return SearchResult(policy, guaranteed=True)
+        ceilings = np.where(are_shown, ceilings, _TIGHTENING * ceilings)
+    return SearchResult(policy, guaranteed=False)
+
+
+def _tune_then_dial(
+    family: EventFamily[Member],
+    goal: Goal,
+    may_tune: Mask,
+    propose: Callable[[Mask, Goal], Member | None] | None,
+) -> SearchResult[Member]:
+    """Return a policy that is tuned on some events, and made safer until the others pass it."""
+    events = family.events
+    (share,) = limits_as_shares(goal, events)
+    assert goal.risk is not None
+    tuning = family.take(may_tune)
+    lenient = goal_to_start_from(_at_shares_of(events, goal), share, tuning.events)
+    objective = Objective(lenient, tuning.events)
+    start = None if propose is None else propose(may_tune, lenient)
+    if start is None:
+        start = tuning.search(objective).policy
+    dial = start.dial(share.as_mistake(events.axes), tuning.values)
+    if dial is None:
+        result = _search_then_test(family, goal, may_tune)
+    else:
+        policy, is_shown = boldest_shown(dial, family, share, ~may_tune, goal.risk)
+        result = SearchResult(cast(Member, policy), guaranteed=is_shown)
+    if not goal.chooses_before_testing:
+        return result
+    # The dial is likely to end near the rate that the test allows, which few events show poorly.
+    likely = [start]
+    if dial is not None:
+        rate = share.highest_showable_rate(events.take(~may_tune), goal.risk)
+        likely.append(turned_to_rate(dial, tuning, share, max(rate, 0.0)))
+    merits = [objective.merit(tuning.counts(cast(Member, policy))) for policy in likely]
+    return replace(result, merit_before_testing=float(np.mean(merits)))
+
+
+def _at_shares_of(events: Events, goal: Goal) -> Goal:
+    """Return the goal at these events' class shares, which the tuning events need not have."""
+    if not goal.functional.takes_priors:
+        return goal
+    shares = events.totals / events.totals.sum()
+    priors = dict(zip(events.axes.labels, shares.tolist()))
+    return replace(goal, functional=goal.functional.with_priors(priors))
 
 
 def _search_then_test(
-    family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], risk: float
+    family: EventFamily[Member], goal: Goal, may_tune: Mask
 ) -> SearchResult[Member]:
     """Return the last candidate to pass its test, or else the last one tried, with no guarantee.
 
-    Half of the events tune candidates under ever looser limits, and the other half test them in
-    that order. Stopping at the first failure keeps the chance of any false pass within the risk.
+    Some events tune candidates under ever looser limits, and the others test them in that order.
+    Stopping at the first failure keeps the chance of any false pass within the risk.
     """
-    may_tune = tuning_half(family.events, goal)
+    shares = limits_as_shares(goal, family.events)
+    assert goal.risk is not None
     tuning = family.take(may_tune)
     testing = family.take(~may_tune)
-    room = _showable_rates(shares, testing.events, risk)
+    room = _showable_rates(shares, testing.events, goal.risk)
+    goal_of_tuning = _at_shares_of(family.events, goal)
     last_passed = None
     for fraction in _ROOM_FRACTIONS:
-        candidate = _best_under(tuning, goal, shares, fraction * room)
+        candidate = _best_under(tuning, goal_of_tuning, shares, fraction * room)
         is_promising = _are_shown(shares, tuning, candidate, _EVEN_ODDS)
         if not is_promising and last_passed is None and fraction < 1:
             # The limits are too tight for the family, as the tuning events alone can tell.
             continue
-        if not _are_shown(shares, testing, candidate, risk):
+        if not _are_shown(shares, testing, candidate, goal.risk):
             break
         last_passed = candidate
     if last_passed is None:

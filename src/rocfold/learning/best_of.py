@@ -49,7 +49,7 @@ def best_of(fits: Mapping[str, Fit], rank_by: RocFunctional | None = None) -> Fi
     if rank_by is not None:
         return _best_by_family(fits, rank_by)
     winner = least_merit(fits)
-    others = sorted((name for name in fits if name != winner), key=lambda name: fits[name].merit)
+    others = sorted((name for name in fits if name != winner), key=lambda name: fits[name].standing)
     bound = least_bound([fit.result.bound for fit in fits.values()])
     # The winner's best mixture is no longer the best of them all.
     result = replace(fits[winner].result, bound=bound, blend=None)
@@ -58,7 +58,7 @@ def best_of(fits: Mapping[str, Fit], rank_by: RocFunctional | None = None) -> Fi
 
 def least_merit(fits: Mapping[str, Fit]) -> str:
     """Return the name of the first of the fits of least merit."""
-    merits = np.array([fit.merit for fit in fits.values()])
+    merits = np.array([fit.standing for fit in fits.values()])
     return list(fits)[int(near_best(merits)[0])]
 
 

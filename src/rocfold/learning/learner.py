@@ -46,6 +46,12 @@ class Fit:
         policy: BarePolicy = self.result.policy
         return policy
 
+    @property
+    def standing(self) -> float:
+        """The merit by which it is set against other fits."""
+        before_testing = self.result.merit_before_testing
+        return self.merit if before_testing is None else before_testing
+
 
 class Learner(ABC):
     """A procedure from events and a goal to a policy, with every choice in it.

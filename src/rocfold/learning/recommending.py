@@ -74,7 +74,7 @@ class Recommender(Learner):
         return [name for name, candidate in self.candidates.items() if candidate.method is method]
 
     def goal_of(self, name: str, goal: Goal) -> Goal:
-        """Return a candidate's goal. The usual winner runs half of a guarantee's risk."""
+        """Return a candidate's goal. If a guarantee's risk is shared, the usual winner has half."""
         methods = [candidate.method for candidate in self.candidates.values()]
         if self.candidates[name].method is max(methods):
             return goal.shared_among(2)
@@ -106,6 +106,9 @@ class _Contest:
     def winner(self, favourite: str, challengers: Sequence[str]) -> str:
         """Return the favourite, unless it breaks the limits or a challenger is shown to beat it."""
         fits = self._fits
+        if self._goal.chooses_before_testing:
+            # The evidence for a challenger would come from the events that test the guarantee.
+            return favourite
         if not Objective.has_value(fits[favourite].merit):
             return least_merit({name: fits[name] for name in (favourite, *challengers)})
         for name in sorted(challengers, key=lambda name: fits[name].merit):

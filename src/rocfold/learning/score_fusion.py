@@ -13,7 +13,8 @@ from rocfold.families.fitted.family import FittedFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.folds import assign_folds
-from rocfold.inference.guarantee import guaranteed_search, tuning_half
+from rocfold.inference.guarantee import guaranteed_search
+from rocfold.inference.guarantee_split import tuning_events
 from rocfold.inference.shares import ShareLimit
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner, judged
@@ -54,7 +55,7 @@ class ScoreFusionLearner(Learner):
         # A guarantee must be tested on events that the transform has not seen.
         seen = np.ones(len(events), dtype=np.bool_)
         if goal.risk is not None:
-            seen = tuning_half(events, goal)
+            seen = tuning_events(events, goal)
         fusion = self._fusion(systems, data, seen, shares, goal.seed)
         family = FittedFamily(events, systems, fusion.transform, shares)
         unseen = family

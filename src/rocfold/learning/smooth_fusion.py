@@ -1,17 +1,21 @@
 """The learners that fit a table over the systems' labels for new events."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rocfold.core.arrays import Mask
 from rocfold.families.registry import FamilyType
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.chosen_table import DEFAULT_TABLE
 from rocfold.fusion.ensemble import Ensemble
+from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.smooth.pursuit import smooth_fusion
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
+from rocfold.inference.guarantee import guaranteed_search
 from rocfold.learning.dataset import Dataset
-from rocfold.learning.learner import Fit, Learner, tune
+from rocfold.learning.learner import Fit, Learner, judged, tune
 from rocfold.search.results import SearchResult
 
 
@@ -30,8 +34,11 @@ class SmoothFusionLearner(Learner):
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         family = DEFAULT_TABLE.build(data.ensemble)
         objective = Objective(goal, data.events)
-        parts = [self._family_for(name, data) for name in data.families]
-        policy = smooth_fusion(Ensemble(data.events, parts), objective)
+        ensemble = Ensemble(data.events, [self._family_for(name, data) for name in data.families])
+        if goal.risk is not None:
+            propose = functools.partial(_smooth_fusion_on, ensemble)
+            return judged(family, guaranteed_search(family, goal, propose=propose), goal)
+        policy = smooth_fusion(ensemble, objective)
         if policy is None:
             return tune(family, goal)
         merit = objective.merit(family.counts(policy))
@@ -43,6 +50,11 @@ class SmoothFusionLearner(Learner):
             return family
         family_type = self.family_types.get(name)
         return family if family_type is None else family_type(family.events, family.system)
+
+
+def _smooth_fusion_on(ensemble: Ensemble, rows: Mask, goal: Goal) -> FusedPolicy | None:
+    tuning = ensemble.take(rows)
+    return smooth_fusion(tuning, Objective(goal, tuning.events))
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ class SearchResult(Generic[Member]):
     blend: Blend | None = None
     # Under a guarantee: whether the limits are shown to hold on new events.
     guaranteed: bool | None = None
+    # If rivals are chosen among before testing: a merit that owes nothing to the testing events.
+    merit_before_testing: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,6 +60,8 @@ def prepare(
     goal, axes = _read_goal(optimised, settings, axes)
     events = replace(events, axes=axes)
     found, left = read_systems(data, events, settings, taken, keeps_gaps)
+    if goal.risk is not None:
+        goal = replace(goal, guarantees_groups=events.groups is not None)
     recorded = {"functional": functional, **settings.given, **arguments}
     return Study(
         settings=settings,

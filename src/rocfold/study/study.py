@@ -1,7 +1,7 @@
 """The question that an analysis is asked, checked once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.core.systems import SCORE, System
+from rocfold.core.systems import LABELS, SCORE, System
 from rocfold.families.registry import FAMILIES, better_type_for, build_family
 from rocfold.families.system import AnySystemFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
+from rocfold.inference.guarantee_split import can_share_risk, dialled_limit
 from rocfold.inference.splits import Splits
 from rocfold.learning.dataset import Dataset, untruthed
 from rocfold.learning.one_system import SystemLearner
@@ -49,6 +50,33 @@ class Study:
     def rank_by(self) -> RocFunctional | None:
         """The ROC functional that picks among systems and rules, if the goal does not."""
         return self.settings.goal.rank_by
+
+    def choosing_before_testing(self) -> "Study":
+        """Return the study whose rivals do not share a guarantee's risk, if it can be one.
+
+        The choice is then made on the tuning events. What is chosen must be all but sure to pass
+        its test, as a policy with a dial is, and all the rivals must be tested on the same events.
+        """
+        goal = self.goal
+        if goal.risk is None or self.rank_by is not None or self.system_labels:
+            return self
+        have_dials = all(system.source.form != LABELS for system in self.systems)
+        have_gaps = any(system.missing.any() for system in self.systems)
+        if dialled_limit(goal, self.events) is None or have_gaps or not have_dials:
+            return self
+        return replace(self, goal=replace(goal, chooses_before_testing=True))
+
+    def choosing_among(self, rivals: int, *, needs_split: bool) -> "Study":
+        """Return the study for a choice among so many searches, which may be under a guarantee.
+
+        Sharing the risk lets the choice see every event, so it is preferred where they suffice.
+        """
+        if self.goal.risk is None or rivals == 1:
+            return self
+        events, _ = self.shared_events([])
+        if can_share_risk(self.goal, events, rivals, needs_split=needs_split):
+            return self
+        return self.choosing_before_testing()
 
     def splits(self, events: Events) -> Splits:
         """Return the folds of these events."""

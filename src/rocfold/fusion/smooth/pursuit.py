@@ -67,9 +67,8 @@ def _serves(ensemble: Ensemble, objective: Objective) -> bool:
     if _needs_no_smoothing(ensemble):
         return False
     if objective.limits:
-        # A price cannot set a cut or a few cells right at a limit, and a guarantee needs a search.
-        is_priced = objective.linear is not None and objective.goal.risk is None
-        return is_priced and not ensemble.tunes_only_cuts
+        # A price cannot set a cut or a few cells right at a limit.
+        return objective.linear is not None and not ensemble.tunes_only_cuts
     if objective.linear is not None:
         return True
     # A slope misleads at a corner, or where rejecting can empty a ratio. Where there are only cuts
