@@ -1,14 +1,28 @@
-"""A statistical promise, and how often its event occurs."""
+"""A statistical promise, and what its trials show."""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 
+class Outcome(NamedTuple):
+    """Whether a trial's event occurred, or None if rocfold gave no figure to judge.
+
+    `size` shows what caution costs: the width of an interval, or the use that a policy is.
+    """
+
+    occurred: bool | None
+    size: float = np.nan
+
+
 @dataclass(frozen=True)
 class Promise:
-    """The share of trials in which the event occurs must lie from `low` to `high`."""
+    """The share of trials in which the event occurs must lie from `low` to `high`.
+
+    A trial returns an `Outcome`, or just whether the event occurred.
+    """
 
     title: str
     trial: partial
@@ -16,7 +30,22 @@ class Promise:
     high: float
     # The number of trials, unless another is asked for.
     trials: int = 1000
+    # The name of the world, if the same promise is tried in several.
+    world: str | None = None
+
+    def __str__(self):
+        return self.title if self.world is None else f"{self.title}: {self.world}"
 
 
-def share(promise, seeds):
-    return float(np.mean([promise.trial(np.random.default_rng([7, seed])) for seed in seeds]))
+def outcomes(promise, seeds):
+    """Return the outcome of the trial with each seed."""
+    found = [promise.trial(np.random.default_rng([7, seed])) for seed in seeds]
+    return [one if isinstance(one, Outcome) else Outcome(bool(one)) for one in found]
+
+
+def covers(interval, value):
+    """Return the outcome of a trial of an interval."""
+    low, high = interval
+    if np.isnan(low):
+        return Outcome(None)
+    return Outcome(bool(low <= value <= high), high - low)
