@@ -14,17 +14,17 @@ from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, warn
+from rocfold.core.systems import System
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.public import public_functional
 from rocfold.goals.goal import Goal, SavedGoal
 from rocfold.goals.objective import Objective
-from rocfold.inference.held_out import held_out
+from rocfold.inference.held_out import WIDENING, held_out
 from rocfold.inference.rates import simultaneous_errors
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
-from rocfold.policies.base import Values
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
@@ -176,10 +176,13 @@ def checked(
         warn(f"{gaps} The expected figures are for complete rows.")
     baseline = tuning.baseline
     goal = tuning.saved.goal
-    values = _profiled_outputs(baseline, new, rows)
-    notes += notes_on(baseline, events, values)
+    systems = _systems_read(policy, new, rows)
+    tested = _comparable(baseline, systems, len(events))
+    values = {system.source.name: system.values[tested] for system in systems}
+    notes += notes_on(baseline, events, values, left_out=int((~tested).sum()))
+    drift_among = drift_without_truth if truth is None else drift_with_truth
+    drift = drift_among(baseline, events.take(tested), decided[tested], values, confidence)
     if truth is None:
-        drift = drift_without_truth(baseline, events, decided, values, confidence)
         return findings_without_truth(
             baseline, goal, events, decided, drift=drift, notes=notes, seed=seed
         )
@@ -191,23 +194,32 @@ def checked(
         error_intervals=simultaneous_errors(events, figures.confusion.counts, confidence),
         expected_value=tuning.expected_value,
         expected_rates=tuning.expected_rates,
-        drift=drift_with_truth(baseline, events, decided, values, confidence),
+        drift=drift,
         notes=tuple(notes),
     )
 
 
-def _profiled_outputs(baseline: Baseline, new: NewEvents, rows: Ints | Mask) -> Values:
-    """Return these rows of the outputs of each system that has a profile."""
-    values = {}
-    for source in dict.fromkeys(profile.source for profile in baseline.profiles):
+def _systems_read(policy: Policy, new: NewEvents, rows: Ints | Mask) -> list[System]:
+    """Return these rows of each system that the policy names and the new events have."""
+    systems = []
+    for source in bare_policy(policy).inputs:
         try:
             system, _ = read_input(source, new.scores, lenient=True)
         except InputError:
-            # The policy has decided already, so this is a system that its rule does not read.
+            # The policy has decided already, so it does not read this system in this form.
             continue
         if len(system) == len(new.events):
-            values[source.name] = system.values[rows]
-    return values
+            systems.append(system.take(rows))
+    return systems
+
+
+def _comparable(baseline: Baseline, systems: list[System], size: int) -> Mask:
+    """Return which of the new events the tuning would have kept, or all if it would keep none."""
+    is_complete = np.ones(size, dtype=bool)
+    if baseline.is_of_complete_rows:
+        for system in systems:
+            is_complete &= ~system.missing
+    return is_complete if is_complete.any() else ~is_complete
 
 
 def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:
@@ -226,7 +238,12 @@ def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:
     # If the new events are weighted or grouped, so presumably were those of the tuning.
     are_independent = options.group is None and (options.weights is None or options.repeats)
     baseline = read_baseline(
-        record, bare_policy(policy), saved.axes, rates, may_recover_counts=are_independent
+        record,
+        bare_policy(policy),
+        saved.axes,
+        rates,
+        fold_widening=WIDENING,
+        may_recover_counts=are_independent,
     )
     return _Tuning(saved, baseline, value, rates)
 

@@ -6,14 +6,19 @@ from rocfold.monitoring.baseline import Baseline
 from rocfold.policies.base import Values
 
 
-def notes_on(baseline: Baseline, events: Events, values: Values) -> list[str]:
-    """Return the notes on testing these events, whose systems have these outputs."""
+def notes_on(baseline: Baseline, events: Events, values: Values, left_out: int) -> list[str]:
+    """Return the notes on testing these events, less those `left_out`, with these outputs."""
     if not baseline.references:
         return ["The policy has no record of its tuning, so drift cannot be tested."]
+    notes = []
+    if left_out:
+        notes.append(
+            f"The test for drift leaves out the {left_out:,} events that lack a score, since the "
+            "expected figures are for complete ones."
+        )
     tuning = baseline.tuning
     if tuning is None:
-        return [_without_counts(baseline)]
-    notes = []
+        return [*notes, _without_counts(baseline)]
     if not baseline.is_held_out and baseline.references[0].luck:
         notes.append(
             "Nothing was held out in the tuning, so the expected rates are optimistic. The test "

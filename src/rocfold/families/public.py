@@ -222,7 +222,7 @@ def best_point(family: AnyFamily, goal: Goal) -> OperatingPoint:
     result = family.search(objective)
     point = searched_point(family, result, objective)
     point = replace(point, mixture=best_mixture_point(family, result, objective))
-    point = recorded(point, objective, provenance=Provenance.of(family))
+    point = recorded(point, objective, provenance=Provenance.of(family, result.policy))
     if not point.feasible:
         raise infeasible(point, point, result.bound)
     return point

@@ -33,11 +33,13 @@ class Reference:
     independence: float = 1.0
     # By how many of its own standard errors the tuning may have flattered it.
     luck: float = 0.0
+    # A column with the `inflation` of each class's errors, for which the sizes do not yet allow.
+    inflation: Floats | float = 1.0
 
     @property
     def shares(self) -> Shares:
         """The rates with their sizes."""
-        return Shares.by_class(self.rates, self.sizes)
+        return Shares.by_class(self.rates, self.sizes, self.inflation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +68,25 @@ class Baseline:
     # None if the record has no counts.
     tuning: Sample | None = None
     is_held_out: bool = False
+    # Whether events that lack a score may have been left out of the tuning, and so of the test.
+    is_of_complete_rows: bool = False
     # The recorded priors, for a record that has no `mixes` to test against.
     priors: Floats | None = None
 
 
 def read_baseline(
-    record: Fields, policy: BarePolicy, axes: Axes, rates: Floats, *, may_recover_counts: bool
+    record: Fields,
+    policy: BarePolicy,
+    axes: Axes,
+    rates: Floats,
+    *,
+    fold_widening: float,
+    may_recover_counts: bool,
 ) -> Baseline:
     """Return the baseline in a policy's `tuned_for`, whose expected `rates` are read already.
 
-    Counts that the record lacks are recovered only if the events may be taken for independent.
+    The error of rates from folds is `fold_widening` times that of independent events. Counts that
+    the record lacks are recovered only if the events may be taken for independent.
     """
     expected = record.part("expected")
     if not are_shares(np.nan_to_num(rates)):
@@ -85,23 +96,34 @@ def read_baseline(
         return _without_counts(record, policy, axes, rates, is_held_out, may_recover_counts)
     tuning = Sample.load(expected.part("sample"), axes.labels)
     mixes = [*_stated_mix(record, axes), Mix("the tuning events", tuning.class_mix())]
+    dropped_rows = "before_dropping" in expected.document
+    if dropped_rows:
+        offered = Sample.load(expected.part("before_dropping"), axes.labels)
+        mixes.append(Mix("the tuning file", offered.class_mix()))
     systems = expected.get("systems", int)
     if systems < 1:
         raise expected.wrong("systems", "at least 1")
     # The best of m equal systems is ahead by about √(2 ln m) standard errors.
     choice = 2 * math.log(max(1, systems - len(policy.inputs) + 1))
+    numbers = _tuned_numbers(policy)
+    inflation = _inflation(expected, axes)
     if is_held_out:
         unseen = tuning
+        # If nothing is chosen, the folds share nothing.
+        widening = fold_widening if numbers or choice else 1.0
         if "test_sample" in expected.document:
             unseen = Sample.load(expected.part("test_sample"), axes.labels)
+            widening = 1.0
             mixes.append(Mix("the test events", unseen.class_mix()))
         references = [
-            Reference(rates, unseen.sizes, unseen.independence),
-            Reference(_tuned_rates(expected, axes), tuning.sizes, tuning.independence),
+            Reference(rates, unseen.sizes / widening**2, unseen.independence, inflation=inflation),
+            Reference(
+                _tuned_rates(expected, axes), tuning.sizes, tuning.independence, inflation=inflation
+            ),
         ]
     else:
-        luck = _LUCK_PER_NUMBER * math.sqrt(_tuned_numbers(policy) + choice)
-        references = [Reference(rates, tuning.sizes, tuning.independence, luck)]
+        luck = _LUCK_PER_NUMBER * math.sqrt(numbers + choice)
+        references = [Reference(rates, tuning.sizes, tuning.independence, luck, inflation)]
     return Baseline(
         axes=axes,
         references=tuple(references),
@@ -110,6 +132,7 @@ def read_baseline(
         luck_in_scores=_LUCK_IN_SCORES * math.sqrt(choice),
         tuning=tuning,
         is_held_out=is_held_out,
+        is_of_complete_rows=dropped_rows,
     )
 
 
@@ -136,7 +159,14 @@ def _without_counts(
         sizes **= _WORTH_OF_OTHER_CUTS
     # Even held-out rates need this allowance here: rows of the tuning file follow the tuned rates.
     reference = Reference(rates, sizes, luck=_LUCK_PER_NUMBER * math.sqrt(numbers))
-    return Baseline(axes, (reference,), tuple(mixes), is_held_out=is_held_out, priors=priors)
+    return Baseline(
+        axes,
+        (reference,),
+        tuple(mixes),
+        is_held_out=is_held_out,
+        is_of_complete_rows=True,
+        priors=priors,
+    )
 
 
 def _stated_mix(record: Fields, axes: Axes) -> list[Mix]:
@@ -167,6 +197,15 @@ def _tuned_rates(expected: Fields, axes: Axes) -> Floats:
     # A class without events has no rates.
     rates[rates.sum(axis=1) == 0] = np.nan
     return rates
+
+
+def _inflation(expected: Fields, axes: Axes) -> Floats | float:
+    if "inflation" not in expected.document:
+        return 1.0
+    inflation = expected.by_label("inflation", axes.labels)
+    if not ((inflation >= 1) & (inflation <= LARGEST_SIZE)).all():
+        raise expected.wrong("inflation", "factors of at least 1")
+    return inflation[:, None]
 
 
 def _profiles(expected: Fields, policy: BarePolicy, axes: Axes) -> Iterator[Profile]:

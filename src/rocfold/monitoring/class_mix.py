@@ -73,7 +73,7 @@ def _estimate_from(reference: Reference, decisions: Shares, reach: float) -> Mix
         unknown = np.full(len(shares), np.nan)
         return MixEstimate(shares, unknown, unknown)
     new_variance = _variances_of_mean(decisions.values, decisions.sizes.min(axis=1), votes)[0]
-    by_true_class = _variances_of_mean(reference.rates, reference.sizes, votes)
+    by_true_class = _variances_of_mean(reference.rates, reference.shares.sizes[:, 0], votes)
     fitted = shares.clip(0, 1)
     # The error in a class's rates counts for as much as the class's share, which is not known. So
     # it is taken at the largest share that the interval allows, much as in Fieller's interval.

@@ -30,15 +30,14 @@ def compared(expected: Shares, now: Shares, luck: float = 0.0) -> Comparison:
     """Return the comparison of each share. The expected ones may be off by `luck` errors.
 
     The statistic is the signed root of the likelihood ratio of the 2 × 2 table, after half an event
-    is moved towards agreement. Its tails follow those of Fisher's exact test, even in rare cells,
-    and it takes sizes that are not whole.
+    is moved towards agreement. Like Fisher's exact test it keeps its level in rare cells, but it
+    also takes sizes that are not whole.
     """
     from scipy.special import kl_div
 
     is_tested = (expected.sizes > 0) & (now.sizes > 0)
-    # Heavy events that the new sample has in a share were presumably there in the old one too.
-    old_size = np.where(is_tested, expected.sizes / now.inflation, 1.0)
-    new_size = np.where(is_tested, now.sizes, 1.0)
+    old_size = np.where(is_tested, expected.sizes_beside(now), 1.0)
+    new_size = np.where(is_tested, now.sizes_beside(expected), 1.0)
     common = (expected.values * old_size + now.values * new_size) / (old_size + new_size)
     common = common.clip(0, 1)
     surplus = (now.values - common) * new_size
@@ -61,8 +60,9 @@ def pooled(
     Both sides have Mantel and Haenszel's weights, so a change of the class mix alone moves nothing.
     `independence` is that of the expected side's sample, and then that of the new one.
     """
-    old_sizes = expected.sizes / now.inflation
-    weights = np.nan_to_num(divide(old_sizes * now.sizes, old_sizes + now.sizes))
+    old_sizes = expected.sizes_beside(now)
+    new_sizes = now.sizes_beside(expected)
+    weights = np.nan_to_num(divide(old_sizes * new_sizes, old_sizes + new_sizes))
     weights = np.nan_to_num(divide(weights, weights.sum(axis=0)))
 
     def average(values: Floats, sizes: Floats, factor: float) -> Shares:
@@ -73,7 +73,7 @@ def pooled(
     old_factor, new_factor = independence
     return compared(
         average(expected.values, old_sizes, old_factor),
-        average(now.values, now.sizes, new_factor),
+        average(now.values, new_sizes, new_factor),
         luck,
     )
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Floats, Ints, divide
+from rocfold.core.arrays import Cells, Floats, divide
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source
 from rocfold.monitoring.samples import are_shares, are_sizes, rounded
 from rocfold.monitoring.tallies import Shares, Tally
+from rocfold.monitoring.thinning import MOST_ROWS, sampled_rows
 from rocfold.policies.base import Values
 from rocfold.storage.json_fields import Document, Fields
 
@@ -29,12 +30,9 @@ _MOST_SHARES = 3000
 _LEEWAY = 0.02
 _SHARE_DECIMALS = 5
 
-# The profiles are taken from a sample, so that their cost does not grow with the events.
-_MOST_ROWS = 20_000
+# The profiles are taken from fewer rows if each row has many scores.
 _FEWEST_ROWS = 4000
 _MOST_SCORES = 4_000_000
-# A class that would get fewer rows of that sample is drawn apart from it.
-_RARE_CLASS_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +107,7 @@ def profiles_of(sources: Sequence[Source], events: Events, values: Values) -> li
     if not scored:
         return []
     width = sum(max(1, len(source.classes)) for source in scored)
-    rows = _sampled_rows(events, min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_SCORES // width)))
+    rows = sampled_rows(events, min(MOST_ROWS, max(_FEWEST_ROWS, _MOST_SCORES // width)))
     sampled = events.take(rows)
     feature_count = sum(len(_FEATURES[source.form]) for source in scored)
     room = _MOST_SHARES // (feature_count * len(events.axes.labels))
@@ -125,22 +123,6 @@ def profiles_of(sources: Sequence[Source], events: Events, values: Values) -> li
                 above = tally.shares().values
                 profiles.append(Profile(source, feature, edges, above, tally.class_sizes))
     return profiles
-
-
-def _sampled_rows(events: Events, most: int) -> Ints:
-    """Return all the rows if they are few, and else at most 2 × `most` that are random by class."""
-    size = len(events)
-    if size <= most:
-        return np.arange(size)
-    rng = np.random.default_rng(0)
-    rows = rng.choice(size, most, replace=False, shuffle=False)
-    is_rare = (events.sizes > 0) & (events.sizes * (most / size) < _RARE_CLASS_ROWS)
-    if not is_rare.any():
-        return rows
-    rare_rows = np.flatnonzero(is_rare[events.codes])
-    if len(rare_rows) > most:
-        rare_rows = rng.choice(rare_rows, most, replace=False, shuffle=False)
-    return np.concatenate([rows[~is_rare[events.codes[rows]]], rare_rows])
 
 
 def _feature_of(feature: str, source: Source, events: Events, outputs: Cells) -> Floats:
@@ -161,13 +143,14 @@ def _feature_of(feature: str, source: Source, events: Events, outputs: Cells) ->
 
 
 def _tally_above(edges: Floats, events: Events, numbers: Floats, by_class: bool) -> Tally:
-    """Return the tally above each edge, among the events that have a number."""
-    is_known = ~np.isnan(numbers)
-    if not is_known.all():
-        events = events.take(is_known)
-        numbers = numbers[is_known]
+    """Return the tally above each edge.
+
+    A missing number is above none. To leave its event out would change the mix of the classes, and
+    would hide a system that has begun to fail.
+    """
+    bins = np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers))
     tally_of = Tally.of if by_class else Tally.ignoring_classes
-    return tally_of(events, np.searchsorted(edges, numbers), len(edges) + 1).above_each_edge()
+    return tally_of(events, bins, len(edges) + 1).above_each_edge()
 
 
 def _round_edges(numbers: Floats, events: Events, quantiles: Sequence[float]) -> Floats:
@@ -199,7 +182,9 @@ def _round_number_among(rising: Floats) -> float | None:
     clearance = 1e-5 * high - 1e-5 * low
     for digits in range(1, 16):
         candidate = rounded(target, digits)
-        is_near = (rising >= candidate - clearance) & (rising <= candidate + clearance)
-        if low < candidate < high and not is_near.any():
-            return candidate
+        if low < candidate < high:
+            place = int(rising.searchsorted(candidate))
+            below, above = rising[place - 1 : place + 1].tolist()
+            if below + clearance < candidate < above - clearance:
+                return candidate
     return None

@@ -9,8 +9,10 @@ from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.monitoring.profiles import profiles_of
 from rocfold.monitoring.samples import Sample, rounded
+from rocfold.monitoring.tallies import Tally
+from rocfold.monitoring.thinning import sampled_rows
 from rocfold.policies.base import BarePolicy, Values
-from rocfold.search.event_family import EventFamily
+from rocfold.search.event_family import AnyEventFamily, EventFamily
 from rocfold.search.family import AnyFamily
 from rocfold.storage.json_fields import Document
 
@@ -24,12 +26,18 @@ class Provenance:
     outputs: tuple[Events, Values] | None = None
     # The events of the held-out rates, if they are not the tuning events in folds.
     test: Sample | None = None
+    # All the events that were offered, if some were dropped for a missing score.
+    before_dropping: Sample | None = None
     # How many systems there were to choose from.
     systems: int = 1
+    # For weighted events: the factor on the variance of each class's errors, if those are heavy.
+    inflation: Floats | None = None
 
     @staticmethod
-    def of(family: AnyFamily, systems: int = 1, test: Events | None = None) -> "Provenance | None":
-        """Return the provenance of a family's policies, or None if it has no single events."""
+    def of(
+        family: AnyFamily, tuned: BarePolicy, systems: int = 1, test: Events | None = None
+    ) -> "Provenance | None":
+        """Return the provenance of a policy `tuned` in a family, or None if that has no events."""
         if not isinstance(family, EventFamily):
             return None
         return Provenance(
@@ -37,11 +45,16 @@ class Provenance:
             outputs=(family.events, family.values),
             test=None if test is None else Sample.of(test),
             systems=systems,
+            inflation=None if family.events.weights is None else _inflation(family, tuned),
         )
 
     def document(self, policy: BarePolicy, axes: Axes, tuned_rates: Floats | None) -> Document:
         """Return the fields that it adds to `expected`. `tuned_rates` go beside held-out ones."""
         fields: Document = {"sample": self.tuning.document(axes.labels), "systems": self.systems}
+        if self.before_dropping is not None:
+            fields["before_dropping"] = self.before_dropping.document(axes.labels)
+        if self.inflation is not None:
+            fields["inflation"] = dict(zip(map(str, axes.labels), map(rounded, self.inflation)))
         if tuned_rates is not None:
             fields["tuned_rates"] = _rates_above_zero(tuned_rates, axes)
             if self.test is not None:
@@ -50,6 +63,15 @@ class Provenance:
             profiles = profiles_of(policy.inputs, *self.outputs)
             fields["scores"] = [profile.document() for profile in profiles]
         return fields
+
+
+def _inflation(family: AnyEventFamily, policy: BarePolicy) -> Floats:
+    rows = sampled_rows(family.events)
+    if len(rows) < len(family.events):
+        family = family.take(rows)
+    axes = family.events.axes
+    tally = Tally.of(family.events, family.decide(policy), len(axes.decisions))
+    return np.ravel(tally.merged(axes.zero_one).shares().inflation)
 
 
 def _rates_above_zero(rates: Floats, axes: Axes) -> Document:

@@ -19,10 +19,14 @@ class Shares:
     inflation: Floats | float = 1.0
 
     @staticmethod
-    def by_class(values: Floats, class_sizes: Floats) -> "Shares":
+    def by_class(values: Floats, class_sizes: Floats, inflation: Floats | float = 1.0) -> "Shares":
         """Return a row of shares for each class. An undefined one is NaN."""
         sizes = np.where(np.isnan(values), 0.0, class_sizes[:, None])
-        return Shares(np.nan_to_num(values), sizes)
+        return Shares(np.nan_to_num(values), sizes / inflation, inflation)
+
+    def sizes_beside(self, other: "Shares") -> Floats:
+        """Return the sizes, if it has as many heavy events in each share as the other shows."""
+        return self.sizes * np.minimum(1, self.inflation / other.inflation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +101,9 @@ class Tally:
         inside = divide(self.squares, self.total_squares)
         variance = (1 - values) ** 2 * inside + values**2 * (1 - inside)
         binomial = values * (1 - values)
-        inflation = np.where(binomial > 0, divide(variance, binomial), 1.0).clip(min=1)
+        inflation = np.where(binomial > 0, divide(variance, binomial), 1.0)
+        # No share is worth less than one event, which also bounds the effect of rounding near 1.
+        inflation = inflation.clip(1, np.maximum(self.class_sizes, 1)[:, None])
         return Shares(values, self.class_sizes[:, None] / inflation, inflation)
 
 

@@ -68,7 +68,7 @@ def _about_errors(
 
     def errors_in(reference: Reference) -> Shares:
         rates = (reference.rates * axes.zero_one).sum(axis=1, keepdims=True)
-        return Shares.by_class(rates.clip(0, 1), reference.sizes)
+        return Shares.by_class(rates.clip(0, 1), reference.sizes, reference.inflation)
 
     in_all = beyond_all(
         [

@@ -90,7 +90,6 @@ def drift_without_truth(
         for profile in baseline.profiles
         if not profile.needs_truth and profile.source.name in values
     ]
-    of_scores = [observation for observation in of_scores if observation.now.sizes.any()]
     observations = [_of_decisions(baseline, events, decided), *of_scores]
     part = SCORES if of_scores else ERRORS
     questions = [

@@ -45,7 +45,7 @@ def check_parts(result: Check) -> list[Part]:
     expected = "" if result.expected_value is None else f"; expected {result.expected_value:.4g}"
     is_small = len(result.confusion.labels) <= _MOST_CLASSES_WITH_A_CONFUSION
     return [
-        _answer(result.drift, result.limits),
+        _answer(result.drift, result.limits, _in_words(result.drift.tested, "or")),
         _changes(result.drift),
         f"{result.events:,} events. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.",
@@ -58,7 +58,7 @@ def check_parts(result: Check) -> list[Part]:
 
 def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
     """Return the summary's parts for events without a truth, with the answer first."""
-    answer = _answer(result.drift, result.limits)
+    answer = _answer(result.drift, result.limits, "what can be seen without truth")
     mix_note = result.class_mix_note
     if result.drift.moved == (CLASS_MIX,):
         answer += " Without truth, a change of the scores that mimics a new mix looks the same."
@@ -96,18 +96,20 @@ def _as_text(parts: Sequence[Part]) -> str:
     return printable("\n\n".join(texts))
 
 
-def _answer(drift: Drift, limits: Sequence[LimitResult]) -> str:
+def _answer(drift: Drift, limits: Sequence[LimitResult], tested: str) -> str:
     if drift.p is None:
         answer = "Drift cannot be tested."
     elif drift.detected:
         answer = f"Drift detected in {_in_words(drift.moved, 'and')} ({_p_statement(drift.p)})."
     else:
-        answer = f"No drift detected in {_in_words(drift.tested, 'or')} ({_p_statement(drift.p)})."
+        answer = f"No drift detected in {tested} ({_p_statement(drift.p)})."
     broken = [str(limit) for limit in limits if limit.status == BROKEN]
     return f"{answer} Broken: {', '.join(broken)}." if broken else answer
 
 
 def _in_words(parts: Sequence[str], conjunction: str) -> str:
+    if not parts:
+        return "nothing"
     *others, last = [_PART_WORDS[part] for part in parts]
     if ERRORS in parts and SCORES in parts:
         # The last part says "within classes" for both.

@@ -28,6 +28,7 @@ from rocfold.results.base import Origin, origin_of
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings, FusionFindings, SystemFindings
 from rocfold.results.fusion import Fusion, RuleResult
+from rocfold.results.provenance import provenance_of
 from rocfold.results.systems import SystemResult
 from rocfold.search.results import least_bound
 from rocfold.study.study import Study
@@ -193,13 +194,14 @@ def _point(
 def _provenance(
     study: Study, findings: Findings, fit: Fit, test: Events | None = None
 ) -> Provenance | None:
-    systems = len(findings.systems)
     if findings.absent is None:
-        return Provenance.of(fit.family, systems, test)
+        return provenance_of(study, fit, test)
     # The family has only stand-ins for the events. Their totals are counts, if nothing is weighted.
     if study.settings.events.weights is not None:
         return None
-    return Provenance(tuning=Sample.of_counts(fit.family.events.totals), systems=systems)
+    return Provenance(
+        tuning=Sample.of_counts(fit.family.events.totals), systems=len(findings.systems)
+    )
 
 
 def _rule_result(study: Study, fit: Fit, objective: Objective) -> RuleResult:

@@ -20,13 +20,13 @@ from rocfold.learning.recommending import Candidate, Method
 from rocfold.learning.score_fusion import size_note
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
-from rocfold.monitoring.recording import Provenance
 from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import decisions_by_name, figures_by_name, stretched
+from rocfold.results.provenance import provenance_of
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
@@ -135,7 +135,7 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
                 point = replace(
                     point, mixture=best_mixture_point(fit.family, fit.result, objective)
                 )
-        provenance = Provenance.of(fit.family, len(study.systems), test)
+        provenance = provenance_of(study, fit, test)
         return recorded(point, objective, figures.get(name), provenance)
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))

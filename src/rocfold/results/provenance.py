@@ -1,0 +1,22 @@
+"""The provenance of a policy that was tuned in a study."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocfold.core.events import Events
+from rocfold.learning.learner import Fit
+from rocfold.monitoring.recording import Provenance
+from rocfold.monitoring.samples import Sample
+from rocfold.study.study import Study
+
+
+def provenance_of(study: Study, fit: Fit, test: Events | None = None) -> Provenance | None:
+    """Return the provenance of a fit on the study's own events, and on any `test` events."""
+    provenance = Provenance.of(fit.family, fit.policy, len(study.systems), test)
+    if provenance is None or not any(system.missing.any() for system in study.systems):
+        return provenance
+    offered = study.events.take(study.events.usable())
+    if np.allclose(offered.totals, fit.family.events.totals, rtol=1e-9, atol=0):
+        return provenance
+    return replace(provenance, before_dropping=Sample.of(offered))
