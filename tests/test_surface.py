@@ -20,10 +20,13 @@ from samples import (
 )
 
 SURFACE = ROOT / "tests" / "surface.txt"
+# Arguments that were released without a default. Every call that gave them still works.
+ONCE_REQUIRED = {"rocfold.check(truth)", "rocfold.check(scores)"}
 # The keys under these are the user's own names.
 BY_NAME = {"systems", "contributions", "candidates"}
 OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high"}
 OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates", "columns"}
+OPAQUE |= {"decisions", "expected_decisions", "class_mix"}
 
 
 def arguments(name, function):
@@ -35,6 +38,8 @@ def arguments(name, function):
         default = "" if own.default is own.empty else f" = {own.default!r}"
         if own.kind is own.POSITIONAL_OR_KEYWORD:
             yield f"{name}({place}: {own.name}{default})"
+            if f"{name}({own.name})" in ONCE_REQUIRED:
+                yield f"{name}({place}: {own.name})"
         elif own.kind is own.KEYWORD_ONLY:
             yield f"{name}({own.name}{default})"
 
@@ -86,6 +91,8 @@ def results():
     guaranteed = rf.evaluate("truth", sonar, limits={"fpr": 0.5}, guarantee=0.6, **two)
     recommendation = rf.recommend("truth", sonar, limits={"fpr": 0.2}, **two)
     checked = rf.check(rejecting.best.policy, "truth", vehicle)
+    untruthed = rf.check(rejecting.best.policy, None, vehicle)
+    drifted = rf.check(fusion.best.policy, "truth", sonar.assign(low=1.0, high=1.0))
     documents = [
         fusion,
         rejecting,
@@ -112,6 +119,9 @@ def results():
         "comparison": comparison,
         "pair": comparison.pairs[0],
         "check": checked,
+        "check_without_truth": untruthed,
+        "drift": drifted.drift,
+        "change": drifted.drift.changes[0],
         "confusion": checked.confusion,
         "functional": rf.BayesCost(),
         "roc_functional": rf.roc_functional("auc"),
@@ -138,6 +148,8 @@ def results():
         ("recommend", rf.recommend("truth", sonar, **two)),
         ("compare", comparison),
         ("check", checked),
+        ("check", drifted),
+        ("check_without_truth", untruthed),
     ]
 
 
