@@ -52,10 +52,10 @@ class Line:
 
     def __init__(self, scores: Floats, slack: Floats | None = None) -> None:
         self.scores = scores
-        # The highest score that was merged into each level, which the next cut must clear.
-        self._level_tops: Floats | None = None
+        # The lowest and the highest score that were merged into each level.
+        self._level_ends: tuple[Floats, Floats] | None = None
         if slack is not None:
-            self.scores, self._level_tops = _merge_near_ties(scores, slack)
+            self.scores, self._level_ends = _merge_near_ties(scores, slack)
 
     @cached_property
     def _order_and_scores(self) -> tuple[Ints, Floats]:
@@ -102,7 +102,7 @@ class Line:
         `descending` is the line's levels, from the highest down.
         """
         size = len(descending)
-        if self._level_tops is not None or size <= _FEW_SCORES:
+        if self._level_ends is not None or size <= _FEW_SCORES:
             return self.cuts(np.arange(size, -1, -1), descending[::-1])
         cuts = np.empty(size + 1)
 
@@ -122,22 +122,26 @@ class Line:
     def cuts(self, below: Ints | list[int], levels: Floats | None = None) -> Floats:
         """Return the cuts that have this many levels under them; a score passes a cut if ≥ it.
 
-        A caller that has the ascending levels already passes them, to save a second sort.
+        A caller that has the ascending levels already passes them, to save a second sort. It may
+        leave some out, where it asks for no cut.
         """
         if levels is None:
             levels = self.levels
         counts = np.asarray(below)
-        tops = levels if self._level_tops is None else self._level_tops
         is_inner = (counts > 0) & (counts < len(levels))
         # No number is above an infinite score, and nothing is ≥ NaN.
         above_all = np.inf if levels[-1] < np.inf else np.nan
         cuts = np.where(counts == 0, -np.inf, above_all)
-        cuts[is_inner] = cuts_between(tops[counts[is_inner] - 1], levels[counts[is_inner]])
+        to_clear = levels[counts[is_inner] - 1]
+        if self._level_ends is not None:
+            bottoms, tops = self._level_ends
+            to_clear = tops[np.searchsorted(bottoms, to_clear)]
+        cuts[is_inner] = cuts_between(to_clear, levels[counts[is_inner]])
         return cuts
 
 
-def _merge_near_ties(scores: Floats, slack: Floats) -> tuple[Floats, Floats]:
-    """Return the scores with each lowered to the least of its level, and each level's highest.
+def _merge_near_ties(scores: Floats, slack: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
+    """Return the scores with each lowered to the least of its level, and the levels' two ends.
 
     Neighbouring scores share a level unless they differ by more than the sum of their slacks.
     """
@@ -148,4 +152,4 @@ def _merge_near_ties(scores: Floats, slack: Floats) -> tuple[Floats, Floats]:
     merged = np.empty_like(scores)
     merged[order] = ordered[starts][np.cumsum(starts) - 1]
     ends = np.r_[starts[1:], True]
-    return merged, ordered[ends]
+    return merged, (ordered[starts], ordered[ends])
