@@ -8,6 +8,7 @@ import rocfold as rf
 from rocfold.inference.areas import hand_till_area, ordered_area
 from rocfold.inference.paired import holm
 from rocfold.inputs.truth import read_events
+from rocfold.manifold.summaries import PairAreas
 from rocfold.ordering.lines import Line
 from samples import (
     BELOW_GUESSING,
@@ -64,7 +65,7 @@ def test_variances_equal_the_jackknife(classes):
         )
         volume, pairs = (
             ordered_area(events, Line(one), events.axes.labels),
-            hand_till_area(events, each),
+            hand_till_area(events, PairAreas(events, each)),
         )
         assert (volume.value, pairs.value) == approx(
             (rf.vus(truth, one), rf.hand_till(truth, each))

@@ -6,7 +6,7 @@ from scipy.stats import binomtest, norm
 import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
-from samples import EXAMPLES, frame, noisy_probabilities, two_class
+from samples import EXAMPLES, FEW_TO_RESAMPLE, allows, frame, noisy_probabilities, two_class
 
 MINE = ["--positive", "mine"]
 
@@ -155,6 +155,7 @@ def test_a_band_narrows_and_is_sensible_at_the_ends():
     assert widths[1] < min(widths[0] / 4, 0.1)
 
 
+@allows(FEW_TO_RESAMPLE)
 def test_the_bootstrap_covers_true_cuts_and_never_loses_a_class(monkeypatch):
     model, covered = rf.GaussianModel([0, 1, 2]), []
     for seed in range(20):
@@ -164,7 +165,8 @@ def test_the_bootstrap_covers_true_cuts_and_never_loses_a_class(monkeypatch):
     assert np.mean(covered) >= 0.85
     rare = rf.family(*two_class([1, 2, 5], [4]))
     monkeypatch.setenv("ROCFOLD_THREADS", "3")
-    found = rare.bootstrap("auc", resamples=50)
+    with pytest.warns(rf.RocfoldWarning, match=FEW_TO_RESAMPLE):
+        found = rare.bootstrap("auc", resamples=50)
     monkeypatch.setenv("ROCFOLD_THREADS", "1")
     assert (
         np.isfinite(found.draws).all()

@@ -2,7 +2,8 @@
 
 The variance that a sample shows is too small when it happens to lack a class's hardest events, and
 that is also when its area is too high. So the interval is extended to the areas that could have
-given this one, had they the variance that a model gives them: a score interval, as Wilson's is.
+given this one, with the further variance that their further errors would bring. That is a score
+interval, as Wilson's is, and it comes to the plain interval as the events grow many.
 """
 
 import math
@@ -12,64 +13,75 @@ import numpy as np
 
 from rocfold.core.arrays import Floats
 from rocfold.inference.paired import critical_value
+from rocfold.runtime.caching import cached_property
 
 # The exponential of much more than this overflows.
 _LARGEST_EXPONENT = 700
 _BISECTIONS = 60
+# With a smaller class, nothing more is claimed than a perfect order would show without any model.
+_FEWEST_FOR_A_MODEL = 5
 
 
 @dataclass(frozen=True, eq=False)
-class VarianceModel:
-    """Hanley and McNeil's variance of an area, with the wider placements in the smallest class.
+class UnseenErrors:
+    """What errors that were not seen would add to an area's variance, by Hanley and McNeil's model.
 
-    `sizes` are the numbers of independent events in the classes. The area is a mean over pairs of
-    classes if `of_pairs`, as an AUC or Hand–Till is. A VUS compares all the classes at once.
+    `sizes` are the numbers of independent events in the classes, and the errors are put in the
+    smallest. The area is a mean over pairs of classes if `of_pairs`, as an AUC or Hand–Till is.
+    A VUS compares all the classes at once.
     """
 
     sizes: Floats
     of_pairs: bool = True
 
-    def variance(self, area: float) -> float:
-        """Return the variance of an estimate whose true value is `area`."""
+    def added_variance(self, area: float, seen: float) -> float:
+        """Return the variance of an estimate at the true `area`, less that at the one `seen`."""
+        share_of_comparisons = 2 / len(self.sizes) if self.of_pairs else 1.0
+        added = self._of_two_smallest(area) - self._of_two_smallest(seen)
+        return share_of_comparisons * max(added, 0)
+
+    def _of_two_smallest(self, area: float) -> float:
+        """Return the variance of the two smallest classes' AUC, if the smaller is the wider."""
+        smallest, second = self._two_smallest
         in_wide_class = area**2 * (1 - area) / (1 + area)
-        in_narrow_class = min(in_wide_class, area * (1 - area) ** 2 / (2 - area))
-        # What is left of one comparison's variance, once both events' placements are known.
-        in_pairs = area * (1 - area) - in_wide_class - in_narrow_class
-        other_count = len(self.sizes) - 1
-        of_smallest = 1 / float(self.sizes.min())
-        of_others = float((1 / self.sizes).sum()) - of_smallest
-        # All the errors may lie in the smallest class, but each other class has only its part.
-        from_smallest = in_wide_class * of_smallest
-        from_others = (in_narrow_class + in_pairs * of_smallest / other_count) * of_others
-        if not self.of_pairs:
-            return from_smallest + from_others / other_count
-        share_of_pairs = 2 / len(self.sizes)
-        return share_of_pairs * (from_smallest + share_of_pairs * from_others)
+        in_narrow_class = area * (1 - area) ** 2 / (2 - area)
+        of_pair = area * (1 - area)
+        total = of_pair + (second - 1) * in_wide_class + (smallest - 1) * in_narrow_class
+        return total / (smallest * second)
+
+    @cached_property
+    def _two_smallest(self) -> list[float]:
+        return sorted(self.sizes.tolist())[:2]
 
     def extended(
-        self, interval: tuple[float, float], seen: float, tail: float
+        self, interval: tuple[float, float], seen: float, margin: float, tail: float
     ) -> tuple[float, float]:
-        """Return the interval, with its ends moved out to those of the score interval."""
-        low, high = interval
-        if self.of_pairs:
-            # Reversing the scores turns such an area a into 1 − a.
-            high = max(high, 1 - self._lowest(1 - seen, tail))
-        elif seen == 0:
-            _, high = unanimous_interval(seen, self.sizes, tail)
-        return min(low, self._lowest(seen, tail)), high
+        """Return the interval, with its end towards guessing moved out to the score interval's.
 
-    def _lowest(self, seen: float, tail: float) -> float:
+        `margin` is the half-width that the sample's own variance gives.
+        """
+        low, high = interval
+        if self.of_pairs and seen < 0.5:
+            # Reversing the scores turns such an area a into 1 − a.
+            return low, max(high, 1 - self._lowest(1 - seen, margin, tail))
+        if seen == 0:
+            return unanimous_interval(seen, self.sizes, tail)
+        return min(low, self._lowest(seen, margin, tail)), high
+
+    def _lowest(self, seen: float, margin: float, tail: float) -> float:
         """Return the least true area that gives one as high as `seen` with the chance `tail`."""
         critical = critical_value(tail, freedom=None)
         low = 0.0
         high = seen
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
-            if seen - middle > critical * math.sqrt(self.variance(middle)):
+            if (seen - middle) ** 2 > margin**2 + critical**2 * self.added_variance(middle, seen):
                 low = middle
             else:
                 high = middle
-        return low
+        if self.sizes.min() >= _FEWEST_FOR_A_MODEL:
+            return low
+        return min(low, unanimous_interval(1.0, self.sizes, tail)[0])
 
 
 def logit_interval(value: float, margin: float) -> tuple[float, float]:

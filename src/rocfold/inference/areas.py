@@ -13,7 +13,7 @@ from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.inference.area_intervals import VarianceModel, logit_interval, unanimous_interval
+from rocfold.inference.area_intervals import UnseenErrors, logit_interval, unanimous_interval
 from rocfold.inference.paired import critical_value, expanded_tail
 from rocfold.inference.placements import PlacementSums
 from rocfold.inference.sizes import class_sizes, degrees_of_freedom, freedom_of_sizes
@@ -44,7 +44,7 @@ class Area:
 
     value: float
     influence: Floats
-    model: VarianceModel
+    unseen: UnseenErrors
     freedom: float
     is_grouped: bool = False
 
@@ -72,7 +72,7 @@ class Area:
         return Area(
             value=value,
             influence=influence,
-            model=VarianceModel(sizes, of_pairs),
+            unseen=UnseenErrors(sizes, of_pairs),
             freedom=degrees_of_freedom(events),
             is_grouped=events.groups is not None,
         )
@@ -80,7 +80,7 @@ class Area:
     @property
     def has_spread(self) -> bool:
         """Whether every class has the two independent events that a variance needs."""
-        return bool(self.model.sizes.min() > _ONE_EVENT)
+        return bool(self.unseen.sizes.min() > _ONE_EVENT)
 
     @property
     def variance(self) -> float:
@@ -96,8 +96,7 @@ class Area:
         tail = (1 - confidence) / 2
         if not self.has_spread:
             return math.nan, math.nan
-        interval = logit_interval(self.value, self._margin(tail))
-        return self.model.extended(interval, self.value, tail)
+        return self._extended(logit_interval(self.value, self._margin(tail)), tail)
 
     def resampled_interval(self, draws: Floats, confidence: float) -> tuple[float, float]:
         """Return an interval that holds the percentiles of the area's values in resamples."""
@@ -107,18 +106,21 @@ class Area:
         # Near 0 or 1 the resamples crowd towards that end, and so fall short on the other side.
         margin = critical_value(tail, freedom=None) * float(draws.std())
         logit_low, logit_high = logit_interval(self.value, margin)
-        return self.model.extended((min(low, logit_low), max(high, logit_high)), self.value, tail)
+        return self._extended((min(low, logit_low), max(high, logit_high)), tail)
+
+    def _extended(self, interval: tuple[float, float], tail: float) -> tuple[float, float]:
+        return self.unseen.extended(interval, self.value, self._margin(tail), tail)
 
     def _margin(self, tail: float) -> float:
-        critical = critical_value(tail, self.freedom if self.is_grouped else None)
-        return critical * math.sqrt(self.variance)
+        return critical_value(tail, self.freedom) * math.sqrt(self.variance)
 
     def wald_interval(self, confidence: float) -> tuple[float, float]:
         """Return the value ± so many standard errors, as pROC does, or a bound at 0 or 1."""
         tail = (1 - confidence) / 2
         if self._is_unanimous:
-            return unanimous_interval(self.value, self.model.sizes, tail)
-        margin = self._margin(tail)
+            return unanimous_interval(self.value, self.unseen.sizes, tail)
+        critical = critical_value(tail, self.freedom if self.is_grouped else None)
+        margin = critical * math.sqrt(self.variance)
         if math.isnan(margin):
             return math.nan, math.nan
         return max(0.0, self.value - margin), min(1.0, self.value + margin)
@@ -187,7 +189,7 @@ def swept_area(spread: PlacementSums) -> Area:
     return Area(
         value=spread.area,
         influence=np.sqrt([spread.variance]),
-        model=VarianceModel(spread.totals),
+        unseen=UnseenErrors(spread.totals),
         freedom=freedom_of_sizes(spread.totals),
     )
 

@@ -140,8 +140,8 @@ def _tune_then_dial(
     likely = [start]
     if dial is not None:
         rate = share.highest_showable_rate(events.take(~may_tune), goal.risk)
-        likely.append(turned_to_rate(dial, tuning, share, max(rate, 0.0)))
-    merits = [objective.merit(tuning.counts(cast(Member, policy))) for policy in likely]
+        likely.append(cast(Member, turned_to_rate(dial, tuning, share, max(rate, 0.0))))
+    merits = [objective.merit(tuning.counts(policy)) for policy in likely]
     return replace(result, merit_before_testing=float(np.mean(merits)))
 
 

@@ -77,7 +77,7 @@ def cuts_dial(
     mistake: Mistake,
     with_cuts: Callable[[Floats], BarePolicy],
 ) -> Dial[BarePolicy] | None:
-    """Return the dial of a policy with these cuts, or None if no band gives the class's right decision.
+    """Return the dial of a policy with these cuts, or None if the class has no band of its own.
 
     `with_cuts` makes the same policy with other cuts.
     """
