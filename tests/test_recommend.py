@@ -217,12 +217,15 @@ def test_a_guarantee_is_tested_on_events_that_the_fusion_has_not_seen(classes, m
     fit = score_fusion.fit_score_fusion
 
     def counting(systems, events, *arguments, **keywords):
-        sizes.append(len(events))
+        sizes.append(tuple(events.sizes))
         return fit(systems, events, *arguments, **keywords)
 
     monkeypatch.setattr(score_fusion, "fit_score_fusion", counting)
     result = rf.recommend(truth, systems, limits={(0, 1): 0.04}, guarantee=0.95, folds=0)
-    assert result.name == "score fusion" and result.best.guaranteed and set(sizes) == {1500}
+    assert result.name == "score fusion" and result.best.guaranteed
+    # About two thirds of the limited class are kept from every fit, and nothing else is.
+    ((limited, *others),) = set(sizes)
+    assert limited == approx(1000 / classes, rel=0.1) and set(others) == {3000 // classes}
     assert (result.best.policy.predict(new)[new_truth == 0] == 1).mean() < 0.04
     with pytest.raises(rf.InfeasibleError, match="takes at least"):
         rf.recommend(truth, systems, limits={(0, 1): 0.001}, guarantee=0.95)

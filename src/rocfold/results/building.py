@@ -15,7 +15,7 @@ from rocfold.fusion.policy import FusedPolicy
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import ranked, reaches
 from rocfold.inference.held_out import gain, held_out, verdict
-from rocfold.learning.best_of import rank_value_of
+from rocfold.learning.best_of import best_of, rank_value_of
 from rocfold.learning.learner import Fit
 from rocfold.monitoring.recording import Provenance
 from rocfold.monitoring.samples import Sample
@@ -102,6 +102,9 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
     }
     judge = study.rank_by or goal.functional
     ranking = _ranking(systems, judge.direction)
+    if goal.chooses_before_testing:
+        # The values on all the events would let the test of the guarantee sway the choice.
+        ranking = best_of({name: system.fit for name, system in findings.systems.items()}).ranking
     choice = findings.choice
     if choice is not None:
         # The best of several is partly the luckiest, and so are its own held-out figures.
