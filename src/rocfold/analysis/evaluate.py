@@ -60,6 +60,8 @@ def evaluate(
         mixture: under limits, save the best random mixture in place of the best single policy.
         reject: allow the decision "reject", which declares no class.
         confusers: classes outside the library, whose right decision is "reject".
+        renormalise: with confusers, whether the other classes' scores are made to add up to 1
+            again: "always", "never", or "auto" where they are shown to be probabilities.
         effort: the most work to spend on each proof, in scores visited.
         drop_missing: leave out rows with a missing value, for each system separately.
         missing_value: a value that marks a missing cell; its rows are left out.

@@ -10,10 +10,13 @@ from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, System
 from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.public import Family
 from rocfold.families.registry import build_family, read_family_type
+from rocfold.inputs.renormalising import AUTO
 from rocfold.inputs.system_forms import Reading
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve, threshold_auc, threshold_curve
 from rocfold.results.warning_signs import column_order_note
+from rocfold.study import parsers
+from rocfold.study.confuser_scores import refuse_unused_renormalise
 from rocfold.study.reading_systems import (
     load_system,
     locate_system,
@@ -38,6 +41,7 @@ def family(
     confusers: Label | LabelsLike | None = None,
     repeats: bool = False,
     group: ColumnLike | None = None,
+    renormalise: str = AUTO,
 ) -> Family:
     """Return all policies of one kind for these scores. `family.best(functional)` picks one.
 
@@ -47,6 +51,7 @@ def family(
     defaults to `labels` if those are given or are numbers.
     `lower` says that the scores fall as their class becomes more likely. `reject` allows a
     decision that declares no class; it is the right one for the classes in `confusers`.
+    `renormalise` is as in `evaluate`.
     """
     family_type = read_family_type(kind, "`kind=`")
     events = read_events(
@@ -62,7 +67,14 @@ def family(
     )
     events = with_default_order(events, labels)
     reading = reading_for(events.axes, family_type, is_ordered=order is not None or lower)
-    events, system = read_one_system(events, scores, lower, reading=reading, repeats=repeats)
+    events, system = read_one_system(
+        events,
+        scores,
+        lower,
+        reading=reading,
+        repeats=repeats,
+        renormalise=parsers.renormalise(renormalise),
+    )
     refuse_unused_order(order, [system])
     built = build_family(family_type, events, system)
     note = column_order_note(events, system)
@@ -118,6 +130,7 @@ def read_one_system(
     *,
     reading: Reading | None = None,
     repeats: bool = False,
+    renormalise: str = AUTO,
 ) -> tuple[Events, System]:
     """Return the events that count, and a user's one system on them.
 
@@ -132,7 +145,9 @@ def read_one_system(
         source = replace(source, classes=events.axes.decisions)
     if lower:
         source = reversed_source(source)
-    system = load_system(source, located.columns, events, drop_missing=False)
+    refuse_unused_renormalise(renormalise, [source])
+    located = replace(located, source=source)
+    system = load_system(located, events, drop_missing=False, renormalise=renormalise)
     if events.weights is not None:
         events, rows = events.counted(events.usable(), repeats)
         system = system.take(rows)

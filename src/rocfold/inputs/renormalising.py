@@ -8,25 +8,62 @@ decision if it were left so.
 import numpy as np
 
 from rocfold.core.arrays import Cells, rates_of
+from rocfold.core.errors import InputError
 
 PROBABILITIES = "probabilities"
 LOG_PROBABILITIES = "log-probabilities"
 
+# What `renormalise=` may say.
+AUTO = "auto"
+ALWAYS = "always"
+NEVER = "never"
+
+# A row's total counts as whole within this. One printed digit can put a single row further off.
+_NEARLY = 0.02
+_MOST_ROUNDING = 0.25
+# Scores that lack a part are known by the totals that pile up at 1: so many, and such a share.
+_FEWEST_WHOLE = 10
+_LEAST_SHARE_WHOLE = 0.05
+_LARGEST_TOTAL = 1.05
+
 
 def probability_scale(scores: Cells) -> str | None:
-    """Return what the scores are the library's part of: PROBABILITIES, LOG_PROBABILITIES or None.
+    """Return PROBABILITIES or LOG_PROBABILITIES if the scores are shown to be such, or else None.
 
-    The row with the largest sum decides, as it has the least of the confusers in it.
+    `scores` include the confusers' own columns, if the user gave them. Probabilities may be in
+    percent.
     """
     with np.errstate(over="ignore", under="ignore"):
-        for scale, shares in ((PROBABILITIES, scores), (LOG_PROBABILITIES, np.exp(scores))):
-            largest_sum = shares.sum(axis=1).max(initial=0)
-            # The upper limits allow for rounding to one printed digit.
-            are_fractions = 0.5 <= largest_sum <= 1.25
-            are_percentages = scale == PROBABILITIES and 50 <= largest_sum <= 102
-            if (shares >= 0).all() and (are_fractions or are_percentages):
+        readings = [
+            (PROBABILITIES, scores),
+            (PROBABILITIES, scores / 100),
+            (LOG_PROBABILITIES, np.exp(scores)),
+        ]
+        for scale, shares in readings:
+            if len(shares) and (shares >= 0).all() and _are_parts_of_one(shares.sum(axis=1)):
                 return scale
     return None
+
+
+def _are_parts_of_one(totals: Cells) -> bool:
+    """Return whether the rows all add up to 1, or else many do and none to more."""
+    if np.abs(totals - 1).max() <= _MOST_ROUNDING and abs(totals.mean() - 1) <= _NEARLY:
+        return True
+    whole = np.count_nonzero(np.abs(totals - 1) <= _NEARLY)
+    are_many = whole >= max(_FEWEST_WHOLE, _LEAST_SHARE_WHOLE * len(totals))
+    return bool(are_many and totals.max() <= _LARGEST_TOTAL)
+
+
+def stated_scale(scores: Cells, name: str) -> str:
+    """Return the scale of a system that the user says to renormalise, from its scores' sign."""
+    if (scores >= 0).all():
+        return PROBABILITIES
+    if (scores <= 0).all():
+        return LOG_PROBABILITIES
+    raise InputError(
+        f"`renormalise=` {ALWAYS} needs probabilities or their logarithms, but {name!r} has scores "
+        f"of both signs. Leave it on {AUTO}."
+    )
 
 
 def renormalised(scores: Cells, scale: str | None) -> Cells:

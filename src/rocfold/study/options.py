@@ -333,6 +333,18 @@ class Options(TypedDict, total=False):
             shapes_family=True,
         ),
     ]
+    renormalise: Annotated[
+        str,
+        Option(
+            Topic.GOAL,
+            Spelling.TEXT,
+            "WHEN",
+            "With confusers, make the other scores add up to 1 again: auto, always or never.",
+            read=parsers.renormalise,
+            default="auto",
+            shapes_family=True,
+        ),
+    ]
     effort: Annotated[
         float | None,
         Option(

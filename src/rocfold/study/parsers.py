@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from rocfold.core.aliases import PathLike
-from rocfold.core.arguments import confidence_level, whole_number
+from rocfold.core.arguments import confidence_level, one_of, whole_number
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, as_labels, plain_label
 from rocfold.inputs.matrices import CostMatrix, read_matrix
+from rocfold.inputs.renormalising import ALWAYS, AUTO, NEVER
 from rocfold.manifold.functionals import RocFunctional, roc_functional
 
 _DEFAULT_FOLDS = 5
@@ -66,6 +67,11 @@ def system_labels(value: object) -> dict[str, tuple[Label, ...]]:
     if any(len(of_system) < 2 for of_system in by_name.values()):
         raise InputError("`system_labels=` must give each system at least two labels, as NAME=a,b.")
     return by_name
+
+
+def renormalise(value: object) -> str:
+    """Return when the scores that are left without the confusers' are made to add up to 1."""
+    return AUTO if value is None else one_of("`renormalise=`", value, (AUTO, ALWAYS, NEVER))
 
 
 def costs(value: object) -> CostMatrix | PathLike | None:

@@ -13,11 +13,12 @@ from rocfold.families.registry import FamilyType
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
 from rocfold.inputs.lookup import column_names, load_columns, locate, refuse_missing
-from rocfold.inputs.renormalising import probability_scale
+from rocfold.inputs.renormalising import AUTO
 from rocfold.inputs.score_tables import find_systems, pick_systems, refuse_too_many
 from rocfold.inputs.system_forms import Reading, source_of, source_of_column
 from rocfold.inputs.tables import Table, as_table
 from rocfold.inputs.truth import DROP_ADVICE
+from rocfold.study.confuser_scores import refuse_unused_renormalise, scale_to_renormalise
 from rocfold.study.data import Data
 from rocfold.study.prototypes import as_prototype, system_of
 from rocfold.study.settings import Settings
@@ -25,10 +26,14 @@ from rocfold.study.settings import Settings
 
 @dataclass(frozen=True)
 class LocatedSystem:
-    """A system and its columns. A family that was passed in place of scores has none."""
+    """A system and its columns. A family that was passed in place of scores has none.
+
+    `origin` is the table or array that they are in, which may hold the confusers' columns too.
+    """
 
     source: Source
     columns: list[Column]
+    origin: object = None
 
 
 def reading_for(
@@ -70,10 +75,15 @@ def read_systems(
     sources = _with_directions([system.source for system in located], options.lower)
     allows_missing = settings.events.drops_rows or (keeps_gaps and len(located) > 1)
     systems = []
+    refuse_unused_renormalise(options.renormalise, sources)
     for source, system in zip(sources, located):
         prototype = as_prototype(data.by_name.get(source.name))
         if prototype is None:
-            systems.append(load_system(source, system.columns, events, allows_missing))
+            systems.append(
+                load_system(
+                    replace(system, source=source), events, allows_missing, options.renormalise
+                )
+            )
         else:
             systems.append(system_of(prototype, source, events))
     refuse_unused_order(settings.events.order, systems)
@@ -88,7 +98,7 @@ def _locate_in_table(
     else:
         selection = find_systems(table, taken, reading)
     located = [
-        LocatedSystem(source, [table[name] for name in source.columns])
+        LocatedSystem(source, [table[name] for name in source.columns], table)
         for source in selection.sources
     ]
     return located, selection.left
@@ -117,11 +127,11 @@ def locate_system(name: str, scores: object, reading: Reading) -> LocatedSystem:
     table = as_table(scores, where)
     if table is not None:
         source = _source_in(table, name, reading)
-        return LocatedSystem(source, [table[column] for column in source.columns])
+        return LocatedSystem(source, [table[column] for column in source.columns], table)
     cells = as_cells(scores, where)
     if cells.ndim == 2 and cells.shape[1] > 1:
         source = source_of(name, CLASS_SCORES, (), reading.for_system(name))
-        return LocatedSystem(source, locate(source, cells, where).columns)
+        return LocatedSystem(source, locate(source, cells, where).columns, cells)
     column = ArrayColumn(cells, where)
     return LocatedSystem(source_of_column(name, column, (), reading), [column])
 
@@ -138,15 +148,17 @@ def _source_in(table: Table, name: str, reading: Reading) -> Source:
 
 
 def load_system(
-    source: Source, columns: list[Column], events: Events, drop_missing: bool
+    located: LocatedSystem, events: Events, drop_missing: bool, renormalise: str = AUTO
 ) -> System:
     """Return the system's outputs for these events. Missing ones are an error unless dropped."""
+    source = located.source
+    columns = located.columns
     system = load_columns(source, columns)
     events.require_length(len(system), columns[0].where)
     if not drop_missing:
         refuse_missing(system, columns, DROP_ADVICE)
     # With confusers, probabilities must add up to 1 again without the confusers' columns.
-    scale = probability_scale(system.values[~system.missing]) if source.all_classes else None
+    scale = scale_to_renormalise(system, located.origin, renormalise)
     if scale is None:
         return system
     return load_columns(replace(source, renormalise=scale), columns)

@@ -50,6 +50,7 @@ class SystemOptions:
     system_labels: dict[str, tuple[Label, ...]]
     lower: bool | list[object]
     family: FamilyType
+    renormalise: str
 
 
 @dataclass(frozen=True, eq=False)
