@@ -214,7 +214,7 @@ def test_a_recommendation_in_the_browser(open_report):
     ("classes", "names", "options", "words"),
     [
         (2, "a", {"limits": {"fpr": 0.104}, "mixture": True}, "as a random mixture</h1>"),
-        (2, "a", {"limits": {"fpr": 0.3}, "guarantee": 0.9}, "Guaranteed on new events"),
+        (2, "a", {"limits": {"fpr": 0.3}, "guarantee": 0.9}, "is guaranteed on new events"),
         (2, "ab", {"test": scored(2, seed=1)}, "on test events"),
         (2, "a", {"reject": True, "limits": {"correct-given-declared": 0.9}}, "declared, of"),
         (3, "a", {"confusers": [2]}, "confuser 2 accepted"),

@@ -13,13 +13,14 @@ from rocfold.core.errors import InfeasibleError, InputError, listing, warn
 from rocfold.core.systems import System
 from rocfold.functionals.public import FunctionalLike
 from rocfold.goals.objective import Objective
-from rocfold.inference.held_out import joint_estimates
+from rocfold.inference.held_out import held_out, joint_estimates
 from rocfold.inference.paired import JointEstimates, holm
 from rocfold.inference.sizes import is_large_sample
 from rocfold.learning.best_of import BestOf
 from rocfold.learning.cross_validation import cross_validate
 from rocfold.learning.dataset import Dataset
 from rocfold.manifold.summaries import Summary
+from rocfold.points.figures import breaches
 from rocfold.results import warning_signs
 from rocfold.results.comparison import Comparison, PairTest
 from rocfold.runtime.threads import run_each
@@ -153,6 +154,11 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
                 f"{name!r} does not meet the limits in every fold, so its value "
                 "cannot be compared. Ease the limits, or leave it out with `system=`."
             )
+        if goal.limits:
+            figures = held_out(data.events, system.decided, Objective(goal, data.events), goal.seed)
+            broken = breaches(figures.limits)
+            if broken:
+                warn(f"{name}: on held-out events the policy breaks {broken}, which flatters it.")
         decided.append(system.decided)
     return joint_estimates(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
 

@@ -1,5 +1,6 @@
 """The figures that go with an operating point: estimates, limits and declarations."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,12 @@ def limit_result(
     """Return a limit together with a policy's value for it."""
     functional = limit.functional
     return LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
+
+
+def breaches(limits: Iterable[LimitResult]) -> str:
+    """Return the limits that are broken, each with its value, or nothing if none is."""
+    broken = [limit for limit in limits if limit.status == BROKEN]
+    return " and ".join(f"{limit} ({limit.value:.3g})" for limit in broken)
 
 
 @dataclass(frozen=True)

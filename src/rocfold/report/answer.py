@@ -8,6 +8,7 @@ import numpy as np
 from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import BROKEN, MET
 from rocfold.points.operating_point import OperatingPoint
+from rocfold.report import sections
 from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording, few
 from rocfold.results.base import Result, origin_of
@@ -102,7 +103,13 @@ def errors_in_words(
     else:
         lines.append("No error was seen.")
     where = "on these events" if point.held_out is None else "on new events"
+    guarantee = sections.guarantee_of(point)
     for limit in figures.limits:
+        if guarantee and limit.status != BROKEN:
+            lines.append(
+                f"The limit {limit} is guaranteed {guarantee}: it measures {limit.value:.3g}."
+            )
+            continue
         status = {MET: "is met", BROKEN: "is broken"}.get(limit.status, "may or may not hold")
         lines.append(f"The limit {limit} {status} {where}: it measures {limit.value:.3g}.")
     return lines

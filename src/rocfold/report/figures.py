@@ -12,6 +12,7 @@ from rocfold.families.fitted.family import FittedFamily
 from rocfold.families.public import Family, bare_family
 from rocfold.goals.objective import Objective
 from rocfold.inference.bands import band_of
+from rocfold.inference.held_out import keeps_limits
 from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.roc import bare_curve
 from rocfold.points.operating_point import OperatingPoint
@@ -255,7 +256,11 @@ def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
         ax.plot(values, rows, "o", color=BLUE, label="held out, with its 95% interval")
     tuned = [point.value for point in points.values()]
     ax.plot(tuned, rows, "x", color=INK, label="on the events used for tuning")
-    ax.set_yticks(rows, list(map(plain, points)))
+    names = [
+        name if keeps_limits(point) else f"{name} (breaks a limit)"
+        for name, point in points.items()
+    ]
+    ax.set_yticks(rows, list(map(plain, names)))
     better = "lower" if result.functional.direction == "min" else "higher"
     ax.set(ylim=(len(points) - 0.5, -0.5), xlabel=f"{plain(words.measure)} ({better} is better)")
     if words.is_error_rate:

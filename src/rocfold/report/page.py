@@ -1,5 +1,6 @@
 """The report: one HTML page that needs no network."""
 
+import functools
 import json
 from importlib import metadata
 from typing import TYPE_CHECKING
@@ -77,8 +78,9 @@ def _content(result: Result) -> dict[str, object]:
         "setting": sections.setting(result, words),
         "warnings": list(map(with_flags, result.warnings)) if command else result.warnings,
         "others": _other_points(result, answer),
-        "limits": sections.limits(point) if point.limits else None,
-        "limit_notes": sections.limit_notes(point, words),
+        "limits_of": sections.limits,
+        "mixture_notes": sections.mixture_notes(point, words),
+        "confusions_of": functools.partial(sections.confusions, is_tested=result.tested),
         "costed": bare_functional(result.functional).takes_costs,
         "declarations": declarations,
         **evidence,

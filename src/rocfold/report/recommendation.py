@@ -4,11 +4,11 @@ import math
 
 from rocfold.core.errors import printable
 from rocfold.inference.held_out import keeps_limits, overstep
-from rocfold.points.figures import Estimate
+from rocfold.points.figures import Estimate, breaches
 from rocfold.policies.public import bare_policy
 from rocfold.report import sections
 from rocfold.report.answer import certainty, errors_in_words, is_no_better_than_constant
-from rocfold.report.summary import errors_to_expect, wrapped
+from rocfold.report.summary import confusions_text, wrapped
 from rocfold.report.text_table import TextTable
 from rocfold.report.words import Wording, few
 from rocfold.results.deployment import as_asked
@@ -25,7 +25,6 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
     answer = [f"{headline(result)}.", *errors_in_words(result, best, words, is_brief=True)]
     if result.verdict is not None:
         answer.append(f"Verdict: {result.verdict} — {verdict(result, words)}")
-    answer += sections.limit_notes(best, words)
     most = len(result.candidates) if with_details else _MOST_CANDIDATES_IN_BRIEF
     table = candidates_table(result, words, most, with_tuned=with_details)
     parts: list[object] = [
@@ -35,7 +34,7 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
         wrapped(sections.setting(result, words, with_columns=with_details)),
     ]
     if with_details:
-        parts += [f"Policy: {best.policy}", errors_to_expect(best)]
+        parts += [f"Policy: {best.policy}", confusions_text(best, result.tested)]
         if best.limits:
             parts.append(sections.limits(best))
         if best.declarations is not None:
@@ -124,7 +123,8 @@ def _remarks(result: Recommendation, name: str) -> list[str]:
     if point.guaranteed is False:
         remarks.append("not guaranteed")
     elif not keeps_limits(point):
-        remarks.append("breaks a limit")
+        held_out = () if point.held_out is None else point.held_out.limits
+        remarks.append(f"breaks {breaches(held_out) or breaches(point.limits)}")
     elif overstep(point) > overstep(result.best):
         remarks.append("further beyond a limit" if overstep(result.best) else "beyond a limit")
     return remarks

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rocfold.core.confusion import axes_of
+from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
-from rocfold.points.figures import Declarations
+from rocfold.points.figures import BROKEN, Declarations, breaches
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.report.text_table import TextTable, limit_cells
+from rocfold.policies.public import bare_policy
+from rocfold.report.stars import star, starred_values
+from rocfold.report.text_table import TextTable, confusion_table, limit_cells
 from rocfold.report.words import Wording, few
 from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import leading_points
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion, fusion_name
 from rocfold.results.recommendation import Recommendation
@@ -38,8 +41,21 @@ def setting(result: Result, words: Wording, with_columns: bool = True) -> list[s
     if result.left:
         left = [f"{name or '(unnamed)'} ({why})" for name, why in result.left.items()]
         lines.append(f"Columns left: {few(left)}")
+    renormalised = _renormalised(result)
+    if renormalised:
+        lines.append(
+            f"Renormalised to add up to 1 without the confusers' scores: {few(renormalised)}. "
+            "To keep them as given, set renormalise to never."
+        )
     lines += _dropped_rows(result)
     return lines
+
+
+def _renormalised(result: Result) -> list[str]:
+    """Return the names of the systems whose scores were made to add up to 1."""
+    points = leading_points(result, most=len(origin_of(result).families))
+    sources = [source for point in points.values() for source in bare_policy(point.policy).inputs]
+    return list(dict.fromkeys(source.name for source in sources if source.renormalise))
 
 
 def _columns_read(result: Result) -> dict[str, tuple[str, ...]]:
@@ -120,8 +136,11 @@ def _baseline(baseline: Baseline | None, words: Wording) -> str:
 def _figures(point: OperatingPoint, words: Wording) -> list[str]:
     held_out = ["", ""]
     if point.held_out is not None:
-        held_out = [words.value(point.held_out.value), words.interval(point.held_out)]
-    return [words.value(point.value), *held_out, words.search(point)]
+        held_out = [
+            words.value(point.held_out.value) + star(point.held_out.limits),
+            words.interval(point.held_out),
+        ]
+    return [words.value(point.value) + star(point.limits), *held_out, words.search(point)]
 
 
 def systems_note(result: Evaluation, words: Wording) -> str:
@@ -135,8 +154,11 @@ def systems_note(result: Evaluation, words: Wording) -> str:
         notes.append("Argmax and the least-cost rule are untuned.")
     elif argmaxes:
         notes.append("Argmax is the untuned policy.")
-    if not all(baseline.feasible for baseline in (constant, *argmaxes)):
-        notes.append("A * breaks a limit.")
+    starred = list(starred_values(result))
+    if starred:
+        notes.append(f"A * breaks a limit: {few(starred, _MOST_SYSTEMS_LISTED)}.")
+    if origin.goal.chooses_before_testing and len(result.systems) > 1:
+        notes.append("The order was settled without the events that test the guarantee.")
     notes += dict.fromkeys(family.note for family in origin.family_types.values() if family.note)
     volumes = [system.vus for system in listed if system.vus is not None]
     if volumes:
@@ -193,7 +215,11 @@ def fusion_notes(result: Fusion, words: Wording) -> list[str]:
     if result.score_level is not None:
         value = words.value(result.score_level.value)
         interval = words.interval(result.score_level)
-        lines.append(f"A linear fusion of the scores themselves has {value} held out ({interval}).")
+        broken = breaches(result.score_level.limits)
+        but = f", but breaks {broken}" if broken else ""
+        lines.append(
+            f"A linear fusion of the scores themselves has {value} held out ({interval}){but}."
+        )
     correlations = [
         f"{label} {correlation:.2f}"
         for label, correlation in result.dependence.correlation.items()
@@ -215,6 +241,9 @@ def limits(point: OperatingPoint) -> TextTable:
         held_out = ["", "", ""]
         if point.held_out is not None:
             held_out = limit_cells(point.held_out.limits[index])
+            if point.guaranteed and point.held_out.limits[index].status != BROKEN:
+                # The guarantee is the one statement on new events; this test would be a second.
+                held_out[-1] = ""
         rows.append([str(limit), f"{limit.value:.4g}", *held_out])
     return TextTable(
         ["limit", "tuned", "held out", "95% interval", "held-out status"], rows, (0, 4)
@@ -242,14 +271,43 @@ def _declared_shares(declared: Declarations) -> list[str]:
     return ["undefined" if np.isnan(share) else f"{share:.1%}" for share in shares]
 
 
-def limit_notes(point: OperatingPoint, words: Wording) -> list[str]:
-    """Return the lines on a guarantee, and on a random mixture that differs from the point."""
-    notes = []
-    confidence = (point.policy.tuned_for or {}).get("guarantee")
-    if confidence:
-        notes.append(f"Guaranteed on new events, with confidence {confidence:g}.")
+def guarantee_of(point: OperatingPoint) -> str | None:
+    """Return the words that end a sentence on a guaranteed limit, or None without a guarantee."""
+    tuned_for = point.policy.tuned_for or {}
+    confidence = tuned_for.get("guarantee")
+    if not confidence:
+        return None
+    words = f"on new events, with confidence {confidence:g}"
+    if tuned_for.get("guarantee_over") == "groups":
+        words += ", for the mean of the groups' own rates"
+    return words
+
+
+def mixture_notes(point: OperatingPoint, words: Wording) -> list[str]:
+    """Return a note on a random mixture, with its own confusion, if it differs from the point."""
     mixture = point.mixture
-    if mixture is not None and (not point.feasible or abs(mixture.value - point.value) > 1e-9):
-        value = f"{words.value(mixture.value)} ({words.search(mixture)})"
-        notes.append(f"A random mixture meets the limits at {value}: {mixture.policy}")
-    return notes
+    if mixture is None or (point.feasible and abs(mixture.value - point.value) <= 1e-9):
+        return []
+    value = f"{words.value(mixture.value)} ({words.search(mixture)})"
+    return [
+        f"A random mixture meets the limits at {value}: {mixture.policy}\n"
+        f"Its expected confusion on these events:\n{confusion_table(mixture.confusion)}"
+    ]
+
+
+def confusions(point: OperatingPoint, is_tested: bool | None) -> dict[str, Confusion]:
+    """Return, by title, the policy's own confusion and any held-out one.
+
+    `is_tested` says whether that is from test events, and not from folds. None is not knowing.
+    """
+    if point.held_out is None:
+        return {"Confusion on these events": point.confusion}
+    held_out = "Held-out confusion"
+    if is_tested:
+        held_out += ", of this policy on the test events"
+    elif is_tested is not None:
+        held_out += ", pooling the policies that were tuned in the folds"
+    return {
+        "This policy's own confusion, on the events that tuned it": point.confusion,
+        held_out: point.held_out.confusion,
+    }

@@ -25,9 +25,9 @@ def summary_text(result: Evaluation) -> str:
     ]
     if isinstance(result, Fusion) and len(result.rules) > 1:
         parts.append(sections.rules(result, words))
-    parts += [f"{_title_of_best(result)}: {best.policy}", errors_to_expect(best)]
+    parts += [f"{_title_of_best(result)}: {best.policy}", confusions_text(best, result.tested)]
     if best.limits:
-        parts += [sections.limits(best), *sections.limit_notes(best, words)]
+        parts += [_limits_text(best), *sections.mixture_notes(best, words)]
     if best.declarations is not None:
         parts.append(sections.declarations(best, best.declarations))
     if isinstance(result, Fusion):
@@ -54,9 +54,9 @@ def point_text(point: OperatingPoint) -> str:
     lines: list[object] = [f"{name} {point.value:.4g} ({_search_ending(point)}): {point.policy}"]
     if point.held_out is not None:
         lines.append(f"Held out: {repr(point.held_out).strip('<>')}")
-    lines.append(errors_to_expect(point))
+    lines.append(confusions_text(point, is_tested=None))
     if point.limits:
-        lines.append(sections.limits(point))
+        lines.append(_limits_text(point))
     return printable("\n".join(map(str, lines)))
 
 
@@ -76,7 +76,12 @@ def wrapped(paragraphs: Iterable[str]) -> str:
     )
 
 
-def errors_to_expect(point: OperatingPoint) -> str:
-    """Return the point's confusion under a title: the held-out one, if it has one."""
-    title = "Confusion on these events" if point.held_out is None else "Held-out confusion"
-    return f"{title}:\n{confusion_table((point.held_out or point).confusion)}"
+def confusions_text(point: OperatingPoint, is_tested: bool | None) -> str:
+    """Return the policy's own confusion and any held-out one, each under its title."""
+    confusions = sections.confusions(point, is_tested)
+    return "\n\n".join(f"{title}:\n{confusion_table(one)}" for title, one in confusions.items())
+
+
+def _limits_text(point: OperatingPoint) -> str:
+    guarantee = sections.guarantee_of(point)
+    return f"{sections.limits(point)}" + (f"\nGuaranteed {guarantee}." if guarantee else "")

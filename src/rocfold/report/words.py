@@ -8,6 +8,7 @@ from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.public import bare_functional
+from rocfold.inference.held_out import keeps_limits
 from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result, origin_of
@@ -92,10 +93,29 @@ class Wording:
                 f"no single system meets the limits, and the held-out gain in {name} is {amount}."
             )
         finding = "fusion hurts" if result.verdict == "worse" else "fusion is not shown to help"
+        rival = result.ranking[0]
+        finding = f"{finding}, with a held-out gain on {rival} in {name} of {amount}"
+        luckier = _best_held_out(result)
+        if luckier == rival:
+            return f"{finding}, so keep {rival} alone."
         return (
-            f"{finding}, with a held-out gain in {name} of {amount}, "
-            f"so keep {result.ranking[0]} alone."
+            f"{finding}, so keep one system alone: {rival} is the best as tuned, although "
+            f"{luckier} did better held out, which may be luck."
         )
+
+
+def _best_held_out(result: Fusion) -> str:
+    """Return the system with the best held-out value within the limits; of equals, the first."""
+    sign = bare_functional(result.functional).sign
+    best = result.ranking[0]
+    for name in result.ranking[1:]:
+        system = result.systems[name]
+        leader = result.systems[best].held_out
+        if leader is None or system.held_out is None or not keeps_limits(system):
+            continue
+        if sign * system.held_out.value < sign * leader.value:
+            best = name
+    return best
 
 
 def _measure_name(functional: BareFunctional) -> str:

@@ -18,7 +18,7 @@ from rocfold.families.system import AnySystemFamily
 from rocfold.functionals.base import BareFunctional
 from rocfold.goals.goal import Goal
 from rocfold.manifold.summaries import Summary
-from rocfold.points.figures import BROKEN
+from rocfold.points.figures import breaches
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.systems import SystemResult
 
@@ -156,9 +156,9 @@ def _leak_note(system: System) -> str | None:
     if system.values.min() < 0 < system.values.max():
         return None
     return (
-        f"{source.name}: the scores were not recognised as probabilities or natural logarithms of "
-        "them, so they were not renormalised. If each row had a fixed total, what is left of it "
-        "gives away the confusers' own score."
+        f"{source.name}: the scores were not renormalised. If each row had a fixed total, as "
+        "probabilities do, what is left of it gives away the confusers' own score; then set "
+        "`renormalise=` to always."
     )
 
 
@@ -193,14 +193,10 @@ def _broken_limit_note(name: str, point: OperatingPoint) -> str | None:
     """Warn if a limit that is met on the tuning events is broken on the held-out ones."""
     if point.held_out is None or not point.feasible:
         return None
-    broken = [
-        f"{limit} ({limit.value:.3g})" for limit in point.held_out.limits if limit.status == BROKEN
-    ]
+    broken = breaches(point.held_out.limits)
     if not broken:
         return None
-    return (
-        f"{name}: on held-out events the policy breaks {' and '.join(broken)}. Tighten the limit."
-    )
+    return f"{name}: on held-out events the policy breaks {broken}. Tighten the limit."
 
 
 def _abandoned_note(name: str, point: OperatingPoint) -> str | None:
