@@ -19,10 +19,8 @@ MANY_SYSTEMS = 10
 @functools.cache
 def true_area(world):
     population = world.population()
-    if world.gives_probabilities:
-        area = rf.hand_till
-    else:
-        area = rf.auc if world.classes == 2 else rf.vus
+    of_one_score = rf.auc if world.classes == 2 else rf.vus
+    area = rf.hand_till if world.gives_probabilities else of_one_score
     return float(area(population.truth, population.scores, weights=population.weights))
 
 
@@ -182,4 +180,5 @@ def crossed(checks, low, high):
     ]
 
 
-PROMISES = crossed(INTERVALS, LEAST_COVERAGE, 1) + crossed(TESTS, 0, MOST_ERRORS)
+INTERVAL_PROMISES = crossed(INTERVALS, LEAST_COVERAGE, 1)
+TEST_PROMISES = crossed(TESTS, 0, MOST_ERRORS)

@@ -49,3 +49,33 @@ def covers(interval, value):
     if np.isnan(low):
         return Outcome(None)
     return Outcome(bool(low <= value <= high), high - low)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The `share` in which a promise's event occurred, of the trials that could be `judged`."""
+
+    promise: Promise
+    trials: int
+    judged: int
+    share: float
+    median_size: float
+
+    @staticmethod
+    def of(promise, found):
+        occurred = [outcome.occurred for outcome in found if outcome.occurred is not None]
+        sizes = [outcome.size for outcome in found if not np.isnan(outcome.size)]
+        return Measurement(
+            promise=promise,
+            trials=len(found),
+            judged=len(occurred),
+            share=float(np.mean(occurred)) if occurred else np.nan,
+            median_size=float(np.median(sizes)) if sizes else np.nan,
+        )
+
+    @property
+    def is_missed(self):
+        """Whether the share is off target. Mostly giving no figure does not keep a promise."""
+        return (
+            self.judged < self.trials / 2 or not self.promise.low <= self.share <= self.promise.high
+        )

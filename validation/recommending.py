@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 import rocfold as rf
-from validation.promise import Promise
+from validation.promise import Outcome, Promise, covers
 from validation.trials import PAIR, TRIPLE, draw
 
 # A policy's true cost is taken from so many fresh events.
@@ -42,8 +42,7 @@ def held_out_covers(world, events, rng):
     best = rf.recommend(truth, systems, rng=rng, **options).best
     new_truth, new_systems, _ = world(FRESH_EVENTS, rng)
     costs = options.get("costs", 1 - np.eye(truth.max() + 1))
-    low, high = best.held_out.interval
-    return low <= costs[new_truth, best.policy.predict(new_systems)].mean() <= high
+    return covers(best.held_out.interval, costs[new_truth, best.policy.predict(new_systems)].mean())
 
 
 def useless_second_is_better(kind, classes, events, rng):
@@ -70,26 +69,14 @@ def useful_second_is_better(rng):
     return rf.recommend(truth, systems, rng=rng).verdict == "better"
 
 
-def guarantee_fails(rng):
-    truth, systems, _ = two_detectors(1000, rng)
-    try:
-        result = rf.recommend(truth, systems, limits={"fpr": 0.05}, guarantee=0.95, folds=0)
-    except rf.InfeasibleError:
-        return False
-    negatives = {name: rng.normal(size=FRESH_EVENTS) for name in systems}
-    return result.best.policy.predict(negatives).mean() > 0.05
-
-
 def guaranteed_interval_covers(rng):
     truth, systems, _ = two_detectors(600, rng)
     try:
         best = rf.recommend(truth, systems, limits={"fpr": 0.06}, guarantee=0.9, rng=rng).best
     except rf.InfeasibleError:
-        # No policy was given, so no interval can miss.
-        return True
+        return Outcome(None)
     positives = {name: PAIR.means[1] + rng.normal(size=FRESH_EVENTS) for name in systems}
-    low, high = best.held_out.interval
-    return low <= best.policy.predict(positives).mean() <= high
+    return covers(best.held_out.interval, best.policy.predict(positives).mean())
 
 
 def _promises():
@@ -112,7 +99,6 @@ def _promises():
     # This interval is stretched to hold two others, so it may rightly cover more.
     title = "held-out interval covers, under a guarantee, 600 events"
     yield promise(title, partial(guaranteed_interval_covers), 0.92, 1)
-    yield promise("95% guarantee fails", partial(guarantee_fails), 0, 0.05)
     yield promise("better, two independent detectors", partial(useful_second_is_better), 0.4, 1)
     for classes, events in ((2, 100), (2, 2000), (3, 400)):
         for kind in ("noise", "a copy", "a noisy copy"):

@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
+from scipy.special import expit, logit
 from scipy.stats import norm
 
 import rocfold as rf
-from validation.promise import Promise
+from validation.promise import Outcome, Promise, covers
 
 PAIR = rf.GaussianModel([0, 1.5])
 WEAK_PAIR = rf.GaussianModel([0, 1])
@@ -28,35 +29,30 @@ def draw(model, events, rng, grouped=False):
 def auc_covered(auc, grouped, rng):
     model = rf.GaussianModel([0, 2**0.5 * norm.ppf(auc)])
     truth, scores, group = draw(model, 200 * PER_GROUP**grouped, rng, grouped)
-    low, high = rf.auc_interval(truth, scores, group=group)
-    return low <= auc <= high
+    return covers(rf.auc_interval(truth, scores, group=group), auc)
+
+
+def auc_interval_is_much_wider(auc, grouped, rng):
+    """The size is its width over that of the logit interval with DeLong's variance alone."""
+    model = rf.GaussianModel([0, 2**0.5 * norm.ppf(auc)])
+    truth, scores, group = draw(model, 200 * PER_GROUP**grouped, rng, grouped)
+    seen = rf.auc(truth, scores)
+    margin = seen - rf.auc_interval(truth, scores, group=group, method="delong-wald")[0]
+    plain = expit(logit(seen) + np.array([-1, 1]) * margin / (seen * (1 - seen)))
+    ratio = np.ptp(rf.auc_interval(truth, scores, group=group)) / np.ptp(plain)
+    return Outcome(bool(ratio > 1.15), ratio)
 
 
 def vus_covered(grouped, rng):
     truth, scores, group = draw(TRIPLE, 300 * PER_GROUP**grouped, rng, grouped)
-    low, high = rf.evaluate(truth, scores, order=[0, 1, 2], group=group, folds=0).best.vus_interval
-    return low <= TRIPLE_VUS <= high
-
-
-def band_covers(grouped, rng):
-    truth, scores, group = draw(PAIR, 200, rng, grouped)
-    band = rf.roc(truth, scores, group=group).band()
-    true = norm.sf(norm.isf(band.fpr) - PAIR.means[1])
-    return ((band.low <= true) & (true <= band.high)).all()
-
-
-def errors_covered(grouped, rng):
-    truth, scores, group = draw(TRIPLE, 300, rng, grouped)
-    low, high = rf.error_intervals(truth, np.digitize(scores, [0.5, 1.5]), group=group)
-    true = TRIPLE.confusion([0.5, 1.5]).errors
-    return ((low <= true) & (true <= high)).all()
+    best = rf.evaluate(truth, scores, order=[0, 1, 2], group=group, folds=0).best
+    return covers(best.vus_interval, TRIPLE_VUS)
 
 
 def held_out_covers(events, grouped, rng):
     truth, scores, group = draw(PAIR, events, rng, grouped)
     best = rf.evaluate(truth, scores, group=group, rng=rng).best
-    low, high = best.held_out.interval
-    return low <= rf.functional("risk")(PAIR.confusion(best.policy)) <= high
+    return covers(best.held_out.interval, rf.functional("risk")(PAIR.confusion(best.policy)))
 
 
 def best_of_many_covers(shared_noise, rng):
@@ -66,8 +62,8 @@ def best_of_many_covers(shared_noise, rng):
     noise = noise + (1 - shared_noise) ** 0.5 * rng.normal(size=(20, 100))
     systems = {f"s{index}": WEAK_PAIR.means[truth] + row for index, row in enumerate(noise)}
     best = rf.evaluate(truth, systems, rng=rng).best
-    low, high = best.held_out.interval
-    return low <= rf.functional("risk")(WEAK_PAIR.confusion(best.policy.threshold)) <= high
+    error = rf.functional("risk")(WEAK_PAIR.confusion(best.policy.threshold))
+    return covers(best.held_out.interval, error)
 
 
 def useless_second_is_better(kind, classes, events, rng):
@@ -85,41 +81,22 @@ def useful_second_is_better(halves, rng):
     return rf.fuse(truth, systems, rng=rng).verdict == "better"
 
 
-def guarantee_fails(kind, rng):
-    options = {"guarantee": 0.95, "folds": 0}
-    try:
-        if kind == "a fusion":
-            (truth, a, _), (_, b, _) = draw(PAIR, 600, rng), draw(PAIR, 600, rng)
-            policy = rf.fuse(
-                truth, {"a": a, "b": b}, rules="or", limits={"fpr": 0.05}, **options
-            ).best.policy
-            return 1 - np.prod([norm.cdf(own.threshold) for own in policy.systems.values()]) > 0.05
-        model, events = (PAIR, 200) if kind == "a threshold" else (TRIPLE, 900)
-        truth, scores, _ = draw(model, events, rng)
-        limits, order = {(0, 1): 0.05}, range(len(model.means))
-        best = rf.evaluate(truth, scores, "risk", order=order, limits=limits, **options).best
-        return model.confusion(best.policy).rates[0, 1] > 0.05
-    except rf.InfeasibleError:
-        return False
-
-
 def _promises():
     for grouped, note in ((False, ""), (True, ", grouped")):
         for auc in (0.6, 0.8, 0.95):
             yield Promise(
                 f"AUC interval covers {auc}{note}", partial(auc_covered, auc, grouped), 0.93, 0.97
             )
+            # Under half of the trials means that the median is at most 15% wider.
+            title = f"AUC interval is over 15% wider than DeLong's, {auc}{note}"
+            yield Promise(title, partial(auc_interval_is_much_wider, auc, grouped), 0, 0.5)
         yield Promise(f"VUS interval covers{note}", partial(vus_covered, grouped), 0.93, 0.97)
-        yield Promise(f"ROC band covers{note}", partial(band_covers, grouped), 0.94, 1)
-        yield Promise(f"all six errors covered{note}", partial(errors_covered, grouped), 0.94, 1)
         for events in (100, 400):
             title = f"held-out interval covers, {events} events{note}"
             yield Promise(title, partial(held_out_covers, events, grouped), 0.92, 0.98)
     for shared_noise, note in ((0, "independent"), (0.5, "correlated")):
         title = f"held-out interval covers, best of 20 {note} systems"
         yield Promise(title, partial(best_of_many_covers, shared_noise), 0.92, 0.98)
-    for kind in ("a threshold", "three classes", "a fusion"):
-        yield Promise(f"95% guarantee fails, {kind}", partial(guarantee_fails, kind), 0, 0.05)
     yield Promise(
         "better, two independent detectors", partial(useful_second_is_better, False), 0.4, 1
     )

@@ -1,0 +1,12 @@
+"""Every promise, under the heading that it has in the manual."""
+
+from validation import crossing, guarantees, monitoring, recommending, trials
+
+SECTIONS = {
+    "Intervals": crossing.INTERVAL_PROMISES,
+    "Tests and verdicts": crossing.TEST_PROMISES,
+    "Guarantees": guarantees.PROMISES,
+    "Drift": monitoring.PROMISES,
+    "Balanced classes": trials.PROMISES,
+    "Recommend": recommending.PROMISES,
+}
