@@ -18,6 +18,7 @@ from rocfold.manifold.functionals import ROC_FUNCTIONALS
 from rocfold.sklearn import FusedClassifier, TunedClassifier, scorer
 from samples import (
     ABANDONS,
+    FEW_TO_RESAMPLE,
     allows,
 )
 from test_surface import results
@@ -100,6 +101,7 @@ def test_families_without_scores():
     assert_family_survives(rf.Family.from_confusions([[[5, 1], [2, 4]], [[6, 0], [4, 2]]]))
 
 
+@allows(FEW_TO_RESAMPLE)
 def test_every_kind_of_object_in_the_public_surface():
     objects, _ = results()
     for name, value in objects.items():

@@ -14,6 +14,7 @@ from rocfold.cli.main import app
 from rocfold.study.options import Options
 from samples import (
     ABANDONS,
+    FEW_TO_RESAMPLE,
     ROOT,
     allows,
     frame,
@@ -175,7 +176,7 @@ def surface():
     return sorted(lines)
 
 
-@allows(ABANDONS)
+@allows(ABANDONS, FEW_TO_RESAMPLE)
 def test_the_surface_is_the_released_one():
     pinned, found = set(SURFACE.read_text().splitlines()), set(surface())
     assert sorted(pinned - found) == [], "a release promised these"

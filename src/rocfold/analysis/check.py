@@ -20,7 +20,7 @@ from rocfold.functionals.public import public_functional
 from rocfold.goals.goal import Goal, SavedGoal
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
-from rocfold.inference.rates import simultaneous_errors
+from rocfold.inference.rates import error_bounds
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.with_truth import drift_with_truth
@@ -191,7 +191,7 @@ def checked(
         **vars(figures),
         events=len(events),
         functional=public_functional(goal.functional),
-        error_intervals=simultaneous_errors(events, figures.confusion.counts, confidence),
+        error_intervals=error_bounds(events, decided, confidence),
         expected_value=tuning.expected_value,
         expected_rates=tuning.expected_rates,
         drift=drift,

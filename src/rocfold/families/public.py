@@ -216,6 +216,14 @@ def able_to_decide(family: AnyFamily, functional: BareFunctional | None) -> AnyF
     return family.with_extra_decisions(extra) if extra else family
 
 
+def best_value(family: Family, functional: FunctionalLike) -> float:
+    """Return `family.best(functional).value`, without the record that a deployed policy needs."""
+    bare = None if functional is None else bare_functional(functional)
+    able = able_to_decide(bare_family(family), bare)
+    objective = Objective(read_goal(bare, ()), able.events).checked()
+    return searched_point(able, able.search(objective), objective).value
+
+
 def best_point(family: AnyFamily, goal: Goal) -> OperatingPoint:
     """Return the family's best operating point, or raise an `InfeasibleError`."""
     objective = Objective(goal, family.events).checked()

@@ -12,7 +12,7 @@ from rocfold.core.arguments import confidence_level, read_seed, whole_number
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, warn
 from rocfold.core.events import Events
-from rocfold.families.public import Family
+from rocfold.families.public import Family, best_value
 from rocfold.functionals.public import Functional
 from rocfold.inference.folds import group_strata
 from rocfold.inference.paired import expanded_tail
@@ -113,7 +113,7 @@ def _read_statistic(statistic: object) -> Statistic:
     if is_roc_functional(statistic):
         return roc_functional(statistic)
     if statistic is None or isinstance(statistic, str | Functional):
-        return lambda family: family.best(statistic).value
+        return lambda family: best_value(family, statistic)
     if not callable(statistic):
         raise InputError(
             f"The statistic must be a functional, or a function of a family; got {statistic!r}."

@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints, Mask, rates_of
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.events import Events
-from rocfold.inference.sizes import class_sizes, effective_size, heavy_weight
-
-__all__ = ["class_sizes", "effective_size"]
+from rocfold.inference.sizes import heavy_weight
 
 # A number of events that is this small is zero but for rounding.
 _NO_EVENTS = 1e-9
@@ -151,17 +149,3 @@ def error_bounds(events: Events, decided: Ints, confidence: float) -> tuple[Floa
     tally = Tally.of_confusion(events, decided)
     risk = (1 - confidence) / (2 * wrong[events.totals > 0].sum())
     return tally.lower_bound(risk) * wrong, tally.upper_bound(risk) * wrong
-
-
-def simultaneous_errors(events: Events, counts: Floats, confidence: float) -> tuple[Floats, Floats]:
-    """Return lower and upper bounds on every error rate, which hold all at once.
-
-    By Bonferroni's inequality, the risk is shared among both sides of every measured error.
-    """
-    wrong = events.axes.wrong
-    rates = rates_of(counts)
-    sizes = class_sizes(events)[:, None]
-    risk = (1 - confidence) / (2 * wrong[events.totals > 0].sum())
-    low = 1 - upper_bound(1 - rates, sizes, risk)
-    high = upper_bound(rates, sizes, risk)
-    return low * wrong, high * wrong
