@@ -19,7 +19,14 @@ from validation.tables import tables
 from validation.worlds import HARD_WORLDS
 
 # Promises that are crossed with worlds are tried in these.
-QUICK_WORLDS = (None, "20 wide and 1,000, AUC 0.95", "3 groups and 100", "100 and 400, skewed")
+QUICK_WORLDS = (
+    None,
+    "20 wide and 1,000, AUC 0.95",
+    "3 groups and 100",
+    "10 wide and 200, skewed",
+    "100 and 400, skewed",
+    "200 and 100, stratified",
+)
 QUICK = [
     promise
     for promises in SECTIONS.values()

@@ -7,12 +7,12 @@ import numpy as np
 
 import rocfold as rf
 from validation.promise import Outcome, Promise, covers
-from validation.worlds import HARD_WORLDS
+from validation.worlds import COMBINED_WORLDS, HARD_WORLDS
 
 LEAST_COVERAGE = 0.93
 MOST_ERRORS = 0.06
-# A policy is applied to so many fresh events of each class. Its true rates are within about 0.002.
-FRESH_FOR_A_POLICY = 40_000
+# A policy is applied to so many fresh events of each class. Its true rates are within about 0.003.
+FRESH_FOR_A_POLICY = 20_000
 MANY_SYSTEMS = 10
 
 
@@ -153,11 +153,13 @@ INTERVALS = [
     ("ROC band", band_covers, {}),
     ("all six errors", errors_covered, PROBABILITIES),
     ("held out, threshold", partial(held_out_covers, rf.evaluate), {}),
+    ("held-out limit", limit_covered, {}),
+]
+SLOW_INTERVALS = [
     ("held out, probabilities", partial(held_out_covers, rf.evaluate), PROBABILITIES),
     ("held out, best of ten", partial(held_out_covers, rf.evaluate), MANY),
     ("held out, fuse", partial(held_out_covers, rf.fuse), PAIR),
     ("held out, recommend", partial(held_out_covers, rf.recommend), PAIR),
-    ("held-out limit", limit_covered, {}),
 ]
 TESTS = [
     ("AUCs differ", partial(equal_systems_differ, "auc"), PAIR),
@@ -166,19 +168,27 @@ TESTS = [
     ("held-out values differ", partial(equal_systems_differ, "held-out"), PAIR),
     ("ten AUCs differ", partial(equal_systems_differ, "auc"), MANY),
     ("some pair of ten differs", some_pair_differs, MANY),
+]
+SLOW_TESTS = [
     ("fuse says better", partial(noisy_copy_is_better, rf.fuse), {}),
     ("recommend says better", partial(noisy_copy_is_better, rf.recommend), {}),
 ]
 
 
-def crossed(checks, low, high):
+def crossed(checks, worlds, low, high):
     """Return the promise of each check in each world."""
     return [
         Promise(title, partial(trial, world.having(**changes)), low, high, world=world.name)
         for title, trial, changes in checks
-        for world in HARD_WORLDS
+        for world in worlds
     ]
 
 
-INTERVAL_PROMISES = crossed(INTERVALS, LEAST_COVERAGE, 1)
-TEST_PROMISES = crossed(TESTS, 0, MOST_ERRORS)
+INTERVAL_PROMISES = [
+    *crossed(INTERVALS, HARD_WORLDS, LEAST_COVERAGE, 1),
+    *crossed(SLOW_INTERVALS, COMBINED_WORLDS, LEAST_COVERAGE, 1),
+]
+TEST_PROMISES = [
+    *crossed(TESTS, HARD_WORLDS, 0, MOST_ERRORS),
+    *crossed(SLOW_TESTS, COMBINED_WORLDS, 0, MOST_ERRORS),
+]

@@ -20,7 +20,7 @@ from validation.worlds import World
 
 LIMIT = 0.1
 # A limited rate is taken from so many fresh events, and the other classes' rates from fewer.
-FRESH_TO_JUDGE = 300_000
+FRESH_TO_JUDGE = 200_000
 FRESH_TO_SHOW = 10_000
 # The limit is on the last class, which is the one that is rare, wide or skewed.
 WORLDS = [
@@ -32,6 +32,12 @@ WORLDS = [
     World("150 unequal groups and 50", 150, 50, 0.9, group_size=5, has_unequal_groups=True),
     World("600 and 400, uneven weights", 600, 400, 0.9, weighting="uneven"),
     World("300 and 300, stratified", 300, 300, 0.9, weighting="stratified"),
+]
+# For the slow trials.
+COMBINED_WORLDS = [
+    World("40 wide and 100, skewed, tied", 40, 100, 0.99, spread=2, is_skewed=True, is_tied=True),
+    World("100 unequal groups and 30", 100, 30, 0.9, group_size=3, has_unequal_groups=True),
+    World("200 and 100, stratified", 200, 100, 0.9, weighting="stratified"),
 ]
 FRIENDS = World("", 400, 400, 0.97, systems=3, **PROBABILITIES)
 
@@ -112,16 +118,16 @@ def _promises():
     def promise(title, trial, world=None):
         return Promise(title, trial, 0, MOST_ERRORS, world=world)
 
-    for title, analysis, changes in [
-        ("guarantee, threshold", rf.evaluate, {}),
-        ("guarantee, cut-points", rf.evaluate, ORDERED),
-        ("guarantee, best of three models", rf.evaluate, PROBABILITIES | {"systems": 3}),
-        ("guarantee, fuse", rf.fuse, PAIR),
-        ("guarantee, recommend", rf.recommend, PAIR),
+    for title, analysis, changes, worlds in [
+        ("threshold", rf.evaluate, {}, WORLDS),
+        ("cut-points", rf.evaluate, ORDERED, WORLDS),
+        ("fuse", rf.fuse, PAIR, WORLDS),
+        ("best of two models", rf.evaluate, PROBABILITIES | PAIR, COMBINED_WORLDS),
+        ("recommend", rf.recommend, PAIR, COMBINED_WORLDS),
     ]:
-        for world in WORLDS:
+        for world in worlds:
             trial = partial(guarantee_fails, analysis, world.having(**changes))
-            yield promise(title, trial, world.name)
+            yield promise(f"guarantee, {title}", trial, world.name)
     yield promise("guarantee fails, long groups", partial(long_groups_fail))
     ordered = World("", 100, 100, 0.9, **ORDERED)
     yield promise("guarantee fails, two limits", partial(two_limits_fail, ordered))

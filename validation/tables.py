@@ -1,5 +1,6 @@
 """Measurements as the manual's tables."""
 
+import itertools
 import math
 
 MOST_PROMISES_ACROSS = 4
@@ -8,11 +9,15 @@ MOST_PROMISES_ACROSS = 4
 def tables(measurements):
     """Return a grid for the promises that are crossed with worlds, and a list for the others."""
     crossed = [one for one in measurements if one.promise.world is not None]
-    titles = list(dict.fromkeys(one.promise.title for one in crossed))
-    parts = [
-        _grid(crossed, titles[first : first + MOST_PROMISES_ACROSS])
-        for first in range(0, len(titles), MOST_PROMISES_ACROSS)
-    ]
+    worlds_of = {}
+    for one in crossed:
+        worlds_of.setdefault(one.promise.title, []).append(one.promise.world)
+    parts = []
+    # Promises share a grid if they were tried in the same worlds.
+    for _, run in itertools.groupby(worlds_of, key=worlds_of.get):
+        titles = list(run)
+        for first in range(0, len(titles), MOST_PROMISES_ACROSS):
+            parts.append(_grid(crossed, titles[first : first + MOST_PROMISES_ACROSS]))
     listed = [one for one in measurements if one.promise.world is None]
     if listed:
         parts.append(_list(listed))

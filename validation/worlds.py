@@ -153,3 +153,11 @@ HARD_WORLDS = [
     World("40 and 400, uneven weights", 40, 400, 0.9, weighting="uneven"),
     World("200 and 200, stratified", 200, 200, 0.9, weighting="stratified"),
 ]
+
+# A trial that is slow is run in these instead. Together they have each hardship of those above.
+COMBINED_WORLDS = [
+    World("10 wide and 200, skewed", 10, 200, 0.9, spread=2, is_skewed=True),
+    World("30 and 200, AUC 0.99, tied", 30, 200, 0.99, is_tied=True),
+    World("4 unequal groups and 20", 4, 20, 0.85, group_size=5, has_unequal_groups=True),
+    World("40 and 200, uneven weights", 40, 200, 0.9, weighting="uneven"),
+]
