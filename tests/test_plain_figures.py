@@ -71,7 +71,8 @@ def test_a_printed_policy_comes_with_its_own_confusion(tmp_path):
     assert "pooling the policies that were tuned in the folds" in pooled and "63.4%" not in pooled
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "own confusion" in page and "63.4%" in page
+    for shown in (page, result._repr_html_()):
+        assert "own confusion" in shown and "63.4%" in shown
 
 
 def test_the_rival_is_a_row_of_the_table():
@@ -91,6 +92,7 @@ def test_a_guarantee_is_one_statement(analysis, tmp_path):
         assert text.lower().count("guaranteed on new events, with confidence 0.9") == 1
         assert "may or may not hold" not in text and '<td class="text">not shown' not in text
     assert "held-out status" not in flat(result)
+    assert result._repr_html_().lower().count("guaranteed on new events") == 1
 
 
 @allows(NOT_RENORMALISED, TERSE_COLUMNS)

@@ -33,8 +33,11 @@ def evaluation_html(result: Evaluation) -> str:
     parts = [
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
-        *_policy_and_errors(result.best),
+        *_policy_and_errors(result.best, result.tested),
     ]
+    guarantee = sections.guarantee_of(result.best)
+    if guarantee:
+        parts.append(_paragraph(f"Guaranteed {guarantee}."))
     if isinstance(result, Fusion):
         parts.append(_paragraph(f"Verdict: {result.verdict} — {words.verdict(result)}"))
     return "".join(parts)
@@ -53,7 +56,7 @@ def recommendation_html(result: Recommendation) -> str:
         *map(_paragraph, answer),
         _html(recommendation.candidates_table(result, words, _MOST_ROWS, with_tuned=False)),
         *map(_paragraph, [*findings, *result.notes, *sections.setting(result, words)[:2]]),
-        *_policy_and_errors(best),
+        *_policy_and_errors(best, result.tested),
     ]
     return "".join(parts)
 
@@ -70,12 +73,11 @@ def _part_html(part: Part) -> str:
     return _paragraph(part) if isinstance(part, str) else _html(part)
 
 
-def _policy_and_errors(point: OperatingPoint) -> list[str]:
-    """Return the point's policy, the confusion to expect of it, and the table of any limits."""
-    parts = [
-        f"<pre>{html.escape(str(point.policy))}</pre>",
-        _html(confusion_table((point.held_out or point).confusion)),
-    ]
+def _policy_and_errors(point: OperatingPoint, is_tested: bool) -> list[str]:
+    """Return the point's policy, its own and held-out confusions, and any limits."""
+    parts = [f"<pre>{html.escape(str(point.policy))}</pre>"]
+    for title, confusion in sections.confusions(point, is_tested).items():
+        parts += [_paragraph(f"{title}:"), _html(confusion_table(confusion))]
     if point.limits:
         parts.append(_html(sections.limits(point)))
     return parts
