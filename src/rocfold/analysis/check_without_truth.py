@@ -14,7 +14,7 @@ from rocfold.inference.shares import ShareLimit
 from rocfold.monitoring.baseline import Baseline
 from rocfold.monitoring.class_mix import estimate_mix
 from rocfold.monitoring.drift import Drift
-from rocfold.monitoring.tallies import Shares, Tally
+from rocfold.monitoring.tallies import CategoryTally, Shares
 from rocfold.points.figures import Estimate, LimitResult
 from rocfold.results.check import CheckWithoutTruth
 
@@ -34,7 +34,7 @@ def findings_without_truth(
 ) -> CheckWithoutTruth:
     """Return the result for these decisions. The `events` are all in the first class."""
     axes = events.axes
-    tally = Tally.ignoring_classes(events, decided, len(axes.decisions))
+    tally = CategoryTally.ignoring_classes(events, decided, len(axes.decisions))
     decisions = tally.shares()
     review_rate = None
     if axes.extra:

@@ -10,7 +10,7 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source
 from rocfold.monitoring.samples import are_shares, are_sizes, rounded
-from rocfold.monitoring.tallies import Shares, Tally
+from rocfold.monitoring.tallies import CategoryTally, Shares
 from rocfold.monitoring.thinning import MOST_ROWS, sampled_rows
 from rocfold.policies.base import Values
 from rocfold.storage.json_fields import Document, Fields
@@ -142,14 +142,14 @@ def _feature_of(feature: str, source: Source, events: Events, outputs: Cells) ->
         return np.where(own_columns >= 0, own_scores - others.max(axis=1), np.nan)
 
 
-def _tally_above(edges: Floats, events: Events, numbers: Floats, by_class: bool) -> Tally:
+def _tally_above(edges: Floats, events: Events, numbers: Floats, by_class: bool) -> CategoryTally:
     """Return the tally above each edge.
 
     A missing number is above none. To leave its event out would change the mix of the classes, and
     would hide a system that has begun to fail.
     """
     bins = np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers))
-    tally_of = Tally.of if by_class else Tally.ignoring_classes
+    tally_of = CategoryTally.of if by_class else CategoryTally.ignoring_classes
     return tally_of(events, bins, len(edges) + 1).above_each_edge()
 
 

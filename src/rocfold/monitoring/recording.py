@@ -9,7 +9,7 @@ from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.monitoring.profiles import profiles_of
 from rocfold.monitoring.samples import Sample, rounded
-from rocfold.monitoring.tallies import Tally
+from rocfold.monitoring.tallies import CategoryTally
 from rocfold.monitoring.thinning import sampled_rows
 from rocfold.policies.base import BarePolicy, Values
 from rocfold.search.event_family import AnyEventFamily, EventFamily
@@ -70,7 +70,7 @@ def _inflation(family: AnyEventFamily, policy: BarePolicy) -> Floats:
     if len(rows) < len(family.events):
         family = family.take(rows)
     axes = family.events.axes
-    tally = Tally.of(family.events, family.decide(policy), len(axes.decisions))
+    tally = CategoryTally.of(family.events, family.decide(policy), len(axes.decisions))
     return np.ravel(tally.merged(axes.zero_one).shares().inflation)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, divide
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
-from rocfold.monitoring.tallies import GroupUnits, Shares, Tally
+from rocfold.monitoring.tallies import CategoryTally, GroupUnits, Shares
 from rocfold.storage.json_fields import Document, Fields
 
 _SAVED_DIGITS = 8
@@ -53,7 +53,7 @@ class Sample:
     def class_mix(self) -> Shares:
         """Return the classes' shares in one row, each with the size that its variance implies."""
         squares = np.where(self.sizes > 0, divide(self.shares**2, self.sizes), 0.0)
-        mix = Tally.of_sums(self.shares[None], squares[None]).shares()
+        mix = CategoryTally.of_sums(self.shares[None], squares[None]).shares()
         return Shares(mix.values, np.minimum(mix.sizes, self.size))
 
     def document(self, labels: tuple[Label, ...]) -> Document:

@@ -30,7 +30,7 @@ class Shares:
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class CategoryTally:
     """The weight of each class in some categories, and the part of its variance that lies there.
 
     A unit is an event, or all the events that one group has in a class. A unit of weight w adds w²
@@ -45,7 +45,7 @@ class Tally:
     total_squares: Floats
 
     @staticmethod
-    def of(events: Events, categories: Ints, count: int) -> "Tally":
+    def of(events: Events, categories: Ints, count: int) -> "CategoryTally":
         """Return the tally of events that are each in one of `count` categories."""
         classes = len(events.axes.labels)
         cells = events.codes.astype(np.intp) * count + categories
@@ -54,15 +54,15 @@ class Tally:
         if events.weights is not None or events.groups is not None:
             parts = events.weights_or_ones * _unit_weights(events)
             squares = np.bincount(cells, parts, classes * count)
-        return Tally.of_sums(
+        return CategoryTally.of_sums(
             weights.astype(np.float64).reshape(classes, count),
             squares.astype(np.float64).reshape(classes, count),
         )
 
     @staticmethod
-    def of_sums(weights: Floats, squares: Floats) -> "Tally":
+    def of_sums(weights: Floats, squares: Floats) -> "CategoryTally":
         """Return the tally of categories that together hold every event once."""
-        return Tally(
+        return CategoryTally(
             weights=weights,
             squares=squares,
             total_weights=weights.sum(axis=1, keepdims=True),
@@ -70,30 +70,32 @@ class Tally:
         )
 
     @staticmethod
-    def ignoring_classes(events: Events, categories: Ints, count: int) -> "Tally":
+    def ignoring_classes(events: Events, categories: Ints, count: int) -> "CategoryTally":
         """Return the tally in one row, as if the events were all of one class."""
-        tally = Tally.of(as_one_class(events), categories, count)
-        return Tally.of_sums(tally.weights[:1], tally.squares[:1])
+        tally = CategoryTally.of(as_one_class(events), categories, count)
+        return CategoryTally.of_sums(tally.weights[:1], tally.squares[:1])
 
     @property
     def class_sizes(self) -> Floats:
         """How many independent, equal events each class is worth."""
         return np.nan_to_num(divide(self.total_weights**2, self.total_squares))[:, 0]
 
-    def above_each_edge(self) -> "Tally":
+    def above_each_edge(self) -> "CategoryTally":
         """Return the tally above each edge between its categories, which are ordered bins."""
 
         def from_the_top(sums: Floats) -> Floats:
             return np.cumsum(sums[:, :0:-1], axis=1)[:, ::-1]
 
         weights = from_the_top(self.weights)
-        return Tally(weights, from_the_top(self.squares), self.total_weights, self.total_squares)
+        return CategoryTally(
+            weights, from_the_top(self.squares), self.total_weights, self.total_squares
+        )
 
-    def merged(self, chosen: Floats) -> "Tally":
+    def merged(self, chosen: Floats) -> "CategoryTally":
         """Return the tally of one category, made of those where `chosen` is 1 for the class."""
         weights = (self.weights * chosen).sum(axis=1, keepdims=True)
         squares = (self.squares * chosen).sum(axis=1, keepdims=True)
-        return Tally(weights, squares, self.total_weights, self.total_squares)
+        return CategoryTally(weights, squares, self.total_weights, self.total_squares)
 
     def shares(self) -> Shares:
         """Return each category's share of each class."""

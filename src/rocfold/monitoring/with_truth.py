@@ -12,7 +12,7 @@ from rocfold.monitoring.comparisons import beyond_all, compared, pooled, stronge
 from rocfold.monitoring.drift import CLASS_MIX, ERRORS, SCORES, Drift, Question, Topic, verdict
 from rocfold.monitoring.profiles import Profile
 from rocfold.monitoring.samples import Sample
-from rocfold.monitoring.tallies import Shares, Tally
+from rocfold.monitoring.tallies import CategoryTally, Shares
 from rocfold.policies.base import Values
 
 # The parts of the risk, which add up to 1. The most goes to a rise of the errors as a whole: that
@@ -63,7 +63,7 @@ def _about_errors(
     if not references:
         return []
     axes = baseline.axes
-    tally = Tally.of(events, decided, len(axes.decisions))
+    tally = CategoryTally.of(events, decided, len(axes.decisions))
     errors = tally.merged(axes.zero_one).shares()
 
     def errors_in(reference: Reference) -> Shares:

@@ -24,7 +24,7 @@ from rocfold.monitoring.drift import (
     verdict,
 )
 from rocfold.monitoring.profiles import Profile
-from rocfold.monitoring.tallies import Shares, Tally
+from rocfold.monitoring.tallies import CategoryTally, Shares
 from rocfold.policies.base import Values
 
 # The parts of the risk.
@@ -107,7 +107,7 @@ def drift_without_truth(
 def _of_decisions(baseline: Baseline, events: Events, decided: Ints) -> _Observation:
     decisions = baseline.axes.decisions
     return _Observation(
-        now=Tally.ignoring_classes(events, decided, len(decisions)).shares(),
+        now=CategoryTally.ignoring_classes(events, decided, len(decisions)).shares(),
         expectations=[
             _Expectation(each.shares, each.independence, each.luck) for each in baseline.references
         ],
