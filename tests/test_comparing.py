@@ -77,6 +77,14 @@ def test_variances_equal_the_jackknife(classes):
             assert area.variance == approx(jackknife_variance(truth, summary), abs=1e-12)
 
 
+@pytest.mark.parametrize("targets", [10, 30, 100])
+def test_an_auc_interval_allows_for_targets_that_fail_outright_and_were_not_seen(targets):
+    # One pair is out of order, so this is not just the case of perfect separation.
+    truth, scores = two_class(np.arange(500), 498.5 + np.arange(targets))
+    low, _ = rf.auc_interval(truth, scores)
+    assert low**targets == approx(0.025)
+
+
 def test_degenerate_delong():
     truth, scores = two_class([1, 2, 3], [4, 5, 6])
     for method in ("delong", "delong-wald", "bootstrap"):

@@ -7,13 +7,14 @@ import numpy as np
 
 import rocfold as rf
 from validation.promise import Outcome, Promise, covers
-from validation.worlds import COMBINED_WORLDS, HARD_WORLDS
+from validation.worlds import COMBINED_WORLDS, HARD_WORLDS, World
 
 LEAST_COVERAGE = 0.93
 MOST_ERRORS = 0.06
 # A policy is applied to so many fresh events of each class. Its true rates are within about 0.003.
 FRESH_FOR_A_POLICY = 20_000
 MANY_SYSTEMS = 10
+FAILURE_RATE = 0.07
 
 
 @functools.cache
@@ -46,6 +47,14 @@ def auc_covered(method, world, rng):
         sample.truth, sample.scores, method=method, resamples=resamples, **sample.options
     )
     return covers(interval, true_area(world))
+
+
+def auc_with_failures_covered(auc, rng):
+    """Each of 30 targets has a 7% chance of the lowest score. The rest have this AUC."""
+    sample = World("", 30, 500, auc).draw(rng)
+    has_failed = (sample.truth == 1) & (rng.random(len(sample.truth)) < FAILURE_RATE)
+    scores = np.where(has_failed, sample.scores.min() - 1, sample.scores)
+    return covers(rf.auc_interval(sample.truth, scores), auc * (1 - FAILURE_RATE))
 
 
 def vus_covered(world, rng):
@@ -187,6 +196,19 @@ def crossed(checks, worlds, low, high):
 INTERVAL_PROMISES = [
     *crossed(INTERVALS, HARD_WORLDS, LEAST_COVERAGE, 1),
     *crossed(SLOW_INTERVALS, COMBINED_WORLDS, LEAST_COVERAGE, 1),
+    Promise(
+        "AUC 0.99 but for outright failures",
+        partial(auc_with_failures_covered, 0.99),
+        LEAST_COVERAGE,
+        1,
+    ),
+    # This one is known to fall short, and is measured so that the manual can say by how much.
+    Promise(
+        "AUC 0.95 but for outright failures (a known shortfall)",
+        partial(auc_with_failures_covered, 0.95),
+        0.87,
+        1,
+    ),
 ]
 TEST_PROMISES = [
     *crossed(TESTS, HARD_WORLDS, 0, MOST_ERRORS),

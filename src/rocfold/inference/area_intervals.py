@@ -18,8 +18,6 @@ from rocfold.runtime.caching import cached_property
 # The exponential of much more than this overflows.
 _LARGEST_EXPONENT = 700
 _BISECTIONS = 60
-# With a smaller class, nothing more is claimed than a perfect order would show without any model.
-_FEWEST_FOR_A_MODEL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +34,13 @@ class UnseenErrors:
 
     def added_variance(self, area: float, seen: float) -> float:
         """Return the variance of an estimate at the true `area`, less that at the one `seen`."""
-        share_of_comparisons = 2 / len(self.sizes) if self.of_pairs else 1.0
         added = self._of_two_smallest(area) - self._of_two_smallest(seen)
-        return share_of_comparisons * max(added, 0)
+        return self._share_of_comparisons * max(added, 0)
+
+    @property
+    def _share_of_comparisons(self) -> float:
+        """The share of the area's comparisons in which any one class takes part."""
+        return 2 / len(self.sizes) if self.of_pairs else 1.0
 
     def _of_two_smallest(self, area: float) -> float:
         """Return the variance of the two smallest classes' AUC, if the smaller is the wider."""
@@ -79,9 +81,9 @@ class UnseenErrors:
                 low = middle
             else:
                 high = middle
-        if self.sizes.min() >= _FEWEST_FOR_A_MODEL:
-            return low
-        return min(low, unanimous_interval(1.0, self.sizes, tail)[0])
+        # Whatever the model, so large a share of a class could fail outright and not be seen.
+        unseen_share = 1 - unanimous_interval(1.0, self.sizes, tail)[0]
+        return min(low, 1 - self._share_of_comparisons * unseen_share)
 
 
 def logit_interval(value: float, margin: float) -> tuple[float, float]:
