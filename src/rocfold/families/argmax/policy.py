@@ -8,10 +8,11 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES, Source
+from rocfold.families.argmax.dial import OffsetsDial
 from rocfold.ordering.cuts import cuts_between
 from rocfold.policies import standalone
 from rocfold.policies.base import BarePolicy, Publish, Values, show_number
-from rocfold.policies.dial import Dial, Margins, Mistake, best_among
+from rocfold.policies.dial import Dial, Mistake
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
@@ -81,7 +82,26 @@ class OffsetsPolicy(SystemPolicy):
             return first_largest(self.widened(values, len(self.decisions)), self.terms, np.add)
 
     def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
-        return _OffsetsDial(self, mistake.wrong)
+        wrong = mistake.wrong
+        dial = OffsetsDial(self, self._tuned_scores, wrong, np.ones(wrong.sum()), self._lowered)
+        if not wrong[: len(self.source.classes)].all():
+            return dial
+        # Only rejecting is safe. Probabilities crowd under 1, so a whole class may lie just above
+        # the bar, and would be lost at the first turn.
+        return dial.geared_for(values)
+
+    def _tuned_scores(self, values: Values) -> Floats:
+        """Return each decision's score plus its offset."""
+        outputs = self.widened(values[self.source.name], len(self.decisions))
+        with np.errstate(over="ignore"):
+            return self.additive(outputs) + self.as_offsets()
+
+    def _lowered(self, which: Mask, least: Floats, most: Floats) -> BarePolicy:
+        """Return the policy with each of these decisions' offsets lowered within its range."""
+        offsets = self.as_offsets()[which] - (least + most) / 2
+        terms = self.terms.copy()
+        terms[which] = self.short_terms(offsets, (most - least) / 2)
+        return replace(self, terms=terms)
 
     def parameters(self) -> Document:
         return {self.kind: dict(zip(map(str, self.decisions), self.terms.tolist()))}
@@ -116,29 +136,3 @@ class OffsetsPolicy(SystemPolicy):
     def short_terms(offsets: Floats, room: Floats) -> Floats:
         """Return short decimals for the terms, each within `room` of its offset."""
         return cuts_between(offsets - room, offsets + room)
-
-
-@dataclass(frozen=True, eq=False)
-class _OffsetsDial(Dial[BarePolicy]):
-    """Takes the setting off the offsets of the `wrong` decisions."""
-
-    start: OffsetsPolicy
-    wrong: Mask
-
-    def margins(self, values: Values) -> Margins:
-        start = self.start
-        outputs = start.widened(values[start.source.name], len(start.decisions))
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores = start.additive(outputs) + start.as_offsets()
-            best_wrong, _ = best_among(scores, self.wrong)
-            best_safe, safe_decisions = best_among(scores, ~self.wrong)
-            # No offset settles a tie of infinite scores, so it may stay wrong.
-            leads = np.where(np.isnan(best_wrong - best_safe), np.inf, best_wrong - best_safe)
-        return Margins(leads, safe_decisions)
-
-    def policy_between(self, low: float, high: float) -> BarePolicy:
-        start = self.start
-        offsets = start.as_offsets()[self.wrong] - (low + high) / 2
-        terms = start.terms.copy()
-        terms[self.wrong] = start.short_terms(offsets, np.full(len(offsets), (high - low) / 2))
-        return replace(start, terms=terms)
