@@ -4,10 +4,10 @@ import bisect
 
 import numpy as np
 
-from rocfold.core.arrays import Mask
+from rocfold.core.arrays import Ints, Mask
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
-from rocfold.inference.folds import assign_folds
+from rocfold.inference.folds import assign_folds, group_strata
 from rocfold.inference.rates import events_for_none, upper_bound
 from rocfold.inference.shares import ShareLimit, limits_as_shares
 
@@ -51,8 +51,8 @@ def can_share_risk(goal: Goal, events: Events, rivals: int, *, needs_split: bool
 def tuning_events(events: Events, goal: Goal) -> Mask:
     """Return the events that may tune a policy whose guarantee the other events are to test.
 
-    A limit on one class is tested on that class alone, so all the other classes may tune. For any
-    other limits it is half of the events.
+    A limit on one class is tested on that class alone, so the other classes may tune, outside
+    the groups that are tested. For any other limits it is half of the events.
     """
     share = dialled_limit(goal, events)
     if share is None:
@@ -63,7 +63,7 @@ def tuning_events(events: Events, goal: Goal) -> Mask:
     available = share.size_for_a_guarantee(events)
     wanted = _testing_size(share.ceiling, _RISK_TO_SPEND * goal.risk, available)
     # Whole groups are taken in a random order, until they are worth enough.
-    order = np.random.default_rng([goal.seed, 2]).permutation(np.unique(groups[is_covered]))
+    order = _in_random_order(np.unique(groups[is_covered]), events, goal.seed)
     places = np.full(groups.max() + 1, len(order))
     places[order] = np.arange(len(order))
     place_of = places[groups]
@@ -76,6 +76,23 @@ def tuning_events(events: Events, goal: Goal) -> Mask:
 
     most = max(len(order) - _FEWEST_TO_TUNE, len(order) // 2)
     return np.asarray(place_of >= bisect.bisect_left(range(most), True, key=are_enough))
+
+
+def _in_random_order(groups: Ints, events: Events, seed: int) -> Ints:
+    """Return these groups shuffled, with those that hold a rare class spread evenly through them.
+
+    Any part of the order then has its share of each kind, so the tuning misses no class needlessly.
+    """
+    rng = np.random.default_rng([seed, 2])
+    order = rng.permutation(groups)
+    if events.groups is None:
+        return order
+    strata = group_strata(events)[order]
+    places = np.empty(len(order))
+    for stratum in np.unique(strata):
+        is_in = strata == stratum
+        places[is_in] = (np.arange(is_in.sum()) + rng.random()) / is_in.sum()
+    return order[np.argsort(places)]
 
 
 def _testing_size(ceiling: float, risk: float, available: float) -> float:

@@ -12,7 +12,7 @@ from rocfold.core.systems import System
 from rocfold.families.fitted.family import FittedFamily
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.inference.folds import assign_folds
+from rocfold.inference.folds import assign_folds, fold_shortfall
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.guarantee_split import tuning_events
 from rocfold.inference.shares import ShareLimit
@@ -93,8 +93,11 @@ class ScoreFusionLearner(Learner):
 
 def _inner_folds(events: Events, seed: int) -> Ints:
     """Return each event's fold for a learner's own choices, however few the events are."""
-    if events.groups is not None and events.group_codes.max() + 1 < _FEWEST_GROUPS:
-        events = replace(events, groups=None)
+    if events.groups is not None:
+        # A class in just one group would be judged by weights that had never seen that class.
+        has_a_lone_group = fold_shortfall(events, folds=2) is not None
+        if has_a_lone_group or events.group_codes.max() + 1 < _FEWEST_GROUPS:
+            events = replace(events, groups=None)
     return assign_folds(events, INNER_FOLDS, seed)
 
 
