@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 
@@ -150,3 +151,60 @@ def test_with_groups_the_mean_of_their_own_rates_is_guaranteed():
     assert alarming_groups >= 8 and binom.cdf(alarming_groups, 200, 0.1) <= 0.05
     assert "for the mean of the groups' own rates" in str(result)
     assert result.best.policy.tuned_for["guarantee_over"] == "groups"
+
+
+def scenes(with_targets, seed):
+    """Return 150 scenes of eight events, of which the first few have four targets each."""
+    group = np.arange(1200) // 8
+    truth = (group < with_targets) & (np.arange(1200) % 8 < 4)
+    rng = np.random.default_rng(seed)
+    return truth, {name: 3 * truth + rng.normal(size=1200) for name in "ab"}, group
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_targets_in_three_scenes_are_still_found(seed):
+    truth, systems, group = scenes(3, seed)
+    options = {"limits": {"fpr": 0.05}, "group": group, "rng": seed, **GUARANTEED}
+    best = rf.recommend(truth, systems, **options).best
+    assert best.guaranteed and best.value > 0.7
+
+
+def test_a_class_that_is_left_no_scene_to_tune_on_is_named():
+    truth, systems, group = scenes(2, seed=0)
+    with pytest.raises(rf.InfeasibleError, match="Class True is in too few groups"):
+        rf.recommend(truth, systems, limits={"fpr": 0.05}, group=group, **GUARANTEED)
+
+
+def detectors(seed, size):
+    truth = np.arange(size) % 2
+    rng = np.random.default_rng(seed)
+    return truth, {name: 1.5 * truth + rng.normal(size=size) for name in "ab"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_table_that_rejects_on_disagreement_can_be_given_a_review_budget(seed):
+    costs = pd.DataFrame([[0, 1, 0.2], [1, 0, 0.2]], columns=[0, 1, "reject"])
+    options = {"costs": costs, "limits": {(1, "reject"): 0.2}, "rng": seed, **GUARANTEED}
+    best = rf.fuse(*detectors(seed, 300), **options).best
+    assert best.guaranteed and best.value < 0.2
+
+
+@allows(ABANDONS)
+@pytest.mark.parametrize(("rules", "limit"), [("nand", 0.1), ("all", 0.015)])
+def test_a_rule_that_decides_against_its_systems_does_not_lose_the_guarantee(rules, limit):
+    for seed in range(4):
+        options = {"rules": rules, "limits": {"fpr": limit}, "rng": seed, **GUARANTEED}
+        assert rf.fuse(*detectors(seed, 600), **options).best.guaranteed
+
+
+@allows("rejecting costs as much")
+def test_a_class_just_above_the_bar_is_not_lost_at_the_first_turn():
+    outputs = np.array([[0.999, 0.001]] * 3 + [[0.4, 0.6], [0.2, 0.8], [0.1, 0.9]] * 3)
+    truth = ["a"] * 3 + ["b"] * 9
+    tuned = rf.evaluate(truth, outputs, family="multipliers", reject=True, folds=0).best.policy
+    start = replace(bare_policy(tuned), terms=np.array([1.01, 2.0, 1.0]))
+    values = {start.source.name: outputs}
+    dial = start.dial(Mistake("confuser", 2, np.array([True, True, False])), values)
+    # This is far enough to reject the least sure of class b.
+    decided = dial.policy_between(0.19, 0.2).decide(values)
+    assert decided.tolist() == [0] * 3 + [2, 1, 1] * 3

@@ -13,7 +13,7 @@ from rocfold.core.arrays import Floats, Mask
 from rocfold.core.errors import InfeasibleError
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
-from rocfold.goals.objective import Objective
+from rocfold.goals.objective import INFEASIBLE, Objective
 from rocfold.inference.dialling import boldest_shown, goal_to_start_from, turned_to_rate
 from rocfold.inference.guarantee_split import dialled_limit, events_needed, tuning_events
 from rocfold.inference.rates import events_for_none
@@ -52,6 +52,22 @@ def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
                 f"{needed:,.0f} independent events of class {classes}; these are worth "
                 f"{available:,.0f}. Add events, ease the limit, or lower `guarantee=`."
             )
+    if not is_unsplit:
+        _require_each_class_to_tune(events, goal)
+
+
+def _require_each_class_to_tune(events: Events, goal: Goal) -> None:
+    """Raise an error if all of some class is in the groups that test the guarantee."""
+    if events.groups is None:
+        return
+    is_absent = (events.sizes > 0) & (events.take(tuning_events(events, goal)).sizes == 0)
+    if is_absent.any():
+        label = events.axes.labels[int(is_absent.argmax())]
+        raise InfeasibleError(
+            f"Class {label!r} is in too few groups: the guarantee must be tested on groups that "
+            "did not tune the policy, and none with that class is left for tuning. Add groups, "
+            "ease the limit, or lower `guarantee=`."
+        )
 
 
 def guaranteed_search(
@@ -124,11 +140,16 @@ def _tune_then_dial(
     assert goal.risk is not None
     tuning = family.take(may_tune)
     lenient = goal_to_start_from(_at_shares_of(events, goal), share, tuning.events)
-    objective = Objective(lenient, tuning.events)
-    start = None if propose is None else propose(may_tune, lenient)
-    if start is None:
-        start = tuning.search(objective).policy
-    dial = start.dial(share.as_mistake(events.axes), tuning.values)
+    showable = max(share.highest_showable_rate(events.take(~may_tune), goal.risk), 0.0)
+    # If the first policy has no dial, one that is tuned to be safer still may.
+    safer = [replace(lenient, limits=(share.at_most(rate),)) for rate in (showable, 0.0)]
+    for aim in (lenient, *safer):
+        start = None if propose is None else propose(may_tune, aim)
+        if start is None:
+            start = tuning.search(Objective(aim, tuning.events)).policy
+        dial = start.dial(share.as_mistake(events.axes), tuning.values)
+        if dial is not None:
+            break
     if dial is None:
         result = _search_then_test(family, goal, may_tune)
     else:
@@ -136,11 +157,12 @@ def _tune_then_dial(
         result = SearchResult(cast(Member, policy), guaranteed=is_shown)
     if not goal.chooses_before_testing:
         return result
+    if dial is None:
+        # It is not sure to pass its test, so any rival that has a dial comes first.
+        return replace(result, merit_before_testing=INFEASIBLE)
     # The dial is likely to end near the rate that the test allows, which few events show poorly.
-    likely = [start]
-    if dial is not None:
-        rate = share.highest_showable_rate(events.take(~may_tune), goal.risk)
-        likely.append(cast(Member, turned_to_rate(dial, tuning, share, max(rate, 0.0))))
+    likely = [start, cast(Member, turned_to_rate(dial, tuning, share, showable))]
+    objective = Objective(lenient, tuning.events)
     merits = [objective.merit(tuning.counts(policy)) for policy in likely]
     return replace(result, merit_before_testing=float(np.mean(merits)))
 

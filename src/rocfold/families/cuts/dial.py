@@ -23,6 +23,14 @@ class _Run:
     # Whether it lies above the class's own band.
     is_above: bool
 
+    def is_fixed(self, edges: Floats) -> bool:
+        """Return whether it holds finite scores, but has no finite near edge to move."""
+        bottom = edges[self.first]
+        top = edges[self.last + 1]
+        if self.is_above:
+            return bool(bottom == -np.inf and top != -np.inf)
+        return bool(bottom < np.inf and not top < np.inf)
+
 
 @dataclass(frozen=True, eq=False)
 class _CutsDial(Dial[BarePolicy]):
@@ -77,7 +85,7 @@ def cuts_dial(
     mistake: Mistake,
     with_cuts: Callable[[Floats], BarePolicy],
 ) -> Dial[BarePolicy] | None:
-    """Return the dial of a policy with these cuts, or None if the class has no band of its own.
+    """Return the dial of a policy with these cuts, or None if the class has no band to widen.
 
     `with_cuts` makes the same policy with other cuts.
     """
@@ -89,4 +97,7 @@ def cuts_dial(
         bands = list(run)
         if is_wrong:
             runs.append(_Run(bands[0], bands[-1], is_above=bands[0] > own_band))
-    return _CutsDial(start, contrast, order, np.r_[-np.inf, cuts, np.nan], runs, with_cuts)
+    edges = np.r_[-np.inf, cuts, np.nan]
+    if any(run.is_fixed(edges) for run in runs):
+        return None
+    return _CutsDial(start, contrast, order, edges, runs, with_cuts)
