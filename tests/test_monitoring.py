@@ -163,6 +163,24 @@ def test_gaps_are_drift_only_if_they_are_new(drop_missing):
     assert "scores" in rf.check(complete, truth, systems, drop_missing=True).drift.moved
 
 
+@quiet
+@pytest.mark.parametrize("lost", [750, 1500])
+def test_an_outage_shows_though_the_tuning_dropped_a_row(lost):
+    def events(seed, lost):
+        truth, first = pair(seed, 1500)
+        second = 2 * truth + np.random.default_rng(seed + 50).normal(size=1500)
+        second[:lost] = np.nan
+        return truth, {"a": first, "b": second}
+
+    policy = rf.fuse(*events(0, lost=1), rules="or", drop_missing=True).best.policy
+    truth, systems = events(1, lost)
+    for known in (truth, None):
+        changes = rf.check(policy, known, systems).drift.changes
+        (gaps,) = [change for change in changes if change.share == "events that lack a score"]
+        assert (gaps.expected, gaps.now) == pytest.approx((1 / 1500, lost / 1500))
+    assert not rf.check(policy, *events(1, lost=2)).drift.detected
+
+
 def test_per_class_scores_and_lower_scores():
     rng = np.random.default_rng(0)
     truth = np.arange(1500) % 3

@@ -23,6 +23,7 @@ from rocfold.inference.held_out import WIDENING, held_out
 from rocfold.inference.rates import error_bounds
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.monitoring.baseline import Baseline, read_baseline
+from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
 from rocfold.policies.public import Policy, bare_policy
@@ -177,11 +178,17 @@ def checked(
     baseline = tuning.baseline
     goal = tuning.saved.goal
     systems = _systems_read(policy, new, rows)
-    tested = _comparable(baseline, systems, len(events))
+    has_gap = np.zeros(len(events), dtype=bool)
+    for system in systems:
+        has_gap |= system.missing
+    tested = _comparable(baseline, has_gap)
     values = {system.source.name: system.values[tested] for system in systems}
-    notes += notes_on(baseline, events, values, left_out=int((~tested).sum()))
+    notes += notes_on(
+        baseline, events, values, gaps=int(has_gap.sum()), left_out=int((~tested).sum())
+    )
     drift_among = drift_without_truth if truth is None else drift_with_truth
-    drift = drift_among(baseline, events.take(tested), decided[tested], values, confidence)
+    on_gaps = about_gaps(baseline, events, has_gap)
+    drift = drift_among(baseline, events.take(tested), decided[tested], values, confidence, on_gaps)
     if truth is None:
         return findings_without_truth(
             baseline, goal, events, decided, drift=drift, notes=notes, seed=seed
@@ -213,13 +220,11 @@ def _systems_read(policy: Policy, new: NewEvents, rows: Ints | Mask) -> list[Sys
     return systems
 
 
-def _comparable(baseline: Baseline, systems: list[System], size: int) -> Mask:
+def _comparable(baseline: Baseline, has_gap: Mask) -> Mask:
     """Return which of the new events the tuning would have kept, or all if it would keep none."""
-    is_complete = np.ones(size, dtype=bool)
-    if baseline.is_of_complete_rows:
-        for system in systems:
-            is_complete &= ~system.missing
-    return is_complete if is_complete.any() else ~is_complete
+    if baseline.is_of_complete_rows and not has_gap.all():
+        return ~has_gap
+    return np.ones(len(has_gap), dtype=bool)
 
 
 def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:

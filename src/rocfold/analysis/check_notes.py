@@ -6,19 +6,29 @@ from rocfold.monitoring.baseline import Baseline
 from rocfold.policies.base import Values
 
 
-def notes_on(baseline: Baseline, events: Events, values: Values, left_out: int) -> list[str]:
-    """Return the notes on testing these events, less those `left_out`, with these outputs."""
+def notes_on(
+    baseline: Baseline, events: Events, values: Values, *, gaps: int, left_out: int
+) -> list[str]:
+    """Return the notes on testing these events, less those `left_out`, with these outputs.
+
+    `gaps` of them lack a score.
+    """
     if not baseline.references:
         return ["The policy has no record of its tuning, so drift cannot be tested."]
     notes = []
     if left_out:
         notes.append(
-            f"The test for drift leaves out the {left_out:,} events that lack a score, since the "
-            "expected figures are for complete ones."
+            f"A score is missing in {gaps:,} of the events. The tests of errors and scores "
+            "leave those out, since the expected figures are for complete events."
+        )
+    elif gaps and baseline.profiles:
+        notes.append(
+            f"A score is missing in {gaps:,} of the events. The test of the scores counts a "
+            "missing one as the lowest of all."
         )
     tuning = baseline.tuning
     if tuning is None:
-        return [*notes, _without_counts(baseline)]
+        return [*notes, _without_counts(baseline, events)]
     if not baseline.is_held_out and baseline.references[0].luck:
         notes.append(
             "Nothing was held out in the tuning, so the expected rates are optimistic. The test "
@@ -40,11 +50,13 @@ def notes_on(baseline: Baseline, events: Events, values: Values, left_out: int) 
     return notes
 
 
-def _without_counts(baseline: Baseline) -> str:
+def _without_counts(baseline: Baseline, events: Events) -> str:
     lack = "The policy's record has no counts and no profile of the scores"
     cure = "Tune it again for the whole test."
     has_sizes = baseline.references[0].sizes.any()
     if not has_sizes and not baseline.mixes:
+        if events.groups is not None or events.weights is not None:
+            cure = f"Its counts can be recovered only without `group=` and `weights=`. {cure}"
         return f"{lack}, so the error of its rates is unknown and drift cannot be tested. {cure}"
     untested = ["the scores"]
     if not has_sizes:

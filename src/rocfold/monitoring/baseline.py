@@ -70,6 +70,8 @@ class Baseline:
     is_held_out: bool = False
     # Whether events that lack a score may have been left out of the tuning, and so of the test.
     is_of_complete_rows: bool = False
+    # The share that was left out, in one row and column, if the record has it.
+    dropped: Shares | None = None
     # The recorded priors, for a record that has no `mixes` to test against.
     priors: Floats | None = None
 
@@ -97,9 +99,11 @@ def read_baseline(
     tuning = Sample.load(expected.part("sample"), axes.labels)
     mixes = [*_stated_mix(record, axes), Mix("the tuning events", tuning.class_mix())]
     dropped_rows = "before_dropping" in expected.document
+    dropped = None
     if dropped_rows:
         offered = Sample.load(expected.part("before_dropping"), axes.labels)
         mixes.append(Mix("the tuning file", offered.class_mix()))
+        dropped = _dropped(expected, offered)
     systems = expected.get("systems", int)
     if systems < 1:
         raise expected.wrong("systems", "at least 1")
@@ -133,6 +137,7 @@ def read_baseline(
         tuning=tuning,
         is_held_out=is_held_out,
         is_of_complete_rows=dropped_rows,
+        dropped=dropped,
     )
 
 
@@ -167,6 +172,13 @@ def _without_counts(
         is_of_complete_rows=True,
         priors=priors,
     )
+
+
+def _dropped(expected: Fields, offered: Sample) -> Shares:
+    share = np.array([[expected.number("dropped_share")]])
+    if not are_shares(share):
+        raise expected.wrong("dropped_share", "a share from 0 to 1")
+    return Shares(share, np.full((1, 1), offered.size))
 
 
 def _stated_mix(record: Fields, axes: Axes) -> list[Mix]:

@@ -94,8 +94,11 @@ class Question:
         """How many shares it tests."""
         return sum(int(topic.comparison.is_tested.sum()) for topic in self.topics)
 
-    def clearest_changes(self) -> list[Change]:
-        """Return the shares with the least p, whether or not that is small."""
+    def clearest_changes(self, all_risks: float) -> list[Change]:
+        """Return the shares with the least p, whether or not that is small.
+
+        `all_risks` is the sum of every question's parts of the risk.
+        """
         from scipy.special import ndtr
 
         changes = []
@@ -115,20 +118,21 @@ class Question:
                     share=topic.words(*place),
                     expected=float(found.expected[place]),
                     now=float(found.now[place]),
-                    p=min(1.0, float(ndtr(-strength[place])) * test_count / risk),
+                    p=min(1.0, float(ndtr(-strength[place])) * test_count * all_risks / risk),
                 )
                 changes.append(change)
         return changes
 
 
 def verdict(questions: Sequence[Question], confidence: float) -> Drift:
-    """Return the verdict of questions whose parts of the risk add up to at most 1.
+    """Return the verdict of questions whose parts of the risk are scaled to add up to at most 1.
 
     This is Bonferroni's inequality with weights. It holds however the tests depend on each other,
     and it also bounds the chance of naming any share that has not moved.
     """
     asked = {question.part for question in questions if question.test_count}
-    candidates = [change for question in questions for change in question.clearest_changes()]
+    all_risks = max(1.0, sum(each.risk_of_rises + each.risk_of_falls for each in questions))
+    candidates = [change for each in questions for change in each.clearest_changes(all_risks)]
     candidates.sort(key=lambda change: change.p)
     shown = [change for change in candidates if change.p <= 1 - confidence]
     by_part = {part: [change for change in shown if change.part == part] for part in _PARTS}

@@ -28,6 +28,7 @@ class Provenance:
     test: Sample | None = None
     # All the events that were offered, if some were dropped for a missing score.
     before_dropping: Sample | None = None
+    dropped_share: float = 0.0
     # How many systems there were to choose from.
     systems: int = 1
     # For weighted events: the factor on the variance of each class's errors, if those are heavy.
@@ -53,6 +54,7 @@ class Provenance:
         fields: Document = {"sample": self.tuning.document(axes.labels), "systems": self.systems}
         if self.before_dropping is not None:
             fields["before_dropping"] = self.before_dropping.document(axes.labels)
+            fields["dropped_share"] = rounded(self.dropped_share)
         if self.inflation is not None:
             fields["inflation"] = dict(zip(map(str, axes.labels), map(rounded, self.inflation)))
         if tuned_rates is not None:

@@ -3,6 +3,8 @@
 Errors and scores are tested within the classes, so that a new class mix moves neither.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocfold.core.arrays import Ints
@@ -28,14 +30,23 @@ _SCORES_OF_A_CLASS = 0.10
 
 
 def drift_with_truth(
-    baseline: Baseline, events: Events, decided: Ints, values: Values, confidence: float
+    baseline: Baseline,
+    events: Events,
+    decided: Ints,
+    values: Values,
+    confidence: float,
+    further: Sequence[Question],
 ) -> Drift:
-    """Return the verdict on events with these decisions, and these outputs of the systems."""
+    """Return the verdict on events with these decisions, and these outputs of the systems.
+
+    Any `further` questions share its risk.
+    """
     sample = Sample.of(events)
     questions = [
         *_about_the_mix(baseline, sample),
         *_about_errors(baseline, events, decided, sample),
         *_about_scores(baseline, events, values, sample),
+        *further,
     ]
     return verdict(questions, confidence)
 

@@ -80,9 +80,17 @@ class _Observation:
 
 
 def drift_without_truth(
-    baseline: Baseline, events: Events, decided: Ints, values: Values, confidence: float
+    baseline: Baseline,
+    events: Events,
+    decided: Ints,
+    values: Values,
+    confidence: float,
+    further: Sequence[Question],
 ) -> Drift:
-    """Return the verdict on these decisions and outputs. The events' classes are ignored."""
+    """Return the verdict on these decisions and outputs. The events' classes are ignored.
+
+    Any `further` questions share its risk.
+    """
     if not baseline.references:
         return verdict([], confidence)
     of_scores = [
@@ -95,6 +103,7 @@ def drift_without_truth(
     questions = [
         *_about_expected_mixes(baseline.mixes, observations),
         *_about_any_mix(baseline, observations, part),
+        *further,
     ]
     drift = verdict(questions, confidence)
     if drift.moved in ((), (CLASS_MIX,)):

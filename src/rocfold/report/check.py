@@ -47,7 +47,7 @@ def check_parts(result: Check) -> list[Part]:
     return [
         _answer(result.drift, result.limits, _in_words(result.drift.tested, "or")),
         _changes(result.drift),
-        f"{result.events:,} events. {result.functional.name} is {result.value:.4g} "
+        f"{_count_of_events(result.events)}. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.",
         _limits(result.limits),
         confusion_table(result.confusion) if is_small else None,
@@ -66,7 +66,7 @@ def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
         answer += " No class mix explains what is seen."
         if result.class_mix is not None:
             mix_note += " The drift says that they are not, so do not rely on it."
-    setting = f"{result.events:,} events without truth."
+    setting = f"{_count_of_events(result.events)} without truth."
     if result.review_rate is not None:
         rate = result.review_rate
         setting += f" The review rate is {percent(rate.value)} (95% interval {_span(rate)})."
@@ -83,6 +83,10 @@ def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
         None if class_mix is None else _shares(["class", "estimated share"], class_mix, None),
         mix_note,
     ]
+
+
+def _count_of_events(count: int) -> str:
+    return "1 event" if count == 1 else f"{count:,} events"
 
 
 def _as_text(parts: Sequence[Part]) -> str:

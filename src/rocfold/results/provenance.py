@@ -19,4 +19,5 @@ def provenance_of(study: Study, fit: Fit, test: Events | None = None) -> Provena
     offered = study.events.take(study.events.usable())
     if np.allclose(offered.totals, fit.family.events.totals, rtol=1e-9, atol=0):
         return provenance
-    return replace(provenance, before_dropping=Sample.of(offered))
+    dropped_share = 1 - fit.family.events.totals.sum() / offered.totals.sum()
+    return replace(provenance, before_dropping=Sample.of(offered), dropped_share=dropped_share)
