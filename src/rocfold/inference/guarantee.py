@@ -141,12 +141,14 @@ def _tune_then_dial(
     tuning = family.take(may_tune)
     lenient = goal_to_start_from(_at_shares_of(events, goal), share, tuning.events)
     showable = max(share.highest_showable_rate(events.take(~may_tune), goal.risk), 0.0)
+
+    def tuned_for(aim: Goal) -> Member:
+        proposed = None if propose is None else propose(may_tune, aim)
+        return tuning.search(Objective(aim, tuning.events)).policy if proposed is None else proposed
+
     # If the first policy has no dial, one that is tuned to be safer still may.
     safer = [replace(lenient, limits=(share.at_most(rate),)) for rate in (showable, 0.0)]
-    for aim in (lenient, *safer):
-        start = None if propose is None else propose(may_tune, aim)
-        if start is None:
-            start = tuning.search(Objective(aim, tuning.events)).policy
+    for start in map(tuned_for, (lenient, *safer)):
         dial = start.dial(share.as_mistake(events.axes), tuning.values)
         if dial is not None:
             break
