@@ -7,6 +7,7 @@ from scipy.stats import binomtest, norm
 from scipy.stats import t as student
 
 import rocfold as rf
+from rocfold.inference.area_intervals import UnseenErrors
 from rocfold.inference.paired import critical_value
 from rocfold.inference.sizes import degrees_of_freedom
 from rocfold.inputs.truth import read_events
@@ -54,12 +55,17 @@ def test_a_worse_system_never_gets_a_better_bound(method):
     assert lows == sorted(lows, reverse=True) and lows[0] < 0.92
 
 
-def test_a_perfect_order_is_bounded_by_hanley_and_mcneils_variance():
-    low, high = rf.auc_interval(*two_class(range(30), range(30, 38)))
-    of_two_negatives = low / (2 - low) - low**2
-    of_two_positives = 2 * low**2 / (1 + low) - low**2
-    variance = (low * (1 - low) + 7 * of_two_negatives + 29 * of_two_positives) / (8 * 30)
-    assert (1 - low) / variance**0.5 == approx(1.96, abs=1e-3) and high == 1
+def test_the_low_end_allows_for_the_further_variance_of_hanley_and_mcneil():
+    def variance(auc):
+        of_two_negatives = auc / (2 - auc) - auc**2
+        of_two_positives = 2 * auc**2 / (1 + auc) - auc**2
+        return (auc * (1 - auc) + 7 * of_two_negatives + 29 * of_two_positives) / (8 * 30)
+
+    unseen = UnseenErrors(np.array([30.0, 8.0]))
+    low, high = unseen.extended((0.7, 0.9), seen=0.8, margin=0.2, tail=0.025)
+    further = variance(low) - variance(0.8)
+    assert (0.8 - low) ** 2 == approx(0.2**2 + 1.96**2 * further, rel=1e-4)
+    assert further > 0 and high == 0.9
 
 
 def test_reversed_scores_get_the_mirrored_interval():

@@ -225,7 +225,8 @@ def test_a_guarantee_is_tested_on_events_that_the_fusion_has_not_seen(classes, m
     assert result.name == "score fusion" and result.best.guaranteed
     # About two thirds of the limited class are kept from every fit, and nothing else is.
     ((limited, *others),) = set(sizes)
-    assert limited == pytest.approx(1000 / classes, rel=0.1) and set(others) == {3000 // classes}
+    totals = np.bincount(truth).tolist()
+    assert limited == pytest.approx(totals[0] / 3, rel=0.1) and others == totals[1:]
     assert (result.best.policy.predict(new)[new_truth == 0] == 1).mean() < 0.04
     with pytest.raises(rf.InfeasibleError, match="takes at least"):
         rf.recommend(truth, systems, limits={(0, 1): 0.001}, guarantee=0.95)
