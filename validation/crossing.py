@@ -201,13 +201,15 @@ INTERVAL_PROMISES = [
         partial(auc_with_failures_covered, 0.99),
         LEAST_COVERAGE,
         1,
+        trials=10_000,
     ),
     # This one is known to fall short, and is measured so that the manual can say by how much.
     Promise(
         "AUC 0.95 but for outright failures (a known shortfall)",
         partial(auc_with_failures_covered, 0.95),
-        0.87,
+        0.9,
         1,
+        trials=10_000,
     ),
 ]
 TEST_PROMISES = [
