@@ -184,7 +184,7 @@ def checked(
     tested = _comparable(baseline, has_gap)
     values = {system.source.name: system.values[tested] for system in systems}
     notes += notes_on(
-        baseline, events, values, gaps=int(has_gap.sum()), left_out=int((~tested).sum())
+        baseline, events, values, gaps=int(has_gap.sum()), are_left_out=not tested.all()
     )
     drift_among = drift_without_truth if truth is None else drift_with_truth
     on_gaps = about_gaps(baseline, events, has_gap)

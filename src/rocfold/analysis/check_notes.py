@@ -7,16 +7,16 @@ from rocfold.policies.base import Values
 
 
 def notes_on(
-    baseline: Baseline, events: Events, values: Values, *, gaps: int, left_out: int
+    baseline: Baseline, events: Events, values: Values, *, gaps: int, are_left_out: bool
 ) -> list[str]:
-    """Return the notes on testing these events, less those `left_out`, with these outputs.
+    """Return the notes on testing these events, with these outputs.
 
-    `gaps` of them lack a score.
+    `gaps` of them lack a score, and those either `are_left_out` of the tests or not.
     """
     if not baseline.references:
         return ["The policy has no record of its tuning, so drift cannot be tested."]
     notes = []
-    if left_out:
+    if are_left_out:
         notes.append(
             f"A score is missing in {gaps:,} of the events. The tests of errors and scores "
             "leave those out, since the expected figures are for complete events."

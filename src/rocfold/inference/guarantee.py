@@ -153,15 +153,13 @@ def _tune_then_dial(
         if dial is not None:
             break
     if dial is None:
-        result = _search_then_test(family, goal, may_tune)
-    else:
-        policy, is_shown = boldest_shown(dial, family, share, ~may_tune, goal.risk)
-        result = SearchResult(cast(Member, policy), guaranteed=is_shown)
+        # It is not sure to pass its test, so any rival that has a dial comes first.
+        merit = INFEASIBLE if goal.chooses_before_testing else None
+        return replace(_search_then_test(family, goal, may_tune), merit_before_testing=merit)
+    policy, is_shown = boldest_shown(dial, family, share, ~may_tune, goal.risk)
+    result = SearchResult(cast(Member, policy), guaranteed=is_shown)
     if not goal.chooses_before_testing:
         return result
-    if dial is None:
-        # It is not sure to pass its test, so any rival that has a dial comes first.
-        return replace(result, merit_before_testing=INFEASIBLE)
     # The dial is likely to end near the rate that the test allows, which few events show poorly.
     likely = [start, cast(Member, turned_to_rate(dial, tuning, share, showable))]
     objective = Objective(lenient, tuning.events)

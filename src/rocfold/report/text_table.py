@@ -103,7 +103,8 @@ def _errors_table(confusion: Confusion) -> TextTable:
 
 def limit_cells(limit: LimitResult) -> list[str]:
     """Return a limit's value, interval and status on events that the policy had not seen."""
+    status = limit.status.replace("-", " ")
     if np.isnan(limit.value):
-        return ["undefined", "", limit.status.replace("-", " ")]
+        return ["undefined", "", status]
     interval = " to ".join(f"{end:.3g}" for end in limit.interval or ())
-    return [f"{limit.value:.4g}", interval, limit.status.replace("-", " ")]
+    return [f"{limit.value:.4g}", interval, status]
