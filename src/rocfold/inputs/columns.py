@@ -65,6 +65,11 @@ class Column(ABC):
     def coded(self) -> Coded:
         """The cells as labels and codes."""
 
+    @property
+    def why_no_system(self) -> str | None:
+        """What its type or its table's metadata show it to be, if that is no classifier."""
+        return None
+
     def at(self, row: int) -> str:
         """Return the cell in this row as a message names it."""
         return f"{self.where}, {self._row_name(int(row))}"

@@ -140,6 +140,8 @@ def _confuser_columns(names: Sequence[str], axes: Axes) -> list[str]:
 
 def _bookkeeping_reason(table: Table, name: str) -> str | None:
     """Return why the column's name shows that it is no system, or None if it does not."""
+    if table.names.count(name) == 1 and table[name].why_no_system is not None:
+        return table[name].why_no_system
     key = match_key(table.original_name(name))
     for pattern, reason in _BOOKKEEPING:
         if re.fullmatch(pattern, key):

@@ -5,17 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
-from rocfold.inputs.columns import row_from_zero
-from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
+from rocfold.inputs.files.loaded import Loaded
+from rocfold.inputs.files.typed import load_typed
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SUFFIXES = (".parquet", ".pq")
-_SIGNED_TYPES = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT"}
-_UNSIGNED_TYPES = {"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"}
-# The DuckDB types that NumPy holds as they are. Any other is read as text.
-_NUMERIC_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | _SIGNED_TYPES | _UNSIGNED_TYPES
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -45,22 +41,4 @@ def load_parquet(database: "DuckDBPyConnection", path: Path, where: str, stem: s
     # DuckDB takes a name as a pattern or an address, so it gets the full path, escaped.
     patterns = [glob.escape(str(file.resolve(strict=True))) for file in files]
     source = database.read_parquet(patterns, union_by_name=True, hive_partitioning=is_folder)
-    fields = []
-    selected = []
-    for index, (name, sql_type) in enumerate(zip(source.columns, source.types)):
-        is_numeric = str(sql_type) in _NUMERIC_TYPES
-        cast = "" if is_numeric else "::VARCHAR"
-        # A column is chosen by its position, so that its name need not be quoted.
-        selected.append(f"#{index + 1}{cast} AS c{index}")
-        fields.append(
-            Field(
-                name.strip(),
-                where=f"{where}, column {name!r}",
-                row_name=row_from_zero,
-                stem=stem,
-                is_numeric=is_numeric,
-            )
-        )
-    relation = new_sql_name()
-    source.project(", ".join(selected)).create_view(relation)
-    return Loaded(where, relation, fields)
+    return load_typed(source, where, stem)
