@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from rocfold.analysis.areas import AUC, HAND_TILL, HELD_OUT, VUS, area_of, measure_for
+from rocfold.analysis.areas import AUC, HAND_TILL, HELD_OUT, VUS, area_of, measure_for, summaries_of
 from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.arguments import one_of
 from rocfold.core.errors import InfeasibleError, InputError, listing, warn
@@ -23,6 +23,8 @@ from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import breaches
 from rocfold.results import warning_signs
 from rocfold.results.comparison import Comparison, PairTest
+from rocfold.results.findings import main_area
+from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.runtime.threads import run_each
 from rocfold.study.options import OPTIONS, Options, given_options
 from rocfold.study.preparation import prepare
@@ -163,7 +165,21 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
     return joint_estimates(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
 
 
+def _leakage_notes(study: Study, together: JointEstimates, measure: str) -> list[str]:
+    data = study.dataset(study.systems)
+    shortfalls = {}
+    for (name, family), value in zip(data.families.items(), together.values.tolist()):
+        if measure == HELD_OUT:
+            area = main_area(summaries_of(family)) if data.gives_decisions(name) else None
+            shortfalls[name] = shortfall_of(data.events, family.system, area)
+        else:
+            shortfalls[name] = min(value, 1 - value) if measure == AUC else 1 - value
+    return leakage_notes(shortfalls, data.events, len(data.events))
+
+
 def _warn_about_systems(study: Study, together: JointEstimates, measure: str) -> None:
+    for doubt in (*study.doubts, *_leakage_notes(study, together, measure)):
+        warn(doubt)
     if not together.freedom:
         warn("a class has only one event or group, so nothing can be tested. Add more of it.")
     if measure == AUC:

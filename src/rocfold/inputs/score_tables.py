@@ -1,6 +1,5 @@
 """Which columns of a score table are systems, and why each of the others is left out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,28 +7,21 @@ import numpy as np
 
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing
+from rocfold.core.events import Events
 from rocfold.core.labels import is_number, match_key
 from rocfold.core.systems import CLASS_SCORES, SCORE, Source
 from rocfold.inputs.class_columns import SEPARATORS, ClassColumns, class_columns
 from rocfold.inputs.columns import Column
+from rocfold.inputs.name_hints import ROW_NUMBERS, bookkeeping_reason
+from rocfold.inputs.screening.outputs import Outputs
+from rocfold.inputs.screening.reasons import doubts_about, reasons_to_leave
 from rocfold.inputs.system_forms import Reading, form_of, source_of
 from rocfold.inputs.system_specs import is_class_system, source_from_spec
 from rocfold.inputs.tables import Table
 
 MAX_SYSTEMS = 1000
 
-_ROW_NUMBERS = "row numbers"
-_AN_ID = "an id"
 _CONFUSER_SCORE = "a confuser's own score"
-# Patterns for the `match_key` of a column that is no system, each with the reason to give.
-_BOOKKEEPING = (
-    (r"|unnamed: ?\d+|row ?(names?|no|num|number)?|index|idx|#|no\.?", _ROW_NUMBERS),
-    (r"\.\.\.\d+|__index_level_\d+__", _ROW_NUMBERS),
-    (r"id|.*[ _.-]id|id[ _.-].*|uuid", _AN_ID),
-    (r"((sample|case|event)[ _.-]?)?weights?", "looks like weights, but is not named as such"),
-    (r"groups?|folds?|split|resample|subject|patient|scene|site|session", "a grouping"),
-)
-_CAMEL_CASE_ID = r".*[a-z](Id|ID)"
 # After a system's prefix, these name its column of decisions, and not another class.
 _DECISION_ENDINGS = ("class", "label", "decision", "prediction", "pred")
 
@@ -40,6 +32,8 @@ class Selection:
 
     sources: list[Source] = field(default_factory=list)
     left: dict[str, str] = field(default_factory=dict)
+    # Warnings about how the columns were read.
+    doubts: list[str] = field(default_factory=list)
 
 
 def pick_systems(
@@ -61,7 +55,9 @@ def pick_systems(
     return Selection(sources, left)
 
 
-def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Selection:
+def find_systems(
+    table: Table, taken: Sequence[str], reading: Reading, events: Events, truth_name: str | None
+) -> Selection:
     """Return every system in the table, in its order. It is an error if there is none.
 
     `taken` are the columns that already have another use.
@@ -71,6 +67,7 @@ def find_systems(table: Table, taken: Sequence[str], reading: Reading) -> Select
     taken = [*taken, *(column for source in declared for column in source.columns)]
     free_names = [name for name in dict.fromkeys(table.names) if name not in taken]
     selection = _classify_columns(table, free_names, reading)
+    _leave_out_non_classifiers(selection, table, events, truth_name)
     _leave_out_stray_scores(selection, table, reading)
     selection.sources += declared
     selection.sources.sort(key=lambda source: table.names.index(source.columns[0]))
@@ -142,13 +139,7 @@ def _bookkeeping_reason(table: Table, name: str) -> str | None:
     """Return why the column's name shows that it is no system, or None if it does not."""
     if table.names.count(name) == 1 and table[name].why_no_system is not None:
         return table[name].why_no_system
-    key = match_key(table.original_name(name))
-    for pattern, reason in _BOOKKEEPING:
-        if re.fullmatch(pattern, key):
-            return _AN_ID if name[-2:].lower() == "id" else reason
-    if re.fullmatch(_CAMEL_CASE_ID, name):
-        return _AN_ID
-    return None
+    return bookkeeping_reason(table.original_name(name))
 
 
 def _class_systems_by_column(
@@ -196,6 +187,35 @@ def _is_class_like(name: str, group: ClassColumns) -> bool:
     )
 
 
+def _leave_out_non_classifiers(
+    selection: Selection, table: Table, events: Events, truth_name: str | None
+) -> None:
+    """Leave out each system whose values show that it is no classifier.
+
+    If that would leave none, they stay, with a warning.
+    """
+    systems = [Outputs(source, table, events) for source in selection.sources]
+    for system in systems:
+        for column in system.columns:
+            events.require_length(
+                len(column.parse(system.source.missing_value).values), column.where
+            )
+    reasons = reasons_to_leave(systems, truth_name)
+    kept = [system for system in systems if system.source.name not in reasons]
+    if not kept:
+        selection.doubts += [
+            f"{name} seems to be no classifier ({reason}), but the table has nothing else. If it "
+            "is one, name it in `system=`."
+            for name, reason in reasons.items()
+        ]
+        return
+    selection.sources = [system.source for system in kept]
+    selection.doubts += doubts_about(kept)
+    for system in systems:
+        if system.source.name in reasons:
+            selection.left |= dict.fromkeys(system.source.columns, reasons[system.source.name])
+
+
 def _leave_out_stray_scores(selection: Selection, table: Table, reading: Reading) -> None:
     """Leave out each single score that is only row numbers, or fits no family.
 
@@ -210,7 +230,7 @@ def _leave_out_stray_scores(selection: Selection, table: Table, reading: Reading
                 return
             reason = f"one score for {class_count} classes that have no order"
         elif source.name == table.names[0] and _counts_rows(table[source.name]):
-            reason = _ROW_NUMBERS
+            reason = ROW_NUMBERS
         else:
             continue
         selection.sources.remove(source)

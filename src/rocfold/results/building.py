@@ -26,8 +26,9 @@ from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin, origin_of
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.findings import Findings, FusionFindings, SystemFindings
+from rocfold.results.findings import Findings, FusionFindings, SystemFindings, main_area
 from rocfold.results.fusion import Fusion, RuleResult
+from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of
 from rocfold.results.systems import SystemResult
 from rocfold.search.results import least_bound
@@ -115,7 +116,7 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
             choice.held_out,
             _provenance(study, findings, fit),
         )
-    notes = warning_signs.about_goal(goal, events)
+    notes = [*study.doubts, *_leakage_notes(findings), *warning_signs.about_goal(goal, events)]
     notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
     for name, system in findings.systems.items():
         notes += warning_signs.about_system(system.family, systems[name])
@@ -144,6 +145,14 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         warnings=tuple(dict.fromkeys(notes)),
         _origin=origin,
     )
+
+
+def _leakage_notes(findings: Findings) -> list[str]:
+    shortfalls = {
+        name: shortfall_of(system.family.events, system.family.system, main_area(system.summaries))
+        for name, system in findings.systems.items()
+    }
+    return leakage_notes(shortfalls, findings.events, findings.size)
 
 
 def _ranking(systems: Mapping[str, SystemResult], direction: str) -> tuple[str, ...]:

@@ -32,6 +32,12 @@ class Summaries:
     hand_till_interval: tuple[float, float] | None = None
 
 
+def main_area(summaries: Summaries) -> Summary | None:
+    """Return the one of the AUC, the VUS and Hand and Till's mean that suits the system."""
+    areas = (summaries.auc, summaries.vus, summaries.hand_till)
+    return next((area for area in areas if area is not None), None)
+
+
 @dataclass(frozen=True, kw_only=True)
 class SystemFindings:
     """One system alone. `family` is the one that reads it, which the fit's own may build on."""

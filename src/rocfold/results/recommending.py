@@ -26,6 +26,7 @@ from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import decisions_by_name, figures_by_name, stretched
+from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import run_each
@@ -219,9 +220,19 @@ def _is_comparable(point: OperatingPoint, other: OperatingPoint) -> bool:
     return keeps_limits(point) and overstep(point) <= overstep(other)
 
 
+def _leakage_notes(findings: RecommendFindings) -> list[str]:
+    data = findings.data
+    shortfalls = {}
+    for name in data.families:
+        family = data.only(name).families[name]
+        shortfalls[name] = shortfall_of(family.events, family.system, findings.areas.get(name))
+    return leakage_notes(shortfalls, data.events, len(data.events))
+
+
 def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
     data = findings.data
-    notes = warning_signs.about_goal(study.goal, data.events)
+    notes = [*study.doubts, *_leakage_notes(findings)]
+    notes += warning_signs.about_goal(study.goal, data.events)
     if findings.splits.shortfall:
         notes.append(findings.splits.shortfall)
     notes += warning_signs.about_gaps(

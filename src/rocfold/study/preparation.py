@@ -59,7 +59,10 @@ def prepare(
     axes = replace(events.axes, input_files=tuple(Path(path).absolute() for path in files))
     goal, axes = _read_goal(optimised, settings, axes)
     events = replace(events, axes=axes)
-    found, left = read_systems(data, events, settings, taken, keeps_gaps)
+    truth_name = truth if isinstance(truth, str) else getattr(truth, "name", None)
+    found, selection = read_systems(
+        data, events, settings, taken=taken, truth_name=truth_name, keeps_gaps=keeps_gaps
+    )
     if goal.risk is not None:
         goal = replace(goal, guarantees_groups=events.groups is not None)
     recorded = {"functional": functional, **settings.given, **arguments}
@@ -67,7 +70,8 @@ def prepare(
         settings=settings,
         events=events,
         systems=found,
-        left=left,
+        left=selection.left,
+        doubts=tuple(selection.doubts),
         goal=goal,
         prototypes=prototypes,
         system_labels=_by_exact_name(settings.systems.system_labels, found),

@@ -14,7 +14,7 @@ from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
 from rocfold.inputs.lookup import column_names, load_columns, locate, refuse_missing
 from rocfold.inputs.renormalising import AUTO
-from rocfold.inputs.score_tables import find_systems, pick_systems, refuse_too_many
+from rocfold.inputs.score_tables import Selection, find_systems, pick_systems, refuse_too_many
 from rocfold.inputs.system_forms import Reading, source_of, source_of_column
 from rocfold.inputs.tables import Table, as_table
 from rocfold.inputs.truth import DROP_ADVICE
@@ -54,9 +54,15 @@ def reading_for(
 
 
 def read_systems(
-    data: Data, events: Events, settings: Settings, taken: list[str], keeps_gaps: bool = False
-) -> tuple[list[System], dict[str, str]]:
-    """Return the systems, and why each other column was left. No `taken` column is a system.
+    data: Data,
+    events: Events,
+    settings: Settings,
+    *,
+    taken: list[str],
+    truth_name: str | None,
+    keeps_gaps: bool,
+) -> tuple[list[System], Selection]:
+    """Return the systems, and how they were chosen. No `taken` column is a system.
 
     A missing output is an error, unless such rows are dropped, or it `keeps_gaps` among several.
     """
@@ -69,9 +75,17 @@ def read_systems(
         system_labels=options.system_labels,
     )
     if data.table is None:
-        located, left = _locate_by_name(data.by_name, options.system, reading)
+        located, selection = _locate_by_name(data.by_name, options.system, reading)
     else:
-        located, left = _locate_in_table(data.table, options.system, taken, reading)
+        table = data.table
+        if options.system:
+            selection = pick_systems(table, options.system, taken, reading)
+        else:
+            selection = find_systems(table, taken, reading, events, truth_name)
+        located = [
+            LocatedSystem(source, [table[name] for name in source.columns], table)
+            for source in selection.sources
+        ]
     sources = _with_directions([system.source for system in located], options.lower)
     allows_missing = settings.events.drops_rows or (keeps_gaps and len(located) > 1)
     systems = []
@@ -87,33 +101,20 @@ def read_systems(
         else:
             systems.append(system_of(prototype, source, events))
     refuse_unused_order(settings.events.order, systems)
-    return systems, left
-
-
-def _locate_in_table(
-    table: Table, wanted: list[object], taken: list[str], reading: Reading
-) -> tuple[list[LocatedSystem], dict[str, str]]:
-    if wanted:
-        selection = pick_systems(table, wanted, taken, reading)
-    else:
-        selection = find_systems(table, taken, reading)
-    located = [
-        LocatedSystem(source, [table[name] for name in source.columns], table)
-        for source in selection.sources
-    ]
-    return located, selection.left
+    return systems, selection
 
 
 def _locate_by_name(
     by_name: dict[str, object], wanted: list[object], reading: Reading
-) -> tuple[list[LocatedSystem], dict[str, str]]:
+) -> tuple[list[LocatedSystem], Selection]:
     names = list(by_name)
     if wanted:
         index = NameIndex(names)
         names = [names[index.require(name, "`system=`", "systems")] for name in wanted]
     refuse_too_many(len(names))
     located = [locate_system(name, by_name[name], reading) for name in names]
-    return located, {name: "not named" for name in by_name if name not in names}
+    left = {name: "not named" for name in by_name if name not in names}
+    return located, Selection([system.source for system in located], left)
 
 
 def locate_system(name: str, scores: object, reading: Reading) -> LocatedSystem:

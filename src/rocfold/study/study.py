@@ -34,6 +34,8 @@ class Study:
     systems: list[System]
     # Why each column that is no system was left.
     left: dict[str, str]
+    # Warnings about how the columns were read.
+    doubts: tuple[str, ...]
     goal: Goal
     # The families that were passed in place of scores, by name.
     prototypes: dict[str, AnySystemFamily]

@@ -1,0 +1,93 @@
+"""A would-be system's outputs, for looking at before it is known to be one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.arrays import Cells, Floats, Ints, Mask
+from rocfold.core.events import Events
+from rocfold.core.labels import NameIndex
+from rocfold.core.systems import LABELS, SCORE, Source
+from rocfold.inputs.columns import Column
+from rocfold.inputs.tables import Table
+from rocfold.runtime.caching import cached_property
+
+# Some rows of a table: a sample of them, or `slice(None)` for all.
+Rows = Ints | slice
+
+_SAMPLED_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """The cells of a source in its table, beside the truth. A bad cell counts as missing."""
+
+    source: Source
+    table: Table
+    events: Events
+
+    @property
+    def name(self) -> str:
+        """The system's name, without that of the file that it came from."""
+        is_one_column = self.source.columns == (self.source.name,)
+        return self.table.original_name(self.source.name) if is_one_column else self.source.name
+
+    @property
+    def columns(self) -> list[Column]:
+        """The source's columns."""
+        return [self.table[name] for name in self.source.columns]
+
+    @cached_property
+    def _numbers(self) -> list[Floats]:
+        return [column.parse(self.source.missing_value).values for column in self.columns]
+
+    def numbers(self, rows: Rows = slice(None)) -> Floats:
+        """Return the first column as numbers, NaN where it has none."""
+        return self._numbers[0][rows]
+
+    def matrix(self, rows: Rows) -> Floats:
+        """Return all the columns as numbers."""
+        return np.column_stack([values[rows] for values in self._numbers])
+
+    @cached_property
+    def _label_codes(self) -> Ints:
+        coded = self.columns[0].coded
+        classes = NameIndex(self.events.axes.labels)
+        codes = [classes.find(label) for label in coded.labels]
+        return coded.recode([-1 if code is None else code for code in codes])
+
+    def decided(self, rows: Rows) -> Ints:
+        """Return the class that it would decide without tuning, or −1 for none."""
+        axes = self.events.axes
+        if self.source.form == LABELS:
+            return self._label_codes[rows]
+        if self.source.form == SCORE:
+            return np.where(self.numbers(rows) >= 0.5, self.positive, 1 - self.positive)
+        codes = np.array([axes.labels.index(label) for label in self.source.classes])
+        return np.asarray(codes[self.matrix(rows).argmax(axis=1)])
+
+    @property
+    def positive(self) -> int:
+        """The code of the class that a high score points to."""
+        axes = self.events.axes
+        return 1 if axes.positive is None else axes.labels.index(axes.positive)
+
+    def is_right(self, rows: Rows) -> Mask:
+        """Return which events it decides rightly without tuning."""
+        return np.asarray(self.decided(rows) == self.events.codes[rows])
+
+
+def sampled_rows(events: Events) -> Ints:
+    """Return a few rows from all over the table."""
+    return np.arange(0, len(events), max(1, len(events) // _SAMPLED_ROWS))
+
+
+def holds_throughout(test: Callable[[Rows], bool], events: Events) -> bool:
+    """Return whether the test holds of all the rows. Most fail on a sample, which is quick."""
+    return test(sampled_rows(events)) and test(slice(None))
+
+
+def varies(values: Cells) -> bool:
+    """Return whether there are at least two distinct values."""
+    return bool(len(values) and (values != values[0]).any())
