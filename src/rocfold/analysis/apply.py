@@ -6,7 +6,7 @@ from typing import TextIO
 
 from rocfold.core.arguments import read_seed
 from rocfold.core.errors import InputError, warn
-from rocfold.inputs.files.formats import FileOptions
+from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import Files, read_table
 from rocfold.policies.base import header_names
 from rocfold.policies.public import Policy, bare_policy

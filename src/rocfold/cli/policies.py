@@ -26,14 +26,14 @@ from rocfold.cli.options import (
 from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.formats import FileOptions
+from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.policies.public import bare_policy
 from rocfold.report.words import with_flags
 from rocfold.storage.atomic import check_output, replacing
 from rocfold.study.settings import read_group
 
-_FILE_FLAGS = ("on", "sheet", "encoding")
+_FILE_FLAGS = ("on", "sheet", "columns", "long", "encoding")
 
 Confidence = Annotated[
     float,

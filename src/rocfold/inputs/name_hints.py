@@ -82,6 +82,13 @@ def suggests_truth(name: object) -> bool:
     return _has_word(_TRUTH, name) and not suggests_output(name)
 
 
+def names_truth_alone(name: object) -> bool:
+    """Return whether a file's name is like that of a truth, and cannot be that of a class."""
+    words = words_of(name)
+    is_plain = _has_word(r"truths?|groundtruth|labels?|targets|gt|y ?true|actuals?", name)
+    return (is_plain or "y" in words[:1] + words[-1:]) and not suggests_output(name)
+
+
 def suggests_decision(name: object) -> bool:
     """Return whether the name is like that of a predicted label."""
     return _has_word(_DECISION, name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import ArrayColumn
-from rocfold.inputs.files.formats import FileOptions
+from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import named_files, read_table
 from rocfold.inputs.tables import Table, as_table, is_frame
 

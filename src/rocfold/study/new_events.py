@@ -8,7 +8,7 @@ from rocfold.core.arrays import Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
-from rocfold.inputs.files.formats import STANDARD_INPUT
+from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import named_files, paths_in, read_table
 from rocfold.inputs.tables import Table, as_table
 from rocfold.inputs.truth import as_column, read_events

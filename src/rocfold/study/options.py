@@ -107,13 +107,39 @@ class Options(TypedDict, total=False):
             Topic.TABLE,
             Spelling.REPEATED,
             "COLUMN",
-            "The key that joins the files; repeatable.",
+            "The key that joins the files; repeatable. row joins them in the order of their rows.",
             read=parsers.names,
         ),
     ]
     sheet: Annotated[
         str | None,
-        Option(Topic.TABLE, Spelling.TEXT, "NAME", "The sheet of a workbook.", read=parsers.text),
+        Option(
+            Topic.TABLE,
+            Spelling.TEXT,
+            "NAME",
+            "The sheet of a workbook, or A,B for a sheet per class.",
+            read=parsers.text,
+        ),
+    ]
+    columns: Annotated[
+        str | Iterable[str] | Mapping[Any, Iterable[str]] | None,
+        Option(
+            Topic.TABLE,
+            Spelling.REPEATED,
+            "A,B,C",
+            "The names of the columns, if there is no header. For each file, FILE=A,B,C.",
+            read=parsers.column_names,
+        ),
+    ]
+    long: Annotated[
+        str | Iterable[str] | None,
+        Option(
+            Topic.TABLE,
+            Spelling.REPEATED,
+            "COLUMN",
+            "The column that names each row's system, or none; repeatable.",
+            read=parsers.names,
+        ),
     ]
     encoding: Annotated[
         str | None,
@@ -142,7 +168,20 @@ class Options(TypedDict, total=False):
             Topic.TABLE,
             Spelling.TEXT,
             "LABEL",
-            "The class that high scores point to.",
+            "The class that high scores point to. Of more than two, it is set against the rest.",
+            on_dask=True,
+        ),
+    ]
+    classes: Annotated[
+        Mapping[Any, Label | LabelsLike] | str | Iterable[str] | None,
+        Option(
+            Topic.TABLE,
+            Spelling.REPEATED_LISTS,
+            "NAME=A,B",
+            "Make one class of these labels, or rename one; repeatable.",
+            read=parsers.classes,
+            default={},
+            flag="--class",
             on_dask=True,
         ),
     ]

@@ -37,6 +37,36 @@ def names(value: object) -> tuple[str, ...]:
     return tuple(map(str, items(value)))
 
 
+def column_names(value: object) -> dict[str, tuple[str, ...]]:
+    """Return the names of each file's columns, from a list, a dict by file, or FILE=A,B,C."""
+    if isinstance(value, Mapping):
+        return {str(file): _comma_list(given) for file, given in value.items()}
+    by_file: dict[str, tuple[str, ...]] = {}
+    for item in names(value):
+        file, _, given = item.rpartition("=")
+        by_file[file] = by_file.get(file, ()) + _comma_list(given)
+    return by_file
+
+
+def _comma_list(value: object) -> tuple[str, ...]:
+    return (
+        tuple(name.strip() for name in value.split(",")) if isinstance(value, str) else names(value)
+    )
+
+
+def classes(value: object) -> dict[Label, tuple[Label, ...]]:
+    """Return the labels that make up each named class, from a dict or from NAME=A,B."""
+    if not isinstance(value, Mapping):
+        pairs = [item.partition("=") for item in names(value)]
+        value = {name.strip(): _comma_list(given) for name, _, given in pairs}
+    by_name = {
+        plain_label(name): as_labels(items(given), "`classes=`") for name, given in value.items()
+    }
+    if any(name == "" or not members or "" in members for name, members in by_name.items()):
+        raise InputError("`classes=` must give each class a name and its labels, as NAME=a,b.")
+    return by_name
+
+
 def all_or_some(value: object) -> bool | list[object]:
     """Return True for all the systems, False for none, or the names of some."""
     return bool(value) if isinstance(value, bool | np.bool_) else items(value)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.aliases import PathLike
-from rocfold.inputs.files.formats import STANDARD_INPUT
+from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.study.options import OPTIONS
 

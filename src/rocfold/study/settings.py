@@ -10,7 +10,7 @@ from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
 from rocfold.families.registry import FamilyType
-from rocfold.inputs.files.formats import FileOptions
+from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.matrices import CostMatrix
 from rocfold.manifold.functionals import RocFunctional
 from rocfold.study.options import OPTIONS, given_options
@@ -26,6 +26,7 @@ class EventOptions:
     """How the truth is read. `weights` and `group` are columns, or the names of columns."""
 
     labels: tuple[Label, ...] | None
+    classes: dict[Label, tuple[Label, ...]]
     positive: object
     order: tuple[Label, ...] | None
     reject: bool

@@ -2,12 +2,14 @@
 
 import itertools
 import re
+from dataclasses import replace
 
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import looks_missing
 from rocfold.inputs.files.headers import Header, find_header
 from rocfold.inputs.files.loaded import HeaderTest
+from rocfold.inputs.name_hints import suggests_output, suggests_truth
 
 _STARTS_AS_A_SCORE = re.compile(r"[<>≤≥~=]*\s*[+−-]?([.,]?\d|inf(inity)?\b)", re.IGNORECASE)
 _TWO_WHOLE_NUMBERS = re.compile(r"(\d{1,9}),-?\d+")
@@ -22,11 +24,36 @@ def find_optional_header(top: list[str], is_header: HeaderTest, separators: str)
     header = find_header(top, is_header, separators)
     if header is None or _names_columns(header, top):
         return header
+    return _below_titles(top)
+
+
+def is_bare_list(header: Header, top: list[str]) -> bool:
+    """Return whether a file is one column of values, and its likeliest header no name for it."""
+    if not header.is_wide:
+        return True
+    return all(map(_DECIMAL_COMMA.fullmatch, _without_blanks(top)))
+
+
+def header_of_bare_list(top: list[str], name: str) -> Header:
+    """Return a header with this name for a list of scores, or of labels that start at once."""
+    lines = _without_blanks(top)
+    if all(map(_is_title, lines)):
+        # A list of words has a heading if its first one never comes again, and is named like one.
+        is_heading = lines[0] not in lines[1:] and (
+            suggests_truth(lines[0]) or suggests_output(lines[0])
+        )
+        start = [line.strip() for line in top].index(lines[0]) + is_heading
+        return Header([name], separator="\t", row=start, lines=start, is_bare=True)
+    return replace(_below_titles(top), names=[name], is_bare=True)
+
+
+def _below_titles(top: list[str]) -> Header:
+    """Return a header for a list of scores. Any text above the first is taken for a title."""
     title_lines = len(list(itertools.takewhile(_is_title, top)))
     _refuse_numbered_rows(_without_blanks(top[title_lines:]))
     titles = _without_blanks(top[:title_lines])
     if titles:
-        warn(f"above a class's first score, {listing(titles, most=3)} was taken for a title.")
+        warn(f"above a file's first score, {listing(titles, most=3)} was taken for a title.")
     # With a tab as the separator, a decimal comma does not split its score.
     return Header([UNNAMED_SYSTEM], separator="\t", row=title_lines, lines=title_lines)
 

@@ -8,35 +8,42 @@ from typing import TYPE_CHECKING
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import match_key
+from rocfold.core.labels import is_number, match_key
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import RowNamer
 from rocfold.inputs.files.bare_scores import find_optional_header
-from rocfold.inputs.files.formats import FileOptions, load_file
+from rocfold.inputs.files.file_options import FileOptions
+from rocfold.inputs.files.formats import load_file
 from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
+from rocfold.inputs.name_hints import words_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+JOIN_ADVICE = (
+    "To join files that describe the same events, name their key column in `on=`; if their rows "
+    "are in the same order, give `on=` row"
+)
+
+
+def load_class_file(database: "DuckDBPyConnection", path: PathLike, options: FileOptions) -> Loaded:
+    """Load one class's scores: a table, or a bare list of them."""
+    file = load_file(
+        database, path, is_header=lambda names: True, options=options, finder=find_optional_header
+    )
+    return file.with_bare_columns_as(UNNAMED_SYSTEM)
+
 
 def stack_class_files(
-    database: "DuckDBPyConnection", paths: Mapping[str, PathLike], truth: str, options: FileOptions
+    database: "DuckDBPyConnection", by_class: Mapping[str, Loaded], truth: str
 ) -> Loaded:
-    """Return the rows of all the files as one table, given each class's path.
+    """Return the rows of all the classes' files as one table.
 
     Its first column is named `truth`, and holds the class of the file that the row came from.
     """
-    files = [
-        load_file(
-            database,
-            path,
-            is_header=lambda names: True,
-            options=options,
-            finder=find_optional_header,
-        )
-        for path in paths.values()
-    ]
+    files = list(by_class.values())
     _refuse_numbered_headings(database, files)
+    files = _with_common_names(by_class)
     indices_by_file = [_column_indices(file, files[0], truth) for file in files]
     sizes = [file.count_rows(database) for file in files]
     if 0 in sizes:
@@ -57,8 +64,34 @@ def stack_class_files(
         for number, (file, indices) in enumerate(zip(files, indices_by_file), 1)
     ]
     relation = new_sql_name()
-    database.execute(f"CREATE TABLE {relation} AS {' UNION ALL '.join(selects)}", list(paths))
+    database.execute(f"CREATE TABLE {relation} AS {' UNION ALL '.join(selects)}", list(by_class))
     return Loaded(" + ".join(file.where for file in files), relation, [truth_field, *score_fields])
+
+
+def column_key(name: str, label: str) -> str:
+    """Return the name of a column of one class's file, without that class: TP_Rating is rating."""
+    if is_number(name) and not name.isdigit():
+        # This is the first score of a bare list.
+        return UNNAMED_SYSTEM
+    label_words = words_of(label)
+    return " ".join(word for word in words_of(name) if word not in label_words)
+
+
+def _with_common_names(by_class: Mapping[str, Loaded]) -> list[Loaded]:
+    """Return the files, with their classes taken out of any names that differ only by those."""
+    files = list(by_class.values())
+    common = set.intersection(*(set(map(match_key, file.names)) for file in files))
+
+    def common_name(name: str, label: str) -> str:
+        is_kept = not name or match_key(name) in common
+        return name if is_kept else column_key(name, label) or UNNAMED_SYSTEM
+
+    renamed = [
+        [common_name(name, label) for name in file.names] for label, file in by_class.items()
+    ]
+    if len(files[0].names) == 1 or any(set(names) != set(renamed[0]) for names in renamed):
+        return files
+    return [file.named(names) for file, names in zip(files, renamed)]
 
 
 def _stacked_field(parts: list[Field], row_name: RowNamer) -> Field:
@@ -120,8 +153,7 @@ def _column_indices(file: Loaded, first_file: Loaded, truth: str) -> list[int]:
     in_first_file = _index_by_key(first_file)
     if match_key(truth) in in_file:
         raise InputError(
-            f"{file.where} has a column {truth!r}, so it is not one class's scores. To join files "
-            "that describe the same events, name their key column in `on=`."
+            f"{file.where} has a column {truth!r}, so it is not one class's scores. {JOIN_ADVICE}"
         )
     if len(in_file) < sum(map(bool, file.names)):
         raise InputError(f"{file.where} has two columns of one name. Rename one.")
@@ -130,8 +162,8 @@ def _column_indices(file: Loaded, first_file: Loaded, truth: str) -> list[int]:
     if in_file.keys() != in_first_file.keys() or not in_file:
         raise InputError(
             f"{file.where} has the columns {listing(file.names)}, but {first_file.where} has "
-            f"{listing(first_file.names)}. The files of the classes need the same ones; to join "
-            "files that describe the same events, name their key column in `on=`."
+            f"{listing(first_file.names)}. The files of the classes need the same ones. "
+            f"{JOIN_ADVICE}"
         )
     return [in_file[key] for key in in_first_file]
 

@@ -8,8 +8,9 @@ from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, NameIndex, match_key
 from rocfold.inputs.columns import Column
+from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.file_table import FileTable, TextRow
-from rocfold.inputs.files.formats import FileOptions, load_file
+from rocfold.inputs.files.formats import load_file
 from rocfold.inputs.files.loaded import connect
 from rocfold.inputs.matrices import CostMatrix
 from rocfold.storage.spreadsheet_text import without_guard

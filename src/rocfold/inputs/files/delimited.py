@@ -1,6 +1,7 @@
 """Loading delimited text as people save it. Every cell stays text until a column is used."""
 
 import bisect
+import errno
 import itertools
 import re
 import tempfile
@@ -9,8 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.headers import BLANK_CHARACTERS, MOST_TITLE_ROWS, Header
-from rocfold.inputs.files.loaded import MAX_COLUMNS, Field, Loaded, new_sql_name
+from rocfold.inputs.files.headers import (
+    BLANK_CHARACTERS,
+    MOST_TITLE_ROWS,
+    SPACES,
+    Header,
+    split_at_spaces,
+)
+from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name, refuse_too_wide
 from rocfold.storage.atomic import scratch
 
 if TYPE_CHECKING:
@@ -19,6 +26,8 @@ if TYPE_CHECKING:
 # A cheap test of a line's first character spares most lines the full test for a blank row.
 _BLANK_ROW_STARTS = BLANK_CHARACTERS + '"'
 _OWNER_ONLY = 0o600
+MAX_ROW_BYTES = 2_000_000
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def load_delimited(
@@ -40,17 +49,14 @@ def load_delimited(
     header = header_in(top)
     if header is None:
         raise InputError(f"{where} is empty.")
-    if len(header.names) > MAX_COLUMNS:
-        raise InputError(
-            f"{where} has {len(header.names):,} columns; the limit is {MAX_COLUMNS:,}."
-        )
+    refuse_too_wide(len(header.names), where)
 
-    body_lines = itertools.chain(top[header.lines :], lines)
+    body_lines: Iterable[str] = itertools.chain(top[header.lines :], lines)
+    if header.separator == SPACES:
+        body_lines = (" ".join(split_at_spaces(line)) + "\n" for line in body_lines)
     blanks: list[int] = []
     with scratch(Path(tempfile.gettempdir())) as body_path:
-        body_path.touch(_OWNER_ONLY, exist_ok=False)
-        with body_path.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(_noting_blanks(body_lines, blanks))
+        _write_copy(_noting_blanks(body_lines, blanks), body_path, where)
         relation = _load_body(database, body_path, header, where)
 
     def row_name(event: int) -> str:
@@ -67,7 +73,22 @@ def load_delimited(
         )
         for name in header.names
     ]
-    return Loaded(where, relation, fields, blanks=tuple(blanks))
+    return Loaded(where, relation, fields, blanks=tuple(blanks), is_bare=header.is_bare)
+
+
+def _write_copy(lines: Iterable[str], path: Path, where: str) -> None:
+    """Write the lines to a new file. A failure to write is told apart from one to read them."""
+    try:
+        path.touch(_OWNER_ONLY, exist_ok=False)
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(lines)
+    except OSError as error:
+        if error.errno not in _WRITE_FAILURES:
+            raise
+        raise InputError(
+            f"Cannot write a temporary copy of {where} in {path.parent}: {error.strerror}. Make "
+            "room there, or name another folder in the environment variable TMPDIR."
+        ) from None
 
 
 def _noting_blanks(lines: Iterable[str], blanks: list[int]) -> Iterator[str]:
@@ -102,7 +123,8 @@ def _load_body(database: "DuckDBPyConnection", path: Path, header: Header, where
         database.execute(
             f"""CREATE TABLE {relation} AS SELECT * FROM read_csv(
                     $file, columns = {{{columns}}}, delim = $separator, quote = '"', escape = '"',
-                    header = false, auto_detect = false, strict_mode = true, new_line = '\\n')
+                    header = false, auto_detect = false, strict_mode = true, new_line = '\\n',
+                    max_line_size = {MAX_ROW_BYTES})
                 WHERE coalesce({", ".join(names)}) IS NOT NULL""",
             {"file": str(path), "separator": header.separator},
         )
@@ -120,6 +142,11 @@ def _explain(message: str, header: Header, where: str) -> str:
         return (
             f"{where}: the row does not have the {len(header.names)} cells that the header has. "
             f"Remove notes from the table, and quote any cell that holds {header.separator!r}."
+        )
+    if "line size" in message:
+        return (
+            f"{where}: a row is longer than the limit of {MAX_ROW_BYTES:,} bytes. Close any open "
+            "quotation mark, or leave out the long cells."
         )
     if "quote" in message:
         return f'{where}: a quotation mark is not closed. Write one inside a cell as "".'

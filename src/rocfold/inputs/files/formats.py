@@ -1,61 +1,45 @@
 """Opening one file. The ending of its name says which format it has."""
 
-import csv
 import gzip
 import io
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.inputs.files import parquet, workbooks
+from rocfold.inputs.files import arrays, arrow, parquet, records, workbooks
 from rocfold.inputs.files.delimited import load_delimited
-from rocfold.inputs.files.headers import SEPARATORS, HeaderFinder, find_header
+from rocfold.inputs.files.file_options import STANDARD_INPUT, FileOptions, format_of, stem_of
+from rocfold.inputs.files.headers import SEPARATORS, Header, HeaderFinder, find_header
 from rocfold.inputs.files.loaded import HeaderTest, Loaded, reporting_read_errors
+from rocfold.inputs.files.missing_headers import header_of_names
+from rocfold.inputs.files.unread_formats import (
+    TEXT_SUFFIXES,
+    refuse_address,
+    unread_format_error,
+)
+from rocfold.inputs.files.weka import with_weka_distribution
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-STANDARD_INPUT = "-"
 _BYTE_ORDER_MARK = "\ufeff"
+# The readers of the formats that give their own names and types to their columns.
+_TYPED_READERS: dict[str, Callable[["DuckDBPyConnection", Path, str, str], Loaded]] = {
+    "parquet": parquet.load_parquet,
+    "arrays": arrays.load_arrays,
+    "records": records.load_records,
+    "arrow": arrow.load_arrow,
+}
 
 
-@dataclass(frozen=True)
-class FileOptions:
-    """How the files of one call are read. `on` names the columns that join several."""
-
-    encoding: str | None = None
-    sheet: str | None = None
-    on: tuple[str, ...] = ()
-
-    def refuse_unused(self, tables: Sequence[PathLike], others: Sequence[PathLike] = ()) -> None:
-        """Raise an error if an option applies to no file, or standard input is named twice.
-
-        `tables` are the files of scores, and `others` any further files that the call reads.
-        """
-        paths = [*tables, *others]
-        formats = [_format_of(Path(path)) for path in paths]
-        if self.encoding is not None and "text" not in formats:
-            raise InputError("`encoding=` applies to text files, and none is read here.")
-        if self.sheet is not None and "workbook" not in formats[: len(tables)]:
-            raise InputError("`sheet=` applies to a workbook of scores, and none is read here.")
-        if self.on and len(tables) < 2:
-            raise InputError("`on=` joins several files. Name them all, or leave it out.")
-        if [str(path) for path in paths].count(STANDARD_INPUT) > 1:
-            raise InputError("Standard input can be read only once. Name a file for the other.")
-
-
-def stem_of(path: PathLike) -> str:
-    """Return the file's name without its ending, or without both endings of a .gz file."""
-    path = Path(path)
-    if path.suffix.lower() == ".gz":
-        path = path.with_suffix("")
-    return path.stem
+def where_of(path: PathLike) -> str:
+    """Return the file as a message names it."""
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
 def load_file(
@@ -67,49 +51,71 @@ def load_file(
     preferred_sheet: str | None = None,
     finder: HeaderFinder = find_header,
 ) -> Loaded:
-    """Load a text file, a workbook, a Parquet file or folder, or standard input into the database.
+    """Load a file of any format, a folder of Parquet files, or standard input into the database.
 
-    `finder` looks for the header with the help of `is_header`. A workbook's `preferred_sheet` is
-    read if it has one of that name, and the options name no other.
+    `finder` looks for the header with the help of `is_header`, unless the options name the
+    columns. A workbook's `preferred_sheet` is read if it has one, and the options name no other.
     """
+    refuse_address(path)
     file = Path(path)
     stem = stem_of(path)
-    where = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    where = where_of(path)
+    names = options.names_for(path)
 
     def load_lines(lines: Iterator[str], separators: str, where: str) -> Loaded:
-        return load_delimited(
-            database,
-            lines,
-            header_in=lambda top: finder(top, is_header, separators),
-            where=where,
-            stem=stem,
+        def header_in(top: list[str]) -> Header | None:
+            _refuse_json(top, where)
+            if names is None:
+                return finder(top, is_header, separators)
+            return header_of_names(names, top, separators, where)
+
+        return with_weka_distribution(
+            database, load_delimited(database, lines, header_in, where, stem)
         )
 
-    try:
-        with reporting_read_errors(where):
-            file_format = _format_of(file)
-            if file_format == "parquet":
-                return parquet.load_parquet(database, file, where=where, stem=stem)
-            if file_format == "workbook":
-                sheet_name, lines = workbooks.sheet_lines(
-                    file, is_header, wanted=options.sheet, preferred=preferred_sheet
-                )
-                return load_lines(lines, "\t", f"{where}, sheet {sheet_name!r}")
+    file_format = format_of(path)
+    with reporting_read_errors(where):
+        if file_format in _TYPED_READERS:
+            return _with_names(_TYPED_READERS[file_format](database, file, where, stem), names)
+        if file_format == "workbook":
+            sheet_name, lines = workbooks.sheet_lines(
+                file, is_header, wanted=options.sheet, preferred=preferred_sheet
+            )
+            sheet = load_lines(lines, "\t", f"{where}, sheet {sheet_name!r}")
+            if preferred_sheet is None:
+                # A cost file is checked for every class, so no row of it can go missing unseen.
+                workbooks.warn_of_empty_rows(sheet)
+            return sheet
+        try:
+            if file.suffix.lower() in TEXT_SUFFIXES:
+                raise UnicodeError
             with _text_lines(path, options.encoding or "utf-8") as lines:
                 return load_lines(lines, SEPARATORS, where)
-    except (UnicodeError, csv.Error):
+        except UnicodeError:
+            raise unread_format_error(file) or _not_text_error(where, options.encoding) from None
+
+
+def _with_names(file: Loaded, names: tuple[str, ...] | None) -> Loaded:
+    if names is None:
+        return file
+    if len(names) != len(file.fields):
         raise InputError(
-            f"{where} is not {options.encoding or 'UTF-8'} text. Name its encoding in `encoding=`, "
-            "such as cp1252 or utf-16. Another format needs its ending: .xlsx, .parquet or .gz."
-        ) from None
+            f"`columns=` has {len(names)} names, but {file.where} has {len(file.fields)} columns. "
+            "Name every column, as FILE=A,B,C if the names are for one of several files."
+        )
+    return file.named(names)
 
 
-def _format_of(path: Path) -> Literal["parquet", "workbook", "text"]:
-    if path.suffix.lower() in parquet.SUFFIXES or path.is_dir():
-        return "parquet"
-    if path.suffix.lower() in workbooks.SUFFIXES:
-        return "workbook"
-    return "text"
+def _refuse_json(top: list[str], where: str) -> None:
+    if "".join("".join(top[:3]).split()).startswith(('{"', '[{"')):
+        raise InputError(f"{where} holds JSON. Save it as a file whose name ends in .jsonl.")
+
+
+def _not_text_error(where: str, encoding: str | None) -> InputError:
+    return InputError(
+        f"{where} is not {encoding or 'UTF-8'} text. Name its encoding in `encoding=`, such as "
+        "cp1252 or utf-16. Another format needs its ending, such as .xlsx, .parquet, .npy or .gz."
+    )
 
 
 @contextmanager

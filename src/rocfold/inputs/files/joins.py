@@ -11,6 +11,7 @@ from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.labels import match_key
 from rocfold.inputs.columns import RowNamer
 from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name, trimmed
+from rocfold.inputs.files.requests import Request
 from rocfold.inputs.tables import Table
 
 if TYPE_CHECKING:
@@ -41,31 +42,32 @@ class _JoinedColumn:
         return f"coalesce({', '.join(as_text)})"
 
 
-def join_files(
-    database: "DuckDBPyConnection",
-    files: list[Loaded],
-    *,
-    on: Sequence[str],
-    truth: str | None,
-    shared: Sequence[str],
-    lenient: bool,
-) -> Loaded:
+def join_files(request: Request, files: list[Loaded], on: Sequence[str]) -> Loaded:
     """Return the files side by side, with their rows matched on the key columns `on`.
 
-    There is a row for each key of the file that has the `truth`; without a truth, for each key of
-    any file. A key that another file lacks is an error, unless `lenient`. The `shared` columns,
-    such as the truth, may be in several files, which must then agree.
+    There is a row for each key of the file that has the truth; without a truth, for each key of
+    any file. A key that another file lacks is an error, unless the request is lenient. Its shared
+    columns and the truth may be in several files, which must then agree. Only a long table, which
+    has the columns in `long=`, may repeat a key.
     """
+    database = request.database
+    truth = request.truth
     if truth is not None:
         # The file that has the truth goes first.
         files = sorted(files, key=lambda file: _headings(file).find(truth) is None)
-    keyed_files = [_with_keys(database, file, on) for file in files]
+    long = request.options.long
+    long_file = next(
+        (file for file in files if long and all(map(_headings(file).find, long))), None
+    )
+    keyed_files = [_with_keys(database, file, on, may_repeat=file is long_file) for file in files]
     for other in keyed_files[1:]:
         _report_unmatched(
-            database, keyed_files[0], other, has_truth=truth is not None, lenient=lenient
+            database, keyed_files[0], other, has_truth=truth is not None, lenient=request.lenient
         )
     matched = _match_rows(database, keyed_files, every_key=truth is None)
-    columns = _joined_columns(database, files, matched, shared=[*on, *shared])
+    columns = _joined_columns(
+        database, files, matched, shared=[*on, truth or "truth", *request.shared]
+    )
     selected = ", ".join(f"{column.expression} AS c{index}" for index, column in enumerate(columns))
     relation = new_sql_name()
     database.execute(f"CREATE VIEW {relation} AS SELECT {selected} FROM {matched}")
@@ -83,7 +85,9 @@ def _comparable(column: str) -> str:
     return f"regexp_replace({trimmed(column)}, '^([+-]?[0-9]+)[.,]0+$', '\\1')"
 
 
-def _with_keys(database: "DuckDBPyConnection", file: Loaded, on: Sequence[str]) -> _KeyedFile:
+def _with_keys(
+    database: "DuckDBPyConnection", file: Loaded, on: Sequence[str], may_repeat: bool
+) -> _KeyedFile:
     """Return the file with a key for each row, which must be there and be that row's alone."""
     headings = _headings(file)
     indices = [file.names.index(headings.require(name, "Every file needs `on=`.")) for name in on]
@@ -92,7 +96,8 @@ def _with_keys(database: "DuckDBPyConnection", file: Loaded, on: Sequence[str]) 
     database.execute(f"CREATE TABLE {table} AS SELECT {key} AS key, * FROM {file.numbered}")
     key_field = file.fields[indices[0]]
     _refuse_missing_keys(database, table, key_field)
-    _refuse_repeated_keys(database, table, key_field)
+    if not may_repeat:
+        _refuse_repeated_keys(database, table, key_field)
     return _KeyedFile(file, table)
 
 
@@ -114,7 +119,7 @@ def _refuse_repeated_keys(database: "DuckDBPyConnection", table: str, field: Fie
     raise InputError(
         f"{field.where}: the key {key!r} is repeated, in {field.row_name(first_row)} and "
         f"{field.row_name(last_row)}{others}. Give each event one row, or name more columns in "
-        "`on=`."
+        "`on=`. If each event has a row for each system, name the column of systems in `long=`."
     )
 
 

@@ -2,9 +2,9 @@
 
 import itertools
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
@@ -48,6 +48,8 @@ class Loaded:
     fields: list[Field]
     # For each blank row that was passed over, the number of events above it.
     blanks: tuple[int, ...] = ()
+    # Whether it is one list or matrix without names, whose columns are named after the file.
+    is_bare: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -59,9 +61,30 @@ class Loaded:
         """SQL for the relation as a subquery, with each row's `place` counted from 0."""
         return f"(SELECT row_number() OVER () - 1 AS place, * FROM {self.relation})"
 
+    def named(self, names: Sequence[str]) -> "Loaded":
+        """Return the file with other names for its columns."""
+        fields = [
+            replace(field, name=name, where=f"{self.where}, column {name!r}")
+            for field, name in zip(self.fields, names, strict=True)
+        ]
+        return replace(self, fields=fields, is_bare=False)
+
+    def with_bare_columns_as(self, name: str) -> "Loaded":
+        """Return a bare file with its column so named, or its columns NAME.0, NAME.1, …"""
+        if not self.is_bare:
+            return self
+        count = len(self.fields)
+        return self.named([name] if count == 1 else [f"{name}.{index}" for index in range(count)])
+
     def count_rows(self, database: "DuckDBPyConnection") -> int:
         """Return the number of events."""
         return int(database.execute(f"SELECT count(*) FROM {self.relation}").fetchall()[0][0])
+
+
+def refuse_too_wide(columns: int, where: str) -> None:
+    """Raise an error if this number of columns is above the limit."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{where} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
 def connect() -> "DuckDBPyConnection":

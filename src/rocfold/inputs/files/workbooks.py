@@ -3,19 +3,21 @@
 import csv
 import io
 import itertools
+import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rocfold.core.errors import InputError, listing
+from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.labels import NameIndex
-from rocfold.inputs.files.headers import MOST_TITLE_ROWS, find_header
-from rocfold.inputs.files.loaded import HeaderTest
+from rocfold.inputs.files.headers import MOST_TITLE_ROWS, Header, find_header
+from rocfold.inputs.files.loaded import HeaderTest, Loaded
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
-SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def sheet_lines(
@@ -33,7 +35,7 @@ def sheet_lines(
     if not candidates:
         raise InputError(f"{path} is empty.")
     if len(candidates) > 1:
-        advice = "Name one in `sheet=`." if preferred is None else f"Call one {preferred!r}."
+        advice = f"Call one {preferred!r}." if preferred is not None else _advice(candidates)
         raise InputError(
             f"{path}: the table could be on any of the sheets "
             f"{listing(sheet.name for sheet in candidates)}. {advice}"
@@ -42,13 +44,53 @@ def sheet_lines(
     return sheet.name, _lines(sheet)
 
 
-def _read_sheets(path: Path, wanted: str | None, preferred: str | None) -> list["CalamineSheet"]:
-    """Return the `wanted` sheet, or else the `preferred` one, or else all of them."""
+def _advice(sheets: list["CalamineSheet"]) -> str:
+    return (
+        "Name one in `sheet=`, and its column of classes in `truth=`. If each sheet holds one "
+        f"class, list them: `sheet=` {shlex.quote(','.join(sheet.name for sheet in sheets))}"
+    )
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Return the names of the workbook's sheets."""
+    with _opened(path) as workbook:
+        return workbook.sheet_names
+
+
+def headings(path: Path, is_header: HeaderTest) -> dict[str, list[str]]:
+    """Return the likeliest header of each sheet that is not empty."""
+    sheets = _read_sheets(path, wanted=None, preferred=None)
+    headers = {sheet.name: _header_of(sheet, is_header) for sheet in sheets}
+    return {name: header.names for name, header in headers.items() if header is not None}
+
+
+def warn_of_empty_rows(file: Loaded) -> None:
+    """Warn of a sheet's rows that have no value, since the reader gives an error cell as empty."""
+    if not file.blanks:
+        return
+    events_above = file.blanks[0]
+    above = file.fields[0].row_name(events_above - 1) if events_above else "the header"
+    warn(
+        f"{file.where}: {len(file.blanks):,} of the rows, first below {above}, are empty or hold "
+        "only errors such as #REF!. They were left out."
+    )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["CalamineWorkbook"]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
+        yield workbook
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}. Save it again.") from None
+
+
+def _read_sheets(path: Path, wanted: str | None, preferred: str | None) -> list["CalamineSheet"]:
+    """Return the `wanted` sheet, or else the `preferred` one, or else all of them."""
+    with _opened(path) as workbook:
         names = workbook.sheet_names
         index = None
         if wanted is not None:
@@ -58,14 +100,16 @@ def _read_sheets(path: Path, wanted: str | None, preferred: str | None) -> list[
         if index is not None:
             names = [names[index]]
         return [workbook.get_sheet_by_name(name) for name in names]
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}. Save it again.") from None
 
 
 def _has_header(sheet: "CalamineSheet", is_header: HeaderTest) -> bool:
-    top = list(itertools.islice(_lines(sheet, most_rows=MOST_TITLE_ROWS), MOST_TITLE_ROWS))
-    header = find_header(top, is_header, separators="\t")
+    header = _header_of(sheet, is_header)
     return header is not None and is_header(header.names)
+
+
+def _header_of(sheet: "CalamineSheet", is_header: HeaderTest) -> Header | None:
+    top = list(itertools.islice(_lines(sheet, most_rows=MOST_TITLE_ROWS), MOST_TITLE_ROWS))
+    return find_header(top, is_header, separators="\t")
 
 
 def _lines(sheet: "CalamineSheet", most_rows: int | None = None) -> Iterator[str]:
