@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, as_labels
+from rocfold.core.merging import ClassOf
 
 Kind = TypeVar("Kind")
 # A JSON object, as `json.loads` gives it and `json.dumps` takes it.
@@ -70,6 +71,14 @@ class Fields:
         if len(labels) < least:
             raise self.wrong(key, f"a list of at least {least} labels")
         return labels
+
+    def class_of(self, key: str, classes: tuple[Label, ...]) -> ClassOf:
+        """Return a field of pairs of a label and one of the classes, which may be left out."""
+        pairs = self.optional(key, list) or []
+        if not all(type(pair) is list and len(pair) == 2 and pair[1] in classes for pair in pairs):
+            raise self.wrong(key, "pairs of a label and its class")
+        labels = as_labels([label for label, _ in pairs], f"the field {key!r}")
+        return tuple(zip(labels, (classes[classes.index(name)] for _, name in pairs)))
 
     def code(self, key: str, labels: tuple[Label, ...]) -> int:
         """Return the index in `labels` of the label that a field holds."""
