@@ -6,11 +6,13 @@ from typing import TextIO
 
 from rocfold.core.arguments import read_seed
 from rocfold.core.errors import InputError, warn
-from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import Files, read_table
-from rocfold.policies.base import header_names
+from rocfold.inputs.long.wide_table import WideTable
+from rocfold.policies.base import columns_read, header_names
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.storage.spreadsheet_text import guarded
+from rocfold.study.data import by_event
+from rocfold.study.settings import Settings
 
 Row = tuple[object, ...]
 
@@ -18,11 +20,10 @@ Row = tuple[object, ...]
 def write_decisions(
     policy: Policy,
     files: Files,
-    options: FileOptions,
+    settings: Settings,
     output: TextIO,
     *,
     seed: int | None,
-    drop_missing: bool,
     verbatim: bool,
 ) -> None:
     """Write the files' rows as CSV, as they were written, with a decision added to each.
@@ -34,17 +35,22 @@ def write_decisions(
         bare = bare.seeded(read_seed(seed or 0))
     elif seed is not None:
         raise InputError("`rng=` applies to a random mixture, and this policy is not one.")
+    options = settings.files
     options.refuse_unused([path for _, path in files])
     table = read_table(files, options, columns=header_names(bare), lenient=True)
     clash = table.find("decision")
     if clash is not None:
         raise InputError(f"{table.where} already has a column {clash!r}. Rename or remove it.")
-    codes = bare.predict_codes(table, drop_missing).codes
+    events, _ = by_event(table, None, settings, columns_read(bare))
+    codes = bare.predict_codes(events, settings.events.drop_missing).codes
+    if isinstance(events, WideTable):
+        # Each of an event's rows gets its decision.
+        codes = codes[events.layout.event_of_row]
     if table.blank_rows_between:
         warn(f"{table.blank_rows_between} of the rows are blank, and are not in the output.")
     if (codes < 0).any():
         warn(f"{(codes < 0).sum()} of the rows lack a score, and are not in the output.")
-    note = bare.missing_note(table)
+    note = bare.missing_note(events)
     if note is not None:
         warn(note)
 

@@ -126,7 +126,7 @@ def auc_interval(
     events = read_events(
         truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
     )
-    family = threshold_family(events, scores, lower, repeats)
+    family = threshold_family(truth, events, scores, lower, repeats)
     area = area_in(family)
     if method == "delong-wald":
         return area.wald_interval(level)

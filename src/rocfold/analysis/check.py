@@ -9,7 +9,7 @@ import numpy as np
 
 from rocfold.analysis.check_notes import notes_on
 from rocfold.analysis.check_without_truth import findings_without_truth
-from rocfold.core.aliases import ColumnLike, PathLike, SeedLike, SystemsLike
+from rocfold.core.aliases import ColumnLike, ColumnNames, PathLike, SeedLike, SystemsLike
 from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
@@ -22,10 +22,12 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
 from rocfold.inference.rates import error_bounds
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.inputs.truth_columns import find_truth
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
+from rocfold.policies.base import columns_read
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
@@ -62,6 +64,8 @@ def check(
     drop_missing: bool = ...,
     on: str | Iterable[str] | None = ...,
     sheet: str | None = ...,
+    columns: ColumnNames | None = ...,
+    long: str | Iterable[str] | None = ...,
     encoding: str | None = ...,
     confidence: float = ...,
     rng: SeedLike = ...,
@@ -80,6 +84,8 @@ def check(
     drop_missing: bool = ...,
     on: str | Iterable[str] | None = ...,
     sheet: str | None = ...,
+    columns: ColumnNames | None = ...,
+    long: str | Iterable[str] | None = ...,
     encoding: str | None = ...,
     confidence: float = ...,
     rng: SeedLike = ...,
@@ -97,6 +103,8 @@ def check(
     drop_missing: bool = False,
     on: str | Iterable[str] | None = None,
     sheet: str | None = None,
+    columns: ColumnNames | None = None,
+    long: str | Iterable[str] | None = None,
     encoding: str | None = None,
     confidence: float = 0.95,
     rng: SeedLike = 0,
@@ -122,6 +130,8 @@ def check(
         "drop_missing": drop_missing,
         "on": on,
         "sheet": sheet,
+        "columns": columns,
+        "long": long,
         "encoding": encoding,
     }
     return checked(policy, truth, scores, options, confidence=confidence, rng=rng)
@@ -161,7 +171,7 @@ def checked(
     notes = []
     if may_lack_truth:
         scores = table = read_table_that_may_lack(str(truth), policy, scores, settings)
-        if table.find(truth) is None:
+        if find_truth(table, str(truth)) is None:
             notes.append(
                 f"No column {truth!r} was found, so no errors are counted. If the truth is in "
                 "another column, name it in `truth=`."
@@ -170,7 +180,7 @@ def checked(
     if truth is None:
         new = read_events_without_truth(axes, policy, scores, settings)
     else:
-        new = read_new_events(axes, truth, scores, settings)
+        new = read_new_events(axes, truth, scores, settings, columns_read(bare_policy(policy)))
     events, (decided,), rows = new.decided_with_rows([policy], seed)
     gaps = bare_policy(policy).missing_note(new.scores)
     if gaps is not None:

@@ -10,6 +10,7 @@ from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, System
 from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.public import Family
 from rocfold.families.registry import build_family, read_family_type
+from rocfold.inputs.alignment import other_order_note, warn_of_reordered_rows
 from rocfold.inputs.renormalising import AUTO
 from rocfold.inputs.system_forms import Reading
 from rocfold.inputs.truth import read_events
@@ -68,6 +69,7 @@ def family(
     events = with_default_order(events, labels)
     reading = reading_for(events.axes, family_type, is_ordered=order is not None or lower)
     events, system = read_one_system(
+        truth,
         events,
         scores,
         lower,
@@ -76,11 +78,7 @@ def family(
         renormalise=parsers.renormalise(renormalise),
     )
     refuse_unused_order(order, [system])
-    built = build_family(family_type, events, system)
-    note = column_order_note(events, system)
-    if note is not None:
-        warn(note)
-    return Family(built)
+    return Family(build_family(family_type, events, system))
 
 
 def roc(
@@ -98,7 +96,7 @@ def roc(
     events = read_events(
         truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
     )
-    return threshold_curve(threshold_family(events, scores, lower, repeats))
+    return threshold_curve(threshold_family(truth, events, scores, lower, repeats))
 
 
 def auc(
@@ -112,18 +110,19 @@ def auc(
 ) -> float:
     """Return the chance that a positive event outscores a negative one, with a tie as half."""
     events = read_events(truth, labels=labels, positive=positive, weights=weights)
-    return threshold_auc(threshold_family(events, scores, lower))
+    return threshold_auc(threshold_family(truth, events, scores, lower))
 
 
 def threshold_family(
-    events: Events, scores: object, lower: bool, repeats: bool = False
+    truth: object, events: Events, scores: object, lower: bool, repeats: bool = False
 ) -> ThresholdFamily:
     """Return the thresholds on a user's scores for two classes."""
     events.axes.sides_or_order("A ROC curve")
-    return ThresholdFamily.build(*read_one_system(events, scores, lower, repeats=repeats))
+    return ThresholdFamily.build(*read_one_system(truth, events, scores, lower, repeats=repeats))
 
 
 def read_one_system(
+    truth: object,
     events: Events,
     scores: object,
     lower: bool,
@@ -134,8 +133,10 @@ def read_one_system(
 ) -> tuple[Events, System]:
     """Return the events that count, and a user's one system on them.
 
-    Without a `reading`, a column of numbers is a score even if they spell classes.
+    The events were read from `truth`. Without a `reading`, a column of numbers is a score
+    even if they spell classes.
     """
+    warn_of_reordered_rows(truth, scores)
     reading = reading or Reading(events.axes, numbers_are_scores=True)
     located = locate_system(UNNAMED_SYSTEM, scores, reading)
     if not located.columns:
@@ -152,4 +153,7 @@ def read_one_system(
         events, rows = events.counted(events.usable(), repeats)
         system = system.take(rows)
     events.require_two_classes("truth")
+    note = other_order_note(truth, events, system) or column_order_note(events, system)
+    if note is not None:
+        warn(note)
     return events, system

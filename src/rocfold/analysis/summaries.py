@@ -35,7 +35,7 @@ def vus(
     """
     ties_count = one_of("`ties=`", ties, ("random", "strict")) == "random"
     events = read_events(truth, labels=labels, order=order, weights=weights)
-    events, system = read_one_system(with_default_order(events, labels), scores, lower)
+    events, system = read_one_system(truth, with_default_order(events, labels), scores, lower)
     if system.source.form != SCORE:
         raise InputError("The VUS needs one score. For a score per class, use hand_till or auc_mu.")
     return summaries.volume(events, Line(system.values), events.axes.ordered("The VUS"), ties_count)
@@ -100,7 +100,7 @@ def pairwise_roc(
     `hand_till`. With one score, the class later in `order` is the positive.
     """
     events = read_events(truth, labels=labels, order=order, weights=weights)
-    events, system = read_one_system(with_default_order(events, labels), scores, lower)
+    events, system = read_one_system(truth, with_default_order(events, labels), scores, lower)
     classes = events.axes.labels
     is_one_score = system.source.form == SCORE
     in_order = events.axes.ordered("One score") if is_one_score else classes
@@ -126,7 +126,7 @@ def _class_scores(
     truth: object, scores: object, labels: object, weights: object, lower: bool
 ) -> tuple[Events, System]:
     events = read_events(truth, labels=labels, weights=weights)
-    events, system = read_one_system(events, scores, lower)
+    events, system = read_one_system(truth, events, scores, lower)
     if system.source.form != CLASS_SCORES:
         raise InputError("This summary needs a score per class. For one score, use auc or vus.")
     return events, system

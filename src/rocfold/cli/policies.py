@@ -26,12 +26,11 @@ from rocfold.cli.options import (
 from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.policies.public import bare_policy
 from rocfold.report.words import with_flags
 from rocfold.storage.atomic import check_output, replacing
-from rocfold.study.settings import read_group
+from rocfold.study.settings import read_settings
 
 _FILE_FLAGS = ("on", "sheet", "columns", "long", "encoding")
 
@@ -74,10 +73,9 @@ def apply_command(
         write_decisions(
             loaded,
             named_files(files),
-            read_group(FileOptions, flags),
+            read_settings({name: flags[name] for name in (*_FILE_FLAGS, "drop_missing")}, "apply"),
             stream,
             seed=seed,
-            drop_missing=drop_missing,
             verbatim=verbatim,
         )
 

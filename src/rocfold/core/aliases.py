@@ -18,6 +18,8 @@ ColumnLike = ArrayLike | Sequence[object]
 ScoresLike = ColumnLike | Mapping[Any, object]
 # Several systems: a dict of scores or families by name, a frame, or one or more files.
 SystemsLike = ScoresLike | PathLike
+# The names of a file's columns: a list, or a list for each file by its name.
+ColumnNames = str | Iterable[str] | Mapping[Any, Iterable[str]]
 # A list of class labels.
 LabelsLike = Iterable[object]
 # Truth down and decisions across: an array, a nested dict or a frame.

@@ -8,6 +8,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, conventional_positive
+from rocfold.core.merging import Merging
 from rocfold.runtime.caching import cached_property
 
 REJECT = "reject"
@@ -31,6 +32,8 @@ class Axes:
     # The files that the events were read from. Every result shares the axes, and so knows not to
     # be written over them.
     input_files: tuple[Path, ...] = field(default=(), compare=False)
+    # How the classes were made from the labels in the data, if they are not just those.
+    merging: Merging | None = field(default=None, compare=False)
 
     @staticmethod
     def build(

@@ -7,12 +7,17 @@ import numpy as np
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
+from rocfold.core.merging import ClassOf
 from rocfold.runtime.caching import cached_property
 
 # The forms of a system's output for one event: one score, a score for each class, or a label.
 SCORE = "score"
 CLASS_SCORES = "class-scores"
 LABELS = "labels"
+
+# How the scores of merged classes are pooled: as probabilities, or as their logarithms or logits.
+SUM = "sum"
+LOG_SUM = "log-sum"
 
 # The name of a system that was passed without one.
 UNNAMED_SYSTEM = "scores"
@@ -45,6 +50,23 @@ class Source:
     all_classes: tuple[Label, ...] = ()
     # Whether, and as what, the rows are made to add up to 1 again without those columns.
     renormalise: str | None = None
+    # If it speaks of labels that were merged into the classes, the class of each of those.
+    merged: ClassOf = ()
+    # For their per-class scores, SUM or LOG_SUM.
+    pooling: str | None = None
+    # If per-class scores are made from two columns, a label and the confidence in it, what that
+    # confidence is out of: 1 or 100.
+    confidence_of: float | None = None
+
+    @property
+    def given_classes(self) -> tuple[Label, ...]:
+        """The classes as the system's own outputs have them, before any merging."""
+        return tuple(label for label, _ in self.merged) or self.classes
+
+    @property
+    def class_column_names(self) -> tuple[str, ...]:
+        """The column of each class's score, if each has just one that has a name."""
+        return () if self.merged or self.confidence_of is not None else self.columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +117,7 @@ def refuse_negative(values: Floats, source: Source) -> None:
     """Raise an error that names the first negative one of the per-class scores, if there is one."""
     if (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
-        column_names = source.columns or source.classes
+        column_names = source.class_column_names or source.classes
         raise InputError(
             f"System {source.name!r} has the negative score {values[row, column]:g} in column "
             f"{column_names[column]!r}, at event {row + 1}, but is read as probabilities or other "

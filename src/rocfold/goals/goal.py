@@ -8,6 +8,7 @@ from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import by_name
 from rocfold.core.labels import Label
+from rocfold.core.merging import Merging
 from rocfold.core.priors import Priors
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.rates import rate_between, rate_named
@@ -91,6 +92,7 @@ class Goal:
             "priors": _saved_priors(self.priors, axes, totals),
             "priors_stated": self.priors is not None,
             "limits": limits,
+            **_merging_fields(axes.merging),
             **({"guarantee_over": "groups"} if self.guarantees_groups else {}),
         }
 
@@ -152,6 +154,20 @@ def _saved_priors(priors: Priors | None, axes: Axes, totals: Floats) -> dict[str
     return dict(zip(map(str, axes.labels), _shares(priors, axes, totals).tolist()))
 
 
+def _merging_fields(merging: Merging | None) -> Document:
+    if merging is None:
+        return {}
+    return {"merged": [list(pair) for pair in merging.class_of], "rest": merging.rest}
+
+
+def _load_merging(record: Fields, labels: tuple[Label, ...]) -> Merging | None:
+    class_of = record.class_of("merged", labels)
+    if not class_of:
+        return None
+    has_rest = record.document.get("rest") is not None
+    return Merging(class_of, labels[record.code("rest", labels)] if has_rest else None)
+
+
 def _is_built_in_name(name: str) -> bool:
     return name in FUNCTIONALS or ":" in name
 
@@ -161,7 +177,7 @@ def _load_axes(record: Fields, decisions: tuple[Label, ...]) -> Axes:
     positive = None
     if record.document.get("positive") is not None:
         positive = labels[record.code("positive", labels)]
-    axes = Axes(labels, decisions, positive)
+    axes = Axes(labels, decisions, positive, merging=_load_merging(record, labels))
     if axes.library != decisions[: len(axes.library)] or axes.right.max() >= len(decisions):
         raise record.wrong("labels", "the classes that the decisions are for")
     return axes

@@ -6,9 +6,11 @@ from rocfold.core.axes import REJECT, Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError, listing
 from rocfold.core.events import Events
-from rocfold.core.labels import Label, NameIndex, refuse_lookalikes, sort_labels
+from rocfold.core.labels import Label, NameIndex, as_labels, refuse_lookalikes, sort_labels
+from rocfold.inputs.alignment import warn_of_reordered_rows
 from rocfold.inputs.columns import looks_missing
 from rocfold.inputs.truth import as_column, read_events
+from rocfold.inputs.truth_columns import one_hot_column
 
 # Decisions with more labels that are no class, and more than there are classes, must be scores.
 _MOST_EXTRA_DECISIONS = 20
@@ -72,11 +74,13 @@ def read_decisions(
     weights: ColumnLike | None = None,
 ) -> tuple[Events, Ints]:
     """Return the events, on axes that have every decision, and the index of each one's decision."""
-    truth_column = as_column(truth, "truth")
+    warn_of_reordered_rows(truth, decisions, weights)
+    listed = None if labels is None else as_labels(labels, "`labels=`")
+    truth_column = one_hot_column(truth, "truth", listed) or as_column(truth, "truth")
     decision_column = as_column(decisions, "decisions")
-    if labels is None and len(truth_column.coded.labels) == 1:
-        labels = classes_named(truth_column.coded.labels, decision_column.coded.labels)
-    events = read_events(truth_column, labels=labels, positive=positive, weights=weights)
+    if listed is None and len(truth_column.coded.labels) == 1:
+        listed = classes_named(truth_column.coded.labels, decision_column.coded.labels)
+    events = read_events(truth_column, labels=listed, positive=positive, weights=weights)
     events.require_length(len(decision_column.coded.codes), decision_column.where)
     axes = axes_with(events.axes, decision_column.coded.labels)
     decision_codes = decision_column.codes_among(axes.decisions)

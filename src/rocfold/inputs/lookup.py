@@ -1,4 +1,4 @@
-"""Finding a known system's columns in whatever a user passes, and loading them.
+"""Finding a known system's columns in whatever a user passes.
 
 There is one order of look-up for frames, files, dicts and exported policies: first the columns
 that the system was tuned on, then a dict's entry under the system's name, then columns that are
@@ -14,10 +14,9 @@ import numpy as np
 
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key
-from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, UNNAMED_SYSTEM, Source, System
+from rocfold.core.systems import CLASS_SCORES, UNNAMED_SYSTEM, Source
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
-from rocfold.inputs.renormalising import renormalised
 from rocfold.inputs.tables import Table, as_table, is_frame
 
 
@@ -66,7 +65,9 @@ def _keys_of(source: Source, data: Mapping[object, object]) -> tuple[object | No
     keys = list(data)
     index = NameIndex([str(key) for key in keys])
     named = index.find(source.name)
-    if source.form == CLASS_SCORES and match_key(source.name) in map(match_key, source.classes):
+    if source.form == CLASS_SCORES and match_key(source.name) in map(
+        match_key, source.given_classes
+    ):
         # That entry is one class's score.
         named = None
     recorded = [keys[place] for place in map(index.find, source.columns) if place is not None]
@@ -86,6 +87,9 @@ def column_names(source: Source, table: Table) -> list[str]:
     if recorded and None not in recorded:
         return [name for name in recorded if name is not None]
     is_anonymous = source.name == UNNAMED_SYSTEM and not source.columns
+    if source.confidence_of is not None:
+        advice = f"System {source.name!r} is read from {listing(source.columns)}."
+        return [table.require(name, advice) for name in source.columns]
     if source.form == CLASS_SCORES:
         return _class_column_names(source, table, is_anonymous)
     if is_anonymous and len(table.names) == 1:
@@ -95,7 +99,7 @@ def column_names(source: Source, table: Table) -> list[str]:
 
 
 def _class_column_names(source: Source, table: Table, is_anonymous: bool) -> list[str]:
-    groups = [group for group in class_columns(table.names, source.classes) if group.complete]
+    groups = [group for group in class_columns(table.names, source.given_classes) if group.complete]
     named = [group for group in groups if match_key(group.name) == match_key(source.name)]
     if len(named) == 1:
         return list(named[0].found)
@@ -107,13 +111,15 @@ def _class_column_names(source: Source, table: Table, is_anonymous: bool) -> lis
         table.require(name, f"System {source.name!r} is read from {listing(source.columns)}.")
     raise InputError(
         f"{table.where} has the columns {listing(table.names)}, but {source.name!r} needs one "
-        f"set of columns named after the classes {listing(source.classes)}. "
+        f"set of columns named after the classes {listing(source.given_classes)}. "
         "Rename them, or pass a bare array in that order."
     )
 
 
 def _in_class_array(source: Source, data: object, where: str) -> Located:
-    width = len(source.classes)
+    is_pair = source.confidence_of is not None
+    headings = ("the label", "its confidence") if is_pair else source.given_classes
+    width = len(headings)
     if data is None or (isinstance(data, float) and math.isnan(data)):
         # One bare missing value stands for a system that gave nothing at all.
         data = [np.nan] * width
@@ -124,40 +130,13 @@ def _in_class_array(source: Source, data: object, where: str) -> Located:
         cells = cells[..., [source.all_classes.index(label) for label in source.classes]]
     if cells.ndim not in (1, 2) or cells.shape[-1] != width:
         raise InputError(
-            f"{where} has shape {cells.shape}, but needs a column for each of "
-            f"{listing(source.classes)}."
+            f"{where} has shape {cells.shape}, but needs a column for each of {listing(headings)}."
         )
     columns: list[Column] = [
         ArrayColumn(scores, f"{where}, column {label!r}")
-        for label, scores in zip(source.classes, np.atleast_2d(cells).T)
+        for label, scores in zip(headings, np.atleast_2d(cells).T)
     ]
     return Located(columns, is_one_event=cells.ndim == 1)
-
-
-def load_columns(source: Source, columns: list[Column]) -> System:
-    """Return the system's outputs as numbers or label codes, with missing ones marked."""
-    if source.form == LABELS:
-        advice = "Correct the cell, or list the system's own labels in `system_labels=`."
-        return System(source, columns[0].codes_among(source.classes, source.missing_value, advice))
-    scores = [column.numbers(source.missing_value) for column in columns]
-    if len({len(column) for column in scores}) > 1:
-        raise InputError(f"The columns of {source.name!r} have different lengths.")
-    values = scores[0] if source.form == SCORE else np.column_stack(scores)
-    if source.lower:
-        values = -values
-    return System(source, renormalised(values, source.renormalise))
-
-
-def refuse_missing(system: System, columns: list[Column], advice: str) -> None:
-    """Raise an error that names the first missing cell of the system's columns, if there is one."""
-    # One pass with no mask settles the usual case: the least of the scores is NaN if any is.
-    if system.source.form != LABELS and not np.isnan(system.values.min(initial=0)):
-        return
-    if system.source.form != CLASS_SCORES:
-        columns[0].refuse_missing(system.missing, advice)
-    elif system.missing.any():
-        for column, scores in zip(columns, system.values.T):
-            column.refuse_missing(np.isnan(scores), advice)
 
 
 def row_as_dict(data: Any) -> object:

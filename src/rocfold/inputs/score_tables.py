@@ -3,27 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError, listing
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.labels import is_number, match_key
-from rocfold.core.systems import CLASS_SCORES, SCORE, Source
-from rocfold.inputs.class_columns import SEPARATORS, ClassColumns, class_columns
-from rocfold.inputs.columns import Column
-from rocfold.inputs.name_hints import ROW_NUMBERS, bookkeeping_reason
+from rocfold.core.systems import SCORE, Source
+from rocfold.inputs.class_columns import class_columns
+from rocfold.inputs.class_systems import (
+    ClassSystem,
+    about_unmatched_columns,
+    candidate_systems,
+    is_whole,
+    refuse_unknown_classes,
+)
+from rocfold.inputs.name_hints import bookkeeping_reason
+from rocfold.inputs.screening.confidence import pairing_of
 from rocfold.inputs.screening.outputs import Outputs
 from rocfold.inputs.screening.reasons import doubts_about, reasons_to_leave
-from rocfold.inputs.system_forms import Reading, form_of, source_of
-from rocfold.inputs.system_specs import is_class_system, source_from_spec
+from rocfold.inputs.system_forms import Reading, column_source, confidence_source, form_of
+from rocfold.inputs.system_specs import source_from_spec
 from rocfold.inputs.tables import Table
 
 MAX_SYSTEMS = 1000
 
 _CONFUSER_SCORE = "a confuser's own score"
-# After a system's prefix, these name its column of decisions, and not another class.
-_DECISION_ENDINGS = ("class", "label", "decision", "prediction", "pred")
 
 
 @dataclass
@@ -35,11 +37,16 @@ class Selection:
     # Warnings about how the columns were read.
     doubts: list[str] = field(default_factory=list)
 
+    def leave(self, source: Source, reason: str) -> None:
+        """Make a source's columns ones that are left out."""
+        self.sources.remove(source)
+        self.left |= dict.fromkeys(source.columns, reason)
+
 
 def pick_systems(
     table: Table, wanted: Sequence[object], taken: Sequence[str], reading: Reading
 ) -> Selection:
-    """Return the systems that the user named: NAME, NAME=column, or NAME=class:column,…
+    """Return the systems that the user named, in any of the ways of `source_from_spec`.
 
     `taken` are the columns that already have another use.
     """
@@ -67,8 +74,10 @@ def find_systems(
     taken = [*taken, *(column for source in declared for column in source.columns)]
     free_names = [name for name in dict.fromkeys(table.names) if name not in taken]
     selection = _classify_columns(table, free_names, reading)
-    _leave_out_non_classifiers(selection, table, events, truth_name)
-    _leave_out_stray_scores(selection, table, reading)
+    systems = [Outputs.of(source, table, events) for source in selection.sources]
+    systems = _leave_out_non_classifiers(selection, systems, truth_name, has_others=bool(declared))
+    _pair_confidences(selection, systems, reading)
+    _leave_out_unordered_scores(selection, table, reading)
     selection.sources += declared
     selection.sources.sort(key=lambda source: table.names.index(source.columns[0]))
     if table.names[0] and "" in selection.left:
@@ -100,18 +109,17 @@ def _classify_columns(table: Table, free_names: Sequence[str], reading: Reading)
         reason = _bookkeeping_reason(table, name)
         if reason is not None:
             left[name] = reason
-    group_of = _class_systems_by_column(table, names, reading)
+    system_of = _class_systems_by_column(table, names, reading)
     # Counted now, because reading the cells of very many columns would take long.
-    lone_columns = sum(name not in group_of and name not in left for name in names)
-    refuse_too_many(lone_columns + len(set(group_of.values())))
+    lone_columns = sum(name not in system_of and name not in left for name in names)
+    refuse_too_many(lone_columns + len({system.group.prefix for system in system_of.values()}))
 
     sources = []
     for name in names:
-        if name in group_of:
+        if name in system_of:
             # A class may be named like bookkeeping, as "patient" is.
             left.pop(name, None)
-            group = group_of[name]
-            source = source_of(group.name, CLASS_SCORES, group.found, reading)
+            source = system_of[name].source(system_of[name].group.name, reading)
             if source not in sources:
                 sources.append(source)
         elif name not in left:
@@ -119,7 +127,7 @@ def _classify_columns(table: Table, free_names: Sequence[str], reading: Reading)
             if form is None:
                 left[name] = "neither plain numbers nor class labels"
             else:
-                sources.append(source_of(name, form, [name], reading))
+                sources.append(column_source(name, form, table[name], [name], reading))
     return Selection(sources, left)
 
 
@@ -136,112 +144,82 @@ def _confuser_columns(names: Sequence[str], axes: Axes) -> list[str]:
 
 
 def _bookkeeping_reason(table: Table, name: str) -> str | None:
-    """Return why the column's name shows that it is no system, or None if it does not."""
-    if table.names.count(name) == 1 and table[name].why_no_system is not None:
-        return table[name].why_no_system
-    return bookkeeping_reason(table.original_name(name))
+    """Return why the column's type or name shows that it is no system, or None if neither does."""
+    by_name = bookkeeping_reason(table.original_name(name))
+    if by_name is not None or table.names.count(name) > 1:
+        return by_name
+    return table[name].why_no_system
 
 
 def _class_systems_by_column(
     table: Table, names: Sequence[str], reading: Reading
-) -> dict[str, ClassColumns]:
-    """Return, for each column that is one class's score in a system, that system's columns."""
-    group_of: dict[str, ClassColumns] = {}
-    for group in class_columns(names, reading.axes.library):
-        if is_class_system(group, table, reading):
-            _refuse_unknown_classes(group, table, names, reading.axes)
-            group_of |= dict.fromkeys(group.found, group)
-    return group_of
-
-
-def _refuse_unknown_classes(
-    group: ClassColumns, table: Table, names: Sequence[str], axes: Axes
-) -> None:
-    """Raise an error if other columns under the group's prefix seem to score further classes."""
-    if not group.prefix:
-        return
-    siblings = [name for name in names if name.startswith(group.prefix) and name not in group.found]
-    if all(map(is_number, axes.library)):
-        suspects = [name for name in siblings if is_number(name.removeprefix(group.prefix))]
-    else:
-        suspects = [name for name in siblings if _is_class_like(name, group)]
-    if suspects:
-        raise InputError(
-            f"{table.where}: {listing(group.found)} look like a score per class, but "
-            f"{listing(suspects)} would then score a class that the truth does not have. If so, "
-            f"list every class in `labels=`. Otherwise name the systems in `system=`."
-        )
-
-
-def _is_class_like(name: str, group: ClassColumns) -> bool:
-    """Return whether a name under the group's prefix seems to end with a class.
-
-    It does not if it is a column of another system under a longer prefix, or of decisions.
-    """
-    prefix_length = len(group.prefix)
-    ending = name[prefix_length:]
-    return (
-        group.prefix[-1] in SEPARATORS
-        and not any(ending.endswith(column[prefix_length:]) for column in group.found)
-        and match_key(ending) not in _DECISION_ENDINGS
-    )
+) -> dict[str, ClassSystem]:
+    """Return, for each column that is one class's score in a system, that system."""
+    system_of: dict[str, ClassSystem] = {}
+    for system in candidate_systems(names, reading):
+        if is_whole(system, table):
+            refuse_unknown_classes(system, table, names)
+            system_of |= dict.fromkeys(system.group.found, system)
+    return system_of
 
 
 def _leave_out_non_classifiers(
-    selection: Selection, table: Table, events: Events, truth_name: str | None
-) -> None:
-    """Leave out each system whose values show that it is no classifier.
+    selection: Selection, systems: list[Outputs], truth_name: str | None, has_others: bool
+) -> list[Outputs]:
+    """Leave out each system whose values show that it is no classifier, and return the rest.
 
     If that would leave none, they stay, with a warning.
     """
-    systems = [Outputs(source, table, events) for source in selection.sources]
-    for system in systems:
-        for column in system.columns:
-            events.require_length(
-                len(column.parse(system.source.missing_value).values), column.where
-            )
     reasons = reasons_to_leave(systems, truth_name)
     kept = [system for system in systems if system.source.name not in reasons]
-    if not kept:
+    if not kept and not has_others:
         selection.doubts += [
             f"{name} seems to be no classifier ({reason}), but the table has nothing else. If it "
             "is one, name it in `system=`."
             for name, reason in reasons.items()
         ]
-        return
-    selection.sources = [system.source for system in kept]
+        return systems
     selection.doubts += doubts_about(kept)
     for system in systems:
         if system.source.name in reasons:
-            selection.left |= dict.fromkeys(system.source.columns, reasons[system.source.name])
+            selection.leave(system.source, reasons[system.source.name])
+    return kept
 
 
-def _leave_out_stray_scores(selection: Selection, table: Table, reading: Reading) -> None:
-    """Leave out each single score that is only row numbers, or fits no family.
+def _pair_confidences(selection: Selection, systems: list[Outputs], reading: Reading) -> None:
+    """Read each score that is plainly a label's confidence as that. Of any other, say how to."""
+    for score in systems:
+        pairing = pairing_of(score, systems)
+        if pairing is None:
+            continue
+        name = score.source.name
+        label = pairing.label.source
+        if pairing.is_plain:
+            place = selection.sources.index(score.source)
+            columns = (label.columns[0], score.source.columns[0])
+            selection.sources[place] = confidence_source(name, score.table, columns, reading)
+        elif len(reading.axes.library) > 2 and not reading.numbers_are_scores:
+            spec = pairing.spec(score)
+            selection.leave(score.source, f"a confidence; to use it, name the system {spec}")
+        else:
+            selection.doubts.append(pairing.doubt(score))
 
-    Such a score yields only to real systems, so the last system always stays.
+
+def _leave_out_unordered_scores(selection: Selection, table: Table, reading: Reading) -> None:
+    """Leave out each single score for more than two classes without an order, which no family fits.
+
+    Such scores yield only to real systems.
     """
     class_count = len(reading.axes.library)
-    for source in list(selection.sources):
-        if source.form != SCORE or len(selection.sources) == 1:
-            continue
-        if class_count > 2 and not reading.numbers_are_scores:
-            if all(other.form == SCORE for other in selection.sources):
-                return
-            reason = f"one score for {class_count} classes that have no order"
-        elif source.name == table.names[0] and _counts_rows(table[source.name]):
-            reason = ROW_NUMBERS
-        else:
-            continue
-        selection.sources.remove(source)
-        selection.left[source.name] = reason
-
-
-def _counts_rows(column: Column) -> bool:
-    """Return whether the column holds consecutive integers that start at 0 or 1."""
-    parsed = column.parse()
-    return (
-        parsed.written_as_integers
-        and parsed.values[0] in (0, 1)
-        and bool((np.diff(parsed.values) == 1).all())
-    )
+    if class_count == 2 or reading.numbers_are_scores:
+        return
+    scores = [source for source in selection.sources if source.form == SCORE]
+    unmatched = about_unmatched_columns(table, [source.name for source in scores], reading)
+    if len(scores) == len(selection.sources):
+        if unmatched is not None:
+            raise InputError(unmatched)
+        return
+    if unmatched is not None:
+        selection.doubts.append(unmatched)
+    for source in scores:
+        selection.leave(source, f"one score for {class_count} classes that have no order")

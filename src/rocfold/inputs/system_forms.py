@@ -1,18 +1,24 @@
 """Whether a column holds scores or labels, and the source that then describes it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, NameIndex, match_key, refuse_lookalikes, sort_labels
-from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source
+from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, SUM, Source
 from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, Numbers, marks_missing
+from rocfold.inputs.tables import Table
 
 # Text with more distinct values than this is not taken for a system's own labels.
 _MOST_OWN_LABELS = 100
+# In `system=`, this joins the column of a label to that of its confidence.
+WITH_CONFIDENCE = "+"
+# A printed probability may be rounded a little above 1.
+_LARGEST_PROBABILITY = 1.005
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,11 @@ class Reading:
     wants_labels: bool = False
     # The labels of systems that do not give the classes, by name.
     system_labels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
+
+    @property
+    def given_labels(self) -> tuple[Label, ...]:
+        """The labels of the data, if the classes were merged from them."""
+        return () if self.axes.merging is None else self.axes.merging.labels
 
     def for_system(self, name: object) -> "Reading":
         """Return the reading for one system, whose own labels stand in for the classes.
@@ -46,7 +57,7 @@ def form_of(column: Column, reading: Reading) -> str | None:
     The majority of the cells decides, so that one bad cell is reported and not obeyed.
     """
     parsed = column.parse(reading.missing_value)
-    known = NameIndex((*reading.axes.labels, *reading.axes.extra))
+    known = NameIndex(_distinct(*reading.given_labels, *reading.axes.labels, *reading.axes.extra))
     starts_with_number = len(parsed.values) > 0 and not np.isnan(parsed.values[0])
     if reading.numbers_are_scores and parsed.text_count == 0 and starts_with_number:
         # This settles the usual case without a pass over the column.
@@ -63,6 +74,10 @@ def form_of(column: Column, reading: Reading) -> str | None:
         # A tie between numbers and text goes to the numbers.
         return SCORE
     return None
+
+
+def _distinct(*labels: Label) -> tuple[Label, ...]:
+    return tuple(dict.fromkeys(labels))
 
 
 def _numbers_may_be_labels(parsed: Numbers, reading: Reading) -> bool:
@@ -105,7 +120,44 @@ def source_of_column(name: str, column: Column, columns: Sequence[str], reading:
             system_reading = Reading(Axes.build(system_labels), reading.missing_value)
             return source_of(name, LABELS, columns, system_reading)
     form = form_of(column, system_reading)
-    return source_of(name, SCORE if form is None else form, columns, system_reading)
+    return column_source(name, SCORE if form is None else form, column, columns, system_reading)
+
+
+def column_source(
+    name: str, form: str, column: Column, columns: Sequence[str], reading: Reading
+) -> Source:
+    """Return the source of one column of this form, whose labels may be those that were merged."""
+    is_merged = form == LABELS and _has_given_labels(column, reading)
+    return source_of(name, form, columns, reading, is_merged=is_merged)
+
+
+def confidence_source(
+    name: str, table: Table, columns: tuple[str, str], reading: Reading
+) -> Source:
+    """Return the source of per-class scores that are made from a label and its confidence."""
+    label, confidence = (table[column] for column in columns)
+    is_merged = _has_given_labels(label, reading)
+    source = source_of(name, CLASS_SCORES, columns, reading, is_merged=is_merged)
+    whole = whole_of(confidence.parse(reading.missing_value).values)
+    return replace(source, confidence_of=whole, all_classes=())
+
+
+def whole_of(confidences: Floats) -> float:
+    """Return what stands for certainty among confidences: 1, or 100 for percentages."""
+    known = confidences[~np.isnan(confidences)]
+    # One value that is too large is a bad cell, and must not change how the others are read.
+    return 100.0 if 2 * np.count_nonzero(known > _LARGEST_PROBABILITY) > len(known) else 1.0
+
+
+def _has_given_labels(column: Column, reading: Reading) -> bool:
+    """Return whether a column has the labels that were merged, and not just the new classes."""
+    if reading.axes.merging is None:
+        return False
+    given = NameIndex(reading.given_labels)
+    decisions = NameIndex(reading.axes.decisions)
+    labels = [label for label in column.coded.labels if given.find(label) is not None]
+    # A label that stayed a class of its own shows neither.
+    return any(decisions.find(label) is None for label in labels)
 
 
 def _infer_own_labels(column: Column, reading: Reading) -> tuple[Label, ...] | None:
@@ -113,7 +165,7 @@ def _infer_own_labels(column: Column, reading: Reading) -> tuple[Label, ...] | N
     parsed = column.parse(reading.missing_value)
     if parsed.text_count == 0 or not np.isnan(parsed.values).all():
         return None
-    known = NameIndex(reading.axes.decisions)
+    known = NameIndex(_distinct(*reading.given_labels, *reading.axes.decisions))
     counts = column.coded.label_counts()
     count_of = {
         label: count
@@ -132,9 +184,20 @@ def _infer_own_labels(column: Column, reading: Reading) -> tuple[Label, ...] | N
     return sort_labels(count_of)
 
 
-def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) -> Source:
-    """Return the source of a system of this form, which is read from these columns of a table."""
+def source_of(
+    name: str, form: str, columns: Sequence[str], reading: Reading, *, is_merged: bool = False
+) -> Source:
+    """Return the source of a system of this form, which is read from these columns of a table.
+
+    If it `is_merged`, its outputs speak of the labels that were merged into the classes.
+    """
     axes = reading.axes
+    merged = axes.merging.class_of if is_merged and axes.merging is not None else ()
+    if merged and not axes.in_library.all():
+        raise InputError(
+            f"{name!r} speaks of the labels that `classes=` merges, which cannot be combined with "
+            "`confusers=`. Name each confuser by its own label, and leave out `classes=`."
+        )
     classes = {SCORE: (), CLASS_SCORES: axes.library, LABELS: axes.decisions}[form]
     has_confusers = form == CLASS_SCORES and classes != axes.labels
     return Source(
@@ -144,4 +207,6 @@ def source_of(name: str, form: str, columns: Sequence[str], reading: Reading) ->
         columns=tuple(columns),
         missing_value=reading.missing_value,
         all_classes=axes.labels if has_confusers else (),
+        merged=merged,
+        pooling=SUM if merged and form == CLASS_SCORES else None,
     )

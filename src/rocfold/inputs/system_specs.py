@@ -1,25 +1,33 @@
-"""Turning one entry of `system=` into a source: NAME, NAME=column, or NAME=class:column,…"""
+"""Turning one entry of `system=` into a source."""
 
 from collections.abc import Mapping
 
-from rocfold.core.errors import InputError, listing
+from rocfold.core.errors import InputError
 from rocfold.core.labels import NameIndex, match_key
 from rocfold.core.systems import CLASS_SCORES, Source
-from rocfold.inputs.class_columns import ClassColumns, class_columns
-from rocfold.inputs.system_forms import Reading, source_of, source_of_column
+from rocfold.inputs.class_systems import ClassSystem, candidate_systems, is_whole
+from rocfold.inputs.system_forms import (
+    WITH_CONFIDENCE,
+    Reading,
+    confidence_source,
+    source_of,
+    source_of_column,
+)
 from rocfold.inputs.tables import Table
 
 
 def source_from_spec(table: Table, spec: object, reading: Reading) -> Source:
     """Return the source that one entry of `system=` describes.
 
-    The entry is text, or a pair of a name and its columns. Those are one column, the prefix of
-    one column per class, or a dict of columns by class.
+    The entry is COLUMNS, NAME=COLUMNS, or a pair of the two. The columns are one column, the prefix
+    of one column per class, LABEL+CONFIDENCE, or class:column,class:column or a dict of those.
     """
+    if isinstance(spec, Source):
+        return spec
     if isinstance(spec, tuple) and len(spec) == 2:
         name, columns = spec
     elif "=" in str(spec) and table.find(spec) is None:
-        name, columns = _parse_spec(str(spec))
+        name, columns = _parse_spec(str(spec), table)
     else:
         name = columns = str(spec)
     system_reading = reading.for_system(name)
@@ -27,26 +35,37 @@ def source_from_spec(table: Table, spec: object, reading: Reading) -> Source:
         return _from_columns_by_class(table, name, columns, system_reading)
     # A system that was given no name of its own takes the table's spelling.
     is_named_by_columns = name == columns
-    group = _group_with_prefix(table, columns, system_reading)
-    if group is not None:
-        name = group.name if is_named_by_columns else name
-        return source_of(name, CLASS_SCORES, group.found, system_reading)
+    system = _system_with_prefix(table, columns, system_reading)
+    if system is not None:
+        return system.source(system.group.name if is_named_by_columns else name, system_reading)
+    pair = _label_and_confidence(table, columns)
+    if pair is not None:
+        name = pair[1] if is_named_by_columns else name
+        return confidence_source(name, table, pair, system_reading)
     column = table.require(columns, "Name a column, or the prefix of one column per class.")
     name = column if is_named_by_columns else name
     return source_of_column(name, table[column], [column], reading)
 
 
-def _parse_spec(spec: str) -> tuple[str, str | dict[str, str]]:
+def _parse_spec(spec: str, table: Table) -> tuple[str, str | dict[str, str]]:
     """Return the name and the columns in NAME=column or NAME=class:column,class:column."""
     name, columns = _split_at("=", spec)
-    if ":" not in columns:
+    if ":" not in columns or table.find(columns) is not None:
         return name, columns
-    pairs = [_split_at(":", pair) for pair in columns.split(",")]
+    pairs = [_class_and_column(pair, table) for pair in columns.split(",")]
     by_class = dict(pairs)
     are_filled_in = all(label and column for label, column in pairs)
     if not name or not are_filled_in or len(by_class) < len(pairs):
         raise InputError(f"`system=` {spec!r} must read NAME=class:column,class:column.")
     return name, by_class
+
+
+def _class_and_column(pair: str, table: Table) -> tuple[str, str]:
+    """Return the parts of class:column, either of which may hold a colon itself."""
+    for place in (place for place, mark in enumerate(pair) if mark == ":"):
+        if table.find(pair[place + 1 :]) is not None:
+            return pair[:place].strip(), pair[place + 1 :].strip()
+    return _split_at(":", pair)
 
 
 def _split_at(separator: str, text: str) -> tuple[str, str]:
@@ -60,41 +79,33 @@ def _from_columns_by_class(
     """Return the source of per-class scores. An entry for a confuser is allowed, and ignored."""
     library = reading.axes.library
     confusers = NameIndex([label for label in reading.axes.labels if label not in library])
+    given = NameIndex(reading.given_labels)
+    is_merged = len(by_class) == len(given.names) > 0 and None not in map(given.find, by_class)
     wanted = {label: column for label, column in by_class.items() if confusers.find(label) is None}
-    order = NameIndex(library).arrange(list(wanted), f"`system=` {name}")
+    order = (given if is_merged else NameIndex(library)).arrange(list(wanted), f"`system=` {name}")
     columns = [table.require(column, "Check `system=`.") for column in wanted.values()]
     if len(set(columns)) < len(columns):
         raise InputError(f"`system=` {name} uses one column for two classes.")
-    return source_of(name, CLASS_SCORES, [columns[position] for position in order], reading)
+    columns = [columns[position] for position in order]
+    return source_of(name, CLASS_SCORES, columns, reading, is_merged=is_merged)
 
 
-def _group_with_prefix(table: Table, prefix: object, reading: Reading) -> ClassColumns | None:
+def _system_with_prefix(table: Table, prefix: object, reading: Reading) -> ClassSystem | None:
     """Return the per-class columns under this prefix, unless it is the whole name of a column."""
-    groups = class_columns(table.names, reading.axes.library)
+    systems = candidate_systems(table.names, reading)
     if table.find(prefix) is not None:
         return None
-    for group in groups:
+    for system in systems:
+        group = system.group
         has_prefix = match_key(prefix) in (match_key(group.name), match_key(group.prefix))
-        if has_prefix and is_class_system(group, table, reading):
-            return group
+        if has_prefix and is_whole(system, table):
+            return system
     return None
 
 
-def is_class_system(group: ClassColumns, table: Table, reading: Reading) -> bool:
-    """Return whether the group has a score for every class of the library.
-
-    A group with two or more of them, and at least half, was surely meant as a system. What it
-    lacks is then an error.
-    """
-    if group.complete:
-        return True
-    library = reading.axes.library
-    if len(group.found) < 2 or 2 * len(group.found) < len(library):
-        return False
-    absent_class = library[group.columns.index(None)]
-    absent_column = f"{group.prefix}{absent_class}"
-    raise InputError(
-        f"{table.where} has {listing(group.found)}, but no column {absent_column!r} "
-        f"for class {absent_class!r}. Add it, or map the columns with "
-        "`system=` NAME=class:column,class:column."
-    )
+def _label_and_confidence(table: Table, columns: object) -> tuple[str, str] | None:
+    """Return the two columns in LABEL+CONFIDENCE, unless one column has that whole name."""
+    label, confidence = map(table.find, _split_at(WITH_CONFIDENCE, str(columns)))
+    if WITH_CONFIDENCE not in str(columns) or table.find(columns) or not (label and confidence):
+        return None
+    return label, confidence

@@ -1,5 +1,7 @@
 """From a user's truth, weights and groups to checked events."""
 
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +20,14 @@ from rocfold.core.labels import (
     sort_labels,
 )
 from rocfold.inputs.columns import UNLIKELY_CLASSES, ArrayColumn, Column, marks_missing
+from rocfold.inputs.merged_classes import (
+    against_the_rest,
+    classes_of,
+    merged_codes,
+    named_classes,
+    positive_labels,
+)
+from rocfold.inputs.truth_columns import one_hot_column
 
 MAX_CLASSES = 2000
 MAX_REPEATS = 100_000_000
@@ -30,6 +40,10 @@ _LARGEST_WEIGHT = 1e100
 _MANY_NUMBERS = 20
 # This many classes may be named by fractions, however few events there are.
 _FEW_FRACTIONS = 4
+# A label with no more than this share of the events, or with one, may be a slip of the pen.
+_STRAY_SHARE = 0.005
+# Among classes numbered from 0 or 1, these are the usual marks for an event without a truth.
+_NO_TRUTH_MARKS = ("-99", "-100", "-999", "-9999")
 
 
 def as_column(data: object, where: str) -> Column:
@@ -50,33 +64,43 @@ def read_events(
     group: object = None,
     drop_missing: bool = False,
     missing_value: Label | None = None,
+    classes: Mapping[Label, Sequence[Label]] | None = None,
 ) -> Events:
     """Return checked events, from the truth and the public options of the same names.
 
-    No row is removed: with `drop_missing`, an event without a truth gets the code −1.
+    No row is removed: with `drop_missing`, an event without a truth gets the code −1. Only a
+    caller that passes `classes`, even empty, can deal with merged ones, so only for such a one is
+    a `positive` among more than two set against the rest.
     """
-    column = as_column(truth, "truth")
+    listed = None if labels is None else _read_labels(labels)
+    column = one_hot_column(truth, "truth", listed) or as_column(truth, "truth")
     if not len(column.coded.codes):
         raise InputError(f"{column.where} has no events.")
-    if labels is None:
-        classes = classes_in(column, missing_value, drop_missing)
-    else:
-        classes = _read_labels(labels)
-    codes = column.codes_among(classes, missing_value)
+    names = classes_in(column, missing_value, drop_missing) if listed is None else listed
+    codes = column.codes_among(names, missing_value)
     if not drop_missing and codes.min() < 0:
         column.refuse_missing(codes < 0, DROP_ADVICE)
-    if len(classes) < 2:
-        contents = f"only one class, {classes[0]!r}" if classes else "no class"
+    merging = named_classes(names, classes or {})
+    names = classes_of(merging)
+    if len(names) < 2:
+        contents = f"only one class, {names[0]!r}" if names else "no class"
         raise InputError(f"{column.where} has {contents}. Give events of at least two classes.")
 
-    confuser_labels = _read_confusers(confusers, classes)
-    if positive is not None and len(classes) > 2 and labels is None and not confuser_labels:
-        raise _stray_label_error(column, classes, codes)
+    confuser_labels = _read_confusers(confusers, names)
+    if positive is not None and len(names) > 2 and not confuser_labels:
+        if listed is None and not classes:
+            _refuse_stray_label(column, names, codes, may_merge=classes is not None)
+        if classes is not None and order is None:
+            merging, names = against_the_rest(merging, positive_labels(names, positive))
+            positive = names[1]
     ordered_labels = None if order is None else as_labels(order, "`order=`")
-    extra = _extra_decisions(classes, reject, has_confusers=bool(confuser_labels))
+    extra = _extra_decisions(names, reject, has_confusers=bool(confuser_labels))
     axes = Axes.build(
-        classes, positive=positive, extra=extra, confusers=confuser_labels, order=ordered_labels
+        names, positive=positive, extra=extra, confusers=confuser_labels, order=ordered_labels
     )
+    if any(label != name for label, name in merging.class_of):
+        axes = replace(axes, merging=merging)
+        codes = merged_codes(merging, codes, names)
 
     events = Events(axes, codes)
     if group is not None:
@@ -107,14 +131,26 @@ def _read_confusers(confusers: object, classes: tuple[Label, ...]) -> tuple[Labe
     return confuser_labels
 
 
-def _stray_label_error(column: Column, classes: tuple[Label, ...], codes: Ints) -> InputError:
-    """Return the error for `positive=` with too many classes, which points at the rarest one."""
-    sizes = np.bincount(codes[codes >= 0])
+def _refuse_stray_label(
+    column: Column, classes: tuple[Label, ...], codes: Ints, may_merge: bool
+) -> None:
+    """Raise an error for `positive=` among more classes, if those may be two and a slip.
+
+    If the caller may not merge classes, any third one is an error.
+    """
+    sizes = np.bincount(codes[codes >= 0], minlength=len(classes))
     rarest = classes[sizes.argmin()]
-    return InputError(
-        f"`positive=` applies to two classes, but there are {len(classes)}: "
-        f"{listing(classes)}. Leave it out, or correct a stray label: the rarest, {rarest!r}, "
-        f"has {sizes.min()} of the events, first at {column.first_with(rarest)}."
+    is_rare = sizes <= max(1, _STRAY_SHARE * sizes.sum())
+    if may_merge and np.count_nonzero(~is_rare) > 2:
+        return
+    if may_merge:
+        way_out = f"list them all: `labels=` {shlex.quote(','.join(map(str, classes)))}"
+    else:
+        way_out = "give the truth as whether each event is of that class."
+    raise InputError(
+        f"`positive=` applies to two classes, but there are {len(classes)}: {listing(classes)}. "
+        f"Correct any stray label: the rarest, {rarest!r}, has {sizes.min()} of the events, first "
+        f"at {column.first_with(rarest)}. To set one class against the rest, {way_out}"
     )
 
 
@@ -153,7 +189,18 @@ def classes_in(
                 "such rows out with `drop_missing=`, or list every class in `labels=`."
             )
     refuse_lookalikes(classes, column.where)
+    _refuse_mark_of_no_truth(column, classes)
     return sort_labels(classes)
+
+
+def _refuse_mark_of_no_truth(column: Column, classes: list[Label]) -> None:
+    negatives = [label for label in classes if match_key(label).startswith("-")]
+    if len(classes) > 2 and len(negatives) == 1 and match_key(negatives[0]) in _NO_TRUTH_MARKS:
+        raise InputError(
+            f"{column.first_with(negatives[0])}: {negatives[0]!r} may mark an event without a "
+            "truth. If it is a class, list every class in `labels=`. If not, leave such rows out; "
+            f"where a call has it, give `missing_value=` {negatives[0]}"
+        )
 
 
 def _refuse_measurements(column: Column) -> None:

@@ -13,7 +13,7 @@ from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
-from rocfold.inputs.lookup import load_columns, refuse_missing
+from rocfold.inputs.loading import load_columns, refuse_missing
 from rocfold.inputs.truth import DROP_ADVICE, read_events
 from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions

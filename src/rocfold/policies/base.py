@@ -167,12 +167,17 @@ def decide_where_able(policy: BarePolicy, systems: Sequence[System]) -> Ints:
     return codes
 
 
+def columns_read(policy: BarePolicy) -> list[str]:
+    """Return the columns that the policy was tuned on."""
+    return [column for source in policy.inputs for column in source.columns]
+
+
 def header_names(policy: BarePolicy) -> list[str]:
     """Return the names by which the header of a file of new events can be recognised."""
     names = []
     for source in policy.inputs:
         names += [*source.columns, source.name]
-        names += [f"{source.name}.{label}" for label in source.classes]
+        names += [f"{source.name}.{label}" for label in source.given_classes]
     return names
 
 

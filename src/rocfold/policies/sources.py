@@ -1,9 +1,13 @@
 """The saved form of a source: the `system` field of a policy file."""
 
 from rocfold.core.labels import plain_label
-from rocfold.core.systems import CLASS_SCORES, SCORE, Source
+from rocfold.core.systems import CLASS_SCORES, LOG_SUM, SCORE, SUM, Source
 from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
 from rocfold.storage.json_fields import Document, Fields
+
+_POOLINGS = (SUM, LOG_SUM)
+# What a confidence may be out of.
+_WHOLES = (1.0, 100.0)
 
 
 def source_document(source: Source) -> Document:
@@ -18,6 +22,12 @@ def source_document(source: Source) -> Document:
     if source.all_classes:
         document["all_classes"] = list(source.all_classes)
         document["renormalise"] = source.renormalise
+    if source.merged:
+        document["merged"] = [list(pair) for pair in source.merged]
+    if source.pooling is not None:
+        document["pooling"] = source.pooling
+    if source.confidence_of is not None:
+        document["confidence_of"] = source.confidence_of
     return document
 
 
@@ -26,11 +36,25 @@ def load_source(fields: Fields, forms: tuple[str, ...]) -> Source:
     form = forms[fields.code("form", forms)]
     classes = () if form == SCORE else fields.labels("classes")
     columns = fields.get("columns", list)
-    width = len(classes) if form == CLASS_SCORES else 1
+    merged = fields.class_of("merged", classes)
+    is_pooled = form == CLASS_SCORES and bool(merged)
+    pooling = _POOLINGS[fields.code("pooling", _POOLINGS)] if is_pooled else None
+    if is_pooled and {name for _, name in merged} != set(classes):
+        raise fields.wrong("merged", "at least one label for each class")
+    confidence_of = None
+    width = len(merged or classes) if form == CLASS_SCORES else 1
+    if form == CLASS_SCORES and "confidence_of" in fields.document:
+        confidence_of = _WHOLES[fields.code("confidence_of", _WHOLES)]
+        width = 2
     if len(columns) not in (0, width) or not all(isinstance(name, str) for name in columns):
         raise fields.wrong("columns", f"empty, or {width} column names")
     all_classes = fields.labels("all_classes") if "all_classes" in fields.document else ()
-    if all_classes and (form != CLASS_SCORES or not set(classes) <= set(all_classes)):
+    if all_classes and (
+        form != CLASS_SCORES
+        or not set(classes) <= set(all_classes)
+        or is_pooled
+        or confidence_of is not None
+    ):
         raise fields.wrong("all_classes", "the system's classes and its confusers")
     renormalise = fields.document.get("renormalise")
     allowed = (None, PROBABILITIES, LOG_PROBABILITIES) if all_classes else (None,)
@@ -46,4 +70,7 @@ def load_source(fields: Fields, forms: tuple[str, ...]) -> Source:
         missing_value=None if marker is None else plain_label(marker),
         all_classes=all_classes,
         renormalise=renormalise,
+        merged=merged,
+        pooling=pooling,
+        confidence_of=confidence_of,
     )

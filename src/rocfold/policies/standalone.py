@@ -17,6 +17,7 @@ DECIDERS: dict[str, Callable[..., Any]] = {}
 RULES: dict[str, Callable[..., Any]] = {}
 TRANSFORMS: dict[str, Callable[..., Any]] = {}
 RENORMALISERS: dict[str, Callable[..., Any]] = {}
+CONVERTERS: dict[str, Callable[..., Any]] = {}
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
 
 
@@ -43,24 +44,75 @@ def decide(policy: Any, event: Any, rng: Any = None) -> Any:
 def read(system: Any, event: Any) -> Any:
     """The system's label, or a list of its scores with high meaning more; None if missing."""
     cells, marker = cells_of(system, event), system.get("missing_value")
-    absent = [cell is None or cell != cell or key(cell) in MISSING for cell in cells]
     if marker is not None and key(marker) in map(key, cells):
         return None
     if system["form"] == "labels":
-        for same in (lambda label: label, key):
-            found = [label for label in system["classes"] if same(label) == same(cells[0])]
-            if len(found) == 1:
-                return found[0]
-        if not absent[0]:
-            raise ValueError(f"{cells[0]!r} is not one of {system['classes']}.")
-    if any(absent):
+        class_of = {name: name for name in system["classes"]} | dict(system.get("merged", ()))
+        return class_of.get(label_in(list(class_of), cells[0]))
+    if "confidence_of" in system:
+        scores = CONVERTERS["confidence"](system, *cells)
+    elif not any(map(is_missing, cells)):
+        scores = [-float(cell) if system["lower"] else float(cell) for cell in cells]
+    else:
+        scores = None
+    if scores is not None and "pooling" in system:
+        return CONVERTERS["pooling"](system, scores)
+    if scores is not None and system.get("renormalise"):
+        return RENORMALISERS[system["renormalise"]](scores)
+    return scores
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or cell != cell or key(cell) in MISSING
+
+
+def label_in(labels: list[Any], cell: Any) -> Any:
+    """The one of the labels that the cell holds; None if it is missing."""
+    for same in (lambda label: label, key):
+        found = [label for label in labels if same(label) == same(cell)]
+        if len(found) == 1:
+            return found[0]
+    if not is_missing(cell):
+        raise ValueError(f"{cell!r} is not one of {labels}.")
+    return None
+
+
+def given_classes(system: Any) -> list[Any]:
+    """The classes as the system's own outputs have them, before any were merged."""
+    return [label for label, _ in system.get("merged", ())] or list(system["classes"])
+
+
+def from_confidence(system: Any, cell: Any, confidence: Any) -> Any:
+    """The label's class has the confidence, and the other classes share the rest evenly."""
+    classes = given_classes(system)
+    label = label_in(classes, cell)
+    if label is None or is_missing(confidence):
         return None
-    scores = [-float(cell) if system["lower"] else float(cell) for cell in cells]
-    return RENORMALISERS[system["renormalise"]](scores) if system.get("renormalise") else scores
+    chance = float(confidence) / system["confidence_of"]
+    if not 0 <= chance <= 1.005:
+        raise ValueError(f"A confidence must lie from 0 to {system['confidence_of']}.")
+    chance = min(chance, 1.0)
+    return [chance if name == label else (1 - chance) / (len(classes) - 1) for name in classes]
+
+
+def pooled(system: Any, scores: list[float]) -> list[float]:
+    """Each class's score from those of the labels that were merged into it."""
+    is_sum = system["pooling"] == "sum"
+    totals = dict.fromkeys(system["classes"], 0.0 if is_sum else -math.inf)
+    for (_, name), score in zip(system["merged"], scores):
+        totals[name] = totals[name] + score if is_sum else log_sum(totals[name], score)
+    return list(totals.values())
+
+
+def log_sum(first: float, second: float) -> float:
+    gap = 0.0 if first == second else abs(first - second)
+    return max(first, second) + math.log1p(math.exp(-gap))
 
 
 def cells_of(system: Any, event: Any) -> list[Any]:
-    name, classes = system["name"], system["classes"] if system["form"] == "class-scores" else []
+    name = system["name"]
+    classes = given_classes(system) if system["form"] == "class-scores" else []
+    is_pair = "confidence_of" in system
     if isinstance(event, Mapping):
         cells = {key(column): cell for column, cell in event.items()}
         # The recorded columns come first, unless the system has a dict of its own that holds them.
@@ -68,15 +120,18 @@ def cells_of(system: Any, event: Any) -> list[Any]:
         has_columns = system["columns"] and all(key(col) in cells for col in system["columns"])
         if has_entry and (not has_columns or isinstance(cells[key(name)], Mapping)):
             return cells_of(system, cells[key(name)])
-        for names in (system["columns"], [f"{name}.{label}" for label in classes], classes):
+        by_class = [] if is_pair else [[f"{name}.{label}" for label in classes], classes]
+        for names in (system["columns"], *by_class):
             if names and all(key(own) in cells for own in names):
                 return [event[own] if own in event else cells[key(own)] for own in names]
         raise ValueError(f"The event has no {system['columns'] or [name]}.")
     if not classes or event is None or isinstance(event, float):
         if classes and event is not None and not math.isnan(event):
             raise ValueError(f"{name!r} needs a score for each of {classes}.")
-        return [event]
+        return [event, event] if is_pair else [event]
     given = list(event)
+    if is_pair:
+        classes = ["the label", "its confidence"]
     if len(given) == len(system.get("all_classes", ())):
         given = [given[system["all_classes"].index(label)] for label in classes]
     if len(given) != len(classes):
@@ -104,8 +159,7 @@ def renormalise_log_probabilities(scores: list[float]) -> list[float]:
     scores = scores if max(scores) > -math.inf else [0.0] * len(scores)
     total = scores[0]
     for score in scores[1:]:
-        gap = 0.0 if score == total else abs(score - total)
-        total = max(total, score) + math.log1p(math.exp(-gap))
+        total = log_sum(total, score)
     return [score - total for score in scores]
 
 

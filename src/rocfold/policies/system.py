@@ -10,7 +10,8 @@ import numpy as np
 from rocfold.core.arrays import Cells, Ints
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
-from rocfold.inputs.lookup import load_columns, locate, refuse_missing
+from rocfold.inputs.loading import load_columns, refuse_missing
+from rocfold.inputs.lookup import locate
 from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
 from rocfold.policies import standalone
 from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Values
@@ -94,6 +95,12 @@ def read_input(source: Source, data: object, lenient: bool) -> tuple[System, boo
 
 def exported_readers(source: Source) -> list[Exported]:
     """Return any further functions that an exported policy needs to read this system."""
-    if source.renormalise is None:
-        return []
-    return [Exported("RENORMALISERS", source.renormalise, _RENORMALISERS[source.renormalise])]
+    readers = []
+    if source.renormalise is not None:
+        renormaliser = _RENORMALISERS[source.renormalise]
+        readers.append(Exported("RENORMALISERS", source.renormalise, renormaliser))
+    if source.confidence_of is not None:
+        readers.append(Exported("CONVERTERS", "confidence", standalone.from_confidence))
+    if source.pooling is not None:
+        readers.append(Exported("CONVERTERS", "pooling", standalone.pooled))
+    return readers

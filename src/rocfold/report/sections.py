@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
 from rocfold.points.figures import BROKEN, Declarations, breaches
@@ -30,7 +31,7 @@ def setting(result: Result, words: Wording, with_columns: bool = True) -> list[s
     classes = f"{result.events:,} events of {len(result.labels)} classes: {few(result.labels)}"
     if axes.positive is not None:
         classes += f" (positive: {axes.positive})"
-    lines = [classes, f"Goal: {words.goal}"]
+    lines = [classes, *_merged_classes(axes), f"Goal: {words.goal}"]
     if axes.extra:
         lines.append(f"Decisions that are no class: {few(axes.extra)}")
     if result.costliest_error:
@@ -49,6 +50,15 @@ def setting(result: Result, words: Wording, with_columns: bool = True) -> list[s
         )
     lines += _dropped_rows(result)
     return lines
+
+
+def _merged_classes(axes: Axes) -> list[str]:
+    """Return a line that says which labels make up each class, if any is not just its own."""
+    merging = axes.merging
+    if merging is None:
+        return []
+    made = [name for name in axes.labels if merging.members(name) != (name,)]
+    return [f"Classes: {'; '.join(f'{name} is {few(merging.members(name))}' for name in made)}"]
 
 
 def _renormalised(result: Result) -> list[str]:

@@ -137,7 +137,7 @@ def direction_note(source: Source, area: Summary | None) -> str | None:
 def _numbered_columns_note(system: System) -> str | None:
     """Warn that columns such as m1 and m2 may be two systems, whose numbers match the classes."""
     source = system.source
-    if source.form != CLASS_SCORES or not source.columns or len(source.classes) != 2:
+    if source.form != CLASS_SCORES or not source.class_column_names or len(source.classes) != 2:
         return None
     are_terse = all(is_number(label) or len(str(label)) == 1 for label in source.classes)
     if not are_terse or are_probabilities(system.values):

@@ -7,7 +7,8 @@ import numpy as np
 
 from rocfold.core.errors import InputError
 from rocfold.core.systems import UNNAMED_SYSTEM, Source, System
-from rocfold.inputs.lookup import load_columns, locate
+from rocfold.inputs.loading import load_columns
+from rocfold.inputs.lookup import locate
 from rocfold.inputs.renormalising import ALWAYS, AUTO, NEVER, probability_scale, stated_scale
 
 

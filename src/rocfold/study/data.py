@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import ArrayColumn
-from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.files.score_files import named_files, read_table
+from rocfold.inputs.long.recognising import Roles
+from rocfold.inputs.long.wide_table import widened
 from rocfold.inputs.tables import Table, as_table, is_frame
+from rocfold.inputs.truth_columns import find_truth, require_truth
+from rocfold.study.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Data:
 
     table: Table | None
     by_name: dict[str, object]
+    # Warnings about how the table was read.
+    doubts: Sequence[str] = ()
 
     def column(self, given: object, option: str) -> object:
         """Return the column for an option that is a column's name, the column itself, or None."""
@@ -25,6 +30,8 @@ class Data:
             return given
         if self.table is None:
             raise InputError(f"`{option}=` is a column's name, but the systems are not a table.")
+        if option == "truth":
+            return require_truth(self.table, given).column
         return self.table[_required(self.table, given, option)]
 
     def columns_taken_by(self, given: object, option: str) -> list[str]:
@@ -32,12 +39,19 @@ class Data:
         table = self.table
         if table is None or given is None:
             return []
+        if isinstance(given, str) and option == "truth":
+            return list(require_truth(table, given).names)
         if isinstance(given, str):
             return [_required(table, given, option)]
         # A column that was passed by value may still be in the frame.
         named = table.find(option)
         if named is not None:
             return [named]
+        flags = as_table(given, option) if is_frame(given) else None
+        if flags is not None and len(flags.names) > 1:
+            return [name for name in flags.names if name in table.names]
+        if getattr(given, "shape", ())[1:] > (1,):
+            return []
         column = ArrayColumn(given, option)
         likeliest = table.find(getattr(given, "name", ""))
         for name in sorted(table.names, key=lambda name: name != likeliest):
@@ -49,27 +63,66 @@ class Data:
 
 
 def read_data(
-    systems: object, truth: object, files: FileOptions, *, lenient: bool, roles: Sequence[object]
+    systems: object, truth: object, settings: Settings, needed: Sequence[str] | None = None
 ) -> Data:
     """Return a user's systems, read from their files if they are paths.
 
-    `roles` are the weights and groups, which may name columns that joined files share. If
-    `lenient`, a join may leave cells empty.
+    For new events, `needed` are the columns that the policies read.
     """
+    if isinstance(systems, Table):
+        return Data(systems, {})
+    table: Table | None = None
     paths = named_files(systems) if isinstance(truth, str) else []
     if paths and isinstance(truth, str):
-        shared = [role for role in roles if isinstance(role, str)]
-        return Data(read_table(paths, files, truth=truth, shared=shared, lenient=lenient), {})
-    if isinstance(systems, str | os.PathLike):
+        lenient = settings.events.drops_rows
+        shared = settings.events.column_names
+        table = read_table(paths, settings.files, truth=truth, shared=shared, lenient=lenient)
+    elif isinstance(systems, str | os.PathLike):
         raise InputError("With a file of scores, give the truth as its column's name.")
-    holds_the_truth = isinstance(systems, Mapping) and isinstance(truth, str)
-    if isinstance(systems, Table) or is_frame(systems) or holds_the_truth:
-        return Data(as_table(systems, "the table"), {})
+    elif is_frame(systems) or (isinstance(systems, Mapping) and isinstance(truth, str)):
+        table = as_table(systems, "the table")
+    if table is not None and isinstance(truth, str):
+        table, doubts = by_event(table, truth, settings, needed)
+        return Data(table, {}, doubts)
+    if settings.files.long:
+        raise InputError("`long=` applies to a table, with the truth given as its column's name.")
+    if table is not None:
+        return Data(table, {})
     if not isinstance(systems, Mapping):
         return Data(None, {UNNAMED_SYSTEM: systems})
     if not systems:
         raise InputError("The dict of systems is empty.")
     return Data(None, {str(name): scores for name, scores in systems.items()})
+
+
+def by_event(
+    table: Table, truth: str | None, settings: Settings, needed: Sequence[str] | None
+) -> tuple[Table, list[str]]:
+    """Return the table with a row for each event, and any warning that it may not have one.
+
+    New events that have the `needed` columns are read as the tuning events were: as they stand.
+    """
+    files = settings.files
+    if needed is not None and not files.long and all(map(table.find, needed)):
+        return table, []
+    found = None if truth is None else find_truth(table, truth)
+    if found is None and truth is not None and needed is None:
+        return table, []
+    of_events = [*(found.names if found else ()), *_found(table, settings.events.column_names)]
+    group = settings.events.group
+    roles = Roles(
+        truth=None if found is None else found.column,
+        taken=[*of_events, *_found(table, settings.systems.system)],
+        group=table.find(group) if isinstance(group, str) else None,
+        long=files.long,
+        on=files.on,
+        is_for_policy=needed is not None,
+    )
+    return widened(table, roles, of_events)
+
+
+def _found(table: Table, names: Sequence[object]) -> list[str]:
+    return [name for name in map(table.find, names) if name is not None]
 
 
 def _required(table: Table, name: str, option: str) -> str:

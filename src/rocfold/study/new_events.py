@@ -1,5 +1,6 @@
 """Events that a finished policy has not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +9,16 @@ from rocfold.core.arrays import Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
+from rocfold.inputs.alignment import warn_of_reordered_rows
 from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import named_files, paths_in, read_table
-from rocfold.inputs.tables import Table, as_table
+from rocfold.inputs.merged_classes import as_merged
+from rocfold.inputs.tables import Table, as_table, is_frame
 from rocfold.inputs.truth import as_column, read_events
-from rocfold.policies.base import header_names
+from rocfold.inputs.truth_columns import find_truth, one_hot_column
+from rocfold.policies.base import columns_read, header_names
 from rocfold.policies.public import Policy, bare_policy
-from rocfold.study.data import Data, read_data
+from rocfold.study.data import Data, by_event, read_data
 from rocfold.study.settings import EventOptions, Settings
 
 
@@ -62,18 +66,26 @@ class NewEvents:
         return events, [codes[rows] for codes in decisions], rows
 
 
-def read_new_events(axes: Axes, truth: object, scores: object, settings: Settings) -> NewEvents:
-    """Return new events of these classes. With a table of scores, `truth` is a column's name."""
+def read_new_events(
+    axes: Axes, truth: object, scores: object, settings: Settings, needed: Sequence[str]
+) -> NewEvents:
+    """Return new events of these classes, for policies that read the `needed` columns.
+
+    With a table of scores, `truth` is a column's name.
+    """
     options = settings.events
     weights: object = options.weights
     group: object = options.group
+    warn_of_reordered_rows(truth, scores, weights, group)
     if isinstance(truth, str):
-        roles = [weights, group]
-        data = read_data(scores, truth, settings.files, lenient=options.drops_rows, roles=roles)
+        data = read_data(scores, truth, settings, needed)
         truth = data.column(truth, "truth")
         weights = data.column(weights, "weights")
         group = data.column(group, "group")
         scores = data.table
+    if axes.merging is not None:
+        column = one_hot_column(truth, "truth", axes.merging.labels) or as_column(truth, "truth")
+        truth = as_merged(column, axes.merging, options.missing_value)
     events = read_events(
         truth,
         labels=axes.labels,
@@ -93,7 +105,9 @@ def read_events_without_truth(
     options = settings.events
     if named_files(scores):
         scores = _table_for(policy, scores, settings)
-    data = Data(as_table(scores, "the table") if _names_a_column(options) else None, {})
+    elif is_frame(scores):
+        scores = _by_event(as_table(scores, "the table"), policy, settings)
+    data = Data(as_table(scores, "the table") if options.column_names else None, {})
     size = len(bare_policy(policy).seeded(0).predict_codes(scores, lenient=True).codes)
     if not size:
         raise InputError("The scores have no events.")
@@ -123,38 +137,36 @@ def read_table_that_may_lack(
     if STANDARD_INPUT in map(str, paths_in(files)) and len(paths_in(files)) == 1:
         # It can be read only once, so either kind of name must serve to find the header.
         return _table_for(policy, files, settings, truth)
-    options = settings.events
-    roles = [options.weights, options.group]
     try:
-        table = read_data(
-            files, truth, settings.files, lenient=options.drops_rows, roles=roles
-        ).table
+        table = read_data(files, truth, settings, columns_read(bare_policy(policy))).table
     except InputError as error:
         # Without the truth's name to go by, a title may have been taken for the header.
         try:
             table = _table_for(policy, files, settings)
         except InputError:
             raise error from None
-        if table.find(truth) is not None:
+        if find_truth(table, truth) is not None:
             raise
         return table
     assert table is not None
-    if table.find(truth) is not None or STANDARD_INPUT in map(str, paths_in(files)):
+    if find_truth(table, truth) is not None or STANDARD_INPUT in map(str, paths_in(files)):
         return table
     return _table_for(policy, files, settings)
 
 
 def _table_for(policy: Policy, files: object, settings: Settings, *headings: str) -> Table:
     """Return the files as one table, whose header has a column that the policy reads."""
-    options = settings.events
-    return read_table(
+    table = read_table(
         named_files(files),
         settings.files,
         columns=[*headings, *header_names(bare_policy(policy))],
-        shared=[role for role in (options.weights, options.group) if isinstance(role, str)],
+        shared=settings.events.column_names,
         lenient=True,
     )
+    return _by_event(table, policy, settings)
 
 
-def _names_a_column(options: EventOptions) -> bool:
-    return isinstance(options.weights, str) or isinstance(options.group, str)
+def _by_event(table: Table | None, policy: Policy, settings: Settings) -> Table:
+    assert table is not None
+    wide, _ = by_event(table, None, settings, columns_read(bare_policy(policy)))
+    return wide

@@ -13,6 +13,7 @@ import numpy as np
 
 from rocfold.core.aliases import (
     ColumnLike,
+    ColumnNames,
     LabelsLike,
     LimitsLike,
     MatrixLike,
@@ -122,7 +123,7 @@ class Options(TypedDict, total=False):
         ),
     ]
     columns: Annotated[
-        str | Iterable[str] | Mapping[Any, Iterable[str]] | None,
+        ColumnNames | None,
         Option(
             Topic.TABLE,
             Spelling.REPEATED,

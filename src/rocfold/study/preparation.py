@@ -17,6 +17,7 @@ from rocfold.functionals.public import FunctionalLike, bare_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.limits import read_limits
 from rocfold.goals.reading import read_goal
+from rocfold.inputs.alignment import other_order_note, warn_of_reordered_rows
 from rocfold.inputs.files.cost_files import read_cost_file
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.inputs.matrices import named_decisions
@@ -50,9 +51,8 @@ def prepare(
     """
     optimised = _read_functional(functional)
     files = _checked_files(truth, systems, settings)
-    options = settings.events
-    roles = [options.weights, options.group]
-    data = read_data(systems, truth, settings.files, lenient=options.drops_rows, roles=roles)
+    warn_of_reordered_rows(truth, systems, settings.events.weights, settings.events.group)
+    data = read_data(systems, truth, settings)
     taken = _columns_taken(data, truth, settings)
     prototypes = prototypes_in(data, settings.systems.family)
     events = _read_truth(data, truth, settings, prototypes)
@@ -63,6 +63,8 @@ def prepare(
     found, selection = read_systems(
         data, events, settings, taken=taken, truth_name=truth_name, keeps_gaps=keeps_gaps
     )
+    orders = [other_order_note(truth, events, system) for system in found]
+    doubts = [*data.doubts, *selection.doubts, *filter(None, orders)]
     if goal.risk is not None:
         goal = replace(goal, guarantees_groups=events.groups is not None)
     recorded = {"functional": functional, **settings.given, **arguments}
@@ -71,11 +73,11 @@ def prepare(
         events=events,
         systems=found,
         left=selection.left,
-        doubts=tuple(selection.doubts),
+        doubts=tuple(doubts),
         goal=goal,
         prototypes=prototypes,
         system_labels=_by_exact_name(settings.systems.system_labels, found),
-        test=_read_test(truth, axes, settings),
+        test=_read_test(truth, axes, settings, found),
         recipe=recipe_of(caller, truth, systems, recorded, files),
     )
 
@@ -116,7 +118,8 @@ def _columns_taken(data: Data, truth: object, settings: Settings) -> list[str]:
         ("weights", settings.events.weights),
         ("group", settings.events.group),
     ]
-    uses += [("on", key) for key in settings.files.on]
+    if data.table is not None:
+        uses += [("on", key) for key in settings.files.on if data.table.find(key) is not None]
     return [name for option, given in uses for name in data.columns_taken_by(given, option)]
 
 
@@ -127,6 +130,7 @@ def _read_truth(
     events = read_events(
         data.column(truth, "truth"),
         labels=options.labels,
+        classes=options.classes,
         positive=options.positive,
         order=options.order,
         reject=options.reject,
@@ -200,7 +204,9 @@ def _test_pair(truth: object, settings: Settings) -> tuple[object, object]:
     return truth if isinstance(truth, str) else None, test
 
 
-def _read_test(truth: object, axes: Axes, settings: Settings) -> NewEvents | None:
+def _read_test(
+    truth: object, axes: Axes, settings: Settings, systems: list[System]
+) -> NewEvents | None:
     if settings.held_out.test is None:
         return None
     truth, test = _test_pair(truth, settings)
@@ -214,4 +220,5 @@ def _read_test(truth: object, axes: Axes, settings: Settings) -> NewEvents | Non
             raise InputError(
                 "With `test=`, give `weights=` and `group=` as columns that both tables have."
             )
-    return read_new_events(axes, truth, test, settings)
+    needed = [column for system in systems for column in system.source.columns]
+    return read_new_events(axes, truth, test, settings, needed)

@@ -12,9 +12,12 @@ from rocfold.families.public import Family
 from rocfold.families.registry import FamilyType
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
-from rocfold.inputs.lookup import column_names, load_columns, locate, refuse_missing
+from rocfold.inputs.loading import load_columns, refuse_missing, with_pooling
+from rocfold.inputs.long.wide_table import WideTable
+from rocfold.inputs.lookup import column_names, locate
 from rocfold.inputs.renormalising import AUTO
-from rocfold.inputs.score_tables import Selection, find_systems, pick_systems, refuse_too_many
+from rocfold.inputs.score_tables import Selection, refuse_too_many
+from rocfold.inputs.selecting import Search, select_systems
 from rocfold.inputs.system_forms import Reading, source_of, source_of_column
 from rocfold.inputs.tables import Table, as_table
 from rocfold.inputs.truth import DROP_ADVICE
@@ -74,19 +77,21 @@ def read_systems(
         missing_value=settings.events.missing_value,
         system_labels=options.system_labels,
     )
+    lower = options.lower
     if data.table is None:
         located, selection = _locate_by_name(data.by_name, options.system, reading)
     else:
         table = data.table
-        if options.system:
-            selection = pick_systems(table, options.system, taken, reading)
-        else:
-            selection = find_systems(table, taken, reading, events, truth_name)
+        selection = select_systems(
+            table, options.system, Search(taken, reading, events, truth_name)
+        )
+        if isinstance(table, WideTable) and not isinstance(lower, bool):
+            lower = table.names_among(selection.sources, lower)
         located = [
             LocatedSystem(source, [table[name] for name in source.columns], table)
             for source in selection.sources
         ]
-    sources = _with_directions([system.source for system in located], options.lower)
+    sources = _with_directions([system.source for system in located], lower)
     allows_missing = settings.events.drops_rows or (keeps_gaps and len(located) > 1)
     systems = []
     refuse_unused_renormalise(options.renormalise, sources)
@@ -131,7 +136,9 @@ def locate_system(name: str, scores: object, reading: Reading) -> LocatedSystem:
         return LocatedSystem(source, [table[column] for column in source.columns], table)
     cells = as_cells(scores, where)
     if cells.ndim == 2 and cells.shape[1] > 1:
-        source = source_of(name, CLASS_SCORES, (), reading.for_system(name))
+        reading = reading.for_system(name)
+        is_merged = cells.shape[1] == len(reading.given_labels)
+        source = source_of(name, CLASS_SCORES, (), reading, is_merged=is_merged)
         return LocatedSystem(source, locate(source, cells, where).columns, cells)
     column = ArrayColumn(cells, where)
     return LocatedSystem(source_of_column(name, column, (), reading), [column])
@@ -141,9 +148,13 @@ def _source_in(table: Table, name: str, reading: Reading) -> Source:
     """Return the source of a system that was given as a table of its own."""
     if len(table.names) == 1:
         return source_of_column(name, table[table.names[0]], table.names, reading)
-    source = source_of(name, CLASS_SCORES, (), reading.for_system(name))
+    reading = reading.for_system(name)
+    is_merged = any(group.complete for group in class_columns(table.names, reading.given_labels))
+    source = source_of(name, CLASS_SCORES, (), reading, is_merged=is_merged)
     # Columns under the system's own name come first; otherwise any one set of them will do.
-    has_prefix = any(group.name == name for group in class_columns(table.names, source.classes))
+    has_prefix = any(
+        group.name == name for group in class_columns(table.names, source.given_classes)
+    )
     sought = source if has_prefix else replace(source, name=UNNAMED_SYSTEM)
     return replace(source, columns=tuple(column_names(sought, table)))
 
@@ -152,8 +163,8 @@ def load_system(
     located: LocatedSystem, events: Events, drop_missing: bool, renormalise: str = AUTO
 ) -> System:
     """Return the system's outputs for these events. Missing ones are an error unless dropped."""
-    source = located.source
     columns = located.columns
+    source = with_pooling(located.source, columns)
     system = load_columns(source, columns)
     events.require_length(len(system), columns[0].where)
     if not drop_missing:
@@ -188,6 +199,11 @@ def reversed_source(source: Source) -> Source:
     """Return the source with scores that fall as their class becomes more likely."""
     if source.form == LABELS:
         raise InputError(f"{source.name!r} gives labels, which have no direction. Drop `lower=`.")
+    if source.confidence_of is not None:
+        raise InputError(
+            f"{source.name!r} is read as the confidence in {source.columns[0]!r}, which has no "
+            "direction. Drop `lower=`; or, if it is a plain score, name it in `system=`."
+        )
     return replace(source, lower=True)
 
 

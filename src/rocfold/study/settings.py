@@ -38,6 +38,11 @@ class EventOptions:
     missing_value: Label | None
 
     @property
+    def column_names(self) -> list[str]:
+        """The columns that the weights and the groups were named by."""
+        return [role for role in (self.weights, self.group) if isinstance(role, str)]
+
+    @property
     def drops_rows(self) -> bool:
         """Whether rows with a missing value are left out, which naming a marker also asks for."""
         return self.drop_missing or self.missing_value is not None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rocfold.core.arrays import Floats
+from rocfold.inputs.columns import Numbers
 from rocfold.inputs.name_hints import (
     A_GROUPING,
     AN_ID,
@@ -27,6 +28,12 @@ _FEWEST_IDS = 12
 _UNIX_SECONDS = (9.4e8, 3e9)
 # Seconds, milliseconds, microseconds and nanoseconds.
 _TICKS_PER_SECOND = (1, 1e3, 1e6, 1e9)
+
+
+def counts_from_the_top(column: Numbers) -> bool:
+    """Return whether the column is 0, 1, 2, … or 1, 2, 3, …, however few its rows."""
+    values = column.values
+    return column.written_as_integers and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def counter_reason(name: str, values: Floats) -> str | None:

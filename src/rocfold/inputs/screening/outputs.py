@@ -27,6 +27,14 @@ class Outputs:
     table: Table
     events: Events
 
+    @staticmethod
+    def of(source: Source, table: Table, events: Events) -> "Outputs":
+        """Return the outputs, after checking that each column has a row for each event."""
+        outputs = Outputs(source, table, events)
+        for column in outputs.columns:
+            events.require_length(len(column.parse(source.missing_value).values), column.where)
+        return outputs
+
     @property
     def name(self) -> str:
         """The system's name, without that of the file that it came from."""
@@ -51,20 +59,25 @@ class Outputs:
         return np.column_stack([values[rows] for values in self._numbers])
 
     @cached_property
-    def _label_codes(self) -> Ints:
+    def label_codes(self) -> Ints:
+        """The class that each cell of the first column names, or −1 for none."""
         coded = self.columns[0].coded
-        classes = NameIndex(self.events.axes.labels)
-        codes = [classes.find(label) for label in coded.labels]
-        return coded.recode([-1 if code is None else code for code in codes])
+        classes = self.events.axes.labels
+        class_of = dict(zip(classes, classes)) | dict(self.source.merged)
+        known = NameIndex(list(class_of))
+        codes = [classes.index(name) for name in class_of.values()]
+        places = [known.find(label) for label in coded.labels]
+        return coded.recode([-1 if place is None else codes[place] for place in places])
 
     def decided(self, rows: Rows) -> Ints:
         """Return the class that it would decide without tuning, or −1 for none."""
         axes = self.events.axes
         if self.source.form == LABELS:
-            return self._label_codes[rows]
+            return self.label_codes[rows]
         if self.source.form == SCORE:
             return np.where(self.numbers(rows) >= 0.5, self.positive, 1 - self.positive)
-        codes = np.array([axes.labels.index(label) for label in self.source.classes])
+        names = [name for _, name in self.source.merged] or self.source.classes
+        codes = np.array([axes.labels.index(label) for label in names])
         return np.asarray(codes[self.matrix(rows).argmax(axis=1)])
 
     @property

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
-from rocfold.core.labels import NameIndex
+from rocfold.core.arrays import Floats, Mask
 from rocfold.core.systems import CLASS_SCORES, LABELS
 from rocfold.inputs.name_hints import suggests_output, suggests_truth, words_of
 from rocfold.inputs.screening.outputs import Outputs, Rows, holds_throughout, varies
@@ -48,7 +47,7 @@ def _values(outputs: Outputs, rows: Rows) -> Floats:
     return np.where(codes < 0, np.nan, codes)[:, None]
 
 
-def _is_usable(outputs: Outputs, values: Floats, rows: Rows) -> np.ndarray:
+def _is_usable(outputs: Outputs, values: Floats, rows: Rows) -> Mask:
     return np.asarray((outputs.events.codes[rows] >= 0) & ~np.isnan(values).any(axis=1))
 
 
@@ -67,11 +66,8 @@ def _could_be_a_classifier(outputs: Outputs) -> bool:
     """Return whether outputs that follow the classes are as a faultless classifier writes them."""
     if outputs.source.form == CLASS_SCORES:
         return not all(column.parse().written_as_integers for column in outputs.columns)
-    coded = outputs.columns[0].coded
-    classes = NameIndex(outputs.events.axes.labels)
-    codes = [classes.find(label) for label in coded.labels]
-    named = coded.recode([-1 if code is None else code for code in codes])
-    is_named = (named >= 0) & (outputs.events.codes >= 0)
-    if None in codes and outputs.source.form != LABELS:
-        return False
-    return bool((named == outputs.events.codes)[is_named].all())
+    named = outputs.label_codes
+    is_filled = (outputs.columns[0].coded.codes >= 0) & (outputs.events.codes >= 0)
+    if outputs.source.form == LABELS:
+        is_filled &= named >= 0
+    return bool((named == outputs.events.codes)[is_filled].all())

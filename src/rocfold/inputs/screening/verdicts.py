@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Mask
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
 from rocfold.inputs.name_hints import suggests_loss, suggests_output, suggests_verdict
 from rocfold.inputs.screening.outputs import Outputs, Rows, sampled_rows, varies
@@ -60,7 +60,7 @@ def _losses(judged: Outputs, rows: Rows) -> Floats:
     is_positive = codes == judged.positive
     if judged.source.form == SCORE and len(axes.labels) == 2:
         chance = np.where(is_positive, judged.numbers(rows), 1 - judged.numbers(rows))
-    elif judged.source.form != LABELS and len(judged.source.columns) == len(axes.labels):
+    elif judged.source.form != LABELS and judged.source.given_classes == axes.labels:
         chance = np.take_along_axis(judged.matrix(rows), codes[:, None].astype(int), axis=1)[:, 0]
     else:
         return _none_for(judged, rows)
@@ -92,7 +92,7 @@ def _matching(columns: Floats, judgements: Floats) -> list[int]:
     return sorted(found)
 
 
-def _differ(values: Floats, judgement: Floats) -> np.ndarray:
+def _differ(values: Floats, judgement: Floats) -> Mask:
     with np.errstate(invalid="ignore", over="ignore"):
         return np.asarray(np.abs(values - judgement) > _ROUNDING)
 

@@ -1,0 +1,121 @@
+"""Telling the confidence in a predicted label from a score that points to one class."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Mask
+from rocfold.core.systems import LABELS, SCORE
+from rocfold.inputs.name_hints import (
+    suggests_confidence,
+    suggests_decision,
+    suggests_output,
+    words_of,
+)
+from rocfold.inputs.screening.outputs import Outputs
+from rocfold.inputs.system_forms import WITH_CONFIDENCE, whole_of
+
+# The top probability of several is at least an even share, but may be printed a little lower.
+_ROUNDING = 0.005
+# Evidence of this many standard errors settles which it is.
+_CLEAR = 2.0
+_FEWEST_EVENTS = 8
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A score that may be the confidence in a system's labels."""
+
+    label: Outputs
+    is_plain: bool
+
+    def spec(self, score: Outputs) -> str:
+        """Return the entry of `system=` that reads the two together, as a shell takes it."""
+        return shlex.quote(
+            f"{self.label.source.columns[0]}{WITH_CONFIDENCE}{score.source.columns[0]}"
+        )
+
+    def doubt(self, score: Outputs) -> str:
+        """Return the warning for a score that is read by itself all the same."""
+        return (
+            f"{score.source.name} is never below an even chance, as if it were the confidence in "
+            f"{self.label.source.name}. It was read as a score that points to one class. If it is "
+            f"that confidence, give `system=` {self.spec(score)}"
+        )
+
+
+def pairing_of(score: Outputs, systems: Sequence[Outputs]) -> Pairing | None:
+    """Return the labels that a score seems to be the confidence in, or None if it is not one."""
+    labels = [system for system in systems if system.source.form == LABELS]
+    if score.source.form != SCORE or not labels or not _is_top_probability(score):
+        return None
+    names = score.table.names
+    place = names.index(score.source.columns[0])
+
+    def remoteness(label: Outputs) -> tuple[int, int, int]:
+        shared = set(words_of(label.source.name)) & set(words_of(score.source.name))
+        gap = names.index(label.source.columns[0]) - place
+        # Of two neighbours, the label is the one that comes first.
+        return -len(shared), abs(gap), gap
+
+    label = min(labels, key=remoteness)
+    shares_a_word = remoteness(label)[0] < 0
+    is_named_so = suggests_confidence(score.name) or (
+        suggests_output(score.name) and (shares_a_word or suggests_decision(label.name))
+    )
+    if len(score.events.axes.library) > 2:
+        return Pairing(label, is_plain=False) if is_named_so else None
+    if _is_cut_from(label, score):
+        return None
+    evidence = _evidence(label, score)
+    if evidence < -_CLEAR:
+        return None
+    if is_named_so or evidence > _CLEAR:
+        return Pairing(label, is_plain=True)
+    return Pairing(label, is_plain=False) if len(score.events) >= _FEWEST_EVENTS else None
+
+
+def _is_top_probability(score: Outputs) -> bool:
+    """Return whether no value is below an even share of the classes, or above certainty."""
+    values = score.numbers()
+    even_share = 1 / len(score.events.axes.library)
+    # The first rows rule out most scores.
+    if (values[:100] < even_share - _ROUNDING).any() or np.isnan(values).all():
+        return False
+    whole = whole_of(values)
+    least = np.nanmin(values) / whole
+    most = np.nanmax(values) / whole
+    return bool(even_share - _ROUNDING <= least < most <= 1 + _ROUNDING)
+
+
+def _is_cut_from(label: Outputs, score: Outputs) -> bool:
+    """Return whether some threshold on the score gives the labels, as it would for a plain one."""
+    values = score.numbers()
+    decided = label.decided(slice(None))
+    first, second = (values[(decided == code) & ~np.isnan(values)] for code in (0, 1))
+    if not len(first) or not len(second):
+        return True
+    return bool(first.max() < second.min() or second.max() < first.min())
+
+
+def _evidence(label: Outputs, score: Outputs) -> float:
+    """Return the weaker of two z values, that a high score goes with a right label of each class.
+
+    A confidence does so for both. A plain score does for one, and does the opposite for the other.
+    """
+    values = score.numbers()
+    decided = label.decided(slice(None))
+    is_right = label.is_right(slice(None))
+    is_known = ~np.isnan(values) & (score.events.codes >= 0)
+    sides = [is_known & (decided == code) for code in (0, 1)]
+    return min(_association(values[side], is_right[side]) for side in sides)
+
+
+def _association(values: Floats, flags: Mask) -> float:
+    """Return the correlation of the two in standard errors, or 0 if either never varies."""
+    if not len(values) or np.ptp(values) == 0 or flags.all() or not flags.any():
+        return 0.0
+    return float(np.corrcoef(values, flags)[0, 1]) * math.sqrt(len(values) - 1)
