@@ -4,7 +4,7 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.ordering.cuts import cuts_between
+from rocfold.ordering.narrow_floats import separating_cuts
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import run_each, slices
 
@@ -113,7 +113,7 @@ class Line:
             unusual = np.flatnonzero(np.isnan(part_cuts))
             lower = descending[unusual + part.start + 1]
             upper = descending[unusual + part.start]
-            part_cuts[unusual] = cuts_between(lower, upper)
+            part_cuts[unusual] = separating_cuts(lower, upper)
 
         run_each(fill_inner_cuts, slices(size - 1))
         cuts[[0, -1]] = self.cuts([size, 0], descending[::-1])
@@ -136,7 +136,7 @@ class Line:
         if self._level_ends is not None:
             bottoms, tops = self._level_ends
             to_clear = tops[np.searchsorted(bottoms, to_clear)]
-        cuts[is_inner] = cuts_between(to_clear, levels[counts[is_inner]])
+        cuts[is_inner] = separating_cuts(to_clear, levels[counts[is_inner]])
         return cuts
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.families.cuts.contrast import Contrast
-from rocfold.ordering.cuts import cuts_between
+from rocfold.ordering.narrow_floats import NarrowFloat, cut_in_empty_range, narrowest_type
 from rocfold.policies.base import BarePolicy, Values
 from rocfold.policies.dial import Dial, Margins, Mistake
 
@@ -45,6 +45,8 @@ class _CutsDial(Dial[BarePolicy]):
     edges: Floats
     runs: list[_Run]
     with_cuts: Callable[[Floats], BarePolicy]
+    # The type that the scores may have come in, and that users may compare them in.
+    narrow: NarrowFloat | None
 
     def margins(self, values: Values) -> Margins:
         scores = self.contrast.scores(values[self.contrast.source.name])
@@ -67,11 +69,11 @@ class _CutsDial(Dial[BarePolicy]):
             bottom = self.edges[run.first]
             top = self.edges[run.last + 1]
             if run.is_above and math.isfinite(bottom):
-                edge = np.fmin(cuts_between(bottom + low, bottom + high), top)
+                edge = np.fmin(cut_in_empty_range(bottom + low, bottom + high, self.narrow), top)
                 moved = slice(run.first, run.last + 1)
                 edges[moved] = np.maximum(edges[moved], edge)
             elif not run.is_above and math.isfinite(top):
-                edge = np.maximum(cuts_between(top - high, top - low), bottom)
+                edge = np.maximum(cut_in_empty_range(top - high, top - low, self.narrow), bottom)
                 moved = slice(run.first + 1, run.last + 2)
                 edges[moved] = np.minimum(edges[moved], edge)
         return self.with_cuts(edges[1:-1])
@@ -83,6 +85,7 @@ def cuts_dial(
     order: Ints,
     cuts: Floats,
     mistake: Mistake,
+    values: Values,
     with_cuts: Callable[[Floats], BarePolicy],
 ) -> Dial[BarePolicy] | None:
     """Return the dial of a policy with these cuts, or None if the class has no band to widen.
@@ -100,4 +103,5 @@ def cuts_dial(
     edges = np.r_[-np.inf, cuts, np.nan]
     if any(run.is_fixed(edges) for run in runs):
         return None
-    return _CutsDial(start, contrast, order, edges, runs, with_cuts)
+    narrow = narrowest_type(contrast.scores(values[contrast.source.name]))
+    return _CutsDial(start, contrast, order, edges, runs, with_cuts, narrow)

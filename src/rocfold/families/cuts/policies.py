@@ -65,7 +65,8 @@ class ThresholdPolicy(SystemPolicy):
 
     def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
         order = np.array([1 - self.positive, self.positive])
-        return cuts_dial(self, self.contrast, order, np.array([self.cut]), mistake, self._with_cuts)
+        cuts = np.array([self.cut])
+        return cuts_dial(self, self.contrast, order, cuts, mistake, values, self._with_cuts)
 
     def _with_cuts(self, cuts: Floats) -> BarePolicy:
         return replace(self, cut=float(cuts[0]))
@@ -143,7 +144,9 @@ class CutpointsPolicy(SystemPolicy):
         return self.order.take(cuts_passed)
 
     def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
-        return cuts_dial(self, self.contrast, self.order, self.cuts, mistake, self._with_cuts)
+        return cuts_dial(
+            self, self.contrast, self.order, self.cuts, mistake, values, self._with_cuts
+        )
 
     def _with_cuts(self, cuts: Floats) -> BarePolicy:
         return replace(self, cuts=cuts)
