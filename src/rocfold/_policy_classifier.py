@@ -2,18 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.model_selection import check_cv, cross_val_predict
 from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, has_fit_parameter
 
+from rocfold._out_of_fold import FoldFitter
 from rocfold._scoring import Classifier, Features, positive_or_default, score_of
+from rocfold._splits import CrossValidation, Split, TestedRows, make_splits
 from rocfold.analysis.recommend import recommend
 from rocfold.core.aliases import ColumnLike, LimitsLike
 from rocfold.core.arguments import one_of
@@ -25,11 +28,10 @@ from rocfold.functionals.public import (
     bare_functional,
     public_functional,
 )
+from rocfold.inputs.truth import read_events
 from rocfold.results.detaching import without_events
 from rocfold.results.evaluation import Evaluation
 
-# A number of folds, a splitter, an iterable of splits, or "prefit".
-CrossValidation = Any
 # Keyword arguments that are handed on to another function.
 Keywords = dict[str, Any]
 
@@ -55,6 +57,8 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     n_jobs: int | None
     # An older pickle, or a subclass with its own parameters, has no value of its own for this.
     recommend: bool = False
+    # Like scikit-learn's own group splitters, it asks for any groups: without them its folds leak.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     @abstractmethod
     def _named_classifiers(self) -> list[tuple[str, Classifier]]:
@@ -79,8 +83,8 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     ) -> Self:
         """Tune on out-of-fold scores, and fit the classifiers on all the events.
 
-        `groups` go to the splitter in `cv`, and keep together in any held-out folds. Any other
-        `params` go to each classifier's `fit`.
+        The rows of one of the `groups` stay together in every fold. Any other `params` go to each
+        classifier's `fit` or, under metadata routing, to those that ask for them.
         """
         X, truth, groups = indexable(X, _checked_targets(y), groups)
         classes = np.unique(truth)
@@ -90,24 +94,29 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         classifiers = dict(self._named_classifiers())
         self._check_parameters()
         user_options = self._checked_options()
+        fit_params, split_params = self._routed(classifiers, weights, groups, params)
 
-        if isinstance(self.cv, str) and self.cv == "prefit":
+        if self._is_prefit:
             first = next(iter(classifiers.values()))
             self._keep_fitted(classifiers, first.classes_)
             scores = self._scores(X)
+            event_options: Keywords = {"weights": weights, "group": groups}
         else:
-            fit_params = {
-                name: params | _weight_params(classifier, weights)
-                for name, classifier in classifiers.items()
-            }
+            events = read_events(truth, labels=classes.tolist(), weights=weights, group=groups)
             fitted = {
                 name: clone(classifier).fit(X, truth, **fit_params[name])
                 for name, classifier in classifiers.items()
             }
             self._keep_fitted(fitted, classes)
-            scores = self._out_of_fold_scores(classifiers, fit_params, X=X, y=truth, groups=groups)
+            # One list of splits, so that a shuffling splitter deals every classifier the same.
+            splits = make_splits(self.cv, X, truth, events, groups, split_params)
+            tested = TestedRows.of(splits)
+            by_split = self._out_of_fold_scores(classifiers, fit_params, X, truth, splits)
+            scores = {name: outputs[tested.places] for name, outputs in by_split.items()}
+            truth = truth[tested.rows]
+            event_options = tested.options(events)
 
-        options = self._default_options(weights, groups) | user_options
+        options = self._default_options() | user_options | event_options
         # Its attributes depend on which of the analyses made it.
         self.result_: Any
         if self.recommend:
@@ -121,8 +130,13 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         """Return the policy's decision for each row: a class, or another such as to reject."""
         check_is_fitted(self, "policy_")
         decided: Cells = self.policy_.predict(self._scores(X))
-        decides_only_classes = set(self.policy_.decisions) <= set(self.classes_.tolist())
-        return decided.astype(self.classes_.dtype) if decides_only_classes else decided
+        decisions = self.policy_.decisions
+        if set(decisions) <= set(self.classes_.tolist()):
+            return decided.astype(self.classes_.dtype)
+        if not any(isinstance(decision, str) for decision in decisions):
+            # Numbers of several types come as objects, which scikit-learn's metrics refuse.
+            return decided.astype(np.asarray(decisions).dtype)
+        return decided
 
     def _has_probabilities(self) -> bool:
         """Return whether the policy has probabilities or, before `fit`, whether it may have."""
@@ -150,6 +164,16 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
             accuracy, self, X, y, sample_weight, positive=self.positive, decisions=decisions
         )
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return where metadata goes: to the tuning, to the classifiers and to the splitter."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        if self._is_prefit:
+            return router
+        routes = {_route_to(name): classifier for name, classifier in self._named_classifiers()}
+        router.add(method_mapping=MethodMapping().add(caller="fit", callee="fit"), **routes)
+        to_split = MethodMapping().add(caller="fit", callee="split")
+        return router.add(method_mapping=to_split, splitter=self.cv)
+
     def __getstate__(self) -> dict[str, object]:
         """Return what is pickled, in which `result_` keeps its figures but not its events."""
         state = dict(super().__getstate__())
@@ -173,6 +197,32 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         check_is_fitted(self, "policy_")
         return next(iter(self._fitted.values()))
 
+    @property
+    def _is_prefit(self) -> bool:
+        return isinstance(self.cv, str) and self.cv == "prefit"
+
+    def _routed(
+        self,
+        classifiers: dict[str, Classifier],
+        weights: Cells | None,
+        groups: ColumnLike | None,
+        params: Keywords,
+    ) -> tuple[dict[str, Keywords], Keywords]:
+        """Return the keywords of each classifier's `fit`, and those of the splitter's `split`."""
+        if self._is_prefit:
+            return {}, {}
+        if not get_config()["enable_metadata_routing"]:
+            fit_params = {
+                name: params | _weight_params(classifier, weights)
+                for name, classifier in classifiers.items()
+            }
+            return fit_params, {}
+        metadata = params | {"sample_weight": weights, "groups": groups}
+        given = {name: value for name, value in metadata.items() if value is not None}
+        routed = process_routing(self, "fit", **given)
+        fit_params = {name: dict(routed[_route_to(name)]["fit"]) for name in classifiers}
+        return fit_params, dict(routed["splitter"]["split"])
+
     def _checked_options(self) -> Keywords:
         """Return a copy of `options`, or raise if it holds a keyword that is set elsewhere."""
         options = dict(self.options) if self.options else {}
@@ -182,15 +232,13 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
             raise InputError(f"`options=` cannot hold {name!r}: a parameter or `fit` sets that.")
         return options
 
-    def _default_options(self, weights: Cells | None, groups: ColumnLike | None) -> Keywords:
-        """Return the keywords of the analysis that follow from the parameters and from `fit`."""
+    def _default_options(self) -> Keywords:
+        """Return the keywords of the analysis that follow from the parameters."""
         labels = self.classes_.tolist()
         return {
             "labels": labels,
             "positive": positive_or_default(self.positive, labels),
             "limits": self.limits,
-            "weights": weights,
-            "group": groups,
             "folds": 0,
         }
 
@@ -234,23 +282,13 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         fit_params: dict[str, Keywords],
         X: Features,
         y: Cells,
-        groups: ColumnLike | None,
+        splits: list[Split],
     ) -> dict[str, Cells]:
-        """Return each classifier's scores, with every row scored by a fit that did not see it."""
-        # One list of splits, so that a shuffling splitter deals every classifier the same.
-        splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+        """Return each classifier's scores for the splits' test rows, one split after another."""
         scores = {}
         for name, classifier in classifiers.items():
-            outputs = cross_val_predict(
-                classifier,
-                X,
-                y,
-                cv=splits,
-                method=self._methods[name],
-                params=fit_params[name],
-                n_jobs=self.n_jobs,
-            )
-            scores[name] = self._as_system(name, outputs)
+            fitter = FoldFitter(classifier, fit_params[name], self._methods[name])
+            scores[name] = self._as_system(name, fitter.outputs(X, y, splits, self.n_jobs))
         return scores
 
     def _as_system(self, name: str, outputs: Cells) -> Cells:
@@ -281,6 +319,11 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         tags.input_tags.positive_only = any(accepted.positive_only for accepted in inputs)
         tags.input_tags.pairwise = any(accepted.pairwise for accepted in inputs)
         return tags
+
+
+def _route_to(name: str) -> str:
+    """Return a classifier's name among the routes of metadata, where no other can be the same."""
+    return f"classifier_{name}"
 
 
 def _checked_targets(y: object) -> Cells:

@@ -1,9 +1,11 @@
 """A functional of any scikit-learn classifier's decisions."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfold.core.aliases import ColumnLike
@@ -45,8 +47,33 @@ def score_of(
 
     `decisions` are those that it may make, or None if they are the classes.
     """
-    events = _events(estimator, y, sample_weight, positive)
-    predictions = ArrayColumn(estimator.predict(X), "the decisions")
+    events = _events(estimator.classes_.tolist(), y, sample_weight, positive)
+    return _signed_value(functional, events, estimator.predict(X), decisions)
+
+
+def score_of_labels(
+    y_true: ColumnLike,
+    y_pred: ColumnLike,
+    *,
+    functional: Functional,
+    positive: object,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the score of decisions that are classes, where no estimator can be asked.
+
+    Searches over thresholds call this, and would take NaN for the best, so an undefined value is
+    the worst instead.
+    """
+    classes = np.union1d(np.asarray(y_true), np.asarray(y_pred)).tolist()
+    events = _events(classes, y_true, sample_weight, positive)
+    score = _signed_value(functional, events, y_pred, None)
+    return -math.inf if math.isnan(score) else score
+
+
+def _signed_value(
+    functional: Functional, events: Events, predicted: object, decisions: tuple[Label, ...] | None
+) -> float:
+    predictions = ArrayColumn(predicted, "the decisions")
     # A decision to reject has its column even in a fold where nothing is rejected.
     in_costs = named_decisions(bare_functional(functional).costs, events.axes)
     possible = events.axes.labels if decisions is None else decisions
@@ -57,11 +84,11 @@ def score_of(
 
 
 def _events(
-    estimator: Classifier, y: ColumnLike, weights: ArrayLike | None, positive: object
+    classes: list[Label], y: ColumnLike, weights: ArrayLike | None, positive: object
 ) -> Events:
-    """Return the truth, with the estimator's classes followed by any that it has not seen."""
-    labels = estimator.classes_.tolist()
+    """Return the truth, with these classes followed by any others that it holds."""
     truth = ArrayColumn(y, "y")
-    labels += [label for label in truth.coded.labels if NameIndex(labels).find(label) is None]
+    known = NameIndex(classes)
+    labels = classes + [label for label in truth.coded.labels if known.find(label) is None]
     positive = positive_or_default(positive, labels)
     return read_events(truth, labels=labels, positive=positive, weights=weights)

@@ -1,24 +1,22 @@
 """scikit-learn estimators that tune or fuse any classifiers, and scorers from functionals."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
-from rocfold._policy_classifier import CrossValidation, Keywords, PolicyClassifier
-from rocfold._scoring import Classifier, Features, score_of
+from rocfold._policy_classifier import Keywords, PolicyClassifier
+from rocfold._scorer import Scorer
+from rocfold._scoring import Classifier
+from rocfold._splits import CrossValidation
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse
-from rocfold.core.aliases import ColumnLike, LimitsLike
+from rocfold.core.aliases import LimitsLike
 from rocfold.core.arrays import Cells
 from rocfold.core.errors import InputError
 from rocfold.functionals.public import (
-    Functional,
     FunctionalLike,
     bare_functional,
     public_functional,
@@ -29,14 +27,16 @@ __all__ = ["FusedClassifier", "TunedClassifier", "scorer"]
 
 # The `rules` of `rocfold.fuse`, which checks them.
 _Rules = Any
+# Older pickles of a scorer look for its class under this name.
+_Scorer = Scorer
 
 
 class TunedClassifier(PolicyClassifier):
     """A classifier that operates at its best point for a functional, with any number of classes.
 
-    `cv` is a number of stratified folds, a splitter, or "prefit" to tune a fitted `estimator` on
-    new events. `limits` and `positive` are as in `rocfold.evaluate`, and `options` is a dict of
-    its other keywords. The positive class is by default `classes_[1]`.
+    `cv` is a number of stratified folds, any splitter or list of splits, or "prefit" to tune a
+    fitted `estimator` on new events. `limits` and `positive` are as in `rocfold.evaluate`, and
+    `options` is a dict of its other keywords. The positive class is by default `classes_[1]`.
 
     With `recommend=True` it follows `rocfold.recommend`, which usually recalibrates the scores.
 
@@ -186,43 +186,11 @@ def _is_named_pair(entry: object) -> bool:
     return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str)
 
 
-@dataclass(frozen=True)
-class _Scorer:
-    """A functional as a scikit-learn scorer, for which more is always better."""
-
-    functional: Functional
-    positive: object
-
-    def __call__(
-        self,
-        estimator: Classifier,
-        X: Features,
-        y: ColumnLike,
-        sample_weight: ArrayLike | None = None,
-    ) -> float:
-        """Return the functional of the estimator's decisions, negated if it is minimised."""
-        positive = self.positive
-        decisions = None
-        tuned = _policy_classifier_in(estimator)
-        if tuned is not None:
-            decisions = tuned.policy_.decisions
-            if positive is None:
-                positive = tuned.positive
-        return score_of(
-            self.functional, estimator, X, y, sample_weight, positive=positive, decisions=decisions
-        )
-
-
-def _policy_classifier_in(estimator: Classifier) -> PolicyClassifier | None:
-    """Return the estimator, or the last step of a pipeline, if it is one of this module's."""
-    final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return final if isinstance(final, PolicyClassifier) else None
-
-
-def scorer(functional: FunctionalLike = None, *, positive: object = None) -> Callable[..., float]:
+def scorer(functional: FunctionalLike = None, *, positive: object = None) -> Scorer:
     """Return a scorer for scikit-learn's `scoring=`.
 
     As scikit-learn expects, a functional that is minimised is negated. `positive` is by default
-    the tuned estimator's own, or else `classes_[1]`.
+    the tuned estimator's own, or else `classes_[1]`. Under metadata routing, ask for weights with
+    `.set_score_request(sample_weight=True)`, as for any scorer.
     """
-    return _Scorer(public_functional(bare_functional(functional)), positive)
+    return Scorer(public_functional(bare_functional(functional)), positive)
