@@ -27,6 +27,11 @@ def plain_label(value: object) -> Label:
     raise InputError(f"A class label must be text, a finite number or a Boolean; got {value!r}.")
 
 
+def composed(label: Label) -> Label:
+    """Return a label with its accents composed, since Unicode has two ways to write them."""
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+
+
 def match_key(name: object) -> str:
     """Return the text by which names are compared.
 
@@ -95,6 +100,8 @@ class NameIndex:
     def __init__(self, names: Sequence[Label]) -> None:
         self.names = tuple(names)
         self._exact: dict[object, int] = {name: index for index, name in enumerate(self.names)}
+        for index, name in enumerate(self.names):
+            self._exact.setdefault(composed(name), index)
         # None marks a key that several names share.
         self._by_key: dict[str, int | None] = {}
         for index, name in enumerate(self.names):
@@ -105,8 +112,10 @@ class NameIndex:
         """Return the name's index in the list, or None if it is absent or ambiguous."""
         if isinstance(name, np.generic):
             name = name.item()
-        if isinstance(name, Label) and name in self._exact:
-            return self._exact[name]
+        if isinstance(name, Label):
+            for spelling in (name, composed(name)):
+                if spelling in self._exact:
+                    return self._exact[spelling]
         return self._by_key.get(match_key(name))
 
     def require(self, name: object, option: str, among: str = "classes") -> int:

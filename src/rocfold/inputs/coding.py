@@ -1,6 +1,7 @@
 """A column of labels as its distinct labels and a small integer for each row."""
 
-from collections.abc import Sequence
+import datetime
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from rocfold.core.arrays import Cells, Ints
 from rocfold.core.errors import InputError
-from rocfold.core.labels import Label, plain_label
+from rocfold.core.labels import Label, composed, plain_label
 from rocfold.runtime.threads import run_each, slices
 
 # A 64-bit float holds every integer up to this one.
@@ -20,8 +21,9 @@ _MANY_CELLS = 100_000
 _SAMPLED_CELLS = 2000
 _FEW_LABELS = 4
 _INT8_MAX = 127
+TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
-# Possibly a pandas or Polars column. It is known by its methods, as neither may be installed.
+# Possibly a pandas, Polars or Arrow column. It is known by its methods, as none may be installed.
 _MaybeSeries = Any
 
 
@@ -41,15 +43,42 @@ class Coded:
         lookup = np.array([*new_codes, -1], dtype=dtype)
         return np.asarray(lookup[self.codes])
 
+    def with_one_spelling(self) -> "Coded":
+        """Return it with the labels merged that are equal but for how Unicode composes them."""
+        distinct = one_spelling_each(self.labels)
+        if len(distinct) == len(self.labels):
+            return self
+        code_of = {composed(label): code for code, label in enumerate(distinct)}
+        return Coded(distinct, self.recode([code_of[composed(label)] for label in self.labels]))
+
     def label_counts(self) -> Ints:
         """Return the number of rows that hold each label."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
 
 
+def one_spelling_each(labels: Sequence[Label]) -> tuple[Label, ...]:
+    """Return the distinct labels in order. One that has several Unicode forms gets the composed."""
+    spellings: dict[Label, Label] = {}
+    for label in labels:
+        key = composed(label)
+        if spellings.setdefault(key, label) != label:
+            spellings[key] = key
+    return tuple(spellings.values())
+
+
 def is_null(value: object) -> bool:
     """Return whether a cell is None, NaN, or pandas' NA or NaT."""
     # pandas' NA cannot be compared, and pandas may not be installed.
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    # A cell that is itself an array gives an array here.
+    differs: object = value != value
+    return isinstance(differs, bool | np.bool_) and bool(differs)
+
+
+def is_arrow_column(data: object) -> bool:
+    """Return whether the data is an Arrow array, whole or in chunks."""
+    return hasattr(type(data), "dictionary_encode")
 
 
 def code_cells(cells: Cells, where: str) -> Coded:
@@ -57,22 +86,32 @@ def code_cells(cells: Cells, where: str) -> Coded:
     if len(cells) > _MANY_CELLS:
         coded = _code_few_labels(cells)
         if coded is not None:
-            return coded
+            return coded.with_one_spelling()
     if cells.dtype.kind in "biu" and len(cells):
         low = int(cells.min())
         high = int(cells.max())
         if high - low < _DENSE_INTEGER_RANGE and -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:
             return _code_dense_integers(cells, low, high)
-    if cells.dtype.kind in "biuf":
-        return _code_numbers(cells)
+    if cells.dtype.kind in "biufMm":
+        return _code_by_sorting(cells)
     return _code_objects(cells, where)
 
 
+def code_masked(cells: Cells, where: str) -> Coded:
+    """Return a masked array as labels and codes. Its masked cells are missing."""
+    present = code_cells(np.ma.compressed(cells), where)
+    codes = np.full(len(cells), -1, np.int32)
+    codes[~np.ma.getmaskarray(cells)] = present.codes
+    return Coded(present.labels, codes)
+
+
 def coded_by_its_library(data: _MaybeSeries) -> Coded | None:
-    """Return a pandas or Polars column of text as labels and codes, and None for anything else.
+    """Return a pandas, Polars or Arrow column of text as labels and codes, and otherwise None.
 
     The library does the coding, so that no Python string is made for each event.
     """
+    if is_arrow_column(data):
+        return _coded_by_arrow(data)
     dtype_name = str(getattr(data, "dtype", "")).lower()
     is_text = dtype_name.startswith(("str", "categor", "enum"))
     if not is_text or len(getattr(data, "shape", ())) != 1:
@@ -84,12 +123,34 @@ def coded_by_its_library(data: _MaybeSeries) -> Coded | None:
         codes = data.cast(str).replace_strict(distinct, range(len(distinct)), default=-1)
     else:
         return None
-    labels = [plain_label(label) for label in distinct]
-    # To those libraries an empty string is a label. Here it is a missing cell.
-    nonempty = [label for label in labels if label != ""]
+    return _from_distinct(distinct, np.asarray(codes))
+
+
+def _coded_by_arrow(column: _MaybeSeries) -> Coded | None:
+    from pyarrow import compute
+
+    if str(column.type) not in ("string", "large_string"):
+        return None
+    distinct = column.unique().drop_null()
+    codes = compute.index_in(column, value_set=distinct).fill_null(-1)
+    return _from_distinct(distinct.to_pylist(), np.asarray(codes))
+
+
+def _from_distinct(distinct: Iterable[object], codes: Ints) -> Coded:
+    """Return the column that has these distinct cells, and each row's index among them."""
+    labels = [_as_label(cell) for cell in distinct]
+    # To other libraries an empty string is a label. Here it is a missing cell.
+    nonempty = dict.fromkeys(label for label in labels if label != "")
     code_of = {label: code for code, label in enumerate(nonempty)}
-    as_given = Coded(tuple(labels), np.asarray(codes))
-    return Coded(tuple(code_of), as_given.recode([code_of.get(label, -1) for label in labels]))
+    as_given = Coded(tuple(labels), codes)
+    new_codes = [code_of.get(label, -1) for label in labels]
+    return Coded(tuple(code_of), as_given.recode(new_codes)).with_one_spelling()
+
+
+def _as_label(cell: object) -> Label:
+    """Return a cell as a label. A date or a time is its text, as it is in a file."""
+    is_time = isinstance(cell, TIME_TYPES) or type(cell).__name__ == "Period"
+    return str(cell) if is_time else plain_label(cell)
 
 
 def _code_few_labels(cells: Cells) -> Coded | None:
@@ -136,11 +197,11 @@ def _code_dense_integers(cells: Cells, low: int, high: int) -> Coded:
     return Coded(labels, code_of_offset[offsets])
 
 
-def _code_numbers(cells: Cells) -> Coded:
-    """Code any numbers by sorting them. NaN, which differs from itself, is a missing cell."""
+def _code_by_sorting(cells: Cells) -> Coded:
+    """Code any numbers or times. NaN and NaT, which differ from themselves, are missing cells."""
     distinct = np.unique(cells[cells == cells])
     codes = np.where(cells == cells, np.searchsorted(distinct, cells), -1)
-    return Coded(tuple(plain_label(label) for label in distinct), codes)
+    return Coded(tuple(map(_as_label, distinct)), codes)
 
 
 def _code_objects(cells: Cells, where: str) -> Coded:
@@ -153,4 +214,4 @@ def _code_objects(cells: Cells, where: str) -> Coded:
     labels = [item for item in code_of if not is_null(item) and item != ""]
     code_of.update({label: code for code, label in enumerate(labels)})
     codes = np.fromiter(map(code_of.__getitem__, items), np.int32, len(items))
-    return Coded(tuple(plain_label(label) for label in labels), codes)
+    return Coded(tuple(map(_as_label, labels)), codes).with_one_spelling()

@@ -1,48 +1,32 @@
 """One column of a user's data, read as numbers or as labels, with faults traced to their row."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arguments import float_or_none
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key
-from rocfold.inputs.coding import EXACT_INTEGERS, Coded, code_cells, coded_by_its_library, is_null
+from rocfold.inputs.cells import as_cells as as_cells
+from rocfold.inputs.cells import masked_integers
+from rocfold.inputs.coding import Coded, code_cells, code_masked, coded_by_its_library, is_null
+from rocfold.inputs.column_types import LISTS, TIMES, ordered_categories, reason_in_column
+from rocfold.inputs.number_text import MISSING_SPELLINGS as MISSING_SPELLINGS
+from rocfold.inputs.parsing import Numbers as Numbers
+from rocfold.inputs.parsing import parse_numeric, spell_objects
 from rocfold.runtime.caching import cached_property
 
-# The usual ways to write a missing cell, as `match_key` gives them.
-MISSING_SPELLINGS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
-# Of those, the ones that are unlikely names for a class.
+# Of the `MISSING_SPELLINGS`, the ones that are unlikely names for a class.
 UNLIKELY_CLASSES = ("na", "n/a", "#n/a", "nan", "null")
 
 # Given an event's index, returns its row as a message names it.
 RowNamer = Callable[[int], str]
 
-_WHOLE_NUMBER = re.compile(r"\s*[+-]?(\d{1,300})(\.0*)?\s*")
-
 
 def row_from_zero(row: int) -> str:
     """Return the name of a row in data that has no row numbers of its own."""
     return f"row {row} (counting from 0)"
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """A column as floats. NaN stands for a missing cell and for one that is no number."""
-
-    values: Floats
-    # The row and contents of the first cell that is neither a number nor missing.
-    first_text: tuple[int, str] | None = None
-    # How many such cells there are.
-    text_count: int = 0
-    # The row of the first number that has more digits than a float holds.
-    first_inexact: int | None = None
-    # Whether every number was given as an integer: 1, and not 1.0.
-    written_as_integers: bool = False
 
 
 class Column(ABC):
@@ -58,7 +42,10 @@ class Column(ABC):
 
     @abstractmethod
     def parse(self, missing_value: Label | None = None) -> Numbers:
-        """Return the cells as floats, with a record of those that could not be read as such."""
+        """Return the cells as floats, with a record of those that could not be read as such.
+
+        Dates and times are neither numbers nor text: they are all NaN.
+        """
 
     @property
     @abstractmethod
@@ -68,6 +55,11 @@ class Column(ABC):
     @property
     def why_no_system(self) -> str | None:
         """What its type or its table's metadata show it to be, if that is no classifier."""
+        return None
+
+    @property
+    def _rating_advice(self) -> str | None:
+        """How to make scores of it, if its type says that it holds ordered categories."""
         return None
 
     def at(self, row: int) -> str:
@@ -81,13 +73,18 @@ class Column(ABC):
 
     def numbers(self, missing_value: Label | None = None) -> Floats:
         """Return the cells as floats, NaN where missing. Text or a loss of digits is an error."""
+        if self.why_no_system == TIMES:
+            raise InputError(
+                f"{self.where} holds dates or times, not numbers. Convert them to numbers in a "
+                "unit of your choice, such as seconds."
+            )
         parsed = self.parse(missing_value)
         if parsed.first_text is not None:
             row, text = parsed.first_text
-            raise InputError(
-                f"{self.at(row)}: {text!r} is not a number. Correct the cell, or, if it marks a "
-                "missing score, name it in `missing_value=`."
+            advice = self._rating_advice or (
+                "Correct the cell, or, if it marks a missing score, name it in `missing_value=`."
             )
+            raise InputError(f"{self.at(row)}: {text!r} is not a number. {advice}")
         if parsed.first_inexact is not None:
             raise InputError(
                 f"{self.at(parsed.first_inexact)}: the number has more digits than a 64-bit float "
@@ -112,6 +109,8 @@ class Column(ABC):
             if marks_missing(label, missing_value) or (code is None and looks_missing(label)):
                 code = -1
             if code is None:
+                if all(index.find(other) is None for other in self.coded.labels):
+                    advice = f"{advice} {self._rating_advice or ''}".rstrip()
                 raise InputError(
                     f"{self.first_with(label)}: {label!r} is not one of {listing(labels)}. {advice}"
                 )
@@ -140,36 +139,61 @@ def looks_missing(label: Label) -> bool:
     return match_key(label) in MISSING_SPELLINGS
 
 
-def as_cells(data: object, where: str) -> Cells:
-    """Return any list, array or column as an array, without turning its numbers or NaNs into text.
-
-    The masked cells of a masked array become None.
-    """
-    if isinstance(data, np.ma.MaskedArray):
-        return np.asarray(np.where(np.ma.getmaskarray(data), np.array(None), data.data))
-    try:
-        cells = np.asarray(data)
-    except ValueError:
-        raise InputError(f"{where} has rows of different lengths.") from None
-    if isinstance(data, list | tuple) and _may_have_been_coerced(cells):
-        return np.asarray(data, dtype=object)
-    return cells
-
-
-def _may_have_been_coerced(cells: Cells) -> bool:
-    """Return whether NumPy, to give a list one dtype, may have made text or rounded integers."""
-    if cells.dtype.kind == "f":
-        return bool(((cells >= EXACT_INTEGERS) | (cells <= -EXACT_INTEGERS)).any())
-    return cells.dtype.kind == "U"
+def no_numbers(size: int) -> Numbers:
+    """Return what `parse` gives for a column of dates or times."""
+    return Numbers(np.full(size, np.nan))
 
 
 class ArrayColumn(Column):
-    """A list, an array, or a pandas or Polars column. It is checked when it is first read."""
+    """A list, an array, or a pandas, Polars or Arrow column. It is checked when it is first read.
 
-    def __init__(self, data: object, where: str, row_name: RowNamer | None = None) -> None:
+    `why_no_system` is what its table knows of it. `marks_are_checked` is for a part of a column
+    whose commas and dots were found, in the whole, to be for decimals.
+    """
+
+    def __init__(
+        self,
+        data: object,
+        where: str,
+        row_name: RowNamer | None = None,
+        *,
+        why_no_system: str | None = None,
+        marks_are_checked: bool = False,
+    ) -> None:
         super().__init__(where, row_name)
         self._data = data
+        self._reason_in_table = why_no_system
+        self._marks_are_checked = marks_are_checked
         self._parsed: dict[Label | None, Numbers] = {}
+
+    @cached_property
+    def reason_in_type(self) -> str | None:
+        """What its cells are, if their type is one that no classifier gives."""
+        return reason_in_column(self._data)
+
+    @property
+    def why_no_system(self) -> str | None:
+        return self.reason_in_type or self._reason_in_table
+
+    @property
+    def _rating_advice(self) -> str | None:
+        categories = ordered_categories(self._data)
+        if categories is None:
+            return None
+        if hasattr(self._data, "to_physical"):
+            ranks = "column.to_physical()"
+        else:
+            # A missing category has the code −1, which must not become the lowest rank.
+            ranks = "pd.Series(column).cat.codes.replace(-1, np.nan)"
+        return (
+            f"To use its ordered categories ({listing(categories, most=5)}) as a rating, pass "
+            f"their ranks: {ranks}."
+        )
+
+    @cached_property
+    def _masked(self) -> Cells | None:
+        """The data if it is integers with gaps, which are read without an object for each cell."""
+        return masked_integers(self._data)
 
     @cached_property
     def cells(self) -> Cells:
@@ -184,6 +208,8 @@ class ArrayColumn(Column):
 
     @cached_property
     def coded(self) -> Coded:
+        if self._masked is not None:
+            return code_masked(self._masked, self.where)
         coded = coded_by_its_library(self._data)
         if coded is not None:
             return coded
@@ -191,69 +217,25 @@ class ArrayColumn(Column):
 
     def same_as(self, other: Column) -> bool:
         """Return whether another column in memory has equal cells, and the same ones missing."""
-        if not isinstance(other, ArrayColumn) or len(other.cells) != len(self.cells):
+        if not isinstance(other, ArrayColumn):
             return False
-        return all(
+        if self.reason_in_type != other.reason_in_type or self.reason_in_type == LISTS:
+            # Lists and dates cannot even be compared with numbers.
+            return False
+        return len(other.cells) == len(self.cells) and all(
             is_null(ours) == is_null(theirs) and (is_null(ours) or ours == theirs)
             for ours, theirs in zip(self.cells, other.cells)
         )
 
     def parse(self, missing_value: Label | None = None) -> Numbers:
-        if self.cells.dtype.kind in "biuf":
-            return _parse_numeric(self.cells, missing_value)
+        if self.why_no_system == TIMES:
+            return no_numbers(len(self.cells))
+        cells = self.cells if self._masked is None else self._masked
+        if cells.dtype.kind in "biuf":
+            return parse_numeric(cells, missing_value)
         if missing_value not in self._parsed:
-            self._parsed[missing_value] = _parse_objects(self.cells, missing_value)
+            spelled = spell_objects(cells, missing_value)
+            if not self._marks_are_checked:
+                spelled.refuse_doubtful_marks(self.at, among_semicolons=False)
+            self._parsed[missing_value] = spelled.numbers()
         return self._parsed[missing_value]
-
-
-def _parse_numeric(cells: Cells, missing_value: Label | None) -> Numbers:
-    """Read an array of Booleans, integers or floats. 64-bit floats are not copied to do so."""
-    values = cells.astype(np.float64, copy=False)
-    first_inexact = None
-    if cells.dtype.kind in "iu" and cells.itemsize == 8:
-        first_inexact = _first_true((cells > EXACT_INTEGERS) | (cells < -EXACT_INTEGERS))
-    elif cells.itemsize > 8:
-        # Long doubles.
-        first_inexact = _first_true((values != cells) & ~np.isnan(cells))
-    missing_number = float_or_none(missing_value)
-    if missing_number is not None:
-        values = np.where(cells == missing_number, np.nan, values)
-    return Numbers(values, first_inexact=first_inexact, written_as_integers=cells.dtype.kind != "f")
-
-
-def _parse_objects(cells: Cells, missing_value: Label | None) -> Numbers:
-    """Read an array of text or Python objects, one cell at a time."""
-    values = np.full(len(cells), np.nan)
-    texts = []
-    first_inexact = None
-    written_as_integers = True
-    for row, cell in enumerate(cells.tolist()):
-        if is_null(cell) or marks_missing(cell, missing_value):
-            continue
-        number = float_or_none(cell)
-        if number is not None:
-            values[row] = number
-            written_as_integers &= not isinstance(cell, float) and "." not in str(cell)
-            if first_inexact is None and abs(number) >= EXACT_INTEGERS and _loses_digits(cell):
-                first_inexact = row
-        elif not looks_missing(cell):
-            texts.append((row, str(cell)))
-    return Numbers(
-        values,
-        first_text=texts[0] if texts else None,
-        text_count=len(texts),
-        first_inexact=first_inexact,
-        written_as_integers=written_as_integers,
-    )
-
-
-def _loses_digits(cell: object) -> bool:
-    """Return whether the cell is a whole number, or the text of one, that no float equals."""
-    if isinstance(cell, float):
-        return False
-    digits = _WHOLE_NUMBER.fullmatch(str(cell))
-    return digits is not None and int(digits[1]) != float(digits[1])
-
-
-def _first_true(mask: Mask) -> int | None:
-    return int(mask.argmax()) if mask.any() else None

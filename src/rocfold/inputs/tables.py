@@ -1,13 +1,15 @@
-"""Named columns, whether they come from a dict, a pandas or Polars frame, or a file."""
+"""Named columns, whether they come from a dict, a pandas or Polars frame, Arrow, or a file."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import NameIndex
+from rocfold.inputs.column_types import reason_in_name, reasons_in_metadata
 from rocfold.inputs.columns import ArrayColumn, Column
 
-# A pandas or Polars frame. It is known by its attributes, as neither library may be installed.
+# A pandas or Polars frame, or an Arrow table or record batch. It is known by its attributes, as
+# none of those libraries may be installed.
 Frame = Any
 
 
@@ -51,7 +53,8 @@ class Table:
         index = self.names.index(name)
         column = self._columns[index]
         if not isinstance(column, Column):
-            column = ArrayColumn(column, f"{self.where}, column {name!r}")
+            where = f"{self.where}, column {name!r}"
+            column = ArrayColumn(column, where, why_no_system=reason_in_name(name))
             self._columns[index] = column
         return column
 
@@ -72,8 +75,26 @@ def as_table(data: object, where: str) -> Table | None:
     return None
 
 
+def frame_names(frame: Frame) -> list[object]:
+    """Return the names of a frame's columns. Arrow's `columns` are the columns themselves."""
+    return list(frame.column_names if _is_arrow_table(frame) else frame.columns)
+
+
+def _is_arrow_table(frame: Frame) -> bool:
+    # The class is asked, because a pandas frame has each of its columns as an attribute.
+    return hasattr(type(frame), "column_names")
+
+
 def _from_frame(frame: Frame, where: str) -> Table:
-    names = list(frame.columns)
+    names = frame_names(frame)
     if len(set(names)) < len(names):
         raise InputError(f"{where} has two columns of one name: {listing(names)}. Rename one.")
-    return Table(where, [str(name) for name in names], [frame[name] for name in names])
+    columns = [frame[name] for name in names]
+    if _is_arrow_table(frame):
+        reasons = reasons_in_metadata((frame.schema.metadata or {}).get(b"pandas"))
+        for index, name in enumerate(names):
+            if name in reasons:
+                reason = reasons[str(name)]
+                column_where = f"{where}, column {name!r}"
+                columns[index] = ArrayColumn(frame[name], column_where, why_no_system=reason)
+    return Table(where, [str(name) for name in names], columns)

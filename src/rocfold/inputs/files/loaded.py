@@ -33,6 +33,8 @@ class Field:
     is_numeric: bool = False
     # Whether the file is separated by semicolons. A comma is then a decimal mark.
     among_semicolons: bool = False
+    # What its type or the file's metadata show it to be, if that is no classifier.
+    why_no_system: str | None = None
 
 
 @dataclass(frozen=True)

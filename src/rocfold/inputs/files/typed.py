@@ -1,7 +1,9 @@
 """Files whose columns have types, as Parquet, Arrow and JSON give them, as views in DuckDB."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from rocfold.inputs.column_types import reason_in_type
 from rocfold.inputs.columns import row_from_zero
 from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
 
@@ -14,8 +16,13 @@ _UNSIGNED_TYPES = {"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"}
 _NUMERIC_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | _SIGNED_TYPES | _UNSIGNED_TYPES
 
 
-def load_typed(source: "DuckDBPyRelation", where: str, stem: str) -> Loaded:
-    """Make a view of the source in its database, in which every column is numbers or text."""
+def load_typed(
+    source: "DuckDBPyRelation", where: str, stem: str, reasons: Mapping[str, str] | None = None
+) -> Loaded:
+    """Make a view of the source in its database, in which every column is numbers or text.
+
+    `reasons` says by name which columns the file's metadata show to be no system, and why.
+    """
     fields = []
     selected = []
     for index, (name, sql_type) in enumerate(zip(source.columns, source.types)):
@@ -30,6 +37,7 @@ def load_typed(source: "DuckDBPyRelation", where: str, stem: str) -> Loaded:
                 row_name=row_from_zero,
                 stem=stem,
                 is_numeric=is_numeric,
+                why_no_system=reason_in_type(sql_type.id) or (reasons or {}).get(name),
             )
         )
     relation = new_sql_name()
