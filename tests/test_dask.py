@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 
@@ -7,11 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from pyarrow import parquet
 
 import rocfold as rf
 import rocfold.dask as rd
 from rocfold.partitioned import curves, cuts, grids, pairs, survey
 from samples import ABANDONS, BELOW_GUESSING, allows, uneven_costs
+from test_column_types import AUC, COMPOSED, DECOMPOSED, LEFT, SCORES, TRUTH, mixed_frame
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -243,3 +246,109 @@ def test_folders_whose_files_differ_in_their_types(client, tmp_path):
         "007",
         "008",
     }
+
+
+def saved_in_parts(folder, *parts):
+    folder.mkdir(parents=True)
+    for number, part in enumerate(parts):
+        pd.DataFrame(part).to_parquet(folder / f"part.{number}.parquet")
+    return folder
+
+
+def test_the_columns_of_a_frame_and_those_derived_from_them(client, tmp_path):
+    table = events(2).assign(**dict.fromkeys("cdefg", 0.5))
+    table["a"] = table.a.clip(-9, 9)
+    dd.from_pandas(table, 8).to_parquet(tmp_path / "scores")
+    whole = dd.read_parquet(tmp_path / "scores")
+    for frame, rows in ((whole, table), (whole[whole.w > 0.3], table[table.w > 0.3])):
+        for derive in (lambda frame: frame.a, lambda frame: 2 * frame.a + frame.b - frame.c):
+            ours = rd.auc(frame.truth, derive(frame), weights=frame.w, scheduler=client)
+            assert ours == pytest.approx(rf.auc(rows.truth, derive(rows), weights=rows.w))
+        counted = rd.confusion(frame.truth, (frame.a > frame.b) * 1, scheduler=client)
+        assert counted == rf.confusion(rows.truth, (rows.a > rows.b) * 1)
+
+
+@pytest.mark.parametrize(
+    "truths",
+    [
+        ([False, True] * 2, [0, 1] * 2),
+        ([0, 1] * 2, [False, True] * 2),
+        (["a", DECOMPOSED] * 2, ["a", COMPOSED] * 2),
+        (["a", DECOMPOSED] * 2, ["a", DECOMPOSED] * 2),
+        (pd.array([0, 1, None, 1]), [0, 1] * 2),
+    ],
+)
+def test_parts_that_spell_the_truth_differently(truths, client, tmp_path):
+    parts = [pd.DataFrame({"truth": truth, "s": [0.1, 0.7, 0.5, 0.4]}) for truth in truths]
+    folder = saved_in_parts(tmp_path / "scores", *parts)
+    frame = dd.from_map(lambda at: parts[at], [0, 1], meta=parts[0][:0], enforce_metadata=False)
+    options = {"positive": COMPOSED if "a" in truths[1] else 1, "drop_missing": True}
+    for lazy, in_memory in ((folder, folder), (frame, pd.concat(parts))):
+        ours = rd.evaluate("truth", lazy, scheduler=client, **options).best
+        theirs = rf.evaluate("truth", in_memory, folds=0, **options).best
+        assert ours.confusion.to_dict() == theirs.confusion.to_dict()
+        assert ours.auc == pytest.approx(theirs.auc)
+
+
+def test_decisions_in_two_unicode_forms(client):
+    truth = da.from_array(np.array(["a", "b", "a", "b"]), 2)
+    decided = da.from_array(np.array(["a", DECOMPOSED, "a", COMPOSED]), 2)
+    assert rd.confusion(truth, decided, scheduler=client).to_dict()["b"][COMPOSED] == 2
+
+
+def test_columns_that_are_no_system(client, tmp_path):
+    table = mixed_frame().set_axis(pd.Index([1, 2, 4, 8, 9, 11, 12, 20], name="tick"))
+    folder = saved_in_parts(tmp_path / "scores", table[:3], table[3:])
+    frame = dd.from_map(lambda rows: table.iloc[rows], [slice(3), slice(3, 8)], meta=table[:0])
+    result = rd.evaluate("truth", folder, scheduler=client)
+    assert result.to_dict()["left"] == LEFT | {"tick": "the table's index"}
+    assert result.best.auc == AUC
+    assert list(
+        rd.evaluate("truth", frame[["truth", "s", "when", "took"]], scheduler=client).systems
+    ) == ["s"]
+    assert rd.evaluate("truth", folder, system="tick", scheduler=client).best.auc == 1
+    with pytest.raises(rf.InputError, match="'when' holds dates or times"):
+        rd.evaluate("truth", folder, system="when", scheduler=client)
+    rd.apply(result.best.policy, folder, tmp_path / "out", scheduler=client)
+    assert pd.read_parquet(tmp_path / "out").decision.tolist() == list("00011111")
+
+
+def test_decimal_marks_are_settled_by_the_whole_column(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "_SAMPLED_ROWS", 300)
+    doubtful = [f"{number // 1000},{number % 1000:03}" for number in range(1000, 3000)]
+    truth = [0] * 1000 + [1] * 1000
+
+    def folder_with(name, cell):
+        second = {"truth": truth, "s": [doubtful[0], cell, *doubtful[2:]]}
+        return saved_in_parts(tmp_path / name, {"truth": truth, "s": doubtful}, second)
+
+    best = rd.evaluate("truth", folder_with("commas", "0,5"), scheduler=client).best
+    assert (best.auc, best.policy.threshold) == (1, pytest.approx(1.9995))
+    with pytest.raises(rf.InputError, match=r"row 0 .*part\.0.*decimals or thousands"):
+        rd.evaluate("truth", folder_with("mixed", "0.5"), scheduler=client)
+
+
+def test_apply_under_folders_that_are_named_like_columns(client, tmp_path):
+    folder = saved_in_parts(tmp_path / "s=1" / "scores", {"truth": TRUTH, "s": SCORES})
+    output = tmp_path / "decision=12" / "out"
+    output.parent.mkdir()
+    policy = rd.evaluate("truth", folder, scheduler=client).best.policy
+    rd.apply(policy, folder, output, scheduler=client)
+    ours = rd.evaluate("truth", output, system="decision", scheduler=client)
+    theirs = rf.evaluate("truth", output, system="decision", folds=0)
+    assert ours.best.confusion.counts.tolist() == [[3, 1], [0, 4]]
+    assert ours.best.confusion == theirs.best.confusion
+
+
+def test_a_failed_write_names_the_output(tmp_path, monkeypatch):
+    folder = saved_in_parts(tmp_path / "scores", {"s": SCORES})
+    policy = rf.evaluate(TRUTH, {"s": SCORES}, folds=0).best.policy
+
+    def fill_the_disk(table, path):
+        raise OSError(errno.ENOSPC, f"Error writing {path}")
+
+    # The default cluster's workers are threads of this process, so they see the change.
+    monkeypatch.setattr(parquet, "write_table", fill_the_disk)
+    with pytest.raises(rf.InputError, match=r"Cannot write \S*decided: No space left on device"):
+        rd.apply(policy, folder, tmp_path / "decided")
+    assert [path.name for path in tmp_path.iterdir()] == ["scores"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.parquet import files_in
+from rocfold.inputs.files.parquet_folders import files_in
 from rocfold.study.options import ARGUMENTS, OPTIONS, Option, Spelling, Topic, flag_of
 
 ScoreFiles = Annotated[

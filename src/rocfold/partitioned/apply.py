@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError, warn
 from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import DaskCollection, SchedulerLike, computed, connected, later
-from rocfold.partitioned.parquet import Piece, parquet_pieces, piece_table
+from rocfold.partitioned.parquet import Piece, open_folder, piece_table
 from rocfold.partitioned.partitions import as_partition
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.policies.public import Policy, bare_policy
@@ -82,19 +84,23 @@ def apply(
             f"Cannot write {output}: name a new folder, outside the input, in one that exists."
         )
     with connected(scheduler) as client:
-        schema, pieces = parquet_pieces(source)
-        clash = Table(str(folder), schema.names, []).find(_DECISION_COLUMN)
+        opened = open_folder(source)
+        clash = Table(str(folder), opened.schema.names, []).find(_DECISION_COLUMN)
         if clash is not None:
             raise InputError(f"{folder} already has a column {clash!r}. Rename or remove it.")
+        write = functools.partial(
+            _write_decided, policy, opened.schema, opened.reasons, drop_missing, output
+        )
         with scratch(target.parent) as draft:
-            draft.mkdir()
-            write = functools.partial(_write_decided, policy, schema, drop_missing)
+            with _reporting_write_errors(output):
+                draft.mkdir()
             tasks = [
                 later(functools.partial(write, piece, draft / f"part-{index:06}.parquet"))
-                for index, piece in enumerate(pieces)
+                for index, piece in enumerate(opened.pieces)
             ]
             dropped_rows = sum(computed(client, tasks))
-            draft.rename(target)
+            with _reporting_write_errors(output):
+                draft.rename(target)
     if dropped_rows:
         warn(f"{dropped_rows} of the rows lack a score, and are not in the output.")
 
@@ -108,21 +114,41 @@ def _is_free_for_output(target: Path, source: Path) -> bool:
     )
 
 
+@contextmanager
+def _reporting_write_errors(output: PathLike) -> Iterator[None]:
+    """Turn a failure to write within the block into an `InputError` that names the output."""
+    try:
+        yield
+    except OSError as error:
+        # Arrow's own words name the draft, which the user never sees.
+        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
+        raise InputError(f"Cannot write {output}: {cause}.") from None
+
+
 def _write_decided(
-    policy: Policy, schema: "pyarrow.Schema", drop_missing: bool, piece: Piece, path: Path
+    policy: Policy,
+    schema: "pyarrow.Schema",
+    reasons: dict[str, str],
+    drop_missing: bool,
+    output: PathLike,
+    piece: Piece,
+    path: Path,
 ) -> int:
     """Write a piece's rows with their decisions, and return how many rows were left out."""
     import pyarrow
     from pyarrow import parquet
 
     rows = piece_table(piece, schema, names=None)
-    codes = bare_policy(policy).predict_codes(as_partition(piece, rows).table, drop_missing).codes
+    table = as_partition(piece, rows, reasons).table()
+    codes = bare_policy(policy).predict_codes(table, drop_missing).codes
     # An Arrow column has one type, so a mix such as 0, 1 and "reject" is written as text.
     have_one_type = len(set(map(type, policy.decisions))) == 1
     labels = pyarrow.array(policy.decisions if have_one_type else list(map(str, policy.decisions)))
     is_decided = codes >= 0
-    output = rows.filter(is_decided).append_column(_DECISION_COLUMN, labels.take(codes[is_decided]))
-    parquet.write_table(output, path)
+    decisions = labels.take(codes[is_decided])
+    decided = rows.filter(is_decided).append_column(_DECISION_COLUMN, decisions)
+    with _reporting_write_errors(output):
+        parquet.write_table(decided, path)
     return int((~is_decided).sum())
 
 

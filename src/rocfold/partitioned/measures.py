@@ -45,7 +45,11 @@ def confusion(
             truth, {"decisions": decisions}, weights
         )
         names = [truth_name, "decisions"]
-        sample = sample_of(client, partitions, names, labelled=names)
+        weighted = names if weights_name is None else [*names, weights_name]
+        sample = sample_of(client, partitions, weighted, labelled=names)
+        if weights_name is not None:
+            # This checks their decimal marks, which no single partition can do.
+            sample.table(partitions.where)[weights_name].parse()
         decided = tuple(sample.labels["decisions"])
         if labels is None:
             classes = classes_of(sample, truth_name, partitions, marker=None, drop_missing=False)

@@ -1,123 +1,195 @@
 """A folder of Parquet files, cut into pieces that are small enough for a worker to read."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rocfold.core.arrays import Cells
 from rocfold.core.errors import InputError
-from rocfold.inputs.files.parquet import files_in
+from rocfold.inputs.cells import masked_integers
+from rocfold.inputs.column_types import reason_in_type, reasons_in_metadata
+from rocfold.inputs.files.parquet_folders import Part, parts_of
 
 if TYPE_CHECKING:
     import pandas
     import pyarrow
-    from pyarrow.dataset import ParquetFileFragment, Partitioning
+    from pyarrow.dataset import ParquetFileFragment
 
 _ROWS_PER_PIECE = 1 << 20
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Some consecutive row groups of one file, and the row of the file at which they start."""
+    """Some consecutive row groups of one file, and the row of the file at which they start.
+
+    Both dicts go by a column's name in the whole folder. They give its name in this file, or else
+    the text that the file's subfolders give it.
+    """
 
     fragment: "ParquetFileFragment"
     first_row: int
+    stored_names: dict[str, str]
+    folder_cells: dict[str, str | None]
 
 
-def parquet_pieces(path: Path) -> tuple["pyarrow.Schema", list[Piece]]:
-    """Return a schema that fits all of a folder or a file, and its pieces. No rows are read."""
+@dataclass(frozen=True)
+class Folder:
+    """A folder's or a file's pieces, and a schema that fits them all.
+
+    `reasons` says by name which columns their types or metadata show to be no system, and why.
+    """
+
+    schema: "pyarrow.Schema"
+    pieces: list[Piece]
+    reasons: dict[str, str]
+
+
+def open_folder(path: Path) -> Folder:
+    """Return the layout of a folder of Parquet files, or of one such file. No rows are read."""
     import pyarrow
-    from pyarrow import dataset
+    from pyarrow import dataset, fs
 
     try:
-        root = path.resolve(strict=True)
-        files = list(map(str, files_in(root) if root.is_dir() else [root]))
-        whole = dataset.dataset(
-            files,
-            format="parquet",
-            partitioning=_hive_partitioning(root, files),
-            partition_base_dir=str(root),
-        )
-        pieces = [piece for file in whole.get_fragments() for piece in _pieces_of(file)]
-        schemas = [whole.schema, *(piece.fragment.physical_schema for piece in pieces)]
-        return _common_schema(schemas), pieces
+        parts = parts_of(path)
+        files = [
+            dataset.ParquetFileFormat().make_fragment(str(part.path), fs.LocalFileSystem())
+            for part in parts
+        ]
+        spellings: dict[str, str] = {}
+        stored_names = [_by_common_name(file.physical_schema.names, spellings) for file in files]
+        pieces = [
+            Piece(fragment, first_row, names, _folder_cells(part, names, spellings))
+            for part, file, names in zip(parts, files, stored_names)
+            for fragment, first_row in _runs_of_row_groups(file)
+        ]
+        schema = _common_schema(pieces)
+        return Folder(schema, pieces, _reasons(schema, files))
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def _hive_partitioning(root: Path, files: list[str]) -> "Partitioning | None":
-    """Return how folders named key=value become columns, or None if there are no such folders."""
-    import pyarrow
-    from pyarrow import dataset
+def _by_common_name(names: list[str], spellings: dict[str, str]) -> dict[str, str]:
+    """Return one file's names by their first spelling in the folder, whatever their letter case.
 
-    folders = [folder for file in files for folder in Path(file).relative_to(root).parts[:-1]]
-    keys = [folder.partition("=")[0] for folder in folders if "=" in folder]
-    if not keys:
-        return None
-    # As text, so that the folder site=007 keeps its zeros.
-    schema = pyarrow.schema(dict.fromkeys(keys, pyarrow.string()))
-    return dataset.partitioning(schema, flavor="hive")
+    `spellings` gathers those, by the name in lower case.
+    """
+    by_common_name = {}
+    for name in names:
+        spelling = spellings.setdefault(name.lower(), name)
+        # One file may have both spellings, and they are then two columns.
+        by_common_name[name if spelling in names else spelling] = name
+    return by_common_name
 
 
-def _pieces_of(file: "ParquetFileFragment") -> Iterator[Piece]:
-    """Yield at least one piece of the file. A row group is never split, however large it is."""
+def _folder_cells(
+    part: Part, stored_names: dict[str, str], spellings: dict[str, str]
+) -> dict[str, str | None]:
+    cells = part.cells_beside(stored_names)
+    return {spellings.get(name.lower(), name): cell for name, cell in cells.items()}
+
+
+def _runs_of_row_groups(file: "ParquetFileFragment") -> Iterator[tuple["ParquetFileFragment", int]]:
+    """Yield at least one run, with its first row. A row group is never split, however large."""
     group_ids: list[int] = []
     first_row = 0
     row_count = 0
     for group in file.row_groups:
         if group_ids and row_count + group.num_rows > _ROWS_PER_PIECE:
-            yield Piece(file.subset(row_group_ids=group_ids), first_row)
+            yield file.subset(row_group_ids=group_ids), first_row
             group_ids = []
             first_row += row_count
             row_count = 0
         group_ids.append(group.id)
         row_count += group.num_rows
-    yield Piece(file.subset(row_group_ids=group_ids), first_row)
+    yield file.subset(row_group_ids=group_ids), first_row
 
 
-def _common_schema(schemas: list["pyarrow.Schema"]) -> "pyarrow.Schema":
-    """Return a schema with every column of the schemas, and the metadata of the first."""
+def _common_schema(pieces: list[Piece]) -> "pyarrow.Schema":
+    """Return a schema with the stored columns, then the subfolders', and the first's metadata."""
     import pyarrow
 
     types_by_column: dict[str, set[pyarrow.DataType]] = {}
-    for schema in schemas:
-        for field in schema:
-            types_by_column.setdefault(field.name, set()).add(field.type)
-    common_types = {name: _common_type(name, types) for name, types in types_by_column.items()}
-    return pyarrow.schema(common_types, schemas[0].metadata)
+    for piece in pieces:
+        stored = piece.fragment.physical_schema
+        if len(piece.stored_names) < len(stored):
+            raise InputError(f"{piece.fragment.path} has two columns of one name. Rename one.")
+        for name, field in zip(piece.stored_names, stored):
+            types_by_column.setdefault(name, set()).add(field.type)
+    for piece in pieces:
+        for name in piece.folder_cells:
+            types_by_column.setdefault(name, set()).add(pyarrow.string())
+    common_types = {name: _common_type(types) for name, types in types_by_column.items()}
+    return pyarrow.schema(common_types, pieces[0].fragment.physical_schema.metadata)
 
 
-def _common_type(name: str, types: set["pyarrow.DataType"]) -> "pyarrow.DataType":
+def _common_type(types: set["pyarrow.DataType"]) -> "pyarrow.DataType":
     """Return a type that holds all of a column's types in the files, or text if none does."""
     import pyarrow
 
-    schemas = [pyarrow.schema({name: column_type}) for column_type in types]
-    try:
-        return pyarrow.unify_schemas(schemas, promote_options="permissive").field(0).type
-    except pyarrow.ArrowException:
-        return pyarrow.string()
+    plain_types = {kind.value_type if pyarrow.types.is_dictionary(kind) else kind for kind in types}
+    # Beside numbers, false and true are 0 and 1, as they are in memory.
+    as_numbers = {pyarrow.uint8() if kind == pyarrow.bool_() else kind for kind in plain_types}
+    for candidates in (types, plain_types, as_numbers):
+        schemas = [pyarrow.schema({"column": kind}) for kind in candidates]
+        with suppress(pyarrow.ArrowException):
+            return pyarrow.unify_schemas(schemas, promote_options="permissive").field(0).type
+    return pyarrow.string()
+
+
+def _reasons(schema: "pyarrow.Schema", files: list["ParquetFileFragment"]) -> dict[str, str]:
+    documents = {(file.physical_schema.metadata or {}).get(b"pandas", b"") for file in files}
+    reasons: dict[str, str] = {}
+    for document in sorted(documents):
+        reasons |= reasons_in_metadata(document)
+    for field in schema:
+        reason = reason_in_type(field.type)
+        if reason is not None:
+            reasons[field.name] = reason
+    return reasons
 
 
 def piece_table(piece: Piece, schema: "pyarrow.Schema", names: list[str] | None) -> "pyarrow.Table":
     """Read the named columns of a piece, or all of them for None."""
     import pyarrow
+    from pyarrow import compute
 
+    columns = {}
+    for name in schema.names if names is None else names:
+        if name in piece.stored_names:
+            column = compute.field(piece.stored_names[name])
+        else:
+            # A column that the file lacks altogether is missing in its rows.
+            column = compute.scalar(piece.folder_cells.get(name))
+        columns[name] = column.cast(schema.field(name).type)
     try:
-        return piece.fragment.to_table(
-            schema=schema,
-            columns=names,
+        table = piece.fragment.to_table(
+            columns=columns,
             use_threads=False,
             # Arrow's own pool would keep what it frees, which counts against a worker's limit.
             memory_pool=pyarrow.system_memory_pool(),
         )
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"Cannot read {piece.fragment.path}: {error}") from None
+    return table.replace_schema_metadata(schema.metadata)
 
 
-def pandas_column(column: "pyarrow.ChunkedArray") -> "pandas.Series":
-    """Return an Arrow column as a pandas one. Text is trimmed, and becomes categorical."""
+def partition_column(column: "pyarrow.ChunkedArray") -> "pandas.Series | Cells":
+    """Return an Arrow column as a pandas one. Text is trimmed, and becomes categorical.
+
+    Integers with gaps become a masked array, since pandas would make floats of them.
+    """
+    import pyarrow
     from pyarrow import compute, types
 
+    masked = masked_integers(column)
+    if masked is not None:
+        return masked
+    if types.is_binary(column.type) or types.is_large_binary(column.type):
+        # Some writers store text as plain bytes.
+        with suppress(pyarrow.ArrowInvalid):
+            column = column.cast(pyarrow.large_string())
     if types.is_string(column.type) or types.is_large_string(column.type):
         column = compute.utf8_trim_whitespace(column)
     return column.to_pandas(strings_to_categorical=True)

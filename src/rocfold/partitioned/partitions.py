@@ -4,16 +4,17 @@ import functools
 import math
 import os
 from collections.abc import Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocfold.core.errors import InputError
 from rocfold.core.systems import UNNAMED_SYSTEM
-from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.column_types import reason_in_name
+from rocfold.inputs.columns import ArrayColumn, row_from_zero
 from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import DaskCollection, later
-from rocfold.partitioned.parquet import Piece, pandas_column, parquet_pieces, piece_table
+from rocfold.partitioned.parquet import Piece, open_folder, partition_column, piece_table
 
 if TYPE_CHECKING:
     import pandas
@@ -29,25 +30,34 @@ class Partition:
     """Some consecutive rows of a table, in memory.
 
     `columns` holds NumPy arrays or pandas columns. For messages, `where` names their source and
-    `first_row` places them within it.
+    `first_row` places them within it. `reasons` says by name which columns are no system, and why.
     """
 
     where: str
     columns: dict[str, Any]
     first_row: int = 0
+    reasons: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    @property
-    def table(self) -> Table:
-        """The rows as a table, whose messages count them from the start of their source."""
+    def table(self, marks_are_checked: bool = False) -> Table:
+        """Return the rows as a table, whose messages count them from the start of their source.
+
+        `marks_are_checked` is as for an `ArrayColumn`.
+        """
 
         def row_name(row: int) -> str:
-            return f"row {self.first_row + row} (counting from 0)"
+            return row_from_zero(self.first_row + row)
 
         columns = [
-            ArrayColumn(cells, f"{self.where}, column {name!r}", row_name)
+            ArrayColumn(
+                cells,
+                f"{self.where}, column {name!r}",
+                row_name,
+                why_no_system=self.reasons.get(name) or reason_in_name(name),
+                marks_are_checked=marks_are_checked,
+            )
             for name, cells in self.columns.items()
         ]
         return Table(self.where, list(self.columns), columns)
@@ -64,8 +74,8 @@ class Partitions:
         self.where = str(data) if self.is_folder else "the table"
         self._data = data
         if self.is_folder:
-            self._schema, self._pieces = parquet_pieces(Path(data))
-            self.names = list(self._schema.names)
+            self._folder = open_folder(Path(data))
+            self.names = list(self._folder.schema.names)
         elif isinstance(data, Mapping) and all(map(_is_lazy, data.values())):
             self.names = list(map(str, data))
         elif _is_lazy_frame(data):
@@ -86,10 +96,9 @@ class Partitions:
         return self._load_frame(names)
 
     def _load_folder(self, names: list[str]) -> list["Delayed"]:
-        return [
-            later(functools.partial(_from_piece, piece, self._schema, names))
-            for piece in self._pieces
-        ]
+        folder = self._folder
+        read = functools.partial(_from_piece, folder.schema, folder.reasons, names)
+        return [later(functools.partial(read, piece)) for piece in folder.pieces]
 
     def _load_dict(self, names: list[str]) -> list["Delayed"]:
         # The user's own keys need not be text.
@@ -147,7 +156,8 @@ def _is_lazy(data: object) -> bool:
 
 
 def _is_lazy_frame(data: object) -> bool:
-    return _is_lazy(data) and hasattr(data, "columns")
+    # A Dask column has `columns` too.
+    return _is_lazy(data) and hasattr(data, "columns") and getattr(data, "ndim", None) == 2
 
 
 def _has_known_length(column: DaskCollection) -> bool:
@@ -164,9 +174,21 @@ def _aligned_parts(columns: list[DaskCollection]) -> list[list["Delayed"]]:
         raise InputError("The arrays have different lengths. Give one row per event in each.")
     if len(known_lengths) == len(columns):
         columns = [column.rechunk(columns[0].chunks) for column in columns]
-    if len({column.npartitions for column in columns}) > 1:
+    parts_by_column = [_parts(column) for column in columns]
+    if len(set(map(len, parts_by_column))) > 1:
         raise InputError("The columns are partitioned differently. Take them from one Dask frame.")
-    return [list(column.to_delayed()) for column in columns]
+    return parts_by_column
+
+
+def _parts(column: DaskCollection) -> list["Delayed"]:
+    """Return a task for each partition of a Dask array or column, as the user sees them."""
+    if not hasattr(column, "simplify"):
+        return list(column.to_delayed())
+    # Dask's full optimisation joins small files into partitions, in another way for each column.
+    # Simplifying only spares reading the other columns, unless a filter lets it skip whole files.
+    simplified = column.simplify()
+    keeps_partitions = simplified.npartitions == column.npartitions
+    return list((simplified if keeps_partitions else column).to_delayed(optimize_graph=False))
 
 
 def _from_frame(index: int, frame: "pandas.DataFrame") -> Partition:
@@ -179,11 +201,13 @@ def _from_columns(index: int, names: list[str], *columns: Sized) -> Partition:
     return Partition(f"partition {index}", dict(zip(names, columns)))
 
 
-def _from_piece(piece: Piece, schema: "pyarrow.Schema", names: list[str]) -> Partition:
-    return as_partition(piece, piece_table(piece, schema, names))
+def _from_piece(
+    schema: "pyarrow.Schema", reasons: dict[str, str], names: list[str], piece: Piece
+) -> Partition:
+    return as_partition(piece, piece_table(piece, schema, names), reasons)
 
 
-def as_partition(piece: Piece, table: "pyarrow.Table") -> Partition:
+def as_partition(piece: Piece, table: "pyarrow.Table", reasons: dict[str, str]) -> Partition:
     """Return the rows that were read from a piece of a Parquet file as a partition."""
-    columns = {name: pandas_column(table[name]) for name in table.column_names}
-    return Partition(piece.fragment.path, columns, piece.first_row)
+    columns = {name: partition_column(table[name]) for name in table.column_names}
+    return Partition(piece.fragment.path, columns, piece.first_row, reasons)

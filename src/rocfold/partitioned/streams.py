@@ -64,7 +64,8 @@ class Reader:
         """Return the partition's usable events, or raise an error that names a bad cell."""
         if not len(partition):
             return self._empty_block()
-        table = partition.table
+        # The survey's sample had a cell of every spelling in the whole column, and passed.
+        table = partition.table(marks_are_checked=True)
         events = read_events(
             table[self.truth],
             labels=self.axes.labels,
