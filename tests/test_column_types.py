@@ -1,6 +1,7 @@
 """Columns of every type and library: those that are no system, and those that must be read."""
 
 import datetime
+import tempfile
 import unicodedata
 
 import numpy as np
@@ -157,7 +158,7 @@ ORDER = ["low", "mid", "high"]
 )
 def test_the_advice_for_ordered_categories_works(column):
     policy = rf.family([0, 1], [0.5, 1.5]).best().policy
-    for refused in (policy.predict, lambda ratings: rf.auc([*TRUTH, 0], {"r": ratings})):
+    for refused in (policy.predict, lambda ratings: rf.auc([*TRUTH, 0], ratings)):
         with pytest.raises(rf.InputError, match=r"ordered categories \('low', 'mid', 'h") as error:
             refused(column)
         advice = str(error.value).rpartition("ranks: ")[2].removesuffix(".")
@@ -248,3 +249,20 @@ def test_two_unicode_forms_in_a_long_array_and_in_decisions():
     labels = [COMPOSED, COMPOSED.upper()]
     counted = rf.confusion(labels, [DECOMPOSED, labels[1]], labels=labels)
     assert counted.counts.tolist() == [[1, 0], [0, 1]]
+
+
+def test_arrow_tables_of_costs_and_of_decisions():
+    costs = pa.table({"truth": [0, 1], "0": [0, 1], "1": [5, 0]})
+    assert rf.evaluate(TRUTH, SCORES, costs=costs, folds=0).best.value == pytest.approx(2 / 8)
+    decisions = pa.table({"never": [0] * 8, "right": TRUTH})
+    assert rf.Family.from_decisions(TRUTH, decisions).best().value == 0
+
+
+@pytest.mark.parametrize("name", ["job=12", "c1=12"])
+def test_a_temporary_folder_gives_no_columns(name, tmp_path, monkeypatch, run):
+    (tmp_path / name).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / name))
+    paths = tmp_path / "policy.json", tmp_path / "scores.csv"
+    pd.DataFrame({"truth": TRUTH, "s": SCORES}).to_csv(paths[1], index=False)
+    assert rf.evaluate("truth", paths[1], folds=0, save=paths[0]).best.auc == AUC
+    assert run("apply", *paths).out.split()[:2] == ["truth,s,decision", "0,0.125,0"]

@@ -19,7 +19,7 @@ from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, Source, System
 from rocfold.families.public import Family
 from rocfold.families.settings import ConfusionsFamily, Decide, SettingsFamily
 from rocfold.inputs.columns import ArrayColumn, as_cells
-from rocfold.inputs.tables import is_frame
+from rocfold.inputs.tables import frame_names, is_frame
 from rocfold.inputs.truth import read_events
 
 
@@ -30,7 +30,7 @@ def from_decisions(truth: object, decisions: Any, **truth_options: Any) -> Famil
         settings = list(decisions)
         columns = list(decisions.values())
     elif is_frame(decisions):
-        settings = list(decisions.columns)
+        settings = frame_names(decisions)
         columns = [decisions[name] for name in settings]
     else:
         cells = as_cells(decisions, "decisions")

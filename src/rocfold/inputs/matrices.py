@@ -11,7 +11,8 @@ from rocfold.core.arrays import Floats
 from rocfold.core.axes import REJECT, Axes
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, plain_label
-from rocfold.inputs.tables import Frame, is_frame
+from rocfold.inputs.columns import as_cells
+from rocfold.inputs.tables import Frame, frame_names, is_frame
 
 _LARGEST_ENTRY = 1e100
 
@@ -132,8 +133,8 @@ def _from_nested(matrix: Mapping[object, object], where: str) -> CostMatrix:
 
 def _from_frame(frame: Frame, where: str) -> CostMatrix:
     """Read a frame whose true classes are its index, or else its first column."""
-    names = list(frame.columns)
-    columns = [list(frame[name]) for name in names]
+    names = frame_names(frame)
+    columns = [as_cells(frame[name], where).tolist() for name in names]
     if _first_column_holds_truths(frame, names, first_cell=columns[0][0]):
         rows = list(zip(*columns[1:]))
         return CostMatrix.named(rows, truths=columns[0], decisions=names[1:], where=where)
@@ -143,7 +144,7 @@ def _from_frame(frame: Frame, where: str) -> CostMatrix:
 
 def _first_column_holds_truths(frame: Frame, names: list[object], first_cell: object) -> bool:
     if not hasattr(frame, "index"):
-        # A Polars frame has no other place for them.
+        # A Polars or Arrow table has no other place for them.
         return True
     index = list(frame.index)
     has_default_index = index == list(range(len(frame)))

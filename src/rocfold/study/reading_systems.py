@@ -140,7 +140,7 @@ def locate_system(name: str, scores: object, reading: Reading) -> LocatedSystem:
         is_merged = cells.shape[1] == len(reading.given_labels)
         source = source_of(name, CLASS_SCORES, (), reading, is_merged=is_merged)
         return LocatedSystem(source, locate(source, cells, where).columns, cells)
-    column = ArrayColumn(cells, where)
+    column = ArrayColumn(scores, where)
     return LocatedSystem(source_of_column(name, column, (), reading), [column])
 
 

@@ -124,7 +124,7 @@ def _load_body(database: "DuckDBPyConnection", path: Path, header: Header, where
             f"""CREATE TABLE {relation} AS SELECT * FROM read_csv(
                     $file, columns = {{{columns}}}, delim = $separator, quote = '"', escape = '"',
                     header = false, auto_detect = false, strict_mode = true, new_line = '\\n',
-                    max_line_size = {MAX_ROW_BYTES})
+                    max_line_size = {MAX_ROW_BYTES}, hive_partitioning = false)
                 WHERE coalesce({", ".join(names)}) IS NOT NULL""",
             {"file": str(path), "separator": header.separator},
         )
