@@ -38,7 +38,7 @@ Keywords = dict[str, Any]
 # The methods that give a classifier's outputs, in the order in which "auto" tries them.
 _RESPONSE_METHODS = ("predict_proba", "decision_function", "predict")
 # The keywords of the analysis that `options=` may not hold.
-_SET_ELSEWHERE = {"labels", "positive", "limits", "weights", "group", "lower", "order"}
+_SET_ELSEWHERE = {"labels", "classes", "positive", "limits", "weights", "group", "lower", "order"}
 _NOT_PICKLED = (
     "A manifold, plot, report or further search needs the tuning events, which a pickled or copied "
     "estimator does not keep. Make it before pickling, pickle `result_` itself, or fit again."

@@ -121,6 +121,8 @@ def as_keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
         elif spelling is Spelling.REPEATED_LISTS:
             pairs = [text.partition("=") for text in value]
             keywords[keyword] = {name.strip(): _comma_list(items) for name, _, items in pairs}
+            if len(keywords[keyword]) < len(pairs):
+                raise InputError(f"`{keyword}=` has one name twice. Give each once, as NAME=a,b.")
     return keywords
 
 

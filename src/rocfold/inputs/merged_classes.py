@@ -74,9 +74,7 @@ def merged_codes(merging: Merging, codes: Ints, classes: Sequence[Label]) -> Int
     return Coded(merging.labels, codes).recode([code_of[name] for _, name in merging.class_of])
 
 
-def as_merged(
-    column: Column, merging: Merging | None, missing_value: Label | None, *, warns: bool = True
-) -> Column:
+def as_merged(column: Column, merging: Merging | None, missing_value: Label | None) -> Column:
     """Return new events' truth with each label as the class that it counted as in the tuning."""
     if merging is None:
         return column
@@ -94,7 +92,7 @@ def as_merged(
         else:
             names.append(merging.rest)
             novel.append(label)
-    if novel and warns:
+    if novel:
         warn(f"the new labels {listing(novel)} were counted among the class {merging.rest!r}.")
     code_of = {name: code for code, name in enumerate(dict.fromkeys(names))}
     coded = Coded(tuple(code_of), column.coded.recode([code_of[name] for name in names]))

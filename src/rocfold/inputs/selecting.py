@@ -1,8 +1,10 @@
 """A table's systems: those that the user names, or else all, whether it is long or wide."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, SCORE, Source
 from rocfold.inputs.long.wide_table import WideTable
@@ -75,10 +77,12 @@ def _picked(table: Table, wanted: Sequence[object], search: Search) -> Selection
 def _labels_in(table: Table, search: Search) -> list[Source]:
     """Return the columns that are named like predicted labels, and hold labels."""
     names = [name for name in table.names if suggests_decision(name) and name not in search.taken]
-    return [
-        column_source(name, LABELS, table[name], [name], search.reading)
-        for name in names
-        if table.names.count(name) == 1
-        and table[name].why_no_system is None
-        and form_of(table[name], search.reading) == LABELS
-    ]
+    sources = []
+    for name in names:
+        # A column that the user has not named must not stop the run.
+        with contextlib.suppress(InputError):
+            column = table[name]
+            if column.why_no_system is None and form_of(column, search.reading) == LABELS:
+                search.events.require_length(len(column.coded.codes), column.where)
+                sources.append(column_source(name, LABELS, column, [name], search.reading))
+    return sources

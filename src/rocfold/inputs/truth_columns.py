@@ -178,7 +178,10 @@ def _are_flags(table: Table, names: Sequence[str]) -> bool:
 
 def _flags(column: Column) -> Floats | None:
     """Return a column of 0 and 1, or of false and true, as numbers; or None for any other."""
-    parsed = column.parse()
+    try:
+        parsed = column.parse()
+    except InputError:
+        return None
     if not parsed.text_count:
         values = np.nan_to_num(parsed.values, posinf=2, neginf=2)
         return values if ((values == 0) | (values == 1)).all() else None

@@ -92,6 +92,9 @@ def _surprises(column: PartitionColumn, seen: Ints) -> Ints:
     import pandas
 
     values = pandas.Series(column)
+    if values.dtype == np.float16:
+        # pandas cannot look such values up.
+        values = values.astype(np.float32)
     distinct = values.iloc[seen].dropna().unique()
     if len(distinct) > _FEW_VALUES:
         return seen[:0]

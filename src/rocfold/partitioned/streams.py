@@ -14,6 +14,7 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
 from rocfold.inputs.loading import load_columns, refuse_missing
+from rocfold.inputs.merged_classes import as_merged
 from rocfold.inputs.truth import DROP_ADVICE, read_events
 from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partition, Partitions
@@ -67,7 +68,7 @@ class Reader:
         # The survey's sample had a cell of every spelling in the whole column, and passed.
         table = partition.table(marks_are_checked=True)
         events = read_events(
-            table[self.truth],
+            as_merged(table[self.truth], self.axes.merging, self.missing_value),
             labels=self.axes.labels,
             weights=None if self.weights is None else table[self.weights],
             drop_missing=self.drop_missing,

@@ -9,16 +9,18 @@ from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES
 from rocfold.functionals.public import FunctionalLike
-from rocfold.inputs.columns import ArrayColumn
+from rocfold.inputs.columns import ArrayColumn, Column
+from rocfold.inputs.long.recognising import NOT_LONG, pooling_doubts
 from rocfold.inputs.tables import Table
-from rocfold.inputs.truth import classes_in
+from rocfold.inputs.truth import classes_in, read_events
 from rocfold.partitioned.cluster import later, summed
 from rocfold.partitioned.partitions import Partitions, as_one_table
 from rocfold.partitioned.sampling import Sample, joined, sampled
 from rocfold.partitioned.streams import Reader, Stream, not_on_dask
+from rocfold.study import parsers
 from rocfold.study.options import OPTIONS, given_options
 from rocfold.study.preparation import prepare
-from rocfold.study.settings import read_settings
+from rocfold.study.settings import EventOptions, read_settings
 from rocfold.study.study import Study
 
 if TYPE_CHECKING:
@@ -41,7 +43,10 @@ def survey(
     settings = read_settings(given | {"folds": 0}, caller)
     partitions, truth_name, weights = as_one_table(truth, systems, settings.events.weights)
     header = Table(partitions.where, partitions.names, [])
-    truth_name = header.require(truth_name, "Name the right one in `truth=`.")
+    truth_name = header.require(
+        truth_name,
+        "Name the right one in `truth=`. A truth in several columns needs `scheduler=` none.",
+    )
     if weights is not None:
         weights = header.require(weights, "Name the right one in `weights=`.")
     marker = settings.events.missing_value
@@ -61,13 +66,32 @@ def survey(
         given=settings.given | ({} if weights is None else {"weights": weights}),
     )
     table = sample.table(partitions.where)
+    _refuse_stray_label(table[truth_name], settings.events)
     study = prepare(caller, truth_name, table, functional, of_sample)
+    if not settings.files.long:
+        study = replace(study, doubts=(*pooling_doubts(table, truth_name), *study.doubts))
     sources = tuple(system.source for system in study.systems)
     per_class = [source.name for source in sources if source.form == CLASS_SCORES]
     if per_class:
         raise not_on_dask(f"{per_class[0]!r} has a score per class, which")
     reader = Reader(study.events.axes, truth_name, weights, sources, drop_missing, marker)
     return study, Stream(client, partitions, reader, study.systems)
+
+
+def _refuse_stray_label(truth: Column, options: EventOptions) -> None:
+    """Raise the error that memory gives for a third label beside `positive=` that may be a slip.
+
+    The study is given every class, as if the user had listed them, and so would not.
+    """
+    is_unlisted = options.labels is None and not options.classes and options.confusers is None
+    if is_unlisted and options.positive is not None and len(truth.coded.labels) > 2:
+        read_events(
+            truth,
+            positive=options.positive,
+            classes={},
+            drop_missing=True,
+            missing_value=options.missing_value,
+        )
 
 
 def _options_on_dask(options: Mapping[str, object], caller: str) -> dict[str, object]:
@@ -77,6 +101,9 @@ def _options_on_dask(options: Mapping[str, object], caller: str) -> dict[str, ob
         # No folds is just what Dask does.
         del given["folds"]
     refused = [name for name in given if not OPTIONS[name].on_dask]
+    if refused == ["long"] and parsers.names(given["long"]) == (NOT_LONG,):
+        # Every row is an event here in any case.
+        return given
     if refused:
         raise not_on_dask(f"`{refused[0]}=`")
     return given

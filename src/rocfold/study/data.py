@@ -1,13 +1,13 @@
 """Whatever a user passes as the systems, and the other columns that may be among them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 
 from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import ArrayColumn
-from rocfold.inputs.files.score_files import named_files, read_table
+from rocfold.inputs.files.score_files import Files, named_files, read_table
 from rocfold.inputs.long.recognising import Roles
 from rocfold.inputs.long.wide_table import widened
 from rocfold.inputs.tables import Table, as_table, is_frame
@@ -81,7 +81,7 @@ def read_data(
         raise InputError("With a file of scores, give the truth as its column's name.")
     elif is_frame(systems) or (isinstance(systems, Mapping) and isinstance(truth, str)):
         table = as_table(systems, "the table")
-    if table is not None and isinstance(truth, str):
+    if table is not None and isinstance(truth, str) and not _is_ragged(systems, paths):
         table, doubts = by_event(table, truth, settings, needed)
         return Data(table, {}, doubts)
     if settings.files.long:
@@ -93,6 +93,15 @@ def read_data(
     if not systems:
         raise InputError("The dict of systems is empty.")
     return Data(None, {str(name): scores for name, scores in systems.items()})
+
+
+def _is_ragged(systems: object, paths: Files) -> bool:
+    """Return whether a dict's columns differ in length, which is reported as each is read."""
+    if paths or not isinstance(systems, Mapping):
+        return False
+    return (
+        len({len(column) if isinstance(column, Sized) else -1 for column in systems.values()}) > 1
+    )
 
 
 def by_event(

@@ -100,7 +100,7 @@ class Contrast:
         source = self.source
         if self.method == SCORE:
             return source.name
-        names = source.columns
+        names = source.class_column_names
         if not names:
             names = tuple(f"{source.name}[{label}]" for label in source.classes)
         high = names[self.high]

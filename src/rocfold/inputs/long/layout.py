@@ -96,7 +96,11 @@ class Layout:
 
 def comparable_cells(column: Column) -> Ints:
     """Return whole numbers that are equal just where the column's cells are."""
-    parsed = column.parse()
+    try:
+        parsed = column.parse()
+    except InputError:
+        # Its marks may be for decimals or thousands, which matters only if it is a score.
+        return column.coded.codes
     if parsed.text_count or parsed.first_inexact is not None:
         return column.coded.codes
     # As bits, NaN equals itself. Adding zero makes the two zeros one.

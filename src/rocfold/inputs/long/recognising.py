@@ -8,6 +8,7 @@ import numpy as np
 
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import match_key
+from rocfold.inputs.column_types import INDEX
 from rocfold.inputs.columns import Column
 from rocfold.inputs.files.side_by_side import ROW
 from rocfold.inputs.long.layout import Layout
@@ -54,21 +55,38 @@ def layout_of(table: Table, roles: Roles) -> tuple[Layout | None, list[str]]:
         return None, []
     if roles.long:
         return _as_stated(table, roles), []
-    names = [name for name in table.names if name and name not in roles.taken]
-    names = [name for name in names if table.names.count(name) == 1]
-    named = [
-        name for name in names if suggests_system(name) and _may_name_systems(table, name, roles)
-    ]
+    named = _named_as_systems(table, roles)
     if named:
         layout = _with_some_key(table, named, roles)
         if layout is not None and not _is_grouped_by_key(layout, roles):
             return layout, []
-        if layout is None and any(table[name].parse().text_count for name in named):
-            return None, [_unpaired_doubt(named)]
-        return None, []
+        doubtful = [name for name in named if _is_surely_no_output(table[name], roles.truth)]
+        return None, [_unpaired_doubt(doubtful)] if layout is None and doubtful else []
     if len(table.names) > _MOST_COLUMNS_SEARCHED or not any(map(_is_like_a_key, table.names)):
         return None, []
-    return _by_values_alone(table, names, roles)
+    return _by_values_alone(table, _free_names(table, roles), roles)
+
+
+def _free_names(table: Table, roles: Roles) -> list[str]:
+    names = [name for name in dict.fromkeys(table.names) if name and name not in roles.taken]
+    return [name for name in names if table.names.count(name) == 1]
+
+
+def _named_as_systems(table: Table, roles: Roles) -> list[str]:
+    """Return the columns that are named as if they said whose output a row holds, and may."""
+    names = [name for name in table.names if suggests_system(name) and name not in roles.taken]
+    names = [name for name in names if table.names.count(name) == 1]
+    return [name for name in names if _may_name_systems(table, name, roles)]
+
+
+def _has_text(column: Column) -> bool:
+    return column.parse().text_count > 0
+
+
+def _is_surely_no_output(column: Column, truth: Column | None) -> bool:
+    """Return whether a column holds text, of which none is a class."""
+    classes = set() if truth is None else set(map(match_key, truth.coded.labels))
+    return _has_text(column) and classes.isdisjoint(map(match_key, column.coded.labels))
 
 
 def _as_stated(table: Table, roles: Roles) -> Layout:
@@ -115,25 +133,26 @@ def refuse_differing(layout: Layout, column: Column) -> None:
 
 
 def _may_name_systems(table: Table, name: str, roles: Roles) -> bool:
-    """Return whether a column has few labels, in every row, and they are not predictions."""
+    """Return whether a column has few labels, and one in every row."""
     column = table[name]
     if not _is_discrete(column) or (column.coded.codes < 0).any():
         return False
     count = len(column.coded.labels)
-    fewest = 1 if roles.is_for_policy else 2
-    return (
-        fewest
-        <= count
-        <= min(MAX_SYSTEMS, max(len(column.coded.codes) // 2, roles.is_for_policy * MAX_SYSTEMS))
-    )
+    if roles.is_for_policy:
+        return count <= MAX_SYSTEMS
+    return 2 <= count <= min(MAX_SYSTEMS, len(column.coded.codes) // 2)
 
 
 def _is_discrete(column: Column) -> bool:
     """Return whether a column holds text or whole numbers, going by its first rows."""
-    if column.why_no_system not in (None, "the table's index"):
+    if column.why_no_system not in (None, INDEX):
         return False
-    top = column.parse().values[:_TOP_ROWS]
-    return len(top) > 0 and not (top > np.floor(top)).any()
+    try:
+        top = column.parse().values[:_TOP_ROWS]
+        return not (top > np.floor(top)).any() and len(column.coded.codes) > 0
+    except InputError:
+        # A column that nobody has asked for must not stop the run.
+        return False
 
 
 def _with_some_key(table: Table, systems: Sequence[str], roles: Roles) -> Layout | None:
@@ -156,7 +175,7 @@ def _likely_keys(table: Table, systems: Sequence[str], roles: Roles) -> Iterator
         names = [name for name in names if _is_like_a_key(name)]
     names = [name for name in names if _is_discrete(table[name]) and _repeats(table[name], roles)]
     keys = [name for name in names if _is_like_a_key(name)]
-    texts = [name for name in names if name not in keys and table[name].parse().text_count]
+    texts = [name for name in names if name not in keys and _has_text(table[name])]
     yield from ([name] for name in (*keys, *texts) if table[name] is not roles.truth)
     runs = [name for name in names if suggests_run(name) and name not in keys]
     if keys and len(keys + runs) > 1:
@@ -221,6 +240,14 @@ def names_the_classes(column: Column, truth: Column | None) -> bool:
     if truth is None or len(truth.coded.labels) != len(column.coded.labels):
         return False
     return set(map(match_key, truth.coded.labels)) == set(map(match_key, column.coded.labels))
+
+
+def pooling_doubts(table: Table, truth: str) -> list[str]:
+    """Return a warning if a sample, whose rows cannot be paired, names several systems."""
+    roles = Roles(truth=table[truth], taken=[truth], group=None, long=(), on=())
+    named = _named_as_systems(table, roles)
+    named = [name for name in named if _is_surely_no_output(table[name], roles.truth)]
+    return [_unpaired_doubt(named)] if named else []
 
 
 def _repeats_doubt(name: str, layout: Layout) -> str:
