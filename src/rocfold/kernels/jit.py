@@ -10,6 +10,7 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from rocfold.kernels import compile_listeners
+from rocfold.kernels.cache import KernelCache
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -36,10 +37,13 @@ def summing_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: object) -> Function:
     """Wrap the function with these options of `numba.njit`, and cache it where possible."""
+    if numba.config.DISABLE_JIT:
+        # Compiled code overflows and divides by zero without a warning, and kernels rely on it.
+        return np.errstate(all="ignore")(function)
     dispatcher = numba.njit(nogil=True, **options)(function)
     # Numba keeps its cache beside the source or in the user's folder, and may have neither.
     with contextlib.suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)  # noqa: SLF001
     return cast(Function, dispatcher)
 
 
