@@ -8,7 +8,7 @@ import pytest
 import typer.main
 
 import rocfold as rf
-from rocfold.cli.main import app
+from rocfold.cli.commands import app
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
 from rocfold.families.registry import FAMILIES
 from rocfold.study.options import OPTIONS, flag_of

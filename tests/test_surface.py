@@ -10,7 +10,7 @@ import typer.main
 import rocfold as rf
 import rocfold.dask
 import rocfold.sklearn
-from rocfold.cli.main import app
+from rocfold.cli.commands import app
 from rocfold.study.options import Options
 from samples import (
     ABANDONS,

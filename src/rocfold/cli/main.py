@@ -1,111 +1,69 @@
-"""The command's entry point, and its exit status."""
+"""The command's entry point, and its exit status.
 
+The libraries are imported within the functions, so that a failure to load one has a status too.
+"""
+
+import faulthandler
 import gc
-import logging
-import os
-import signal
 import sys
-import threading
-from importlib import metadata
-from typing import Annotated, NoReturn
+import traceback
+from contextlib import suppress
 
-import typer
-
-from rocfold.cli import analyses, policies
-from rocfold.cli.terminal import tell
+from rocfold.cli.streams import ReaderLeft, guard_standard_streams
 from rocfold.core.errors import InfeasibleError, InputError
-from rocfold.storage.atomic import remove_all_scratch
 
-# The exit statuses. The last is the shell's convention for Ctrl-C.
 _SUCCESS = 0
 _INFEASIBLE = 1
 _BAD_INPUT = 2
+# EX_SOFTWARE in sysexits.h.
+_CRASHED = 70
+# What a shell reports after SIGINT and SIGPIPE.
 _INTERRUPTED = 130
+_READER_LEFT = 141
 
-# After Ctrl-C, the work has this long to stop by itself.
-_SECONDS_TO_UNWIND = 0.8
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"rocfold {metadata.version('rocfold')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _global_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Where to operate a classifier, which errors to expect, and whether fusion helps."""
-
-
-app.command("recommend")(analyses.recommend_command)
-app.command("evaluate")(analyses.evaluate_command)
-app.command("fuse")(analyses.fuse_command)
-app.command("compare")(analyses.compare_command)
-app.command("apply")(policies.apply_command)
-app.command("check")(policies.check_command)
-app.command("export")(policies.export_command)
 
 
 def run() -> None:
     """Run the command line of this process, and exit with its status.
 
-    Unlike `main`, this sets up the whole process: its signals, its collector and its encoding.
+    Unlike `main`, this sets up the whole process: its streams, its signals and its collector.
     """
     # Much of a short run is imports, which the collector would walk through again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    interrupted = _handle_interrupts()
-    if hasattr(signal, "SIGPIPE"):
-        # A reader that has seen enough, such as head, is no error.
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    guard_standard_streams()
+    # A crash in machine code gets a traceback too.
+    faulthandler.enable()
     try:
-        sys.exit(main(sys.argv[1:]))
-    finally:
-        if interrupted.is_set():
-            _leave_at_once()
+        from rocfold.cli.signals import ending_on_signals
 
-
-def _handle_interrupts() -> threading.Event:
-    """Make Ctrl-C end the process promptly, and return an event that is set when it is pressed."""
-    interrupted = threading.Event()
-
-    def interrupt(*_: object) -> NoReturn:
-        interrupted.set()
-        # Dask would log each task that is cancelled.
-        logging.disable()
-        # The compiler or DuckDB may not stop at once.
-        threading.Timer(_SECONDS_TO_UNWIND, _leave_at_once).start()
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    return interrupted
-
-
-def _leave_at_once() -> NoReturn:
-    """Remove any half-written files, and end the process without waiting for its threads."""
-    remove_all_scratch()
-    os._exit(_INTERRUPTED)
+        with ending_on_signals():
+            status = main(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BaseException as error:
+        # Not only an `Exception`: a panic in a Rust library is none.
+        _report_crash(error)
+        status = _CRASHED
+    sys.exit(status)
 
 
 def main(arguments: list[str]) -> int:
-    """Run a command and return its exit status."""
+    """Run a command and return its exit status. An error that nothing expects is raised."""
+    from rocfold.cli.commands import app
+    from rocfold.cli.terminal import tell
+
     try:
-        app(arguments, prog_name="rocfold")
+        try:
+            app(arguments, prog_name="rocfold")
+        finally:
+            # A short output is first written here, and may fail.
+            sys.stdout.flush()
     except SystemExit as exit_request:
         # Typer ends every run this way, even one that succeeds.
         return int(exit_request.code) if exit_request.code else _SUCCESS
+    except ReaderLeft:
+        return _READER_LEFT
     except InfeasibleError as error:
         tell(str(error))
         return _INFEASIBLE
@@ -113,3 +71,16 @@ def main(arguments: list[str]) -> int:
         tell(f"Error: {error}")
         return _BAD_INPUT
     return _SUCCESS
+
+
+def _report_crash(error: BaseException) -> None:
+    """Print the traceback, and say whose fault it is."""
+    if isinstance(error, MemoryError):
+        cause = "rocfold ran out of memory. If the input is small, this is a fault in rocfold."
+    elif isinstance(error, ImportError):
+        cause = "A library did not load. If it is installed properly, this is a fault in rocfold."
+    else:
+        cause = "This is a fault in rocfold. Please report it, with the traceback above."
+    with suppress(MemoryError):
+        traceback.print_exception(error)
+    print(cause, file=sys.stderr)

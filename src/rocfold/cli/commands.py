@@ -1,0 +1,62 @@
+"""The commands by name, as Typer parses and calls them."""
+
+from importlib import metadata
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from rocfold.cli import analyses, policies
+from rocfold.cli.wildcards import expand_wildcards
+
+_COMMANDS: dict[str, Any] = {
+    "recommend": analyses.recommend_command,
+    "evaluate": analyses.evaluate_command,
+    "fuse": analyses.fuse_command,
+    "compare": analyses.compare_command,
+    "apply": policies.apply_command,
+    "check": policies.check_command,
+    "export": policies.export_command,
+}
+
+
+class _Command(TyperCommand):
+    """What happens around every command, once its arguments are parsed."""
+
+    def invoke(self, ctx: Any) -> object:
+        if "files" in ctx.params:
+            ctx.params["files"] = expand_wildcards(ctx.params["files"])
+        # Typer would hide these two errors and exit with 1, which means that a limit is broken.
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:
+            raise RuntimeError("Some data ended too soon.") from error
+        except BrokenPipeError as error:
+            raise ConnectionError(f"A connection was lost: {error.strerror}.") from error
+
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"rocfold {metadata.version('rocfold')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Where to operate a classifier, which errors to expect, and whether fusion helps."""
+
+
+for name, function in _COMMANDS.items():
+    app.command(name, cls=_Command)(function)
