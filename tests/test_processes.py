@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 from samples import EXAMPLES, noisy_probabilities
 
 COMMAND = [sys.executable, "-m", "rocfold"]
+POLICY = EXAMPLES.parent / "tests" / "policies" / "threshold.json"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,70 @@ def test_ctrl_c_ends_a_search_and_keeps_the_old_policy(tmp_path, write):
 def test_ctrl_c_leaves_no_half_written_file(tmp_path):
     # The output is begun, and then the input never arrives.
     os.mkfifo(pipe := tmp_path / "scores.csv")
-    policy = EXAMPLES.parent / "tests" / "policies" / "threshold.json"
-    arguments = ["apply", policy, pipe, "-o", tmp_path / "out.csv"]
+    arguments = ["apply", POLICY, pipe, "-o", tmp_path / "out.csv"]
     status, _ = interrupted(arguments, lambda _: len(list(tmp_path.iterdir())) > 1)
     assert status == 130 and list(tmp_path.iterdir()) == [pipe]
+
+
+@contextmanager
+def applying_to_endless_input(folder, *launcher):
+    """Yield an apply that has a draft and a copy of its input in the folder, and waits for more."""
+    command = [*launcher, *COMMAND, "apply", POLICY, "-", "-o", folder / "out.csv"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    environment = os.environ | {"TMPDIR": str(folder)}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        try:
+            process.stdin.write("low\n" + "0.5\n" * 5000)
+            process.stdin.flush()
+            while len(list(folder.glob(".rocfold-*"))) < 2:
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.005)
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs GNU env")
+@pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGHUP", 129)])
+def test_termination_leaves_no_copy_of_the_data(name, status, tmp_path):
+    # The tests themselves may be running under nohup.
+    with applying_to_endless_input(tmp_path, "env", "--default-signal") as process:
+        process.send_signal(getattr(signal, name))
+        assert (process.wait(60), process.stderr.read()) == (status, "")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs nohup")
+def test_a_hangup_is_ignored_under_nohup(tmp_path):
+    with applying_to_endless_input(tmp_path, "nohup") as process:
+        process.send_signal(signal.SIGHUP)
+        process.stdin.close()
+        assert process.wait(60) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
+
+
+@pytest.mark.parametrize(
+    ("backend", "drawing", "used"),
+    [
+        ("module://matplotlib_inline.backend_inline", "result.report('report.html')", "agg"),
+        ("module://matplotlib_inline.backend_inline", "result.plot()", "agg"),
+        ("svg", "result.plot()", "svg"),
+    ],
+)
+def test_a_back_end_is_heeded_only_if_it_is_installed(backend, drawing, used, tmp_path):
+    script = f"""
+import os, sys
+import rocfold as rf
+result = rf.evaluate("truth", sys.argv[1], positive="mine", system="low", folds=0)
+{drawing}
+import matplotlib
+print(os.environ["MPLBACKEND"], matplotlib.get_backend())
+"""
+    process = subprocess.run(
+        [sys.executable, "-c", script, EXAMPLES / "sonar.csv"],
+        cwd=tmp_path,
+        env=os.environ | {"MPLBACKEND": backend, "DISPLAY": "", "WAYLAND_DISPLAY": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert process.stdout.split() == [backend, used], process.stderr

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocfold.core.aliases import PlotAxes
 from rocfold.core.errors import printable
+from rocfold.report.backend import load_matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -35,6 +36,7 @@ def axes_or_new(ax: PlotAxes | None) -> PlotAxes:
     """Return the user's axes, or for None those of a new pyplot figure."""
     if ax is not None:
         return ax
+    load_matplotlib()
     from matplotlib import pyplot
 
     _, ax = pyplot.subplots(layout="constrained")
@@ -97,6 +99,7 @@ def as_svg(
 
     `size` is in inches. With `relief`, the axes have three dimensions.
     """
+    load_matplotlib()
     import matplotlib.style
     from matplotlib.figure import Figure
 

@@ -1,11 +1,11 @@
 """The command and the call that give a result again."""
 
 import hashlib
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
 from rocfold.inputs.files.score_files import named_files
+from rocfold.report.quoting import as_typed
 from rocfold.study.options import OPTIONS, Spelling, flag_of, option_named
 from rocfold.study.recipe import Recipe
 
@@ -40,12 +40,7 @@ def command(recipe: Recipe) -> str | None:
     except _NotOnCommandLine:
         return None
     paths = [str(path) if label is None else f"{label}={path}" for label, path in files]
-    lines = [shlex.join(["rocfold", recipe.caller, *paths])]
-    for flag in flags:
-        if len(lines[-1]) + len(flag) > _WIDTH:
-            lines.append(" ")
-        lines[-1] += f" {flag}"
-    return " \\\n".join(lines)
+    return as_typed([["rocfold", recipe.caller, *paths], *flags], _WIDTH)
 
 
 def fingerprints(recipe: Recipe) -> dict[str, str]:
@@ -66,16 +61,16 @@ def _repeated(recipe: Recipe) -> dict[str, object]:
     return {name: value for name, value in recipe.arguments.items() if name not in outputs}
 
 
-def _flags(name: str, value: object) -> list[str]:
-    """Return one argument as the command spells it."""
+def _flags(name: str, value: object) -> list[list[str]]:
+    """Return one argument as the command spells it: the words of each use of its flag."""
     option = option_named(name)
     if option is None:
         raise _NotOnCommandLine
     if not option.is_given(value):
         return []
     if option.spelling is Spelling.SWITCH and value is True:
-        return [flag_of(name)]
-    return [f"{flag_of(name)} {shlex.quote(text)}" for text in _texts(option.spelling, value)]
+        return [[flag_of(name)]]
+    return [[flag_of(name), text] for text in _texts(option.spelling, value)]
 
 
 def _texts(spelling: Spelling, value: object) -> list[str]:
