@@ -29,6 +29,15 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     Call it before any long work, so that the work is not lost.
     """
     target = as_path(path)
+    with reporting_write_errors(target):
+        _check_writable(target)
+    # Unlike `Path.exists`, this never raises for an input, which its reader reports.
+    present = filter(os.path.exists, inputs)
+    if target.exists() and any(map(target.samefile, present)):
+        raise InputError(f"{target} is an input, and would be overwritten. Choose another name.")
+
+
+def _check_writable(target: Path) -> None:
     if target.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder. Name a file.")
     if target.suffix.lower() in _BINARY_SUFFIXES:
@@ -38,12 +47,19 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         )
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
-    if not target.exists():
-        return
-    if not target.is_file():
+    if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {target}: it is not an ordinary file.")
-    if any(Path(input_path).exists() and target.samefile(input_path) for input_path in inputs):
-        raise InputError(f"{target} is an input, and would be overwritten. Choose another name.")
+
+
+@contextmanager
+def reporting_write_errors(path: PathLike) -> Iterator[None]:
+    """Turn a failure to write within the block into an `InputError` that names this output."""
+    try:
+        yield
+    except OSError as error:
+        # A library's own wording may name the draft, which means nothing to the user.
+        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
+        raise InputError(f"Cannot write {path}: {cause}.") from None
 
 
 @contextmanager
@@ -54,15 +70,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """
     check_output(path)
     target = Path(path).resolve()
-    try:
-        with scratch(target.parent) as draft:
-            draft.touch()
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with reporting_write_errors(path), scratch(target.parent) as draft:
+        draft.touch()
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 @contextmanager
@@ -87,4 +100,6 @@ def _remove(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):
         path.unlink()
-    _scratch_in_use.discard(path)
+    # A worker that has not stopped yet may have added a file to the folder meanwhile.
+    if not os.path.lexists(path):
+        _scratch_in_use.discard(path)
