@@ -18,7 +18,7 @@ from rocfold.learning.dataset import Dataset, moved
 from rocfold.learning.one_system import SystemLearner
 from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.results.building import build_evaluation
-from rocfold.results.deployment import deliver
+from rocfold.results.deployment import check_deliverable, deliver
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings
 from rocfold.study.options import Options
@@ -82,6 +82,7 @@ def evaluate(
     learners = {name: study.learner_alone(name, data) for name, data in datasets.items()}
     families = [data.families[name] for name, data in datasets.items()]
     study.require_effort_is_used(families, study.events)
+    check_deliverable(datasets.values(), study.settings.outputs)
     needs_split = any(family.as_thresholds() is None for family in families)
     study = study.choosing_among(len(learners), needs_split=needs_split)
     if study.goal.risk is not None:

@@ -32,7 +32,7 @@ from rocfold.learning.second_opinion import SecondOpinion
 from rocfold.manifold.roc import RocCurve
 from rocfold.points.figures import HeldOut
 from rocfold.results.building import build_fusion
-from rocfold.results.deployment import deliver
+from rocfold.results.deployment import check_deliverable, deliver
 from rocfold.results.findings import Findings, FusionFindings
 from rocfold.results.fusion import Fusion
 from rocfold.study.options import OPTIONS, Options, Topic
@@ -67,6 +67,7 @@ def fuse(
     settings = read_settings(options, "fuse")
     study = prepare("fuse", truth, systems, functional, settings, rules=rules)
     data, specs = _dataset_and_rules(study, rules)
+    check_deliverable([data], settings.outputs)
     study = study.choosing_among(max(len(specs), len(data.families)), needs_split=True)
     goal = study.goal
     learners = {name: study.learner_alone(name, data) for name in data.families}

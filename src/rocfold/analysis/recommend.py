@@ -23,7 +23,7 @@ from rocfold.learning.score_fusion import MAX_SYSTEMS
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import Estimate
-from rocfold.results.deployment import deliver
+from rocfold.results.deployment import check_deliverable, deliver
 from rocfold.results.recommendation import Recommendation
 from rocfold.results.recommending import RecommendFindings, build_recommendation
 from rocfold.runtime.blas import single_threaded_blas
@@ -57,6 +57,7 @@ def recommend(
     study = study.choosing_before_testing()
     data = study.dataset(study.systems, keeps_gaps=keeps_gaps)
     _check(study, data)
+    check_deliverable([data], settings.outputs)
     with single_threaded_blas():
         findings = _findings(study, data)
         result = build_recommendation(study, findings)

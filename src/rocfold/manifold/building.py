@@ -9,6 +9,7 @@ from rocfold.core.aliases import SeedLike
 from rocfold.core.arguments import read_seed, whole_number
 from rocfold.core.arrays import Floats, Mask, rates_of
 from rocfold.core.errors import InputError
+from rocfold.core.events import Events
 from rocfold.manifold.bare_manifold import POINTS_PER_SEARCH, BareManifold
 from rocfold.manifold.frontier import non_dominated
 from rocfold.manifold.manifold import Manifold
@@ -37,10 +38,7 @@ def build_manifold(family: AnyFamily, size: int, exact: bool | None, rng: SeedLi
     `exact=True` insists on every policy, and `exact=False` on a sample.
     """
     size = whole_number("`size=`", size, least=2)
-    events = family.events
-    if (events.totals == 0).any():
-        empty = events.axes.labels[int(events.totals.argmin())]
-        raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
+    require_every_class(family.events)
     if exact:
         return Manifold(_exact_manifold(family))
     manifold = None if exact is False else affordable_manifold(family)
@@ -49,10 +47,17 @@ def build_manifold(family: AnyFamily, size: int, exact: bool | None, rng: SeedLi
     return Manifold(manifold)
 
 
+def require_every_class(events: Events) -> None:
+    """Raise an error if a class has no events, since a manifold needs the rates of each."""
+    if (events.totals == 0).any():
+        empty = events.axes.labels[int(events.totals.argmin())]
+        raise InputError(f"Class {empty!r} has no events, so its errors are unknown. Leave it out.")
+
+
 def affordable_manifold(family: AnyFamily) -> BareManifold | None:
     """Return the manifold, if it can be had quickly without sampling."""
     count = family.size()
-    most = _most_points(family)
+    most = most_points(family)
     if count is not None and count <= min(most, _ENUMERATED_POINTS):
         return BareManifold(family, family.enumerate(), exact=True)
     frontier = family.frontier()
@@ -64,7 +69,8 @@ def affordable_manifold(family: AnyFamily) -> BareManifold | None:
     return None
 
 
-def _most_points(family: AnyFamily) -> int:
+def most_points(family: AnyFamily) -> int:
+    """Return the most points that a manifold of this family may have."""
     return MAX_CELLS // family.events.axes.wrong.size
 
 
@@ -78,7 +84,7 @@ def _exact_manifold(family: AnyFamily) -> BareManifold:
             )
         return manifold
     count = family.size()
-    most = _most_points(family)
+    most = most_points(family)
     if count is not None and count <= most:
         return BareManifold(family, family.enumerate(), exact=True)
     problem = "cannot be enumerated here" if count is None else f"has up to {count:.3g} policies"
@@ -89,7 +95,7 @@ def _exact_manifold(family: AnyFamily) -> BareManifold:
 
 
 def _sampled_manifold(family: AnyFamily, size: int, rng: SeedLike) -> BareManifold:
-    most = _most_points(family)
+    most = most_points(family)
     if size > most:
         raise InputError(
             f"A manifold of {size:,} points with {len(family.labels)} classes is too large: the "

@@ -20,6 +20,7 @@ _PRICES_AT_ONCE = 2_000_000
 # Costs are made to suit at most about so many points.
 _MOST_SUITED = 2000
 _ITERATIONS_PER_COLUMN = 50
+_AXES_AT_ONCE = 256
 
 
 class CornerTree:
@@ -87,28 +88,62 @@ def hull_corners(errors: Floats) -> Ints:
     """
     if errors.shape[1] == 2:
         return kernels.curves.upper_hull(errors[:, 0].copy(), -errors[:, 1])
-    from scipy.optimize import nnls
-
-    size, width = errors.shape
     is_corner = _evident_corners(errors)
-    # The columns are the axes' directions and then the corners; the last row sums their shares.
-    columns = np.vstack([np.eye(width, width + 1), np.column_stack([errors, np.ones(size)])])
-    basis = np.ascontiguousarray(columns[np.r_[np.ones(width, dtype=bool), is_corner]].T)
-    for point in np.random.default_rng(0).permutation(size):
-        checkpoint()
-        target = columns[width + point]
+    corners = errors[is_corner]
+    for point in np.random.default_rng(0).permutation(len(errors)):
         while not is_corner[point]:
-            shares, distance = nnls(basis, target, maxiter=_ITERATIONS_PER_COLUMN * basis.shape[1])
-            if distance < _OUTSIDE:
+            costs = _separating_costs(errors[point], corners)
+            if costs is None:
                 break
-            costs = np.maximum(basis @ shares - target, 0)[:-1]
-            prices = errors @ costs / distance
+            prices = errors @ costs
             # The first of the tied is the least in the ascending order, and so a true corner.
             tied = np.flatnonzero((prices <= prices.min() + _OUTSIDE / 100) & ~is_corner)
             corner = tied[0] if len(tied) else point
             is_corner[corner] = True
-            basis = np.column_stack([basis, columns[width + corner]])
+            corners = np.vstack([corners, errors[corner]])
     return np.flatnonzero(is_corner)
+
+
+def _separating_costs(point: Floats, corners: Floats) -> Floats | None:
+    """Return costs that make the point cheaper than every corner, or None if a mixture matches it.
+
+    The work grows with the square of the axes, of which 1,000 classes have a million. So only some
+    are compared at first, and those on which the mixture then fails are added.
+    """
+    axes = np.arange(min(len(point), _AXES_AT_ONCE))
+    while True:
+        checkpoint()
+        shares, shortfall, distance = _nearest_mixture(point[axes], corners[:, axes])
+        if distance >= _OUTSIDE:
+            costs = np.zeros(len(point))
+            costs[axes] = shortfall / distance
+            return costs
+        excess = shares @ corners - point
+        excess[axes] = 0
+        worst = np.argsort(-excess)[:_AXES_AT_ONCE]
+        failed = worst[excess[worst] >= _OUTSIDE]
+        if not len(failed):
+            return None
+        axes = np.concatenate([axes, failed])
+
+
+def _nearest_mixture(point: Floats, corners: Floats) -> tuple[Floats, Floats, float]:
+    """Return the corners' shares in the mixture that comes nearest to matching the point.
+
+    With them come the amount by which it is worse on each axis, and its distance.
+    """
+    from scipy.optimize import nnls
+
+    width = len(point)
+    # The columns are the axes' directions and then the corners; the last row sums their shares.
+    basis = np.zeros((width + 1, width + len(corners)))
+    basis[:width, :width] = np.eye(width)
+    basis[:width, width:] = corners.T
+    basis[width, width:] = 1
+    target = np.append(point, 1)
+    shares, distance = nnls(basis, target, maxiter=_ITERATIONS_PER_COLUMN * basis.shape[1])
+    shortfall = np.maximum(basis @ shares - target, 0)[:width]
+    return shares[width:], shortfall, distance
 
 
 def _evident_corners(errors: Floats) -> Mask:

@@ -1,10 +1,13 @@
 """Which of a result's policies to deploy, which is saved, and the writing of the files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family
-from rocfold.manifold.files import save_manifolds
+from rocfold.learning.dataset import Dataset
+from rocfold.manifold.building import require_every_class
+from rocfold.manifold.files import require_room_for_manifold, save_manifolds
 from rocfold.points.misses import infeasible
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result, origin_of
@@ -82,18 +85,23 @@ def as_asked(result: Result, point: OperatingPoint) -> OperatingPoint:
     return point
 
 
+def check_deliverable(datasets: Iterable[Dataset], outputs: Outputs) -> None:
+    """Raise an error, before any search, if `deliver` could not write these systems' manifolds."""
+    if outputs.manifold is None:
+        return
+    for data in datasets:
+        require_every_class(data.events)
+        for name in filter(data.gives_decisions, data.families):
+            require_room_for_manifold(data.families[name])
+
+
 def deliver(result: Result, outputs: Outputs) -> None:
     """Write the files that were asked for, and raise an error if no policy meets the limits.
 
     The files that explain the result are written even then, but the policy is not.
     """
-    origin = origin_of(result)
     if outputs.manifold is not None:
-        families = _families_to_trace(result)
-        manifolds = {
-            name: family.manifold(rng=origin.goal.seed) for name, family in families.items()
-        }
-        save_manifolds(manifolds, outputs.manifold)
+        save_manifolds(_families_to_trace(result), outputs.manifold, origin_of(result).goal.seed)
     if outputs.report is not None:
         result.report(outputs.report)
     if outputs.summary is not None:
