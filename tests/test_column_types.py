@@ -15,6 +15,7 @@ import rocfold as rf
 from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.files.stored_schema import duration_columns
 from rocfold.inputs.truth import read_events
+from samples import LEAKAGE, allows
 
 TRUTH = [0, 0, 0, 0, 1, 1, 1, 1]
 SCORES = [0.125, 0.25, 0.375, 0.75, 0.5, 0.625, 0.875, 1.0]
@@ -92,6 +93,7 @@ def test_times_are_refused_as_a_system(holder, name, tmp_path):
 
 
 @pytest.mark.parametrize("holder", ["arrow", "parquet"])
+@allows(LEAKAGE)
 def test_a_stored_index_is_left_unless_it_is_named(holder, tmp_path):
     frame = pd.DataFrame({"truth": TRUTH, "s": SCORES, "tick": [1, 2, 4, 8, 9, 11, 12, 20]})
     frame["month"] = DAYS.to_period("D")
@@ -167,6 +169,7 @@ def test_the_advice_for_ordered_categories_works(column):
         assert (best.auc, best.confusion.counts.sum()) == (13 / 16, 8)
 
 
+@allows(LEAKAGE)
 def test_ordered_categories_that_are_the_classes_are_labels():
     said = pd.Categorical(RATINGS[:8], ORDER, ordered=True)
     best = rf.evaluate("truth", pd.DataFrame({"truth": RATINGS[:8], "said": said}), folds=0).best

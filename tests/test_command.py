@@ -105,7 +105,7 @@ def test_an_option_that_does_not_apply_is_an_error(options, message, run):
 
 def test_other_bad_usage(run, write):
     assert "--positive" in run("evaluate", EXAMPLES / "sonar.csv").err
-    assert "two classes" in run("evaluate", EXAMPLES / "vehicle.csv", "--positive", "bus").err
+    assert "not among" in run("evaluate", EXAMPLES / "vehicle.csv", "--positive", "tram").err
     assert "Cannot read" in run("evaluate", "absent.csv").err
     costs = write("truth,mine,rock\nmine,0,2\nrock,1,0\n", "costs.csv")
     assert (

@@ -12,7 +12,9 @@ from rocfold.manifold.summaries import PairAreas
 from rocfold.ordering.lines import Line
 from samples import (
     BELOW_GUESSING,
+    COLUMNS_OUT_OF_ORDER,
     EXAMPLES,
+    LEAKAGE,
     allows,
     frame,
     noisy_probabilities,
@@ -54,6 +56,7 @@ def jackknife_variance(truth, summary):
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4])
+@allows(COLUMNS_OUT_OF_ORDER)
 def test_variances_equal_the_jackknife(classes):
     rng = np.random.default_rng(classes)
     for _ in range(10):
@@ -85,6 +88,7 @@ def test_an_auc_interval_allows_for_targets_that_fail_outright_and_were_not_seen
     assert low**targets == approx(0.025)
 
 
+@allows(LEAKAGE)
 def test_degenerate_delong():
     truth, scores = two_class([1, 2, 3], [4, 5, 6])
     for method in ("delong", "delong-wald", "bootstrap"):

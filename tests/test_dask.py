@@ -13,7 +13,7 @@ from pyarrow import parquet
 import rocfold as rf
 import rocfold.dask as rd
 from rocfold.partitioned import curves, cuts, grids, pairs, survey
-from samples import ABANDONS, BELOW_GUESSING, allows, uneven_costs
+from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows, uneven_costs
 from test_column_types import AUC, COMPOSED, DECOMPOSED, LEFT, SCORES, TRUTH, mixed_frame
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -296,6 +296,7 @@ def test_decisions_in_two_unicode_forms(client):
     assert rd.confusion(truth, decided, scheduler=client).to_dict()["b"][COMPOSED] == 2
 
 
+@allows(LEAKAGE)
 def test_columns_that_are_no_system(client, tmp_path):
     table = mixed_frame().set_axis(pd.Index([1, 2, 4, 8, 9, 11, 12, 20], name="tick"))
     folder = saved_in_parts(tmp_path / "scores", table[:3], table[3:])
@@ -313,6 +314,7 @@ def test_columns_that_are_no_system(client, tmp_path):
     assert pd.read_parquet(tmp_path / "out").decision.tolist() == list("00011111")
 
 
+@allows(LEAKAGE)
 def test_decimal_marks_are_settled_by_the_whole_column(client, tmp_path, monkeypatch):
     monkeypatch.setattr(survey, "_SAMPLED_ROWS", 300)
     doubtful = [f"{number // 1000},{number % 1000:03}" for number in range(1000, 3000)]

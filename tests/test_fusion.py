@@ -9,6 +9,7 @@ import rocfold as rf
 from samples import (
     ABANDONS,
     BELOW_GUESSING,
+    LEAKAGE,
     allows,
     noisy_probabilities,
     small_truth,
@@ -19,7 +20,7 @@ from samples import (
 )
 
 
-@allows(ABANDONS, BELOW_GUESSING)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("seed", range(6))
 def test_the_boolean_search_equals_brute_force(seed):
     rng = np.random.default_rng(seed)
@@ -48,7 +49,7 @@ def test_the_boolean_search_equals_brute_force(seed):
         assert table.optimal and table.value == approx(min(least.values()))
 
 
-@allows(ABANDONS, BELOW_GUESSING)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING)
 def test_a_huge_cost_does_not_swamp_the_others():
     rng = np.random.default_rng(0)
     for _ in range(40):

@@ -11,7 +11,7 @@ from rocfold import kernels
 from rocfold.fusion.rules.evidence import Evidence, probabilities_from
 from rocfold.fusion.smooth.descent import descend
 from rocfold.fusion.smooth.pool import fit_pool
-from samples import ABANDONS, BELOW_GUESSING, allows
+from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows
 
 NEW_EVENTS = 10_000
 
@@ -107,7 +107,7 @@ def test_each_system_keeps_its_own_family_and_the_policy_saves(family, tmp_path)
     assert len(policy.predict(systems | {"s0": systems["s0"] * np.nan})) == len(truth)
 
 
-@allows(ABANDONS, BELOW_GUESSING)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("oddity", ["zeros", "infinite", "huge", "tiny", "constant", "perfect"])
 def test_odd_scores_beside_a_good_system_do_no_harm(oddity, classes):

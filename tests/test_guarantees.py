@@ -14,7 +14,7 @@ from rocfold.inference.guarantee_split import tuning_events
 from rocfold.inputs.truth import read_events
 from rocfold.policies.dial import Mistake
 from rocfold.policies.public import bare_policy
-from samples import ABANDONS, allows, noisy_probabilities, tenths, two_class
+from samples import ABANDONS, LEAKAGE, allows, noisy_probabilities, tenths, two_class
 from validation.guarantees import FRIENDS, friends_are_called_hostile
 
 TRUTH = np.arange(300) % 3
@@ -135,6 +135,7 @@ def test_a_choice_at_the_whole_risk_owes_nothing_to_the_tested_friends():
     assert "settled without the events that test the guarantee" in " ".join(str(after).split())
 
 
+@allows(LEAKAGE)
 def test_a_fixed_label_is_tested_on_every_event():
     truth = ["a"] * 59 + ["b"] * 30 + ["c"] * 30
     assert rf.evaluate(truth, truth, limits={"a:c": 0.05}, **GUARANTEED).best.guaranteed
@@ -197,7 +198,7 @@ def test_a_rule_that_decides_against_its_systems_does_not_lose_the_guarantee(rul
         assert rf.fuse(*detectors(seed, 600), **options).best.guaranteed
 
 
-@allows("rejecting costs as much")
+@allows(LEAKAGE, "rejecting costs as much")
 def test_a_class_just_above_the_bar_is_not_lost_at_the_first_turn():
     outputs = np.array([[0.999, 0.001]] * 3 + [[0.4, 0.6], [0.2, 0.8], [0.1, 0.9]] * 3)
     truth = ["a"] * 3 + ["b"] * 9

@@ -11,7 +11,14 @@ from rocfold.inference.area_intervals import UnseenErrors
 from rocfold.inference.paired import critical_value
 from rocfold.inference.sizes import degrees_of_freedom
 from rocfold.inputs.truth import read_events
-from samples import BELOW_GUESSING, TOO_FEW_FOR_FOLDS, allows, noisy_probabilities, two_class
+from samples import (
+    BELOW_GUESSING,
+    LEAKAGE,
+    TOO_FEW_FOR_FOLDS,
+    allows,
+    noisy_probabilities,
+    two_class,
+)
 from validation.worlds import World
 
 
@@ -109,6 +116,7 @@ def test_equal_systems_are_not_parted_by_a_small_class(world):
     assert found / 400 <= 0.06
 
 
+@allows(LEAKAGE)
 def test_many_systems_on_a_small_class_are_still_told_apart():
     sample = World("", 15, 300, 0.65, systems=10).draw(np.random.default_rng(0))
     result = rf.compare(sample.truth, sample.systems | {"perfect": sample.truth + 0.5})
@@ -160,6 +168,7 @@ def test_errors_on_the_heavy_events_are_allowed_for():
     assert covered / 500 >= 0.95
 
 
+@allows(LEAKAGE)
 def test_a_flawless_rare_class_among_many_keeps_a_wide_interval():
     truth = np.repeat(np.arange(10), [10] + [300] * 9)
     best = rf.evaluate(truth, np.eye(10)[truth] * 0.9 + 0.01, priors="equal").best

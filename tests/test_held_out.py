@@ -6,7 +6,7 @@ from scipy.stats import norm
 import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
-from samples import EXAMPLES, two_class
+from samples import EXAMPLES, LEAKAGE, allows, two_class
 
 
 def test_folds_are_stratified():
@@ -42,6 +42,7 @@ def test_too_few_events_give_a_message_and_the_in_sample_result():
     assert best.value == 0 and best.held_out is None
 
 
+@allows(LEAKAGE)
 def test_no_errors_seen_is_not_certainty():
     truth = np.arange(100) % 2
     low, high = rf.evaluate(truth, truth + 0.0).best.held_out.interval

@@ -11,7 +11,7 @@ import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
 from rocfold.runtime.threads import run_each
-from samples import ABANDONS, BELOW_GUESSING, allows
+from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows
 
 FOLDS = 5
 # Among many weak or useless systems, some do worse than guessing or give up on a class.
@@ -76,6 +76,7 @@ def test_the_best_system_is_chosen_again_in_each_fold(case):
         assert result.best is best
 
 
+@allows(LEAKAGE)
 def test_a_clear_winner_keeps_its_own_figures():
     truth, systems = equal_systems(3)
     systems["strong"] = systems["s0"] + 3 * truth
@@ -84,6 +85,7 @@ def test_a_clear_winner_keeps_its_own_figures():
     assert "choice" not in str(result)
 
 
+@allows(LEAKAGE)
 def test_a_system_with_too_few_events_for_folds_is_left_out_of_the_choice():
     truth, systems = equal_systems(3)
     systems["sparse"] = np.where(np.arange(100) < 4, truth + 0.5, np.nan)

@@ -6,7 +6,15 @@ from scipy.stats import binomtest, norm
 import rocfold as rf
 from rocfold.inference.folds import assign_folds
 from rocfold.inputs.truth import read_events
-from samples import EXAMPLES, FEW_TO_RESAMPLE, allows, frame, noisy_probabilities, two_class
+from samples import (
+    EXAMPLES,
+    FEW_TO_RESAMPLE,
+    LEAKAGE,
+    allows,
+    frame,
+    noisy_probabilities,
+    two_class,
+)
 
 MINE = ["--positive", "mine"]
 
@@ -111,6 +119,7 @@ def test_check_reads_each_saved_record(name, run):
     assert result["value"] == approx(result["expected_value"])
 
 
+@allows(LEAKAGE)
 def test_little_evidence_never_shows_a_limit_to_be_met():
     truth = np.repeat(np.arange(10), 30)
     scores, rows = np.eye(10)[truth] * 0.9 + 0.01, np.r_[0, 30:300]

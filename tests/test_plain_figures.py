@@ -10,6 +10,7 @@ from samples import (
     ABANDONS,
     BREAKS_HELD_OUT,
     EXAMPLES,
+    LEAKAGE,
     allows,
     data_file,
     noisy_probabilities,
@@ -95,7 +96,7 @@ def test_a_guarantee_is_one_statement(analysis, tmp_path):
     assert result._repr_html_().lower().count("guaranteed on new events") == 1
 
 
-@allows(NOT_RENORMALISED, TERSE_COLUMNS)
+@allows(LEAKAGE, NOT_RENORMALISED, TERSE_COLUMNS)
 @pytest.mark.parametrize("scale", [0.001, 0.01, 0.02, 1, 2, 10])
 def test_scores_are_not_taken_for_percentages_by_their_size(scale):
     result = rf.evaluate(CONFUSED, CONFUSED_SCORES * scale, confusers="x", folds=0)

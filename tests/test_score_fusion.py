@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 
 import rocfold as rf
 from rocfold.transforms import fitting, logistic
-from samples import ABANDONS, BELOW_GUESSING, allows, noisy_probabilities
+from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows, noisy_probabilities
 
 MISSING = "scores are missing"
 FORMS = {
@@ -220,7 +220,7 @@ assert not {{"numba", "scipy", "duckdb"}} & set(sys.modules)
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@allows(ABANDONS, BELOW_GUESSING)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING)
 @pytest.mark.parametrize(
     "odd",
     [

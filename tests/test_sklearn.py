@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import rocfold as rf
 from rocfold.sklearn import FusedClassifier, TunedClassifier, scorer
-from samples import ABANDONS, BELOW_GUESSING, allows
+from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows
 
 NAMES = np.array(["tank", "bus", "van"])
 COST = rf.BayesCost(
@@ -33,7 +33,7 @@ def pair():
     return [("linear", LogisticRegression()), ("naive", GaussianNB())]
 
 
-@allows(ABANDONS, BELOW_GUESSING)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 # One check gives a class no weight, and naive Bayes then takes the logarithm of its prior.
 @pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn.naive_bayes")

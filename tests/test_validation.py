@@ -11,6 +11,7 @@ from samples import (
     BELOW_GUESSING,
     BREAKS_HELD_OUT,
     GUARANTEED_POLICY_VARIES,
+    LEAKAGE,
     allows,
 )
 from validation.promise import Measurement, Outcome, Promise, outcomes
@@ -48,7 +49,7 @@ SLOW = {
 
 
 @pytest.mark.parametrize("promise", QUICK, ids=str)
-@allows(ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, GUARANTEED_POLICY_VARIES)
+@allows(LEAKAGE, ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, GUARANTEED_POLICY_VARIES)
 def test_the_promise_is_not_plainly_broken(promise):
     count = next((count for words, count in SLOW.items() if words in promise.title), 100)
     found = Measurement.of(promise, outcomes(promise, range(count)))

@@ -2,8 +2,6 @@
 
 import functools
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,7 @@ from rocfold.partitioned.partitions import as_partition
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.files import load_policy
-from rocfold.storage.atomic import as_path, scratch
+from rocfold.storage.atomic import as_path, reporting_write_errors, scratch
 
 if TYPE_CHECKING:
     import pandas
@@ -92,14 +90,14 @@ def apply(
             _write_decided, policy, opened.schema, opened.reasons, drop_missing, output
         )
         with scratch(target.parent) as draft:
-            with _reporting_write_errors(output):
+            with reporting_write_errors(output):
                 draft.mkdir()
             tasks = [
                 later(functools.partial(write, piece, draft / f"part-{index:06}.parquet"))
                 for index, piece in enumerate(opened.pieces)
             ]
             dropped_rows = sum(computed(client, tasks))
-            with _reporting_write_errors(output):
+            with reporting_write_errors(output):
                 draft.rename(target)
     if dropped_rows:
         warn(f"{dropped_rows} of the rows lack a score, and are not in the output.")
@@ -112,17 +110,6 @@ def _is_free_for_output(target: Path, source: Path) -> bool:
         and source.resolve() not in target.resolve().parents
         and target.parent.is_dir()
     )
-
-
-@contextmanager
-def _reporting_write_errors(output: PathLike) -> Iterator[None]:
-    """Turn a failure to write within the block into an `InputError` that names the output."""
-    try:
-        yield
-    except OSError as error:
-        # Arrow's own words name the draft, which the user never sees.
-        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
-        raise InputError(f"Cannot write {output}: {cause}.") from None
 
 
 def _write_decided(
@@ -147,7 +134,7 @@ def _write_decided(
     is_decided = codes >= 0
     decisions = labels.take(codes[is_decided])
     decided = rows.filter(is_decided).append_column(_DECISION_COLUMN, decisions)
-    with _reporting_write_errors(output):
+    with reporting_write_errors(output):
         parquet.write_table(decided, path)
     return int((~is_decided).sum())
 

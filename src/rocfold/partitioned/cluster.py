@@ -1,10 +1,13 @@
 """The Dask cluster that the work runs on."""
 
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocfold.core.errors import InputError
+from rocfold.storage.atomic import scratch
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
@@ -22,6 +25,7 @@ _PARTS_PER_SUM = 4
 # Any free port that only this machine can reach.
 _LOOPBACK = "127.0.0.1:0"
 _ASSUMED_WORKER_BYTES = 2**31
+_OWNER_ONLY = 0o700
 
 
 @contextmanager
@@ -45,7 +49,9 @@ def connected(scheduler: SchedulerLike) -> Iterator["Client"]:
         return
     with ExitStack() as stack:
         if scheduler is None:
-            scheduler = stack.enter_context(_local_cluster())
+            # Dask spills the events to disk here, so it must go however the process ends.
+            folder = stack.enter_context(scratch(_temporary_folder()))
+            scheduler = stack.enter_context(_local_cluster(folder))
         yield stack.enter_context(_new_client(scheduler))
 
 
@@ -58,13 +64,24 @@ def _current_client() -> "Client | None":
         return None
 
 
-def _local_cluster() -> "LocalCluster":
+def _temporary_folder() -> Path:
+    """Return the folder that the user has set for Dask's temporary files, or else the system's."""
+    import dask
+
+    folder = Path(dask.config.get("temporary_directory", None) or tempfile.gettempdir())
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _local_cluster(folder: Path) -> "LocalCluster":
     """Start a cluster of threads, which serve since the kernels release the interpreter lock."""
     import distributed
 
+    folder.mkdir(mode=_OWNER_ONLY)
     # Dask always opens its status pages, and by default to the whole network.
     return distributed.LocalCluster(
         processes=False,
+        local_directory=str(folder),
         dashboard_address=_LOOPBACK,
         worker_dashboard_address=_LOOPBACK,
         scheduler_kwargs={"dashboard": False},
