@@ -1,15 +1,17 @@
 """The columns of a loaded file, which are converted inside DuckDB, and only when they are used."""
 
-from typing import TYPE_CHECKING
+import functools
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Ints
+from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.labels import Label
 from rocfold.inputs.coding import Coded
 from rocfold.inputs.column_types import TIMES, reason_in_name
 from rocfold.inputs.columns import ArrayColumn, Column, no_numbers
 from rocfold.inputs.files.loaded import Loaded, new_sql_name, reporting_read_errors
+from rocfold.inputs.files.read_ahead import ReadAhead
 from rocfold.inputs.files.sql_text import literal
 from rocfold.inputs.number_text import REPLACEMENTS, SPACE, Spelling, spelling_patterns
 from rocfold.inputs.parsing import Numbers, SpelledCells
@@ -20,20 +22,73 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-def file_column(database: "DuckDBPyConnection", loaded: Loaded, index: int) -> Column:
-    """Return the file's column at this index, without reading any of its cells yet."""
-    if loaded.fields[index].is_numeric:
-        return _NumericColumn(database, loaded, index)
-    return _TextColumn(database, loaded, index)
+def file_columns(database: "DuckDBPyConnection", loaded: Loaded) -> list[Column]:
+    """Return the file's columns, without reading any of their cells yet."""
+    cells = _Cells(database, loaded)
+    return [
+        _NumericColumn(cells, index) if field.is_numeric else _TextColumn(cells, index)
+        for index, field in enumerate(loaded.fields)
+    ]
+
+
+class _Cells:
+    """The cells of a file in the database, which its columns fetch through this one object."""
+
+    def __init__(self, database: "DuckDBPyConnection", loaded: Loaded) -> None:
+        self.database = database
+        self.loaded = loaded
+        fields = list(enumerate(loaded.fields))
+        self._numeric = ReadAhead([at for at, field in fields if field.is_numeric], self._stored)
+        self._text = [at for at, field in fields if not (field.is_numeric or field.why_no_system)]
+        self._by_marker: dict[Label | None, ReadAhead[tuple[Floats, Ints]]] = {}
+
+    def stored(self, index: int) -> Cells:
+        """Return a column that is stored as numbers, masked where it is NULL."""
+        return self._numeric.take(index)
+
+    def spelled(self, index: int, missing_value: Label | None) -> tuple[Floats, Ints]:
+        """Return the number and the `Spelling` of each cell in a column of text."""
+        if missing_value not in self._by_marker:
+            fetch = functools.partial(self._spelled, missing_value)
+            self._by_marker[missing_value] = ReadAhead(self._text, fetch)
+        return self._by_marker[missing_value].take(index)
+
+    def _stored(self, indices: list[int]) -> tuple[list[Cells], int]:
+        names = ", ".join(f"c{index}" for index in indices)
+        columns = list(self._fetch(f"SELECT {names} FROM {self.loaded.relation}").values())
+        return columns, len(columns[0])
+
+    def _spelled(
+        self, missing_value: Label | None, indices: list[int]
+    ) -> tuple[list[tuple[Floats, Ints]], int]:
+        names = ", ".join(f"c{index}" for index in indices)
+        # As one long column, so that the patterns are compiled once for them all.
+        cell = f"unnest([{names}])" if len(indices) > 1 else names
+        fetched = self._fetch(
+            f"""SELECT spelling, {_number_sql("cell")} AS number FROM (
+                SELECT cell, {_spelling_sql("cell", missing_value)} AS spelling
+                FROM (SELECT {cell} AS cell FROM {self.loaded.relation}))"""
+        )
+        numbers, spellings = (
+            np.ascontiguousarray(np.asarray(fetched[name]).reshape(-1, len(indices)).T)
+            for name in ("number", "spelling")
+        )
+        return list(zip(numbers, spellings)), numbers.shape[1]
+
+    def _fetch(self, query: str) -> dict[str, Any]:
+        with reporting_read_errors(self.loaded.where):
+            return self.database.execute(query).fetchnumpy()
 
 
 class _StoredColumn(Column):
     """A column whose cells are in the database."""
 
-    def __init__(self, database: "DuckDBPyConnection", loaded: Loaded, index: int) -> None:
-        self._database = database
-        self._relation = loaded.relation
-        self._field = loaded.fields[index]
+    def __init__(self, cells: _Cells, index: int) -> None:
+        self._cells = cells
+        self._index = index
+        self._database = cells.database
+        self._relation = cells.loaded.relation
+        self._field = cells.loaded.fields[index]
         self._sql_name = f"c{index}"
         super().__init__(self._field.where, self._field.row_name)
 
@@ -54,7 +109,7 @@ class _NumericColumn(_StoredColumn):
 
     @cached_property
     def _in_memory(self) -> ArrayColumn:
-        cells = self._fetch_array(self._sql_name, self._relation)
+        cells = self._cells.stored(self._index)
         if not np.ma.is_masked(cells):
             cells = np.asarray(cells)
         elif cells.dtype.kind == "f":
@@ -74,8 +129,8 @@ class _NumericColumn(_StoredColumn):
 class _TextColumn(_StoredColumn):
     """A column that the file stores as text."""
 
-    def __init__(self, database: "DuckDBPyConnection", loaded: Loaded, index: int) -> None:
-        super().__init__(database, loaded, index)
+    def __init__(self, cells: _Cells, index: int) -> None:
+        super().__init__(cells, index)
         self._parsed: dict[Label | None, Numbers] = {}
 
     @cached_property
@@ -107,17 +162,8 @@ class _TextColumn(_StoredColumn):
     def _parse(self, missing_value: Label | None) -> Numbers:
         if self.why_no_system == TIMES:
             return no_numbers(len(self._fetch_array("true", self._relation)))
-        cell = self._sql_name
-        spelling = _spelling_sql(cell, missing_value)
-        query = f"""SELECT spelling, {_number_sql(cell)} AS number
-            FROM (SELECT {cell}, {spelling} AS spelling FROM {self._relation})"""
-        with reporting_read_errors(self.where):
-            fetched = self._database.execute(query).fetchnumpy()
-        spelled = SpelledCells(
-            values=np.asarray(fetched["number"], np.float64),
-            spellings=np.asarray(fetched["spelling"]),
-            texts_at=self._texts_at,
-        ).without(missing_value)
+        values, spellings = self._cells.spelled(self._index, missing_value)
+        spelled = SpelledCells(values, spellings, texts_at=self._texts_at).without(missing_value)
         spelled.refuse_doubtful_marks(self.at, self._field.among_semicolons)
         return spelled.numbers()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rocfold.core.labels import match_key
-from rocfold.inputs.files.file_columns import file_column
+from rocfold.inputs.files.file_columns import file_columns
 from rocfold.inputs.files.loaded import Loaded, reporting_read_errors
 from rocfold.inputs.tables import Table
 
@@ -37,8 +37,7 @@ class FileTable(Table):
         ]
         self._by_full_name = dict(zip(map(match_key, full_names), names))
         self._original_names = dict(zip(names, loaded.names))
-        columns = [file_column(database, loaded, index) for index in range(len(names))]
-        super().__init__(loaded.where, names, columns)
+        super().__init__(loaded.where, names, file_columns(database, loaded))
 
     def find(self, name: object) -> str | None:
         spelling = super().find(name)
