@@ -93,3 +93,18 @@ def tenths(rng, size, classes):
 def noisy_probabilities(rng, truth, classes, signal=1.5):
     logits = rng.normal(size=(len(truth), classes)) + signal * np.eye(classes)[truth]
     return np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+
+
+def shape(name):
+    """The path of a made-up file in one of the shapes that people publish."""
+    return EXAMPLES / "shapes" / name
+
+
+def areas(result):
+    """Each system's AUC or Hand–Till, from a result or its JSON."""
+    document = result if isinstance(result, dict) else result.to_dict()
+    return {
+        name: round(system.get("auc", system.get("hand_till", np.nan)), 4)
+        for name, system in document["systems"].items()
+        if system.get("auc", system.get("hand_till")) is not None
+    }

@@ -6,11 +6,12 @@ import json
 import os
 import random
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import rocfold as rf
-from samples import ROOT, frame, quiet
+from samples import ROOT, frame, quiet, shape
 from test_policies import KINDS, scores_for
 
 # A mutated input that can still be read may rightly draw any warning.
@@ -80,6 +81,54 @@ def test_damaged_binary_files(ending, run, write):
         assert is_clear(run("evaluate", write(own, f"a.{ending}"), "--positive", "mine", "--json"))
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("spaces_header.txt", ""),
+        ("spaces_no_header.txt", "--columns id,truth,s --positive spoof"),
+        ("no_header.csv", "--columns truth,p0,p1,p2 --class a=0,1"),
+        ("lines.jsonl", ""),
+        ("long_model.csv", "--drop-missing"),
+        ("long_case.csv", "--long modality --on case"),
+        ("onehot_truth.csv", "--positive ash"),
+        ("confidence.csv", ""),
+        ("truth_twice.csv", "--truth true_label"),
+        ("weka_distribution.csv", "--truth actual"),
+    ],
+)
+def test_published_shapes(name, options, run, write):
+    results = [
+        run("evaluate", write(text, name), *options.split(), "--folds", 0, "--json")
+        for text in mutants(shape(name).read_text(), 15)
+    ]
+    assert all(map(is_clear, results)) and 2 in {result.status for result in results}
+
+
+def test_files_without_names_or_keys(run, write):
+    for text in mutants(shape("no_header.csv").read_text(), 15):
+        assert is_clear(run("evaluate", write(text), "--json"))
+    options = [shape("rowwise_a.csv"), "--truth", "target", "--on", "row", "--folds", 0, "--json"]
+    for text in mutants(shape("rowwise_b.csv").read_text(), 15):
+        assert is_clear(run("evaluate", write(text), *options))
+    nested = [{"truth": n % 2, "m": {"probs": [n / 9, 1 - n / 9], "a": [n]}} for n in range(6)]
+    for text in mutants(json.dumps(nested), 15):
+        assert is_clear(run("evaluate", write(text, "a.json"), "--folds", 0, "--json"))
+
+
+@pytest.mark.parametrize("ending", ["npy", "npz", "feather"])
+def test_damaged_arrays(ending, run, write):
+    table = pd.read_json(shape("lines.jsonl"), lines=True)[["truth", "score"]]
+    stream = io.BytesIO()
+    if ending == "npy":
+        np.save(stream, table.to_records(index=False))
+    elif ending == "npz":
+        np.savez_compressed(stream, **table)
+    else:
+        table.to_feather(stream)
+    for content in mutants(stream.getvalue(), 30):
+        assert is_clear(run("evaluate", write(content, f"a.{ending}"), "--folds", 0, "--json"))
+
+
 def test_cost_files_and_limits(run, write):
     options = [write(TWO_CLASSES), "--system", "radar", "--positive", "a", "--folds", 0, "--json"]
     for own in mutants(COSTS, 40):
@@ -129,14 +178,18 @@ def changed(document, rng):
     return json.dumps(document)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+CONVERTED = {
+    "converted/merged": frame("vehicle.csv").assign(said="van"),
+    "converted/confidence": pd.read_csv(shape("confidence.csv")),
+}
+
+
+@pytest.mark.parametrize("kind", [*KINDS, *CONVERTED])
 def test_policies(kind, tmp_path):
     text, rng = (ROOT / "tests" / "policies" / f"{kind}.json").read_text(), random.Random(kind)
-    table, path, refused = (
-        pd.read_csv(scores_for(kind, tmp_path)).iloc[::40],
-        tmp_path / "p.json",
-        0,
-    )
+    table = CONVERTED[kind] if kind in CONVERTED else pd.read_csv(scores_for(kind, tmp_path))[::40]
+    path = tmp_path / "p.json"
+    refused = 0
     for own in [*mutants(text, 5), *(changed(json.loads(text), rng) for _ in range(15 * EFFORT))]:
         path.write_text(own, encoding="utf-8")
         try:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Cells, Floats, Ints
-from rocfold.core.labels import Label
+from rocfold.core.labels import Label, is_number
 from rocfold.core.systems import Source, System
 from rocfold.policies.dial import Dial, Mistake
 from rocfold.storage.json_fields import Document, Fields
@@ -178,7 +178,9 @@ def header_names(policy: BarePolicy) -> list[str]:
     for source in policy.inputs:
         names += [*source.columns, source.name]
         names += [f"{source.name}.{label}" for label in source.given_classes]
-    return names
+    # A long table has only one part of a name such as forest.score or probability.cat.
+    parts = [part for column in columns_read(policy) for part in column.split(".", 1)]
+    return names + [part for part in parts if part and not is_number(part)]
 
 
 def show_number(value: float) -> str:

@@ -4,6 +4,7 @@ import bisect
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocfold.core.aliases import PathLike
@@ -13,8 +14,10 @@ from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import RowNamer
 from rocfold.inputs.files.bare_scores import find_optional_header
 from rocfold.inputs.files.file_options import FileOptions
-from rocfold.inputs.files.formats import load_file
-from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
+from rocfold.inputs.files.formats import load_file, where_of
+from rocfold.inputs.files.headers import Header
+from rocfold.inputs.files.loaded import Field, HeaderTest, Loaded, new_sql_name
+from rocfold.inputs.files.missing_headers import is_row_of_data, missing_header_error
 from rocfold.inputs.name_hints import words_of
 
 if TYPE_CHECKING:
@@ -28,9 +31,14 @@ JOIN_ADVICE = (
 
 def load_class_file(database: "DuckDBPyConnection", path: PathLike, options: FileOptions) -> Loaded:
     """Load one class's scores: a table, or a bare list of them."""
-    file = load_file(
-        database, path, is_header=lambda names: True, options=options, finder=find_optional_header
-    )
+
+    def header_in(top: list[str], is_header: HeaderTest, separators: str) -> Header | None:
+        header = find_optional_header(top, is_header, separators)
+        if header is not None and header.is_wide and is_row_of_data(header, top):
+            raise missing_header_error(header, top, where_of(path), "truth", Path(path).name)
+        return header
+
+    file = load_file(database, path, lambda names: True, options, finder=header_in)
     return file.with_bare_columns_as(UNNAMED_SYSTEM)
 
 
@@ -82,12 +90,13 @@ def _with_common_names(by_class: Mapping[str, Loaded]) -> list[Loaded]:
     files = list(by_class.values())
     common = set.intersection(*(set(map(match_key, file.names)) for file in files))
 
-    def common_name(name: str, label: str) -> str:
-        is_kept = not name or match_key(name) in common
-        return name if is_kept else column_key(name, label) or UNNAMED_SYSTEM
+    def common_name(field: Field, label: str) -> str:
+        if not field.name or match_key(field.name) in common:
+            return field.name
+        return column_key(field.name, f"{label} {field.stem}") or UNNAMED_SYSTEM
 
     renamed = [
-        [common_name(name, label) for name in file.names] for label, file in by_class.items()
+        [common_name(field, label) for field in file.fields] for label, file in by_class.items()
     ]
     if len(files[0].names) == 1 or any(set(names) != set(renamed[0]) for names in renamed):
         return files

@@ -34,7 +34,9 @@ def stacked_sheets(request: Request, path: PathLike) -> Loaded | None:
             f"{listing(others)} left out. To choose the classes' sheets, list them in `sheet=`."
         )
     by_class = {
-        label: load_class_file(request.database, path, replace(options, sheet=sheet))
+        label: load_class_file(request.database, path, replace(options, sheet=sheet)).with_stem(
+            sheet
+        )
         for label, sheet in sheets.items()
     }
     return stack_class_files(request.database, by_class, request.truth)

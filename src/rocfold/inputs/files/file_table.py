@@ -55,9 +55,12 @@ class FileTable(Table):
         return sum(0 < events_above < size for events_above in self._loaded.blanks)
 
     def rows(self) -> Iterator[TextRow]:
-        """Yield each row's cells as they were written, with None for an empty one."""
+        """Yield each row's cells as they were written, with None for an empty one.
+
+        No column may be read meanwhile, since that would end this query.
+        """
         with reporting_read_errors(self.where):
             query = f"SELECT COLUMNS(*)::VARCHAR FROM {self._loaded.relation}"
-            cursor = self._database.cursor().execute(query)
+            cursor = self._database.execute(query)
             while batch := cursor.fetchmany(_ROWS_PER_FETCH):
                 yield from batch

@@ -18,6 +18,8 @@ BLANK_CHARACTERS = SEPARATORS + "\n"
 MOST_TITLE_ROWS = 50
 _MOST_HEADER_LINES = 4
 _ROWS_THAT_SHOW_SPACES = 5
+# Quoted text, a decimal comma, and the space in 12.5 %.
+_NO_SEPARATORS = r'"[^"]*"|(?<=\d),(?=\d+(\s|$))| %'
 _SPACED_CELL = re.compile(r'(?:"[^"]*")+|\S+')
 
 
@@ -57,8 +59,10 @@ def find_header(
         return None
     accepted = [header for header in readings if is_header(header.names)]
     candidates = accepted if accepted else readings
-    first = next((header for header in candidates if header.is_wide), candidates[0])
-    of_that_row = [header for header in candidates if header.row == first.row]
+    # Any title has spaces, so they separate only where nothing else does.
+    marked = [header for header in candidates if header.is_wide and header.separator != SPACES]
+    candidates = marked or [header for header in candidates if header.is_wide] or candidates
+    of_that_row = [header for header in candidates if header.row == candidates[0].row]
     return max(of_that_row, key=lambda header: len(header.names))
 
 
@@ -91,14 +95,11 @@ def _spaced_readings(top: list[str], lines: list[int], marks: list[str]) -> list
     Only rows as wide as the last one are returned, since any title has spaces too.
     """
     last_lines = [top[line] for line in lines[1:][-_ROWS_THAT_SHOW_SPACES:]]
-    # A comma between digits may be a decimal mark, and tabs may be mixed with the spaces.
-    unmarked = [re.sub(r'"[^"]*"|(?<=\d),(?=\d+(\s|$))', "", line) for line in last_lines]
+    unmarked = [re.sub(_NO_SEPARATORS, "", line) for line in last_lines]
+    # Tabs may be mixed with the spaces.
     has_mark = any(mark in line for line in unmarked for mark in marks if mark != "\t")
     widths = {len(split_at_spaces(line)) for line in last_lines}
-    if has_mark or not any(" " in line.strip() for line in unmarked) or max(widths) < 2:
-        return []
-    tabs = {top[line].strip().count("\t") for line in lines[-_ROWS_THAT_SHOW_SPACES - 1 :]}
-    if min(tabs) > 0 and (len(tabs) == 1 or len(widths) > 1):
+    if has_mark or not any(" " in line.strip() for line in unmarked) or min(widths) < 2:
         return []
     rows = [_with_row_names(_read_row(top, line, SPACES), max(widths), top) for line in lines]
     return [row for row in rows if len(row.names) in widths]

@@ -71,6 +71,10 @@ class Loaded:
         ]
         return replace(self, fields=fields, is_bare=False)
 
+    def with_stem(self, stem: str) -> "Loaded":
+        """Return the file with another short name."""
+        return replace(self, fields=[replace(field, stem=stem) for field in self.fields])
+
     def with_bare_columns_as(self, name: str) -> "Loaded":
         """Return a bare file with its column so named, or its columns NAME.0, NAME.1, …"""
         if not self.is_bare:

@@ -8,12 +8,17 @@ from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.labels import is_number, match_key
 from rocfold.inputs.columns import looks_missing
 from rocfold.inputs.files.headers import Header, readings_of, rows_below
+from rocfold.inputs.name_hints import suggests_event, suggests_output
 
 
 def is_row_of_data(header: Header, top: list[str]) -> bool:
     """Return whether the supposed header is the first event: it is made as the next row is."""
     below = rows_below(header, top)
     if not below or len(below[0]) != len(header.names):
+        return False
+    if any(
+        suggests_event(name) or suggests_output(name) for name in header.names if name.isalpha()
+    ):
         return False
     cells = zip(header.names, below[0])
     if any(_is_score(name) != _is_score(cell) for name, cell in cells if not looks_missing(cell)):
@@ -37,7 +42,7 @@ def missing_header_error(
     rows = [
         row for row in (header.names, *rows_below(header, top)) if len(row) == len(header.names)
     ]
-    names = ",".join(_likely_names(list(zip(*rows)), truth))
+    names = ",".join(_likely_names(list(zip(*rows)), truth, is_alone=file is None))
     return InputError(
         f"{where} has no header: its first row is {listing(header.names, most=6)}. Name its "
         f"columns, for example with `columns=` {names if file is None else f'{file}={names}'}"
@@ -95,11 +100,14 @@ def _is_score(cell: str) -> bool:
     return is_number(cell.replace(",", "."))
 
 
-def _likely_names(columns: list[tuple[str, ...]], truth: str | None) -> list[str]:
+def _likely_names(columns: list[tuple[str, ...]], truth: str | None, is_alone: bool) -> list[str]:
     """Return a name for each column, from the cells of the first rows."""
     is_score = [any(map(_is_fraction, cells)) for cells in columns]
     others = [index for index in range(len(columns)) if not is_score[index]]
     repeating = [index for index in others if 2 * len(set(columns[index])) <= len(columns[index])]
+    if any(is_score) and not is_alone:
+        # The truth may well be in another file, and a repeating column here one of its keys.
+        repeating = [index for index in repeating if len(set(columns[index])) == 2]
     names = [f"id_{index + 1}" for index in range(len(columns))]
     classes: list[str] = []
     if truth is not None and repeating:

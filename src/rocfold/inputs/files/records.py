@@ -41,11 +41,12 @@ def _read(database: "DuckDBPyConnection", path: Path, where: str) -> str:
 
     table = new_sql_name()
     try:
-        # The types come from every record, so that a late decimal is not rounded to fit.
+        # The types come from every record, so that a late decimal is not rounded to fit. An
+        # object with more keys than there can be classes stays whole.
         database.execute(
             f"""CREATE TABLE {table} AS SELECT * FROM read_json(
-                    $file, records = true, sample_size = -1, field_appearance_threshold = 0,
-                    map_inference_threshold = -1, maximum_depth = {_MOST_LEVELS},
+                    $file, records = true, sample_size = -1,
+                    map_inference_threshold = {MAX_CLASSES}, maximum_depth = {_MOST_LEVELS},
                     maximum_object_size = {MAX_RECORD_BYTES}, hive_partitioning = false)""",
             {"file": glob.escape(str(path.resolve(strict=True)))},
         )

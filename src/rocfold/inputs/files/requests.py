@@ -1,7 +1,7 @@
 """What a call wants of its files, and the loading of each one with its header found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,7 +67,7 @@ class Request:
         file = load_file(self.database, path, is_header, self.options, finder=header_in)
         if is_alone:
             file = file.with_bare_columns_as(UNNAMED_SYSTEM)
-        return replace(file, fields=[replace(field, stem=stem) for field in file.fields])
+        return file.with_stem(stem)
 
 
 def _distinct_stems(paths: list[PathLike]) -> list[str]:

@@ -64,13 +64,14 @@ def _losses(judged: Outputs, rows: Rows) -> Floats:
         chance = np.take_along_axis(judged.matrix(rows), codes[:, None].astype(int), axis=1)[:, 0]
     else:
         return _none_for(judged, rows)
-    chance = np.where((codes < 0) | np.isinf(chance), np.nan, chance)
+    if ((chance < -_ROUNDING) | (chance > 1 + _ROUNDING)).any():
+        return _none_for(judged, rows)
+    chance = np.where(codes < 0, np.nan, chance)
     shortfall = 1 - chance
     residual = np.where(is_positive, shortfall, -shortfall)
-    with np.errstate(over="ignore"):
-        # Below this, rounding the probability moves its logarithm too far to compare.
-        log_loss = -np.log(np.where(chance >= _SMALLEST_EXACT_CHANCE, chance, np.nan))
-        return np.array([chance, shortfall, shortfall**2, log_loss, residual, -residual])
+    # Below this, rounding the probability moves its logarithm too far to compare.
+    log_loss = -np.log(np.where(chance >= _SMALLEST_EXACT_CHANCE, chance, np.nan))
+    return np.array([chance, shortfall, shortfall**2, log_loss, residual, -residual])
 
 
 def _none_for(judged: Outputs, rows: Rows) -> Floats:
