@@ -26,6 +26,26 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
             assert result.status == 0, result.err
 
 
+def test_the_gallery_shows_real_lines(run, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    steps = []
+    for _, code in BLOCK.findall((ROOT / "docs" / "files.md").read_text()):
+        steps += re.split(r"^\$ ", code.replace("\\\n", " "), flags=re.MULTILINE)[1:]
+    assert len(steps) > 20
+    for step in steps:
+        command, *shown = step.splitlines()
+        program, *arguments = shlex.split(command)
+        if program == "head":
+            count, path = arguments
+            assert shown == (ROOT / path).read_text().splitlines()[: -int(count)]
+        else:
+            result = run(*arguments)
+            printed = [" ".join(line.split()) for line in (result.err + result.out).splitlines()]
+            for line in shown:
+                start = " ".join(line.removesuffix("…").split())
+                assert any(real.startswith(start) for real in printed), (command, line)
+
+
 def test_the_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text()):

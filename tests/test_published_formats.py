@@ -294,8 +294,8 @@ def test_size_limits(run, write, monkeypatch):
     assert "longer than the limit of 2,000,000 bytes" in run("evaluate", too_long).err
     too_wide = write(" ".join(["truth", *["s"] * 50_000]) + "\n" + "1 " * 50_001, "a.txt")
     assert "the limit is 50,000" in run("evaluate", too_wide).err
-    too_wide = write(lines([dict.fromkeys(range(50_001), 1)] * 2), "a.jsonl")
-    assert "the limit is 50,000" in run("evaluate", too_wide).err
+    too_wide = write(lines([dict.fromkeys(range(2001), 1)] * 2), "a.jsonl")
+    assert "at most 2,000 keys" in run("evaluate", too_wide).err
 
 
 def test_a_full_temporary_folder_is_not_blamed_on_the_input(run, monkeypatch):

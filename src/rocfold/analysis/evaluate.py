@@ -37,19 +37,21 @@ def evaluate(
 
     `systems` is a dict of scores or families by name, one system's scores, or a score table: a
     frame, the path of a file, a list of files to join, or a dict of files by class. With a table,
-    `truth` and `weights` may be column names.
+    `truth` and `weights` may be column names. The truth may also be a flag for each class.
     `functional` is what "best" means; by default, Bayes cost with every error costing 1.
 
     Options:
         costs: a cost matrix for Bayes cost, or the path of a cost file.
         priors: "equal", or a share for each class. By default the sample's weighted shares.
         labels: the classes, in the order that bare arrays follow. By default, sorted.
-        positive: the class that high scores point to, where there are two.
+        classes: {name: labels}, to make one class of several labels, or to rename one.
+        positive: the class that high scores point to. Among more than two, it may be a list, and
+            is set against the rest.
         order: the classes from low score to high, for one score and more classes.
         weights: each event's weight, by default a sampling weight.
         repeats: the weights are counts of events, which folds may split.
         group: each event's subject or scene. A group stays together in folds and resamples.
-        system: the systems to use: names, or {name: {class: column}}.
+        system: the systems to use: names, {name: {class: column}}, or "label+confidence".
         system_labels: {name: labels} for systems whose labels are not the classes. For one
             score they name its bands, from low to high.
         lower: the systems whose scores run the other way; True for all.
@@ -69,8 +71,10 @@ def evaluate(
         folds: stratified folds for the held-out figures (default 5); 0 for none.
         test: in place of folds: a table with the same columns, or a pair (truth, systems).
         rng: the seed (default 0), or a NumPy generator.
-        on: the key column, or columns, on which a list of files is joined.
-        sheet: the sheet of a workbook, if several hold a score table.
+        on: the key column, or columns, on which a list of files is joined; "row" for their order.
+        long: the column, or columns, that name each row's system in a long table; or "none".
+        columns: the names of the columns of a file without a header, or {file: names}.
+        sheet: the sheet of a workbook, if several hold a score table; "A,B" for one per class.
         encoding: that of the text files, if it is not UTF-8.
         report: a path for the HTML report.
         summary: a path for the summary as a CSV table.

@@ -53,6 +53,8 @@ def _read(database: "DuckDBPyConnection", path: Path, where: str) -> str:
     except duckdb.Error as error:
         if "maximum_object_size" in str(error):
             cause = f"a record is longer than the limit of {MAX_RECORD_BYTES // 2**20} MiB"
+        elif "non-record" in str(error):
+            cause = f"it does not hold objects of at most {MAX_CLASSES:,} keys"
         else:
             cause = str(error).partition("\n")[0].rstrip(". ")
         raise InputError(
