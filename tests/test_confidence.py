@@ -44,6 +44,11 @@ def test_without_telling_names_it_takes_clear_evidence():
     assert areas(rf.evaluate("truth", pd.concat([table] * 5), folds=0))["b"] == AUC
 
 
+def test_labels_that_are_written_as_floats():
+    table = pd.DataFrame({"truth": TRUTH, "pred": SAID * 1.0, "score": CONFIDENCE})
+    assert areas(rf.evaluate("truth", table, folds=0))["score"] == AUC
+
+
 def test_each_of_two_has_its_own_label():
     table = {"truth": SONAR.truth}
     for name in ("low", "mid"):

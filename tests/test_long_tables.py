@@ -103,6 +103,15 @@ def test_a_missing_row_is_a_missing_score():
     assert [system.events for system in result.systems.values()] == [69, 70, 70]
 
 
+def test_a_misspelt_system_does_not_hide_the_shape():
+    table = LONG.copy()
+    table.loc[5, "model"] = "LOW"
+    assert areas(rf.evaluate("truth", table, folds=0)) == WIDE
+    table.loc[5, "model"] = "lwo"
+    with pytest.raises(rf.InputError, match="an event that has no row for 'low'"):
+        rf.evaluate("truth", table, folds=0)
+
+
 def test_a_bad_cell_is_named_by_its_own_row(run, write):
     table = LONG.astype({"s": object})
     table.loc[100, "s"] = "high"

@@ -45,6 +45,11 @@ NO_CLASSIFIERS = {
     "right": ("zq", (LABEL == TRUTH).astype(int), "says whether expert is right"),
     "wrong": ("zq", LABEL != TRUTH, "says whether expert is right"),
     "right at a half": ("ok", (SCORE >= 0.5) == TRUTH, "says whether net is right"),
+    "right at another cut": (
+        "is_correct",
+        (SCORE >= 0.7) == TRUTH,
+        "says whether a system is right",
+    ),
     "the true class's chance": ("zq", CHANCE, "worked out from the truth and net"),
     "a log loss": ("zq", -np.log(CHANCE).round(3), "worked out from the truth and net"),
     "a residual": ("zq", TRUTH - SCORE, "worked out from the truth and net"),

@@ -104,6 +104,11 @@ def suggests_verdict(name: object) -> bool:
     return _has_word(_VERDICT, name)
 
 
+def says_right_or_wrong(name: object) -> bool:
+    """Return whether the name is that of a flag for right or wrong, and can hardly be another's."""
+    return _has_word(r"(in|is)?correct|wrong|misclassified", name) and not suggests_output(name)
+
+
 def suggests_loss(name: object) -> bool:
     """Return whether the name is like that of how well each event was predicted."""
     return _has_word(_LOSS, name)

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
@@ -77,12 +77,13 @@ def _picked(table: Table, wanted: Sequence[object], search: Search) -> Selection
 def _labels_in(table: Table, search: Search) -> list[Source]:
     """Return the columns that are named like predicted labels, and hold labels."""
     names = [name for name in table.names if suggests_decision(name) and name not in search.taken]
+    as_labels = replace(search.reading, numbers_are_scores=False, wants_labels=True)
     sources = []
     for name in names:
         # A column that the user has not named must not stop the run.
         with contextlib.suppress(InputError):
             column = table[name]
-            if column.why_no_system is None and form_of(column, search.reading) == LABELS:
+            if column.why_no_system is None and form_of(column, as_labels) == LABELS:
                 search.events.require_length(len(column.coded.codes), column.where)
                 sources.append(column_source(name, LABELS, column, [name], search.reading))
     return sources

@@ -39,6 +39,8 @@ def _read(database: "DuckDBPyConnection", path: Path, where: str) -> str:
     """Load the file as DuckDB reads it, and return the name of its table."""
     import duckdb
 
+    if not path.stat().st_size:
+        raise InputError(f"{where} is empty.")
     table = new_sql_name()
     try:
         # The types come from every record, so that a late decimal is not rounded to fit. An

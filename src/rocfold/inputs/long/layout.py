@@ -7,7 +7,8 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import is_number
+from rocfold.core.labels import is_number, match_key
+from rocfold.inputs.coding import Coded
 from rocfold.inputs.columns import Column
 from rocfold.inputs.score_tables import refuse_too_many
 from rocfold.inputs.tables import Table
@@ -32,9 +33,9 @@ class Layout:
         """Return the layout that these columns give. An empty cell in one of them is an error."""
         for name in (*system_columns, *key_columns):
             table[name].refuse_missing(table[name].coded.codes < 0, "A long table needs it.")
-        systems = _combinations([table[name] for name in system_columns])
+        systems = _combinations([_by_meaning(table[name].coded) for name in system_columns])
         if key_columns:
-            events = _combinations([table[name] for name in key_columns])
+            events = _combinations([table[name].coded for name in key_columns])
         else:
             events = _places_within(systems)
         return Layout(tuple(system_columns), tuple(key_columns), systems, events)
@@ -108,11 +109,20 @@ def comparable_cells(column: Column) -> Ints:
     return values.view(np.int64)
 
 
-def _combinations(columns: Sequence[Column]) -> Ints:
+def _by_meaning(coded: Coded) -> Coded:
+    """Return a column of systems' names, in which those that differ only in case are one."""
+    first_code: dict[str, int] = {}
+    codes = [
+        first_code.setdefault(match_key(label), code) for code, label in enumerate(coded.labels)
+    ]
+    return Coded(coded.labels, coded.recode(codes))
+
+
+def _combinations(columns: Sequence[Coded]) -> Ints:
     """Return a number for each row's combination of labels, in the order of first appearance."""
-    numbers = np.zeros(len(columns[0].coded.codes), np.int64)
+    numbers = np.zeros(len(columns[0].codes), np.int64)
     for column in columns:
-        combined = numbers * len(column.coded.labels) + column.coded.codes
+        combined = numbers * len(column.labels) + column.codes
         _, first_rows, inverse = np.unique(combined, return_index=True, return_inverse=True)
         numbers = np.argsort(np.argsort(first_rows))[inverse]
     return numbers

@@ -28,6 +28,8 @@ NOT_LONG = "none"
 
 # Most of the systems have most of the events, or the table is not plainly long.
 _LEAST_FILLED_SHARE = 0.75
+# A system with no more than this share of another's rows does not count towards that.
+_STRAY_SHARE = 0.1
 # Fewer events than this could have their truths in one order by chance.
 _FEWEST_EVENTS_WITHOUT_KEY = 6
 # A long table is narrow. In a wider one, only a column's name can show that it names the systems.
@@ -202,7 +204,12 @@ def _pairs_rows(layout: Layout, roles: Roles) -> bool:
         has_evidence = roles.truth is not None and layout.event_count >= _FEWEST_EVENTS_WITHOUT_KEY
         if layout.filled_share < 1 or not (has_evidence or layout.system_count == 1):
             return False
-    if layout.filled_share < _LEAST_FILLED_SHARE or layout.repeated_row() is not None:
+    sizes = np.bincount(layout.system_of_row)
+    # A misspelt name must not hide the shape. It is reported as a system that lacks its rows.
+    usual_sizes = sizes[sizes > _STRAY_SHARE * sizes.max()]
+    is_filled = usual_sizes.mean() >= _LEAST_FILLED_SHARE * layout.event_count
+    is_several = len(usual_sizes) > 1 or roles.is_for_policy or bool(roles.long)
+    if not (is_filled and is_several) or layout.repeated_row() is not None:
         return False
     return roles.truth is None or layout.differing_row(roles.truth) is None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
-from rocfold.core.systems import LABELS, SCORE
+from rocfold.core.systems import SCORE
 from rocfold.inputs.name_hints import (
     suggests_confidence,
     suggests_decision,
@@ -49,8 +49,10 @@ class Pairing:
 
 def pairing_of(score: Outputs, systems: Sequence[Outputs]) -> Pairing | None:
     """Return the labels that a score seems to be the confidence in, or None if it is not one."""
-    labels = [system for system in systems if system.source.form == LABELS]
-    if score.source.form != SCORE or not labels or not _is_top_probability(score):
+    if score.source.form != SCORE or not _is_top_probability(score):
+        return None
+    labels = [system for system in systems if system is not score and system.holds_labels]
+    if not labels:
         return None
     names = score.table.names
     place = names.index(score.source.columns[0])

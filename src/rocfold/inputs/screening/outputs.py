@@ -69,10 +69,20 @@ class Outputs:
         places = [known.find(label) for label in coded.labels]
         return coded.recode([-1 if place is None else codes[place] for place in places])
 
+    @cached_property
+    def holds_labels(self) -> bool:
+        """Whether it is labels, even if those are written as 0.0 and 1.0 and so read as a score."""
+        if self.source.form != SCORE:
+            return self.source.form == LABELS
+        sample = self.numbers(sampled_rows(self.events))
+        if len(np.unique(sample[~np.isnan(sample)])) > len(self.events.axes.labels):
+            return False
+        return bool(((self.label_codes >= 0) | np.isnan(self.numbers())).all())
+
     def decided(self, rows: Rows) -> Ints:
         """Return the class that it would decide without tuning, or −1 for none."""
         axes = self.events.axes
-        if self.source.form == LABELS:
+        if self.holds_labels:
             return self.label_codes[rows]
         if self.source.form == SCORE:
             return np.where(self.numbers(rows) >= 0.5, self.positive, 1 - self.positive)

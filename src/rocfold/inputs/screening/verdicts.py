@@ -10,7 +10,12 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE
-from rocfold.inputs.name_hints import suggests_loss, suggests_output, suggests_verdict
+from rocfold.inputs.name_hints import (
+    says_right_or_wrong,
+    suggests_loss,
+    suggests_output,
+    suggests_verdict,
+)
 from rocfold.inputs.screening.outputs import Outputs, Rows, sampled_rows, varies
 
 # With fewer events than this, a column that is not named like one may match by chance.
@@ -41,6 +46,10 @@ def verdict_reasons(systems: Sequence[Outputs]) -> dict[str, str]:
                     continue
                 if _judges(suspect, judged, judgements):
                     reasons[name] = wording.format(judged.source.name)
+    for column in columns:
+        # Its system may be cut elsewhere than at a half, or not be in the table at all.
+        if says_right_or_wrong(column.name) and np.isin(column.numbers(sample), (0, 1)).all():
+            reasons.setdefault(column.source.name, "says whether a system is right")
     return reasons
 
 
