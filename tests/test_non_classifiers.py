@@ -143,7 +143,7 @@ def test_a_flag_for_right_is_not_fused(run):
 
 def test_with_more_classes():
     truth = ROWS % 3
-    scores = pd.DataFrame(noisy_probabilities(RNG, truth, 3)).add_prefix("p")
+    scores = pd.DataFrame(noisy_probabilities(np.random.default_rng(1), truth, 3)).add_prefix("p")
     table = pd.concat([scores, pd.get_dummies(truth, prefix="kind", dtype=int)], axis=1).assign(
         truth=truth,
         zq=(scores.to_numpy().argmax(axis=1) == truth).astype(int),
@@ -162,7 +162,7 @@ def test_the_last_column_stays_with_a_warning():
 
 
 def test_a_column_that_only_rises_is_named():
-    table = TABLE.sample(frac=1, random_state=0).assign(zq=np.cumsum(RNG.random(SIZE)))
+    table = TABLE.sample(frac=1, random_state=0).assign(zq=np.sqrt(ROWS))
     with pytest.warns(rf.RocfoldWarning) as caught:
         rf.evaluate("truth", table, folds=0)
     assert "zq only rises or only falls" in str(caught[0].message)
@@ -201,12 +201,13 @@ def test_too_good_a_system_draws_a_warning(analysis, values, finding):
 @pytest.mark.parametrize("analysis", [rf.evaluate, rf.recommend])
 def test_perfect_labels_and_scores_of_several_classes(analysis):
     truth = ROWS % 3
-    scores = pd.DataFrame(noisy_probabilities(RNG, truth, 3, signal=20)).add_prefix("p")
+    scores = pd.DataFrame(noisy_probabilities(np.random.default_rng(1), truth, 3, signal=20)).add_prefix("p")
     (warning,) = leakage_warnings(analysis, scores.assign(truth=truth, svm=truth))
     assert warning.startswith("p, svm: ")
 
 
 def test_systems_that_are_all_good_draw_none():
-    good = {name: TRUTH + RNG.random(SIZE) * 1.08 for name in "abc"}
+    rng = np.random.default_rng(2)
+    good = {name: TRUTH + rng.random(SIZE) * 1.1 for name in "abc"}
     result = rf.evaluate(TRUTH, good, folds=0)
     assert result.warnings == () and min(system.auc for system in result.systems.values()) > 0.99
