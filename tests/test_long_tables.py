@@ -30,7 +30,10 @@ VARIANTS = {
         LONG.assign(id="e" + LONG.id.astype(str)).rename(columns={"id": "zq"}),
         {},
     ),
-    "without ids": (LONG.drop(columns="id"), {}),
+    "without ids": (
+        LONG.sort_values("id", key=lambda ids: ids * 37 % 499, kind="stable").drop(columns="id"),
+        {},
+    ),
     "with row numbers": (LONG.reset_index(), {}),
     "with a key in two columns": (LONG.assign(fold=LONG.id % 2, id=LONG.id // 14), {}),
     "with more about each model": (LONG.assign(size=LONG.model.str.len(), time=LONG.s / 9), {}),
@@ -146,6 +149,58 @@ def test_rows_that_may_be_events_stay_events():
     assert rf.evaluate("truth", LONG, long="none", folds=0).events == len(LONG)
     with pytest.warns(rf.RocfoldWarning, match="so they were pooled"):
         assert rf.evaluate("truth", LONG.assign(id=LONG.index)[5:], folds=0).events == len(LONG) - 5
+
+
+def test_rows_are_not_paired_against_their_ids_or_by_sorted_truths():
+    mixed = LONG.sort_values("id", key=lambda ids: ids * 37 % 499, kind="stable")
+    for table in (mixed.assign(id=np.arange(len(LONG)) * 3), LONG.drop(columns="id")):
+        with pytest.warns(rf.RocfoldWarning, match="so they were pooled"):
+            assert rf.evaluate("truth", table, folds=0).events == len(LONG)
+
+
+def test_two_eyes_are_not_two_classes():
+    eyes = LONG[LONG.model != "high"].rename(columns={"id": "patient"})
+    eyes["eye"] = (eyes.pop("model") == "low").astype(int)
+    assert rf.evaluate("truth", eyes, group="patient", system="s", folds=0).events == len(eyes)
+    with pytest.warns(rf.RocfoldWarning, match="with a row for each 'eye'"):
+        assert rf.evaluate("truth", eyes, system="s", folds=0).events == len(eyes)
+
+
+def test_readers_are_crossed_with_a_column_of_any_name():
+    table = pd.concat([LONG.assign(treatment=1), LONG.assign(treatment=2, s=LONG.s**2)])
+    found = areas(rf.evaluate("truth", table, folds=0))
+    assert found == {f"{name} treatment {n}": WIDE[name] for n in (1, 2) for name in WIDE}
+
+
+def test_a_class_that_is_named_like_row_numbers():
+    table = LONG.assign(truth=np.where(LONG.truth, "Yes", "No"), No=1 - LONG.s)
+    assert areas(rf.evaluate("truth", table.rename(columns={"s": "Yes"}), folds=0)) == WIDE
+    with_labels = table.rename(columns={"s": "Yes"}).assign(
+        pred=np.where(LONG.s > 0.5, "Yes", "No")
+    )
+    assert list(rf.evaluate("truth", with_labels, folds=0).systems)[:2] == ["low", "low.pred"]
+
+
+def test_a_column_of_the_event_and_a_confidence_are_read_again():
+    table = LONG.assign(
+        age=np.tile(SONAR.low**2, 3), label=(LONG.s > 0.5) * 1, conf=np.maximum(LONG.s, 1 - LONG.s)
+    ).drop(columns="s")
+    for options in ({}, {"system": "label+conf"}):
+        result = rf.evaluate("truth", table, test=table, **options)
+        assert WIDE["mid"] in areas(result).values()
+        assert all(system.held_out.value == system.value for system in result.systems.values())
+
+
+def test_weights_for_each_row_are_refused():
+    with pytest.raises(rf.InputError, match="must be names of its columns"):
+        rf.evaluate("truth", LONG, weights=np.ones(len(LONG)))
+
+
+def test_new_rows_without_a_key_say_how_to_pair_them(run, write, tmp_path):
+    rf.evaluate("truth", LONG, folds=0, save=tmp_path / "p.json")
+    arguments = ["apply", tmp_path / "p.json", write(LONG[["model", "s"]].to_csv(index=False))]
+    assert run(*arguments).err.endswith("give --on row\n")
+    assert len(run(*arguments, "--long", "model", "--on", "row").out.split()) == len(LONG) + 1
 
 
 def test_a_system_that_is_named_model_is_not_a_list_of_them():

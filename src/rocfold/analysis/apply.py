@@ -41,7 +41,7 @@ def write_decisions(
     clash = table.find("decision")
     if clash is not None:
         raise InputError(f"{table.where} already has a column {clash!r}. Rename or remove it.")
-    events, _ = by_event(table, None, settings, columns_read(bare))
+    events, _ = by_event(table, "truth", settings, columns_read(bare))
     codes = bare.predict_codes(events, settings.events.drop_missing).codes
     if isinstance(events, WideTable):
         # Each of an event's rows gets its decision.

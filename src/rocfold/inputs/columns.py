@@ -20,6 +20,9 @@ from rocfold.runtime.caching import cached_property
 # Of the `MISSING_SPELLINGS`, the ones that are unlikely names for a class.
 UNLIKELY_CLASSES = ("na", "n/a", "#n/a", "nan", "null")
 
+# Among the classes 0 and 1, a Boolean is one of those.
+_NUMBER_OF_BOOLEAN = {"false": 0, "true": 1}
+
 # Given an event's index, returns its row as a message names it.
 RowNamer = Callable[[int], str]
 
@@ -39,6 +42,7 @@ class Column(ABC):
     def __init__(self, where: str, row_name: RowNamer | None = None) -> None:
         self.where = where
         self._row_name = row_from_zero if row_name is None else row_name
+        self._distinct_numbers: int | None = None
 
     @abstractmethod
     def parse(self, missing_value: Label | None = None) -> Numbers:
@@ -61,6 +65,19 @@ class Column(ABC):
     def _rating_advice(self) -> str | None:
         """How to make scores of it, if its type says that it holds ordered categories."""
         return None
+
+    def distinct_count(self) -> int:
+        """Return about how many labels it has. For ids, that is far quicker than coding them."""
+        parsed = self.parse()
+        if parsed.text_count or parsed.first_inexact is not None:
+            return len(self.coded.labels)
+        if self._distinct_numbers is None:
+            self._distinct_numbers = len(np.unique(parsed.values[~np.isnan(parsed.values)]))
+        return self._distinct_numbers
+
+    def has_repeats(self) -> bool:
+        """Return whether it has fewer labels than rows."""
+        return self.distinct_count() < len(self.parse().values)
 
     def at(self, row: int) -> str:
         """Return the cell in this row as a message names it."""
@@ -106,6 +123,8 @@ class Column(ABC):
         new_codes = []
         for label in self.coded.labels:
             code = index.find(label)
+            if code is None and match_key(label) in _NUMBER_OF_BOOLEAN:
+                code = index.find(_NUMBER_OF_BOOLEAN[match_key(label)])
             if marks_missing(label, missing_value) or (code is None and looks_missing(label)):
                 code = -1
             if code is None:

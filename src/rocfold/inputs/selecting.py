@@ -37,7 +37,9 @@ def select_systems(table: Table, wanted: Sequence[object], search: Search) -> Se
         selection = _picked(table, specs, search)
     else:
         selection = _found(table, search, taken)
-    selection.sources = table.with_short_names(selection.sources)
+    selection.sources = table.with_short_names(
+        selection.sources, list(search.reading.system_labels)
+    )
     selection.left = table.left | {
         name: reason for name, reason in selection.left.items() if name not in table.left
     }

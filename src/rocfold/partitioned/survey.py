@@ -10,7 +10,8 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES
 from rocfold.functionals.public import FunctionalLike
 from rocfold.inputs.columns import ArrayColumn, Column
-from rocfold.inputs.long.recognising import NOT_LONG, pooling_doubts
+from rocfold.inputs.long.pairing import NOT_LONG
+from rocfold.inputs.long.recognising import pooling_doubts
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import classes_in, read_events
 from rocfold.partitioned.cluster import later, summed

@@ -8,8 +8,8 @@ from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import UNNAMED_SYSTEM
 from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.files.score_files import Files, named_files, read_table
-from rocfold.inputs.long.recognising import Roles
-from rocfold.inputs.long.wide_table import widened
+from rocfold.inputs.long.pairing import NOT_LONG, Roles
+from rocfold.inputs.long.widening import widened, widened_for_policy
 from rocfold.inputs.tables import Table, as_table, is_frame
 from rocfold.inputs.truth_columns import find_truth, require_truth
 from rocfold.study.settings import Settings
@@ -96,12 +96,14 @@ def read_data(
 
 
 def _is_ragged(systems: object, paths: Files) -> bool:
-    """Return whether a dict's columns differ in length, which is reported as each is read."""
+    """Return whether a dict's entries are not columns of one length, which is reported later."""
     if paths or not isinstance(systems, Mapping):
         return False
-    return (
-        len({len(column) if isinstance(column, Sized) else -1 for column in systems.values()}) > 1
-    )
+    if any(
+        not isinstance(item, Sized) or getattr(item, "ndim", 1) != 1 for item in systems.values()
+    ):
+        return True
+    return len(set(map(len, systems.values()))) > 1
 
 
 def by_event(
@@ -109,25 +111,39 @@ def by_event(
 ) -> tuple[Table, list[str]]:
     """Return the table with a row for each event, and any warning that it may not have one.
 
-    New events that have the `needed` columns are read as the tuning events were: as they stand.
+    For new events, `needed` are the columns that the policies read, and the truth may be absent.
     """
-    files = settings.files
-    if needed is not None and not files.long and all(map(table.find, needed)):
-        return table, []
     found = None if truth is None else find_truth(table, truth)
-    if found is None and truth is not None and needed is None:
+    if found is None and needed is None:
         return table, []
-    of_events = [*(found.names if found else ()), *_found(table, settings.events.column_names)]
-    group = settings.events.group
+    options = settings.events
     roles = Roles(
         truth=None if found is None else found.column,
-        taken=[*of_events, *_found(table, settings.systems.system)],
-        group=table.find(group) if isinstance(group, str) else None,
-        long=files.long,
-        on=files.on,
-        is_for_policy=needed is not None,
+        of_events=[*(found.names if found else ()), *_found(table, options.column_names)],
+        outputs=_found(table, settings.systems.system) if needed is None else (),
+        group=_group_name(table, options.group),
+        long=settings.files.long,
+        on=settings.files.on,
     )
-    return widened(table, roles, of_events)
+    if needed is not None:
+        return widened_for_policy(table, roles, needed), []
+    wide, doubts = widened(table, roles)
+    by_value = [
+        role for role in (options.weights, options.group) if not isinstance(role, str | None)
+    ]
+    if by_value and wide is not table:
+        raise InputError(
+            f"{table.where} has a row for each event and system, so `weights=` and `group=` must "
+            f"be names of its columns. To read every row as an event, give `long=` {NOT_LONG}"
+        )
+    return wide, doubts
+
+
+def _group_name(table: Table, group: object) -> str | None:
+    """Return the groups' column, or the empty name for groups that are not one of the table's."""
+    if group is None:
+        return None
+    return table.find(group if isinstance(group, str) else getattr(group, "name", "")) or ""
 
 
 def _found(table: Table, names: Sequence[object]) -> list[str]:

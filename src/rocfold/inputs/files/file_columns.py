@@ -159,6 +159,13 @@ class _TextColumn(_StoredColumn):
             self._parsed[missing_value] = self._parse(missing_value)
         return self._parsed[missing_value]
 
+    def distinct_count(self) -> int:
+        return self._distinct_count
+
+    @cached_property
+    def _distinct_count(self) -> int:
+        return int(self._fetch_array(f"count(DISTINCT {self._sql_name})", self._relation)[0])
+
     def _parse(self, missing_value: Label | None) -> Numbers:
         if self.why_no_system == TIMES:
             return no_numbers(len(self._fetch_array("true", self._relation)))

@@ -86,13 +86,23 @@ class Layout:
 
     def system_names(self, table: Table) -> list[str]:
         """Return each system's name: its labels, with the column's name before any number."""
-        first_rows = np.unique(self.system_of_row, return_index=True)[1]
-        parts = []
-        for name in self.system_columns:
-            coded = table[name].coded
-            labels = [str(coded.labels[code]) for code in coded.codes[first_rows]]
-            parts.append([f"{name} {label}" if is_number(label) else label for label in labels])
+        parts = [
+            [
+                f"{name} {label}" if is_number(label) else label
+                for label in self._labels(table, name)
+            ]
+            for name in self.system_columns
+        ]
         return [" ".join(words) for words in zip(*parts)]
+
+    def system_labels(self, table: Table) -> list[str]:
+        """Return each system's label in the first column that names them."""
+        return self._labels(table, self.system_columns[0])
+
+    def _labels(self, table: Table, name: str) -> list[str]:
+        first_rows = np.unique(self.system_of_row, return_index=True)[1]
+        coded = table[name].coded
+        return [str(coded.labels[code]) for code in coded.codes[first_rows]]
 
 
 def comparable_cells(column: Column) -> Ints:
