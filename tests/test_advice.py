@@ -43,6 +43,18 @@ CASES = {
         "--columns",
         {"p": 0.9375},
     ),
+    "no header, whole scores": (
+        TWO.assign(score=(100 * TWO.score).round().astype(int)).to_csv(index=False, header=False),
+        [],
+        "--columns",
+        {"score": 0.86},
+    ),
+    "two subjects": (
+        "ref_subject_id probe_subject_id key score\n" + shape("four_columns.txt").read_text(),
+        [],
+        "--truth",
+        {"score": 0.86},
+    ),
     "a numbered truth": (
         shape("coded_truth.csv"),
         ["--truth", "target"],
@@ -109,7 +121,7 @@ def test_files_without_a_key(run):
 
 
 def test_joined_files_without_headers(run):
-    arguments = [shape("trials.txt"), shape("trial_scores.txt"), "--on", "id_1", "--on", "id_2"]
+    arguments = [shape("trials.txt"), shape("trial_scores.txt"), "--on", "id"]
     for _ in range(2):
         arguments += advised(run("evaluate", *arguments).err, "--columns")
     assert areas(run("evaluate", *arguments, "--positive", "target", "--json").json) == {
@@ -127,6 +139,43 @@ def test_class_files_without_headers(run, write):
     assert (result["events"], areas(result)) == (20, {"score": 0.86})
 
 
+def all_advised(message, flag):
+    return [word for part in message.split(flag)[1:] for word in advised(flag + part, flag)]
+
+
+def test_two_identities_without_a_header(run):
+    message = run("evaluate", shape("four_columns.txt")).err
+    advice = [*advised(message, "--columns"), *advised(message, "--truth")]
+    assert areas(run("evaluate", shape("four_columns.txt"), *advice, "--json").json) == {
+        "score": 0.86
+    }
+
+
+def test_labels_that_are_spelt_unlike_the_truth(run, write):
+    table = pd.read_csv(shape("confidence.csv"))
+    path = write(csv(table.assign(prediction_label="LABEL_" + table.prediction_label.astype(str))))
+    advice = all_advised(run("evaluate", path).err, "--class")
+    assert areas(run("evaluate", path, *advice, "--json").json)["prediction_score"] == 0.89
+
+
+def test_features_beside_the_predictions(run, write):
+    table = pd.read_csv(shape("confidence.csv"))
+    path = write(csv(table.assign(age=20 + 60 * TWO.score, fare=3.5 + TWO.score)))
+    result = run("evaluate", path, *all_advised(run("evaluate", path).err, "--system"), "--json")
+    assert (areas(result.json), result.err) == (
+        {"prediction_label": 0.8, "prediction_score": 0.89},
+        "",
+    )
+
+
+def test_predictions_under_the_truths_name(run, write):
+    truth = write(csv(TWO[["id", "truth"]]), "answers.csv")
+    files = [truth, write(csv(TWO[["id"]].assign(truth=TWO.score)), "net.csv"), "--on", "id"]
+    assert "name the other as FILE.COLUMN" in run("evaluate", *files).err
+    result = run("evaluate", *files, "--truth", "answers.truth", "--json")
+    assert list(areas(result.json).values()) == [0.86]
+
+
 def test_sheets(run, tmp_path):
     sheets = {f"run {n}": rows_of(TWO[TWO.truth == n].drop(columns="truth")) for n in (0, 1)}
     path = workbook(tmp_path / "a.xlsx", **sheets)
@@ -138,6 +187,8 @@ def test_sheets(run, tmp_path):
 
 def test_repeated_ids(run, write):
     path = write(csv(LONG.rename(columns={"model": "visit"})))
+    assert run("evaluate", path, *advised(run("evaluate", path).err, "--group")).err == ""
+    path = write(csv(LONG.drop(columns="model")))
     assert run("evaluate", path, *advised(run("evaluate", path).err, "--group")).err == ""
     path = write(csv(LONG.drop(columns="id")[1:]))
     assert run("evaluate", path, *advised(run("evaluate", path).err, "--long")).err == ""

@@ -1,6 +1,7 @@
 """A label with its confidence."""
 
 import runpy
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,39 @@ def test_a_plain_score_above_a_half_stays_one(label):
     table = pd.DataFrame({"truth": TRUTH, "pred": label, "score": 0.5 + SONAR.low / 2})
     system = rf.evaluate("truth", table, folds=0).systems["score"]
     assert (system.columns, round(system.auc, 4)) == (("score",), AUC)
+
+
+def test_a_similarity_is_no_confidence_in_a_good_expert():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        truth = np.arange(80) % 2
+        similarity = 0.5 + 0.5 / (1 + np.exp(0.5 - truth - rng.normal(size=80)))
+        table = {
+            "truth": truth,
+            "expert_decision": truth ^ (np.arange(80) < 3),
+            "similarity": similarity,
+        }
+        with warnings.catch_warnings(action="ignore", category=rf.RocfoldWarning):
+            system = rf.evaluate("truth", table, folds=0).systems["similarity"]
+        assert system.auc == rf.auc(truth, similarity)
+
+
+def test_labels_that_reject_have_no_confidence():
+    said = np.where(CONFIDENCE < 0.55, "reject", np.where(SAID, "mine", "rock"))
+    table = {"truth": SONAR.truth, "pred": said, "conf": CONFIDENCE}
+    with warnings.catch_warnings(action="ignore", category=rf.RocfoldWarning):
+        result = rf.evaluate("truth", table, reject=True, positive="mine", folds=0)
+    assert result.systems["conf"].columns == ("conf",)
+
+
+def test_a_policy_for_percentages_refuses_fractions(tmp_path):
+    table = pd.DataFrame({"truth": TRUTH, "pred": SAID, "conf": 100 * CONFIDENCE})
+    policy = rf.evaluate("truth", table, system="pred+conf", folds=0).best.policy
+    policy.export(tmp_path / "p.py")
+    for predict in (policy.predict, runpy.run_path(str(tmp_path / "p.py"))["predict"]):
+        assert predict({"pred": True, "conf": 89}) == 1
+        with pytest.raises(ValueError, match="from 0 to 100"):
+            predict({"pred": 1, "conf": 0.89})
 
 
 def test_named_alone_it_is_a_plain_score_with_a_warning():

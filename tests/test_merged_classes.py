@@ -66,6 +66,16 @@ def test_a_numbered_truth_takes_the_columns_names(run):
     assert (result["labels"], areas(result)) == (["ash", "elm", "oak"], {"prediction": 0.9375})
 
 
+def test_swapped_names_and_a_detector_of_one_class():
+    truth = np.arange(30) % 2
+    said = truth ^ (np.arange(30) < 6)
+    swapped = rf.evaluate(truth, {"said": said}, classes={1: 0, 0: 1}, folds=0)
+    assert swapped.best.value == pytest.approx(0.2)
+    truth = np.arange(30) % 3
+    said = ((truth == 2) ^ (np.arange(30) < 6)).astype(int)
+    assert rf.evaluate(truth, {"said": said}, positive=2, folds=0).best.value == pytest.approx(0.2)
+
+
 def test_labels_that_are_already_the_new_classes_are_not_merged_again():
     truth = np.arange(30) % 3
     said = ((truth == 2) ^ (np.arange(30) < 6)).astype(int)

@@ -37,6 +37,7 @@ NO_CLASSIFIERS = {
     "a running time": ("inference_time_ms", RNG.random(SIZE) + TRUTH, "dates or times"),
     "dates": ("zq", pd.date_range("2024", periods=SIZE), "dates or times"),
     "a fold": ("cv_fold", ROWS % 2, "a grouping"),
+    "a setting": ("mtry", np.full(SIZE, 12), "never varies"),
     "an epoch": ("epoch", ROWS // 40 + 3, "a grouping"),
     "a named copy": ("y_true", TRUTH, "a copy of the truth"),
     "the opposite": ("zq", 1 - TRUTH, "the truth in another coding"),
@@ -86,6 +87,8 @@ REAL_SYSTEMS = {
     "an anomaly score": ("reconstruction_error", SCORE**2 + RNG.random(SIZE)),
     "a model of images": ("image", np.sqrt(SCORE)),
     "the labels of a score": ("zq", (SCORE >= 0.5).astype(int)),
+    "a matcher of dates": ("date_match", np.sqrt(SCORE)),
+    "labels named like a counter": ("step", (SCORE > 0.4).astype(int)),
     "a twin": ("zq", SCORE),
     "a constant": ("zq", np.full(SIZE, 0.3)),
 }
@@ -154,11 +157,31 @@ def test_with_more_classes():
     assert result.left["zq"] == "says whether p is right"
 
 
+def test_ranks_under_any_name_stay_with_a_warning():
+    with pytest.warns(rf.RocfoldWarning, match="svm holds consecutive whole numbers"):
+        result = rf.evaluate("truth", TABLE.assign(svm=SCORE.argsort().argsort()), folds=0)
+    assert "svm" in result.systems
+    shuffled = TABLE.assign(zq=ROWS).sample(frac=1, random_state=0)
+    assert rf.evaluate("truth", shuffled, folds=0).left == {"zq": "an id"}
+
+
+@allows(LEAKAGE)
+def test_a_faultless_test_is_no_flag_for_a_rating():
+    table = pd.DataFrame({"truth": TRUTH, "rating": np.ceil(5 * SCORE), "pcr": TRUTH})
+    assert list(rf.evaluate("truth", table, folds=0).systems) == ["rating", "pcr"]
+
+
 def test_the_last_column_stays_with_a_warning():
     with pytest.warns(rf.RocfoldWarning) as caught:
         result = rf.evaluate("truth", pd.DataFrame({"truth": TRUTH, "zq": ROWS}), folds=0)
     assert "zq seems to be no classifier (a counter)" in str(caught[0].message)
     assert [str(warning.message) for warning in caught] == list(result.warnings)
+
+
+def test_a_table_of_nothing_else_is_refused():
+    table = pd.DataFrame({"truth": TRUTH, "zq": ROWS, "label": TRUTH, "acc": LABEL == TRUTH})
+    with pytest.raises(rf.InputError, match="'acc': says whether a system is right"):
+        rf.evaluate("truth", table)
 
 
 def test_a_column_that_only_rises_is_named():
@@ -201,13 +224,15 @@ def test_too_good_a_system_draws_a_warning(analysis, values, finding):
 @pytest.mark.parametrize("analysis", [rf.evaluate, rf.recommend])
 def test_perfect_labels_and_scores_of_several_classes(analysis):
     truth = ROWS % 3
-    scores = pd.DataFrame(noisy_probabilities(np.random.default_rng(1), truth, 3, signal=20)).add_prefix("p")
+    scores = pd.DataFrame(
+        noisy_probabilities(np.random.default_rng(1), truth, 3, signal=20)
+    ).add_prefix("p")
     (warning,) = leakage_warnings(analysis, scores.assign(truth=truth, svm=truth))
     assert warning.startswith("p, svm: ")
 
 
 def test_systems_that_are_all_good_draw_none():
-    rng = np.random.default_rng(2)
-    good = {name: TRUTH + rng.random(SIZE) * 1.1 for name in "abc"}
+    # In each, one negative event lies among the lowest positive ones.
+    good = {name: np.where(row == ROWS, 1.15, TRUTH + SCORE / 3) for row, name in enumerate("abc")}
     result = rf.evaluate(TRUTH, good, folds=0)
     assert result.warnings == () and min(system.auc for system in result.systems.values()) > 0.99

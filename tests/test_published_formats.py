@@ -108,6 +108,35 @@ def test_scores_nested_in_json(record, run, write):
     assert areas(run("evaluate", write(text, "a.jsonl"), "--json").json) == {"probs": 0.9375}
 
 
+def test_json_in_order_of_preference(run, write):
+    ranked = [
+        sorted(
+            ({"label": code, "score": score} for code, score in enumerate(row)),
+            key=lambda pair: -pair["score"],
+        )
+        for row in MATRIX.tolist()
+    ]
+    pairs = lines(
+        {"truth": truth, "preds": row} for truth, row in zip(TREES.truth.tolist(), ranked)
+    )
+    assert areas(run("evaluate", write(pairs, "a.jsonl"), "--json").json) == {"preds": 0.9375}
+    apart = lines(
+        {
+            "truth": truth,
+            "labels": [str(pair["label"]) for pair in row],
+            "scores": [pair["score"] for pair in row],
+        }
+        for truth, row in zip(TREES.truth.tolist(), ranked)
+    )
+    result = run("evaluate", write(apart, "a.jsonl"), "--json").json
+    assert (result["systems"]["labels"]["value"], result["left"]) == (0.25, {"scores": "lists"})
+
+
+def test_booleans_are_the_classes_0_and_1(run, write):
+    text = lines({"truth": row["truth"], "pred": row["score"] > 0.5} for row in RECORDS)
+    assert areas(run("evaluate", write(text, "a.jsonl"), "--json").json) == {"pred": 0.75}
+
+
 def test_a_late_decimal_in_json_is_not_rounded(write):
     rows = [{"truth": n % 2, "s": n % 3 + n % 2} for n in range(30_000)] + [{"truth": 1, "s": 0.25}]
     path = write(lines(rows), "a.jsonl")
@@ -176,6 +205,30 @@ def test_bare_lists_of_truth_and_scores(run, write):
         assert (result["events"], areas(result)) == (20, {"scores": 0.86})
 
 
+@pytest.mark.parametrize("names", [("impostors", "targets"), ("group_x", "group_y")])
+def test_equally_long_files_of_ratings_are_classes(names, run, write):
+    ratings = np.ceil(TWO.score * 5).astype(int)
+    files = [
+        write("\n".join(map(str, ratings[TWO.truth == n])), f"{name}.txt")
+        for n, name in enumerate(names)
+    ]
+    assert run("evaluate", *files, "--positive", names[1], "--json").json["events"] == 20
+
+
+def test_a_label_that_is_spelt_as_the_truths_name_makes_no_header(run, write):
+    text = (
+        spaced("utt{n} {truth} {score}", "")
+        .replace(" 0 ", " nontarget ")
+        .replace(" 1 ", " target ")
+    )
+    assert "has no header" in run("evaluate", write(text), "--truth", "target").err
+    named = write("id target s" + text)
+    assert (
+        run("evaluate", named, "--truth", "target", "--positive", "target", "--json").json["events"]
+        == 20
+    )
+
+
 def test_rows_that_do_not_line_up(run, write):
     first = shape("rowwise_a.csv")
     options = ["--truth", "target", "--on", "row"]
@@ -209,6 +262,8 @@ def test_a_first_event_is_never_taken_for_the_header(run, write):
 def test_sheets_that_are_not_classes(run, tmp_path):
     rows = rows_of(TWO.rename(columns={"truth": "state"}))
     path = workbook(tmp_path / "a.xlsx", train=rows, test=rows)
+    assert "could be on any of the sheets" in run("evaluate", path).err
+    path = workbook(tmp_path / "c.xlsx", Boston=rows, Denver=rows)
     assert "could be on any of the sheets" in run("evaluate", path).err
     by_class = {
         name: [[score] for score in TWO.score[TWO.truth == n]] for n, name in enumerate("ab")

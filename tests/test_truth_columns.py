@@ -80,6 +80,25 @@ def test_flags_that_name_no_one_class():
     assert one_label.labels == (0, 1)
 
 
+@pytest.mark.parametrize(
+    ("truth", "scores"),
+    [("truth", {"truth": np.array(1), "s": np.array(2)}), ([[[1], [0, 1]], [0, 1]], [0.1, 0.2])],
+)
+def test_a_truth_of_no_shape(truth, scores):
+    with pytest.raises(rf.InputError):
+        rf.evaluate(truth, scores)
+
+
+@pytest.mark.parametrize("form", ["P (class={})", "{} probability"])
+def test_other_names_for_a_score_per_class(form):
+    assert list(areas(rf.evaluate("truth", renamed("true_{}", form), folds=0)).values()) == [0.9375]
+
+
+def test_a_label_and_its_scores_under_one_name():
+    table = renamed("true_{}", "Tree ({})").assign(Tree=np.roll(TREES, 1))
+    assert list(rf.evaluate("truth", table, folds=0).systems) == ["Tree scores", "Tree"]
+
+
 def test_two_ids_that_agree(run):
     options = ["--columns", "claimed,real,probe,score", "--truth", "claimed==real", "--json"]
     result = run("evaluate", shape("four_columns.txt"), *options).json

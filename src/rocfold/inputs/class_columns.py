@@ -26,7 +26,8 @@ class ClassColumns:
     @property
     def name(self) -> str:
         """The name of the system that these columns would be."""
-        return self.prefix.strip(SEPARATORS) or UNNAMED_SYSTEM
+        prefix = re.sub(r"\([^()]*=$", "", self.prefix)
+        return prefix.strip(SEPARATORS) or UNNAMED_SYSTEM
 
     @property
     def found(self) -> tuple[str, ...]:
@@ -81,10 +82,15 @@ class _ClassEndings:
             if ending[0] == " " or _splits_a_number(prefix, ending):
                 continue
             code = self._code(ending)
-            if code is None and prefix.endswith("(") and ending.endswith(")"):
+            if code is None and self._opens_brackets(prefix) and ending.endswith(")"):
                 code = self._code(ending[:-1])
             if code is not None:
                 yield prefix, code
+
+    def _opens_brackets(self, prefix: str) -> bool:
+        # Of two classes, each of P (class=a) and P (class=b) is a score by itself.
+        names_the_column = "(" in prefix and prefix.endswith("=") and len(self._exact) > 2
+        return prefix.endswith("(") or names_the_column
 
     def _code(self, ending: str) -> int | None:
         return self._exact.get(ending, self._loose.get(_loose_key(ending)))

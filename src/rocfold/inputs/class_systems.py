@@ -166,4 +166,5 @@ def _are_of_one_system(table: Table, stem: str, columns: Sequence[str]) -> bool:
 
 def _mapping_advice(name: str, columns: Sequence[str], classes: Sequence[Label]) -> str:
     pairs = ",".join(f"{label}:{column}" for label, column in zip(classes, columns))
-    return f"If they are in that order, give `system=` {shlex.quote(f'{name}={pairs}')}"
+    spec = f"{name.replace('=', ' ')}={pairs}"
+    return f"If they are in that order, give `system=` {shlex.quote(spec)}"

@@ -10,10 +10,11 @@ from rocfold.core.systems import CLASS_SCORES, LABELS, LOG_SUM, SCORE, SUM, Sour
 from rocfold.inputs.coding import Coded
 from rocfold.inputs.columns import Column
 from rocfold.inputs.renormalising import renormalised
+from rocfold.inputs.system_forms import LARGEST_PROBABILITY
 
 _LABEL_ADVICE = "Correct the cell, or list the system's own labels in `system_labels=`."
-# A printed confidence may be rounded a little above certainty.
-_MOST_CONFIDENCE = 1.005
+# With fewer classes, the likeliest has more than 1%, so a percentage of 1 or less is a fraction.
+_MANY_CLASSES = 50
 
 
 def load_columns(source: Source, columns: list[Column]) -> System:
@@ -70,12 +71,14 @@ def _from_confidence(source: Source, label: Column, confidence: Column, whole: f
     codes = label.codes_among(classes, source.missing_value, "Correct the cell.")
     chances = confidence.numbers(source.missing_value) / whole
     _refuse_unequal(source, [len(codes), len(chances)])
-    is_outside = (chances < 0) | (chances > _MOST_CONFIDENCE)
+    is_outside = (chances < 0) | (chances > LARGEST_PROBABILITY)
+    if whole > 1 and len(classes) < _MANY_CLASSES:
+        is_outside |= (chances > 0) & (chances <= 1 / whole)
     if is_outside.any():
         row = int(is_outside.argmax())
         raise InputError(
             f"{confidence.at(row)}: {chances[row] * whole:g} is read as the confidence in a label, "
-            f"so it must lie from 0 to {whole:g}."
+            f"so it must lie from 0 to {whole:g}{', as a percentage' if whole > 1 else ''}."
         )
     chances = np.where(codes < 0, np.nan, np.minimum(chances, 1))
     scores = np.repeat(((1 - chances) / (len(classes) - 1))[:, None], len(classes), axis=1)

@@ -47,7 +47,7 @@ _RUN = (
     r"(fold|split|run|seed|repeat|repetition|rep|epoch|step|iter|iteration|batch|year)" + _NUMBERED
 )
 _TIME = (
-    r"(.* )?(timestamp|datetime|date)( .*)?|ts|.*ed at"
+    r"(.* )?(timestamp|datetime|date)( (utc|ms|s|ns))?|.*ed at"
     r"|((start|end|event|fit|train|test|score|predict|prediction|inference|run|wall|unix|elapsed)"
     r" ?)?time( (s|sec|seconds|ms|us|ns|utc|stamp))?|elapsed( .*)?"
 )
@@ -84,9 +84,18 @@ def suggests_truth(name: object) -> bool:
 
 def names_truth_alone(name: object) -> bool:
     """Return whether a file's name is like that of a truth, and cannot be that of a class."""
-    words = words_of(name)
-    is_plain = _has_word(r"truths?|groundtruth|labels?|targets|gt|y ?true|actuals?", name)
-    return (is_plain or "y" in words[:1] + words[-1:]) and not suggests_output(name)
+    is_plain = _has_word(r"truths?|groundtruth|labels?|gt|y ?(true|test|val)|actuals?", name)
+    return is_plain and not suggests_output(name)
+
+
+def names_only_a_decision(name: object) -> bool:
+    """Return whether the name says that its column is a predicted label, and nothing of whose."""
+    return _is_all(rf"(({_DECISION}) ?)+", name)
+
+
+def names_only_an_output(name: object) -> bool:
+    """Return whether the name says that its column is a probability, and nothing of whose."""
+    return _is_all(r"((y?pred\w*|y?prob\w*|scores?|p|label|class|top|max) ?)+", name)
 
 
 def suggests_decision(name: object) -> bool:
@@ -106,7 +115,8 @@ def suggests_verdict(name: object) -> bool:
 
 def says_right_or_wrong(name: object) -> bool:
     """Return whether the name is that of a flag for right or wrong, and can hardly be another's."""
-    return _has_word(r"(in|is)?correct|wrong|misclassified", name) and not suggests_output(name)
+    is_flag = _has_word(r"(in|is)?correct|wrong|misclassified|acc|accuracy|exact match", name)
+    return is_flag and not suggests_output(name)
 
 
 def suggests_loss(name: object) -> bool:
@@ -122,6 +132,11 @@ def suggests_event(name: object) -> bool:
 def suggests_run(name: object) -> bool:
     """Return whether the name is like that of the number of a fold, a run or an epoch."""
     return _is_all(_RUN, name)
+
+
+def suggests_fold(name: object) -> bool:
+    """Return whether the name is like that of a fold's number, and cannot be a classifier's."""
+    return suggests_run(name) and _has_word(r"k?fold|split|seed|repeat|repetition", name)
 
 
 def suggests_time(name: object) -> bool:

@@ -1,12 +1,12 @@
 """Which columns of a score table are systems, and why each of the others is left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
-from rocfold.core.systems import SCORE, Source
+from rocfold.core.systems import LABELS, SCORE, Source
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.class_systems import (
     ClassSystem,
@@ -17,15 +17,23 @@ from rocfold.inputs.class_systems import (
 )
 from rocfold.inputs.name_hints import bookkeeping_reason
 from rocfold.inputs.screening.confidence import pairing_of
+from rocfold.inputs.screening.foreign_labels import foreign_labels_doubt
 from rocfold.inputs.screening.outputs import Outputs
-from rocfold.inputs.screening.reasons import doubts_about, reasons_to_leave
-from rocfold.inputs.system_forms import Reading, column_source, confidence_source, form_of
+from rocfold.inputs.screening.reasons import doubts_about, feature_doubts, reasons_to_leave
+from rocfold.inputs.system_forms import (
+    WITH_CONFIDENCE,
+    Reading,
+    column_source,
+    confidence_source,
+    form_of,
+)
 from rocfold.inputs.system_specs import source_from_spec
 from rocfold.inputs.tables import Table
 
 MAX_SYSTEMS = 1000
 
 _CONFUSER_SCORE = "a confuser's own score"
+_UNREADABLE = "neither plain numbers nor class labels"
 
 
 @dataclass
@@ -78,6 +86,8 @@ def find_systems(
     systems = _leave_out_non_classifiers(selection, systems, truth_name, has_others=bool(declared))
     _pair_confidences(selection, systems, reading)
     _leave_out_unordered_scores(selection, table, reading)
+    _add_doubts(selection, systems, events)
+    selection.sources = _with_distinct_names(selection.sources)
     selection.sources += declared
     selection.sources.sort(key=lambda source: table.names.index(source.columns[0]))
     if table.names[0] and "" in selection.left:
@@ -125,7 +135,7 @@ def _classify_columns(table: Table, free_names: Sequence[str], reading: Reading)
         elif name not in left:
             form = form_of(table[name], reading)
             if form is None:
-                left[name] = "neither plain numbers nor class labels"
+                left[name] = _UNREADABLE
             else:
                 sources.append(column_source(name, form, table[name], [name], reading))
     return Selection(sources, left)
@@ -168,11 +178,11 @@ def _leave_out_non_classifiers(
 ) -> list[Outputs]:
     """Leave out each system whose values show that it is no classifier, and return the rest.
 
-    If that would leave none, they stay, with a warning.
+    A table's only one stays, with a warning.
     """
     reasons = reasons_to_leave(systems, truth_name)
     kept = [system for system in systems if system.source.name not in reasons]
-    if not kept and not has_others:
+    if not kept and not has_others and len(systems) == 1:
         selection.doubts += [
             f"{name} seems to be no classifier ({reason}), but the table has nothing else. If it "
             "is one, name it in `system=`."
@@ -203,6 +213,36 @@ def _pair_confidences(selection: Selection, systems: list[Outputs], reading: Rea
             selection.leave(score.source, f"a confidence; to use it, name the system {spec}")
         else:
             selection.doubts.append(pairing.doubt(score))
+
+
+def _add_doubts(selection: Selection, systems: list[Outputs], events: Events) -> None:
+    """Warn of systems that may be a model's inputs, and of labels that may be predictions."""
+    if not systems:
+        return
+    pairs = {
+        source.name: WITH_CONFIDENCE.join(source.columns)
+        for source in selection.sources
+        if source.confidence_of is not None
+    }
+    names = {source.name for source in selection.sources}
+    kept = [system for system in systems if system.source.name in names]
+    selection.doubts += feature_doubts(kept, pairs)
+    if any(source.form == LABELS for source in selection.sources):
+        return
+    unread = [name for name, reason in selection.left.items() if reason == _UNREADABLE]
+    doubts = (foreign_labels_doubt(systems[0].table, name, events) for name in unread)
+    selection.doubts += filter(None, doubts)
+
+
+def _with_distinct_names(sources: list[Source]) -> list[Source]:
+    """Return the sources, with per-class scores renamed where their prefix is a column too."""
+    columns = {source.name for source in sources if source.columns == (source.name,)}
+    return [
+        replace(source, name=f"{source.name} scores")
+        if source.name in columns and source.class_column_names[1:]
+        else source
+        for source in sources
+    ]
 
 
 def _leave_out_unordered_scores(selection: Selection, table: Table, reading: Reading) -> None:

@@ -18,7 +18,7 @@ _MOST_OWN_LABELS = 100
 # In `system=`, this joins the column of a label to that of its confidence.
 WITH_CONFIDENCE = "+"
 # A printed probability may be rounded a little above 1.
-_LARGEST_PROBABILITY = 1.005
+LARGEST_PROBABILITY = 1.005
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,8 @@ def column_source(
 ) -> Source:
     """Return the source of one column of this form, whose labels may be those that were merged."""
     is_merged = form == LABELS and _has_given_labels(column, reading)
+    if is_merged and _flags_the_positive(column, reading):
+        return source_of(name, SCORE, columns, reading)
     return source_of(name, form, columns, reading, is_merged=is_merged)
 
 
@@ -146,7 +148,7 @@ def whole_of(confidences: Floats) -> float:
     """Return what stands for certainty among confidences: 1, or 100 for percentages."""
     known = confidences[~np.isnan(confidences)]
     # One value that is too large is a bad cell, and must not change how the others are read.
-    return 100.0 if 2 * np.count_nonzero(known > _LARGEST_PROBABILITY) > len(known) else 1.0
+    return 100.0 if 2 * np.count_nonzero(known > LARGEST_PROBABILITY) > len(known) else 1.0
 
 
 def _has_given_labels(column: Column, reading: Reading) -> bool:
@@ -156,8 +158,21 @@ def _has_given_labels(column: Column, reading: Reading) -> bool:
     given = NameIndex(reading.given_labels)
     decisions = NameIndex(reading.axes.decisions)
     labels = [label for label in column.coded.labels if given.find(label) is not None]
+    is_only_renamed = len(given.names) == len(reading.axes.labels)
+    if is_only_renamed and len(labels) == len(column.coded.labels):
+        return True
     # A label that stayed a class of its own shows neither.
     return any(decisions.find(label) is None for label in labels)
+
+
+def _flags_the_positive(column: Column, reading: Reading) -> bool:
+    """Return whether a column of 0 and 1 is a detector of the positive class, which is neither."""
+    merging = reading.axes.merging
+    if merging is None or reading.axes.positive is None:
+        return False
+    labels = set(map(match_key, column.coded.labels))
+    positives = set(map(match_key, merging.members(reading.axes.positive)))
+    return labels == {"0", "1"} and labels.isdisjoint(positives)
 
 
 def _infer_own_labels(column: Column, reading: Reading) -> tuple[Label, ...] | None:

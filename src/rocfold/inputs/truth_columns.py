@@ -14,15 +14,17 @@ from rocfold.inputs.class_columns import SEPARATORS
 from rocfold.inputs.coding import Coded
 from rocfold.inputs.columns import ArrayColumn, Column, as_cells
 from rocfold.inputs.derived_columns import LabelColumn
-from rocfold.inputs.name_hints import suggests_truth
+from rocfold.inputs.name_hints import suggests_decision, suggests_output, suggests_truth, words_of
 from rocfold.inputs.tables import Table, as_table, is_frame
 
 # In `truth=`, this stands between two columns that agree for the positive events.
 _SAME = "=="
+_ROW_TYPES = (list, tuple, np.ndarray)
 _USUAL_NAME = "truth"
 _FLAG_OF = {"0": 0.0, "false": 0.0, "1": 1.0, "true": 1.0}
 # Beyond this width, a table is not searched for flags that the user did not name.
 _MOST_COLUMNS_SEARCHED = 5000
+_FEW_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,37 @@ def require_truth(table: Table, name: str) -> TruthColumns:
 def _advice(table: Table, name: str) -> str:
     if os.path.isfile(name):  # noqa: PTH113
         return f"If the file {name} holds the truth, list it among the files too."
-    groups = _groups_by_stem(table)
-    likely = [column for column in table.names if suggests_truth(column)]
-    likely = [column for column in likely if not any(column in names for names in groups.values())]
+    names = [column for column in table.names if table.names.count(column) == 1]
+    flags = [column for column in names[:_MOST_COLUMNS_SEARCHED] if _are_flags(table, [column])]
+    sets = {
+        stem: names for stem, names in _groups_by_stem(table).items() if set(names) <= set(flags)
+    }
+    for spec, members in (sets | {",".join(flags): flags}).items():
+        if len(members) > 1 and _have_one_flag_a_row(table, members):
+            return (
+                f"If {listing(members, most=3)} flag each class, give `truth=` {shlex.quote(spec)}"
+            )
+    likely = [column for column in names if suggests_truth(column)]
+    # Beside Score, a column Label is as likely to be the prediction.
+    has_predicted_label = any(
+        suggests_output(column) and suggests_decision(column) for column in names
+    )
+    if not has_predicted_label and sum(_has_few_labels(table, column) for column in names[:50]) > 1:
+        likely = [column for column in likely if not suggests_decision(column)]
     if likely:
         return f"Name the right one, as in `truth=` {shlex.quote(likely[0])}"
-    flags = [
-        column for column in table.names[:_MOST_COLUMNS_SEARCHED] if _are_flags(table, [column])
-    ]
-    sets = {stem: names for stem, names in groups.items() if set(names) <= set(flags)}
-    for spec, names in (sets | {",".join(flags): flags}).items():
-        if len(names) > 1 and _have_one_flag_a_row(table, names):
-            return f"If {listing(names, most=3)} flag each class, give `truth=` {shlex.quote(spec)}"
+    subjects = [column for column in names if "subject" in words_of(column)]
+    if len(subjects) == 2:
+        spec = shlex.quote(_SAME.join(subjects))
+        return f"If an event is positive where two identities agree, give `truth=` {spec}"
     return "Name the right one in `truth=`."
+
+
+def _has_few_labels(table: Table, name: str) -> bool:
+    try:
+        return 2 <= table[name].distinct_count() <= _FEW_LABELS
+    except InputError:
+        return False
 
 
 def _have_one_flag_a_row(table: Table, names: Sequence[str]) -> bool:
@@ -102,13 +122,13 @@ def one_hot_column(data: object, where: str, labels: Sequence[Label] | None) -> 
         table = as_table(data, where)
         assert table is not None
         return _from_flags(table, list(table.names)).column if len(table.names) > 1 else None
-    is_nested = isinstance(data, list | tuple) and len(data) > 0 and np.ndim(data[0]) == 1
+    is_nested = isinstance(data, list | tuple) and len(data) > 0 and isinstance(data[0], _ROW_TYPES)
     if not is_nested and len(getattr(data, "shape", ())) != 2:
         return None
     cells = as_cells(data.toarray() if hasattr(data, "toarray") else data, where)
-    width = cells.shape[1]
-    if width < 2:
+    if cells.ndim != 2 or cells.shape[1] < 2:
         return None
+    width = cells.shape[1]
     if labels is not None and len(labels) != width:
         raise InputError(f"{where} has {width} columns, but `labels=` has {len(labels)} classes.")
     columns = [ArrayColumn(cells[:, code], f"{where}, column {code}") for code in range(width)]

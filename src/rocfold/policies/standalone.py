@@ -68,13 +68,17 @@ def is_missing(cell: Any) -> bool:
 
 def label_in(labels: list[Any], cell: Any) -> Any:
     """The one of the labels that the cell holds; None if it is missing."""
-    for same in (lambda label: label, key):
+    for same in (lambda label: label, key, key_as_number):
         found = [label for label in labels if same(label) == same(cell)]
         if len(found) == 1:
             return found[0]
     if not is_missing(cell):
         raise ValueError(f"{cell!r} is not one of {labels}.")
     return None
+
+
+def key_as_number(name: Any) -> str:
+    return {"false": "0", "true": "1"}.get(key(name), key(name))
 
 
 def given_classes(system: Any) -> list[Any]:
@@ -89,8 +93,9 @@ def from_confidence(system: Any, cell: Any, confidence: Any) -> Any:
     if label is None or is_missing(confidence):
         return None
     chance = float(confidence) / system["confidence_of"]
-    if not 0 <= chance <= 1.005:
-        raise ValueError(f"A confidence must lie from 0 to {system['confidence_of']}.")
+    is_a_fraction = system["confidence_of"] == 100 and len(classes) < 50 and 0 < chance <= 0.01
+    if is_a_fraction or not 0 <= chance <= 1.005:
+        raise ValueError(f"A confidence must lie from 0 to {system['confidence_of']:g}, as tuned.")
     chance = min(chance, 1.0)
     return [chance if name == label else (1 - chance) / (len(classes) - 1) for name in classes]
 

@@ -82,7 +82,7 @@ def _texts(spelling: Spelling, value: object) -> list[str]:
         if spelling in (Spelling.REPEATED_VALUES, Spelling.REPEATED_LISTS):
             return pairs
     if isinstance(value, list | tuple):
-        if spelling is Spelling.COMMA_LIST:
+        if spelling in (Spelling.COMMA_LIST, Spelling.TEXT):
             return [_comma_list(value)]
         if spelling in (Spelling.REPEATED, Spelling.REPEATED_VALUES):
             return list(map(_text, value))

@@ -7,16 +7,19 @@ from pathlib import Path
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import listing, warn
-from rocfold.core.labels import NameIndex, match_key
+from rocfold.core.labels import NameIndex, is_number, match_key
 from rocfold.inputs.files import workbooks
 from rocfold.inputs.files.class_files import column_key, load_class_file, stack_class_files
 from rocfold.inputs.files.file_options import format_of
 from rocfold.inputs.files.loaded import Loaded
 from rocfold.inputs.files.requests import Request
-from rocfold.inputs.name_hints import suggests_truth, words_of
+from rocfold.inputs.name_hints import suggests_output, suggests_truth, words_of
 
 # Words in the name of a sheet that holds a part of the events, and not a class.
 _PARTS = re.compile(r"sheet|table|tabelle|feuil|hoja|train\w*|test\w*|val\w*|dev|fold|run|split")
+# A column with no more values than this may be a truth.
+_FEW_NUMBERS = 3
+_FEW_WORDS = 20
 
 
 def stacked_sheets(request: Request, path: PathLike) -> Loaded | None:
@@ -27,19 +30,35 @@ def stacked_sheets(request: Request, path: PathLike) -> Loaded | None:
     sheets = _sheets_by_class(Path(path), options.sheet, request.truth)
     if not sheets:
         return None
+    by_class = {label: _load_sheet(request, path, sheet) for label, sheet in sheets.items()}
+    if options.sheet is None and any(
+        _may_hold_truth(request, sheet) for sheet in by_class.values()
+    ):
+        return None
     others = [name for name in workbooks.sheet_names(Path(path)) if name not in sheets.values()]
     if others and options.sheet is None:
         warn(
             f"{path}: the sheets {listing(sheets)} were each read as one class, and "
             f"{listing(others)} left out. To choose the classes' sheets, list them in `sheet=`."
         )
-    by_class = {
-        label: load_class_file(request.database, path, replace(options, sheet=sheet)).with_stem(
-            sheet
-        )
-        for label, sheet in sheets.items()
-    }
     return stack_class_files(request.database, by_class, request.truth)
+
+
+def _load_sheet(request: Request, path: PathLike, sheet: str) -> Loaded:
+    options = replace(request.options, sheet=sheet)
+    return load_class_file(request.database, path, options).with_stem(sheet)
+
+
+def _may_hold_truth(request: Request, sheet: Loaded) -> bool:
+    """Return whether one of several columns has two or three values, or a few that are text."""
+    names = [name for name in sheet.names if name]
+    for index, name in enumerate(sheet.names if len(names) > 1 else ()):
+        query = f"SELECT count(DISTINCT c{index}), count(*), min(c{index}) FROM {sheet.relation}"
+        distinct, rows, least = request.database.execute(query).fetchall()[0]
+        most = _FEW_NUMBERS if is_number(str(least).replace(",", ".")) else _FEW_WORDS
+        if 2 <= distinct <= min(most, rows // 2) and not suggests_output(name):
+            return True
+    return False
 
 
 def _sheets_by_class(path: Path, wanted: str | None, truth: str) -> dict[str, str]:

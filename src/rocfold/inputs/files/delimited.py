@@ -139,9 +139,12 @@ def _explain(message: str, header: Header, where: str) -> str:
     if line:
         where = f"{where}, row {int(line[1]) + header.row}"
     if "Expected Number of Columns" in message:
+        advice = f"Remove notes from the table, and quote any cell that holds {header.separator!r}."
+        if header.separator == SPACES:
+            advice += " Between spaces no cell can be empty, so such a table must be saved as CSV."
         return (
             f"{where}: the row does not have the {len(header.names)} cells that the header has. "
-            f"Remove notes from the table, and quote any cell that holds {header.separator!r}."
+            f"{advice}"
         )
     if "line size" in message:
         return (

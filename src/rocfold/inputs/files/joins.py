@@ -216,7 +216,8 @@ def _refuse_disagreement(
         if key is not None:
             raise InputError(
                 f"{earlier.field.where} and {later.field.where} disagree, first at the key "
-                f"{key!r}. Correct it, or keep that column in one file."
+                f"{key!r}. Correct it, or keep that column in one file. If one of the two is a "
+                "prediction, name the other as FILE.COLUMN."
             )
 
 

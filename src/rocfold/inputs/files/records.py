@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.loaded import Loaded, new_sql_name, refuse_too_wide
+from rocfold.inputs.files.sql_text import literal
 from rocfold.inputs.files.typed import load_typed
 from rocfold.inputs.name_hints import suggests_output, suggests_truth
 from rocfold.inputs.truth import MAX_CLASSES
@@ -19,6 +20,10 @@ SUFFIXES = (".jsonl", ".ndjson", ".json")
 MAX_RECORD_BYTES = 2**24
 # Deeper objects stay whole, as text.
 _MOST_LEVELS = 4
+# The keys of one class's entry in a list of them.
+_PAIR = ("label", "score")
+# In so many records, the classes' scores are not all in falling order by chance.
+_FEWEST_RANKED = 10
 
 
 def load_records(database: "DuckDBPyConnection", path: Path, where: str, stem: str) -> Loaded:
@@ -96,15 +101,45 @@ def _flattened(
         # Values of mixed types, such as numbers and "NA", are read as they are written.
         yield name, f"({sql} ->> '$')"
     elif sql_type.id == "list" and (suggests_output(name) or suggests_truth(name)):
-        shortest, longest = _list_lengths(database, table, sql)
-        if shortest != longest or not 0 < longest <= MAX_CLASSES:
-            yield name, sql
-        elif longest == 1:
-            yield name, f"({sql})[1]"
-        else:
-            yield from ((f"{name}.{index}", f"({sql})[{index + 1}]") for index in range(longest))
+        yield from _list_columns(database, table, name, sql, sql_type)
     else:
         yield name, sql
+
+
+def _list_columns(
+    database: "DuckDBPyConnection", table: str, name: str, sql: str, sql_type: "DuckDBPyType"
+) -> list[tuple[str, str]]:
+    """Return the columns in a list of outputs. One that has no column for each class stays whole."""
+    shortest, longest = _list_lengths(database, table, sql)
+    item_type: DuckDBPyType = sql_type.children[0][1]  # type: ignore[assignment]
+    if shortest != longest or not 0 < longest <= MAX_CLASSES:
+        return [(name, sql)]
+    if item_type.id == "struct" and set(_PAIR) == {key for key, _ in item_type.children}:
+        return _labelled_scores(database, table, name, sql, longest)
+    # Of labels in order of preference, the first is the decision.
+    if longest == 1 or item_type.id == "varchar":
+        return [(name, f"({sql})[1]")]
+    query = f"SELECT count(*) >= {_FEWEST_RANKED} AND bool_and({sql} = list_reverse_sort({sql})) FROM {table}"
+    is_ranked = database.execute(query).fetchall()[0][0]
+    if is_ranked:
+        # These are in the order of their size, and not in that of the classes.
+        return [(name, sql)]
+    return [(f"{name}.{index}", f"({sql})[{index + 1}]") for index in range(longest)]
+
+
+def _labelled_scores(
+    database: "DuckDBPyConnection", table: str, name: str, sql: str, length: int
+) -> list[tuple[str, str]]:
+    """Return a column per class from lists of a label and its score, or else the first pair."""
+    query = f"SELECT DISTINCT unnest({sql}).label::VARCHAR AS label FROM {table} ORDER BY label"
+    labels = [str(label) for (label,) in database.execute(query).fetchall()]
+    if len(labels) != length:
+        return [(f"{name}.{key}", f"({sql})[1].{key}") for key in _PAIR]
+    places = f"list_transform({sql}, lambda pair: pair.label::VARCHAR)"
+    return [
+        (f"{name}.{label}", f"({sql})[list_position({places}, {literal(label)})].score")
+        for label in labels
+    ]
 
 
 def _list_lengths(database: "DuckDBPyConnection", table: str, sql: str) -> tuple[int, int]:

@@ -14,7 +14,11 @@ from rocfold.inputs.files.file_options import FileOptions, stem_of
 from rocfold.inputs.files.formats import load_file, where_of
 from rocfold.inputs.files.headers import Header, find_header
 from rocfold.inputs.files.loaded import Loaded
-from rocfold.inputs.files.missing_headers import is_row_of_data, missing_header_error
+from rocfold.inputs.files.missing_headers import (
+    is_label_in_data,
+    is_row_of_data,
+    missing_header_error,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -54,9 +58,15 @@ class Request:
 
         def header_in(top: list[str], _: object, separators: str) -> Header | None:
             header = find_header(top, is_header, separators)
-            # A first row of data may hold the number that a column is said to be named.
-            if header is None or is_header([name for name in header.names if not is_number(name)]):
-                return header
+            # A row of data may hold the number or the word that a column is said to be named.
+            if header is not None and is_header(
+                [name for name in header.names if not is_number(name)]
+            ):
+                if not is_label_in_data(header, top, is_header):
+                    return header
+                header = find_header(top, lambda _: False, separators)
+            if header is None:
+                return None
             if may_be_bare and is_bare_list(header, top):
                 return header_of_bare_list(top, stem)
             if is_row_of_data(header, top):

@@ -11,7 +11,7 @@ from rocfold.inputs.files.file_options import STANDARD_INPUT, stem_of
 from rocfold.inputs.files.joins import join_files
 from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
 from rocfold.inputs.files.requests import Request
-from rocfold.inputs.name_hints import names_truth_alone
+from rocfold.inputs.name_hints import names_truth_alone, suggests_output, suggests_truth
 from rocfold.inputs.truth import MAX_CLASSES
 
 # In `on=`, this stands for each row's place, unless a file has a column of the name.
@@ -43,9 +43,10 @@ def _likely_truth(request: Request, paths: list[PathLike]) -> int | None:
     stems = [stem_of(path) for path in paths]
     named = [request.truth in (str(path), Path(path).name, stem_of(path)) for path in paths]
     if not any(named):
-        # Beside "nontargets", a file "targets" holds one class's scores.
+        # Beside "impostors", a file "targets" holds one class's scores; beside "logits", a truth.
+        has_outputs = sum(map(suggests_output, stems)) == len(stems) - 1
         named = [
-            names_truth_alone(stem) and sum(stem in other for other in stems) == 1 for stem in stems
+            names_truth_alone(stem) or (has_outputs and suggests_truth(stem)) for stem in stems
         ]
     return named.index(True) if named.count(True) == 1 else None
 

@@ -1,22 +1,22 @@
 """Telling the confidence in a predicted label from a score that points to one class."""
 
-import math
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Mask
+from rocfold.core.labels import NameIndex
 from rocfold.core.systems import SCORE
 from rocfold.inputs.name_hints import (
+    names_only_a_decision,
+    names_only_an_output,
     suggests_confidence,
-    suggests_decision,
     suggests_output,
     words_of,
 )
-from rocfold.inputs.screening.outputs import Outputs
-from rocfold.inputs.system_forms import WITH_CONFIDENCE, whole_of
+from rocfold.inputs.screening.outputs import Outputs, association
+from rocfold.inputs.system_forms import LARGEST_PROBABILITY, WITH_CONFIDENCE, whole_of
 
 # The top probability of several is at least an even share, but may be printed a little lower.
 _ROUNDING = 0.005
@@ -64,13 +64,10 @@ def pairing_of(score: Outputs, systems: Sequence[Outputs]) -> Pairing | None:
         return -len(shared), abs(gap), gap
 
     label = min(labels, key=remoteness)
-    shares_a_word = remoteness(label)[0] < 0
-    is_named_so = suggests_confidence(score.name) or (
-        suggests_output(score.name) and (shares_a_word or suggests_decision(label.name))
-    )
+    is_named_so = _are_named_as_a_pair(label, score)
     if len(score.events.axes.library) > 2:
         return Pairing(label, is_plain=False) if is_named_so else None
-    if _is_cut_from(label, score):
+    if _is_cut_from(label, score) or _has_other_decisions(label):
         return None
     evidence = _evidence(label, score)
     if evidence < -_CLEAR:
@@ -78,6 +75,21 @@ def pairing_of(score: Outputs, systems: Sequence[Outputs]) -> Pairing | None:
     if is_named_so or evidence > _CLEAR:
         return Pairing(label, is_plain=True)
     return Pairing(label, is_plain=False) if len(score.events) >= _FEWEST_EVENTS else None
+
+
+def _are_named_as_a_pair(label: Outputs, score: Outputs) -> bool:
+    """Return whether the names are as one classifier gives to its label and its confidence."""
+    if suggests_confidence(score.name):
+        return True
+    if names_only_a_decision(label.name) and names_only_an_output(score.name):
+        return True
+    return suggests_output(score.name) and words_of(label.name)[:1] == words_of(score.name)[:1]
+
+
+def _has_other_decisions(label: Outputs) -> bool:
+    """Return whether some label is no class, as a rejection is, and so has no probability."""
+    extra = NameIndex(label.events.axes.extra)
+    return any(extra.find(name) is not None for name in label.columns[0].coded.labels)
 
 
 def _is_top_probability(score: Outputs) -> bool:
@@ -90,7 +102,7 @@ def _is_top_probability(score: Outputs) -> bool:
     whole = whole_of(values)
     least = np.nanmin(values) / whole
     most = np.nanmax(values) / whole
-    return bool(even_share - _ROUNDING <= least < most <= 1 + _ROUNDING)
+    return bool(even_share - _ROUNDING <= least < most <= LARGEST_PROBABILITY)
 
 
 def _is_cut_from(label: Outputs, score: Outputs) -> bool:
@@ -113,11 +125,4 @@ def _evidence(label: Outputs, score: Outputs) -> float:
     is_right = label.is_right(slice(None))
     is_known = ~np.isnan(values) & (score.events.codes >= 0)
     sides = [is_known & (decided == code) for code in (0, 1)]
-    return min(_association(values[side], is_right[side]) for side in sides)
-
-
-def _association(values: Floats, flags: Mask) -> float:
-    """Return the correlation of the two in standard errors, or 0 if either never varies."""
-    if not len(values) or np.ptp(values) == 0 or flags.all() or not flags.any():
-        return 0.0
-    return float(np.corrcoef(values, flags)[0, 1]) * math.sqrt(len(values) - 1)
+    return min(association(values[side], is_right[side]) for side in sides)

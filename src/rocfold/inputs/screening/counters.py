@@ -48,18 +48,27 @@ def counter_reason(name: str, values: Floats) -> str | None:
         return None
     if _are_unix_times(top):
         return _TIMES
+    if len(top) >= _FEWEST_ROWS and top[0] > 1 and top[0] == np.nanmin(values) == np.nanmax(values):
+        # A classifier that always says the same gives a probability, not a setting such as 500.
+        return "never varies"
     if (top != np.floor(top)).any():
         return None
     if suggests_run(name):
         return A_GROUPING
     if len(top) >= _FEWEST_ROWS and (_takes_one_step(top) or _counts_blocks(top)):
         return _A_COUNTER
-    distinct = len(np.unique(top))
-    if suggests_event(name) and distinct >= min(_FEWEST_IDS, len(top)):
-        return AN_ID
-    if distinct == len(top) >= _FEWEST_IDS and _has_no_gaps(values):
+    if suggests_event(name) and len(np.unique(top)) >= min(_FEWEST_IDS, len(top)):
         return AN_ID
     return None
+
+
+def is_shuffled_count(name: str, values: Floats) -> bool:
+    """Return whether a column is consecutive whole numbers in any order: row numbers, or ranks."""
+    top = values[:_TOP_ROWS]
+    if len(values) < _FEWEST_IDS or suggests_output(name) or not (top == np.floor(top)).all():
+        return False
+    is_narrow = np.isfinite(values).all() and np.ptp(values) == len(values) - 1
+    return bool(is_narrow and len(np.unique(values)) == len(values))
 
 
 def follows_the_rows(name: str, values: Floats) -> bool:
@@ -100,8 +109,3 @@ def _counts_blocks(values: Floats) -> bool:
         and np.ptp(np.diff(starts)) == 0
         and _takes_one_step(values[starts])
     )
-
-
-def _has_no_gaps(values: Floats) -> bool:
-    """Return whether whole numbers are consecutive ones in any order, as shuffled row numbers."""
-    return bool(np.ptp(values) == len(values) - 1 and len(np.unique(values)) == len(values))

@@ -1,5 +1,6 @@
 """A would-be system's outputs, for looking at before it is known to be one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -109,6 +110,13 @@ def sampled_rows(events: Events) -> Ints:
 def holds_throughout(test: Callable[[Rows], bool], events: Events) -> bool:
     """Return whether the test holds of all the rows. Most fail on a sample, which is quick."""
     return test(sampled_rows(events)) and test(slice(None))
+
+
+def association(values: Floats, flags: Mask) -> float:
+    """Return the correlation of the two in standard errors, or 0 if either never varies."""
+    if not len(values) or np.ptp(values) == 0 or flags.all() or not flags.any():
+        return 0.0
+    return float(np.corrcoef(values, flags)[0, 1]) * math.sqrt(len(values) - 1)
 
 
 def varies(values: Cells) -> bool:

@@ -30,10 +30,24 @@ Judgements = Callable[[Outputs, Rows], Floats]
 
 def verdict_reasons(systems: Sequence[Outputs]) -> dict[str, str]:
     """Return, by name, why each system that only judges another is none."""
-    reasons: dict[str, str] = {}
-    if len(systems) < 2:
-        return reasons
     columns = [system for system in systems if system.source.form != CLASS_SCORES]
+    # Its system may be cut elsewhere than at a half, or not be in the table at all.
+    named = [column.source.name for column in columns if _is_named_flag(column)]
+    reasons = dict.fromkeys(named, "says whether a system is right")
+    if len(systems) > 1:
+        reasons |= _reasons_by_values(columns, systems)
+    return reasons
+
+
+def _is_named_flag(column: Outputs) -> bool:
+    if not says_right_or_wrong(column.name):
+        return False
+    return bool(np.isin(column.numbers(sampled_rows(column.events)), (0, 1)).all())
+
+
+def _reasons_by_values(columns: Sequence[Outputs], systems: Sequence[Outputs]) -> dict[str, str]:
+    """Return, by name, which of the systems each of the columns is worked out from, if any."""
+    reasons: dict[str, str] = {}
     sample = sampled_rows(systems[0].events)
     sampled = np.array([column.numbers(sample) for column in columns]).reshape(-1, len(sample))
     kinds = [(_flags, "says whether {} is right"), (_losses, "worked out from the truth and {}")]
@@ -46,16 +60,15 @@ def verdict_reasons(systems: Sequence[Outputs]) -> dict[str, str]:
                     continue
                 if _judges(suspect, judged, judgements):
                     reasons[name] = wording.format(judged.source.name)
-    for column in columns:
-        # Its system may be cut elsewhere than at a half, or not be in the table at all.
-        if says_right_or_wrong(column.name) and np.isin(column.numbers(sample), (0, 1)).all():
-            reasons.setdefault(column.source.name, "says whether a system is right")
     return reasons
 
 
 def _flags(judged: Outputs, rows: Rows) -> Floats:
     """Return the flags for right and for wrong."""
     if judged.source.form == SCORE and len(judged.events.axes.labels) > 2:
+        return _none_for(judged, rows)
+    if not varies(judged.decided(rows)):
+        # Such a flag is the truth itself, and a faultless classifier would match it.
         return _none_for(judged, rows)
     is_right = judged.is_right(rows).astype(np.float64)
     is_right[judged.events.codes[rows] < 0] = np.nan
