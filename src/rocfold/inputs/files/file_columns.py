@@ -160,11 +160,17 @@ class _TextColumn(_StoredColumn):
         return self._parsed[missing_value]
 
     def distinct_count(self) -> int:
-        return self._distinct_count
+        return self._labels_and_rows[0]
+
+    def has_repeats(self) -> bool:
+        labels, rows = self._labels_and_rows
+        return labels < rows
 
     @cached_property
-    def _distinct_count(self) -> int:
-        return int(self._fetch_array(f"count(DISTINCT {self._sql_name})", self._relation)[0])
+    def _labels_and_rows(self) -> tuple[int, int]:
+        counts = f"[count(DISTINCT {self._sql_name}), count(*)]"
+        labels, rows = self._fetch_array(counts, self._relation)[0]
+        return int(labels), int(rows)
 
     def _parse(self, missing_value: Label | None) -> Numbers:
         if self.why_no_system == TIMES:

@@ -1,11 +1,12 @@
 """Whether a table is long. It is read so where that is plain, and draws a warning where not."""
 
+import contextlib
 import shlex
 from collections.abc import Sequence
 
 import numpy as np
 
-from rocfold.core.errors import listing
+from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import is_number, match_key
 from rocfold.inputs.columns import Column
 from rocfold.inputs.long.layout import Layout
@@ -96,8 +97,14 @@ def _may_name_systems(table: Table, name: str) -> bool:
 def _repeating_keys(table: Table, roles: Roles) -> list[str]:
     """Return the columns that are named like ids, and have some id more than once."""
     names = [name for name in table.names if is_like_a_key(name) and not suggests_run(name)]
-    names = [name for name in names[:MOST_COLUMNS_SEARCHED] if is_discrete(table, name)]
-    return [name for name in names if table[name] is not roles.truth and table[name].has_repeats()]
+    keys = []
+    for name in names[:MOST_COLUMNS_SEARCHED]:
+        # A column that nobody has asked for must not stop the run.
+        with contextlib.suppress(InputError):
+            # Most ids have no repeats, which shows without their being read as numbers.
+            if table[name] is not roles.truth and table[name].has_repeats():
+                keys.append(name)
+    return [name for name in keys if is_discrete(table, name)]
 
 
 def _with_one_more(table: Table, named: Sequence[str], roles: Roles) -> Layout | None:
