@@ -12,7 +12,7 @@ from rocfold.inputs.columns import Column
 from rocfold.inputs.renormalising import renormalised
 from rocfold.inputs.system_forms import LARGEST_PROBABILITY
 
-_LABEL_ADVICE = "Correct the cell, or list the system's own labels in `system_labels=`."
+_LABEL_ADVICE = "Correct the cell, or tune with the system's own labels in `system_labels=`."
 # With fewer classes, the likeliest has more than 1%, so a percentage of 1 or less is a fraction.
 _MANY_CLASSES = 50
 

@@ -83,11 +83,14 @@ def read_new_events(
         weights = data.column(weights, "weights")
         group = data.column(group, "group")
         scores = data.table
-    if axes.merging is not None:
-        column = one_hot_column(truth, "truth", axes.merging.labels) or as_column(truth, "truth")
-        truth = as_merged(column, axes.merging, options.missing_value)
+    given_labels = axes.labels if axes.merging is None else axes.merging.labels
+    column = one_hot_column(truth, "truth", given_labels) or as_column(truth, "truth")
+    column = as_merged(column, axes.merging, options.missing_value)
+    # The classes are the policy's, so no option of this call can add one.
+    advice = "Correct the cell, or tune again with every class listed in `labels=`."
+    column.codes_among(axes.labels, options.missing_value, advice)
     events = read_events(
-        truth,
+        column,
         labels=axes.labels,
         weights=weights,
         repeats=options.repeats,

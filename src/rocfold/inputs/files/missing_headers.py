@@ -123,7 +123,7 @@ def _is_heading(row: Header, top: list[str]) -> bool:
 
 
 def _are_numbered(numbers: list[str]) -> bool:
-    """Return whether these are 0, 1, 2, … or 1, 2, 3, …, as columns are named after their places."""
+    """Return whether these are 0, 1, 2, … or 1, 2, 3, …, as columns are named by their places."""
     counts = [[str(first + place) for place in range(len(numbers))] for first in (0, 1)]
     return len(numbers) > 1 and numbers in counts
 

@@ -109,7 +109,7 @@ def _flattened(
 def _list_columns(
     database: "DuckDBPyConnection", table: str, name: str, sql: str, sql_type: "DuckDBPyType"
 ) -> list[tuple[str, str]]:
-    """Return the columns in a list of outputs. One that has no column for each class stays whole."""
+    """Return the columns in a list of outputs. One without a column per class stays whole."""
     shortest, longest = _list_lengths(database, table, sql)
     item_type: DuckDBPyType = sql_type.children[0][1]  # type: ignore[assignment]
     if shortest != longest or not 0 < longest <= MAX_CLASSES:
@@ -119,7 +119,8 @@ def _list_columns(
     # Of labels in order of preference, the first is the decision.
     if longest == 1 or item_type.id == "varchar":
         return [(name, f"({sql})[1]")]
-    query = f"SELECT count(*) >= {_FEWEST_RANKED} AND bool_and({sql} = list_reverse_sort({sql})) FROM {table}"
+    always_falls = f"bool_and({sql} = list_reverse_sort({sql}))"
+    query = f"SELECT count(*) >= {_FEWEST_RANKED} AND {always_falls} FROM {table}"
     is_ranked = database.execute(query).fetchall()[0][0]
     if is_ranked:
         # These are in the order of their size, and not in that of the classes.
