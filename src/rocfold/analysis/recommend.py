@@ -24,6 +24,7 @@ from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import Estimate
 from rocfold.results.deployment import check_deliverable, deliver
+from rocfold.results.findings import main_area
 from rocfold.results.recommendation import Recommendation
 from rocfold.results.recommending import RecommendFindings, build_recommendation
 from rocfold.runtime.blas import single_threaded_blas
@@ -116,8 +117,7 @@ def _areas(data: Dataset) -> dict[str, Summary | None]:
     areas = {}
     for name, family in data.families.items():
         if family.source.form == SCORE and data.gives_decisions(name):
-            summaries = summaries_of(data.only(name).families[name])
-            areas[name] = summaries.vus if summaries.auc is None else summaries.auc
+            areas[name] = main_area(summaries_of(data.only(name).families[name]))
     return areas
 
 

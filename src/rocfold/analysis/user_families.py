@@ -18,7 +18,8 @@ from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, UNNAMED_SYSTEM, Source, System
 from rocfold.families.public import Family
 from rocfold.families.settings import ConfusionsFamily, Decide, SettingsFamily
-from rocfold.inputs.columns import ArrayColumn, as_cells
+from rocfold.inputs.cells import as_cells
+from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.tables import frame_names, is_frame
 from rocfold.inputs.truth import read_events
 

@@ -8,13 +8,11 @@ import numpy as np
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key
-from rocfold.inputs.cells import as_cells as as_cells
-from rocfold.inputs.cells import masked_integers
+from rocfold.inputs.cells import as_cells, masked_integers
 from rocfold.inputs.coding import Coded, code_cells, code_masked, coded_by_its_library, is_null
 from rocfold.inputs.column_types import LISTS, TIMES, ordered_categories, reason_in_column
-from rocfold.inputs.number_text import MISSING_SPELLINGS as MISSING_SPELLINGS
-from rocfold.inputs.parsing import Numbers as Numbers
-from rocfold.inputs.parsing import parse_numeric, spell_objects
+from rocfold.inputs.number_text import MISSING_SPELLINGS
+from rocfold.inputs.parsing import Numbers, parse_numeric, spell_objects
 from rocfold.runtime.caching import cached_property
 
 # Of the `MISSING_SPELLINGS`, the ones that are unlikely names for a class.

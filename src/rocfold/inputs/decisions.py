@@ -9,8 +9,7 @@ from rocfold.core.events import Events
 from rocfold.core.labels import Label, NameIndex, as_labels, refuse_lookalikes, sort_labels
 from rocfold.inputs.alignment import warn_of_reordered_rows
 from rocfold.inputs.columns import looks_missing
-from rocfold.inputs.truth import as_column, read_events
-from rocfold.inputs.truth_columns import one_hot_column
+from rocfold.inputs.truth import as_column, as_truth_column, read_events
 
 # Decisions with more labels that are no class, and more than there are classes, must be scores.
 _MOST_EXTRA_DECISIONS = 20
@@ -76,7 +75,7 @@ def read_decisions(
     """Return the events, on axes that have every decision, and the index of each one's decision."""
     warn_of_reordered_rows(truth, decisions, weights)
     listed = None if labels is None else as_labels(labels, "`labels=`")
-    truth_column = one_hot_column(truth, "truth", listed) or as_column(truth, "truth")
+    truth_column = as_truth_column(truth, listed)
     decision_column = as_column(decisions, "decisions")
     if listed is None and len(truth_column.coded.labels) == 1:
         listed = classes_named(truth_column.coded.labels, decision_column.coded.labels)

@@ -7,7 +7,8 @@ import numpy as np
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
 from rocfold.inputs.coding import Coded
-from rocfold.inputs.columns import ArrayColumn, Column, Numbers
+from rocfold.inputs.columns import ArrayColumn, Column
+from rocfold.inputs.parsing import Numbers
 from rocfold.runtime.caching import cached_property
 
 

@@ -15,8 +15,9 @@ import numpy as np
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, match_key
 from rocfold.core.systems import CLASS_SCORES, UNNAMED_SYSTEM, Source
+from rocfold.inputs.cells import as_cells
 from rocfold.inputs.class_columns import class_columns
-from rocfold.inputs.columns import ArrayColumn, Column, as_cells
+from rocfold.inputs.columns import ArrayColumn, Column
 from rocfold.inputs.tables import Table, as_table, is_frame
 
 

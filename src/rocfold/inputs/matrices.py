@@ -11,7 +11,7 @@ from rocfold.core.arrays import Floats
 from rocfold.core.axes import REJECT, Axes
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, NameIndex, plain_label
-from rocfold.inputs.columns import as_cells
+from rocfold.inputs.cells import as_cells
 from rocfold.inputs.tables import Frame, frame_names, is_frame
 
 _LARGEST_ENTRY = 1e100

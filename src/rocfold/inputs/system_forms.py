@@ -10,7 +10,8 @@ from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, NameIndex, match_key, refuse_lookalikes, sort_labels
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, SUM, Source
-from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, Numbers, marks_missing
+from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, marks_missing
+from rocfold.inputs.parsing import Numbers
 from rocfold.inputs.tables import Table
 
 # Text with more distinct values than this is not taken for a system's own labels.

@@ -51,6 +51,11 @@ def as_column(data: object, where: str) -> Column:
     return data if isinstance(data, Column) else ArrayColumn(data, where)
 
 
+def as_truth_column(truth: object, labels: Sequence[Label] | None) -> Column:
+    """Return a user's truth as one column. A matrix of flags follows the `labels`, if given."""
+    return one_hot_column(truth, "truth", labels) or as_column(truth, "truth")
+
+
 def read_events(
     truth: object,
     *,
@@ -73,7 +78,7 @@ def read_events(
     a `positive` among more than two set against the rest.
     """
     listed = None if labels is None else _read_labels(labels)
-    column = one_hot_column(truth, "truth", listed) or as_column(truth, "truth")
+    column = as_truth_column(truth, listed)
     if not len(column.coded.codes):
         raise InputError(f"{column.where} has no events.")
     names = classes_in(column, missing_value, drop_missing) if listed is None else listed

@@ -10,9 +10,10 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, match_key
+from rocfold.inputs.cells import as_cells
 from rocfold.inputs.class_columns import SEPARATORS
 from rocfold.inputs.coding import Coded
-from rocfold.inputs.columns import ArrayColumn, Column, as_cells
+from rocfold.inputs.columns import ArrayColumn, Column
 from rocfold.inputs.derived_columns import LabelColumn
 from rocfold.inputs.name_hints import suggests_decision, suggests_output, suggests_truth, words_of
 from rocfold.inputs.tables import Table, as_table, is_frame

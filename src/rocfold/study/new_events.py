@@ -14,8 +14,8 @@ from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import named_files, paths_in, read_table
 from rocfold.inputs.merged_classes import as_merged
 from rocfold.inputs.tables import Table, as_table, is_frame
-from rocfold.inputs.truth import as_column, read_events
-from rocfold.inputs.truth_columns import find_truth, one_hot_column
+from rocfold.inputs.truth import as_column, as_truth_column, read_events
+from rocfold.inputs.truth_columns import find_truth
 from rocfold.policies.base import columns_read, header_names
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.study.data import Data, by_event, read_data
@@ -84,7 +84,7 @@ def read_new_events(
         group = data.column(group, "group")
         scores = data.table
     given_labels = axes.labels if axes.merging is None else axes.merging.labels
-    column = one_hot_column(truth, "truth", given_labels) or as_column(truth, "truth")
+    column = as_truth_column(truth, given_labels)
     column = as_merged(column, axes.merging, options.missing_value)
     # The classes are the policy's, so no option of this call can add one.
     advice = "Correct the cell, or tune again with every class listed in `labels=`."

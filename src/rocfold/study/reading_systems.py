@@ -10,8 +10,9 @@ from rocfold.core.labels import Label, NameIndex, is_number
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, UNNAMED_SYSTEM, Source, System
 from rocfold.families.public import Family
 from rocfold.families.registry import FamilyType
+from rocfold.inputs.cells import as_cells
 from rocfold.inputs.class_columns import class_columns
-from rocfold.inputs.columns import ArrayColumn, Column, as_cells
+from rocfold.inputs.columns import ArrayColumn, Column
 from rocfold.inputs.loading import load_columns, refuse_missing, with_pooling
 from rocfold.inputs.long.wide_table import WideTable
 from rocfold.inputs.lookup import column_names, locate

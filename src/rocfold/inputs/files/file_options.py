@@ -7,7 +7,7 @@ from typing import Literal
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.inputs.files import arrays, arrow, parquet, records, workbooks
+from rocfold.inputs.files import arrays, arrow, parquet_folders, records, workbooks
 
 STANDARD_INPUT = "-"
 # In `columns`, the key of the names that are for every file.
@@ -15,7 +15,7 @@ ANY_FILE = ""
 
 Format = Literal["parquet", "workbook", "arrays", "records", "arrow", "text"]
 _SUFFIXES: dict[Format, tuple[str, ...]] = {
-    "parquet": parquet.SUFFIXES,
+    "parquet": parquet_folders.SUFFIXES,
     "workbook": workbooks.SUFFIXES,
     "arrays": arrays.SUFFIXES,
     "arrow": arrow.SUFFIXES,
@@ -39,7 +39,7 @@ class FileOptions:
         """Return the names that the user gave to this file's columns, if any."""
         if format_of(path) not in _MAY_LACK_NAMES:
             return None
-        keys = (*_spellings(path), ANY_FILE)
+        keys = (*names_of(path), ANY_FILE)
         return next((self.columns[key] for key in keys if key in self.columns), None)
 
     def refuse_unused(self, tables: Sequence[PathLike], others: Sequence[PathLike] = ()) -> None:
@@ -58,7 +58,7 @@ class FileOptions:
                 "`on=` joins several files, or goes with `long=`. Name them all, or leave it out."
             )
         nameless = [path for path in paths if format_of(path) in _MAY_LACK_NAMES]
-        known = {key for path in nameless for key in (*_spellings(path), ANY_FILE)}
+        known = {key for path in nameless for key in (*names_of(path), ANY_FILE)}
         for key in self.columns.keys() - known:
             file = f"{key!r} is not among those" if key else "none is"
             raise InputError(
@@ -88,5 +88,6 @@ def _unpacked(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _spellings(path: PathLike) -> tuple[str, ...]:
+def names_of(path: PathLike) -> tuple[str, ...]:
+    """Return the ways in which an option may name a file: its path, its name and its stem."""
     return str(path), Path(path).name, stem_of(path)

@@ -76,10 +76,10 @@ def readings_of(top: list[str], separators: str) -> list[Header]:
     return sorted((row for row in readings if row.names), key=lambda row: row.row)
 
 
-def rows_below(header: Header, top: list[str]) -> list[list[str]]:
-    """Return the cells of the first rows below the header."""
+def rows_below(header: Header, top: list[str], most: int = MOST_TITLE_ROWS) -> list[list[str]]:
+    """Return the cells of the first rows below the header, and of no more than `most`."""
     lines = [line for line in range(header.lines, len(top)) if top[line].strip(BLANK_CHARACTERS)]
-    return [_read_row(top, line, header.separator).names for line in lines]
+    return [_read_row(top, line, header.separator).names for line in lines[:most]]
 
 
 def split_at_spaces(line: str) -> list[str]:

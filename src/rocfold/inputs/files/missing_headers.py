@@ -105,7 +105,7 @@ def _fits(row: Header, names: Sequence[str], top: list[str]) -> bool:
     """Return whether the row, and the next if there is one, have a cell for each name."""
     if len(row.names) != len(names) or (len(names) == 1 and row.separator != "\t"):
         return False
-    return all(len(below) == len(names) for below in rows_below(row, top)[:1])
+    return all(len(below) == len(names) for below in rows_below(row, top, most=1))
 
 
 def _is_heading(row: Header, top: list[str]) -> bool:
@@ -117,7 +117,7 @@ def _is_heading(row: Header, top: list[str]) -> bool:
         return not any(cells[:1] == row.names[:1] for cells in rows_below(row, top))
     return any(
         _is_score(cell) and not _is_score(name) and not looks_missing(name)
-        for cells in rows_below(row, top)[:1]
+        for cells in rows_below(row, top, most=1)
         for name, cell in zip(row.names, cells)
     )
 

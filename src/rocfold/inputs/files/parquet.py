@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from rocfold.inputs.column_types import TIMES, reasons_in_metadata
 from rocfold.inputs.files.loaded import Loaded, new_sql_name
-from rocfold.inputs.files.parquet_folders import SUFFIXES as SUFFIXES
 from rocfold.inputs.files.parquet_folders import Part, parts_of
 from rocfold.inputs.files.sql_text import identifier, literal, literals
 from rocfold.inputs.files.stored_schema import duration_columns

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.loaded import Loaded, new_sql_name, refuse_too_wide
-from rocfold.inputs.files.sql_text import literal
+from rocfold.inputs.files.sql_text import identifier, literal
 from rocfold.inputs.files.typed import load_typed
 from rocfold.inputs.name_hints import suggests_output, suggests_truth
 from rocfold.inputs.truth import MAX_CLASSES
@@ -33,7 +33,7 @@ def load_records(database: "DuckDBPyConnection", path: Path, where: str, stem: s
     columns = [
         column
         for name, sql_type in zip(relation.columns, relation.types)
-        for column in _flattened(database, table, name, _quoted(name), sql_type)
+        for column in _flattened(database, table, name, identifier(name), sql_type)
     ]
     refuse_too_wide(len(columns), where)
     selected = ", ".join(f"{sql} AS c{index}" for index, (_, sql) in enumerate(columns))
@@ -77,14 +77,14 @@ def _rows_of(database: "DuckDBPyConnection", table: str, where: str) -> str:
     if len(relation) != 1:
         return table
     lists = [name for name, kind in zip(relation.columns, relation.types) if kind.id == "list"]
-    lengths = {_list_lengths(database, table, _quoted(name)) for name in lists}
+    lengths = {_list_lengths(database, table, identifier(name)) for name in lists}
     if len(lists) < len(relation.columns) or len(lengths) > 1:
         raise InputError(
             f"{where} holds a single record. Write one object for each event, as pandas does with "
             "to_json(path, orient='records'), or one object of lists that are equally long."
         )
     rows = new_sql_name()
-    selected = ", ".join(f"unnest({_quoted(name)}) AS {_quoted(name)}" for name in lists)
+    selected = ", ".join(f"unnest({identifier(name)}) AS {identifier(name)}" for name in lists)
     database.execute(f"CREATE TABLE {rows} AS SELECT {selected} FROM {table}")
     return rows
 
@@ -95,7 +95,7 @@ def _flattened(
     """Yield the name and the SQL of each column within one key's values."""
     if sql_type.id == "struct":
         for key, child_type in sql_type.children:
-            child = f"({sql}).{_quoted(key)}"
+            child = f"({sql}).{identifier(key)}"
             yield from _flattened(database, table, f"{name}.{key}", child, child_type)  # type: ignore[arg-type]
     elif str(sql_type) == "JSON":
         # Values of mixed types, such as numbers and "NA", are read as they are written.
@@ -148,7 +148,3 @@ def _list_lengths(database: "DuckDBPyConnection", table: str, sql: str) -> tuple
     query = f"SELECT coalesce(min(len({sql})), 0), coalesce(max(len({sql})), 0) FROM {table}"
     shortest, longest = database.execute(query).fetchall()[0]
     return shortest, longest
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -1,13 +1,12 @@
 """Files whose rows are the same events in the same order, and which have no key."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.core.labels import is_number, match_key
 from rocfold.core.systems import UNNAMED_SYSTEM
-from rocfold.inputs.files.file_options import STANDARD_INPUT, stem_of
+from rocfold.inputs.files.file_options import STANDARD_INPUT, names_of, stem_of
 from rocfold.inputs.files.joins import join_files
 from rocfold.inputs.files.loaded import Field, Loaded, new_sql_name
 from rocfold.inputs.files.requests import Request
@@ -41,7 +40,7 @@ def beside_their_truth(request: Request, paths: list[PathLike]) -> Loaded | None
 def _likely_truth(request: Request, paths: list[PathLike]) -> int | None:
     """Return the index of the file that `truth=` names, or else of one named like a truth."""
     stems = [stem_of(path) for path in paths]
-    named = [request.truth in (str(path), Path(path).name, stem_of(path)) for path in paths]
+    named = [request.truth in names_of(path) for path in paths]
     if not any(named):
         # Beside "impostors", a file "targets" holds one class's scores; beside "logits", a truth.
         has_outputs = sum(map(suggests_output, stems)) == len(stems) - 1

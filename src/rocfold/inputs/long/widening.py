@@ -6,6 +6,7 @@ import numpy as np
 
 from rocfold.core.errors import InputError
 from rocfold.core.labels import match_key
+from rocfold.inputs.column_types import TIMES
 from rocfold.inputs.long.layout import Layout, comparable_cells
 from rocfold.inputs.long.pairing import (
     MOST_COLUMNS_SEARCHED,
@@ -151,7 +152,7 @@ def _why_no_output(table: Table, layout: Layout, name: str, roles: Roles) -> str
     if reason is not None:
         return reason
     if suggests_time(name):
-        return "dates or times"
+        return TIMES
     if suggests_event(name.rstrip("0123456789")):
         return AN_ID
     cells = comparable_cells(table[name])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocfold.core.arrays import Floats
-from rocfold.inputs.columns import Numbers
+from rocfold.inputs.column_types import TIMES
 from rocfold.inputs.name_hints import (
     A_GROUPING,
     AN_ID,
@@ -12,9 +12,9 @@ from rocfold.inputs.name_hints import (
     suggests_run,
     suggests_time,
 )
+from rocfold.inputs.parsing import Numbers
 
 _A_COUNTER = "a counter"
-_TIMES = "dates or times"
 
 # A pattern in fewer rows than this may be chance.
 _FEWEST_ROWS = 8
@@ -43,11 +43,11 @@ def counter_reason(name: str, values: Floats) -> str | None:
     if not len(top):
         return None
     if suggests_time(name):
-        return _TIMES
+        return TIMES
     if suggests_output(name):
         return None
     if _are_unix_times(top):
-        return _TIMES
+        return TIMES
     if len(top) >= _FEWEST_ROWS and top[0] > 1 and top[0] == np.nanmin(values) == np.nanmax(values):
         # A classifier that always says the same gives a probability, not a setting such as 500.
         return "never varies"
