@@ -1,5 +1,7 @@
 """Events whose truth is known: each one's class, weight and group."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
+from rocfold.core.conditions import Conditions
 from rocfold.core.errors import InputError
 from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import run_each, slices
@@ -20,7 +23,7 @@ _INT8_LIMIT = 128
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """The true class of each event, with optional weights and groups.
+    """The true class of each event, with optional weights, groups and conditions.
 
     `codes` index `axes.labels`. A missing truth is −1, until the `usable` rows are taken.
     """
@@ -30,6 +33,7 @@ class Events:
     weights: Floats | None = None
     # Events with the same number here, as of one subject or scene, are not independent.
     groups: Ints | None = None
+    conditions: Conditions | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -75,7 +79,16 @@ class Events:
         """Return the events of these rows."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, codes=self.codes[rows], weights=weights, groups=groups)
+        conditions = None if self.conditions is None else self.conditions.take(rows)
+        return replace(
+            self, codes=self.codes[rows], weights=weights, groups=groups, conditions=conditions
+        )
+
+    def in_each_condition(self) -> Iterator[tuple[int, Ints, "Events"]]:
+        """Yield each condition that has events: its code, its rows, and those events alone."""
+        assert self.conditions is not None
+        pooled = replace(self, conditions=None)
+        return ((code, rows, pooled.take(rows)) for code, rows in self.conditions.each())
 
     def counted(self, rows: Mask, repeats: bool) -> tuple["Events", Ints | Mask]:
         """Return the events of these rows, and the index that takes them from any other column.
@@ -95,6 +108,13 @@ class Events:
         dtype: type[np.signedinteger[Any]] = np.int8 if fits_a_byte else np.intp
         cells = self.codes.astype(dtype) * dtype(width) + decisions.astype(dtype, copy=False)
         return _tally(cells, self.weights, height * width).reshape(height, width)
+
+    def count_by_condition(self, decisions: Ints) -> Floats:
+        """Return such a confusion for each condition of the table, along the first axis."""
+        assert self.conditions is not None
+        shape = (len(self.conditions.table), *self.axes.shape)
+        cells = np.ravel_multi_index((self.conditions.codes, self.codes, decisions), shape)
+        return _tally(cells, self.weights, math.prod(shape)).reshape(shape)
 
     def require_two_classes(self, where: str) -> None:
         """Raise an error unless at least two classes have some weight."""

@@ -1,12 +1,14 @@
 """The goal of a search, and its saved form in a policy's `tuned_for`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, divide
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import by_name
+from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.core.merging import Merging
 from rocfold.core.priors import Priors
@@ -15,6 +17,7 @@ from rocfold.functionals.rates import rate_between, rate_named
 from rocfold.functionals.ratios import RISK
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.goals.limits import Limit, checked_limit
+from rocfold.goals.prices import Prices
 from rocfold.inputs.matrices import read_matrix
 from rocfold.storage.json_fields import Document, Fields
 
@@ -34,6 +37,9 @@ class Goal:
     chooses_before_testing: bool = False
     # Whether the guarantee is of the mean of the groups' own rates.
     guarantees_groups: bool = False
+    # The columns of the conditions in each of which the limits must hold, as `by=` names them.
+    in_each_of: tuple[str, ...] = ()
+    prices: Prices | None = None
 
     def shared_among(self, rivals: int) -> "Goal":
         """Return the goal for one of several searches, of which the best is then taken.
@@ -43,6 +49,12 @@ class Goal:
         if self.risk is None or self.chooses_before_testing:
             return self
         return replace(self, risk=self.risk / rivals)
+
+    def with_limits_in_each(self, columns: Iterable[str]) -> "Goal":
+        """Return the goal whose limits must hold in each condition of these columns, if any."""
+        columns = tuple(columns)
+        limits = tuple(replace(limit, in_each=bool(columns)) for limit in self.limits)
+        return replace(self, limits=limits, in_each_of=columns)
 
     @property
     def functionals(self) -> list[BareFunctional]:
@@ -65,6 +77,11 @@ class Goal:
     def shares(self, axes: Axes, totals: Floats) -> Floats:
         """Return the priors in use: the stated ones, or else those of these class totals."""
         return _shares(self.priors, axes, totals)
+
+    def event_shares(self, events: Events) -> Floats:
+        """Return each event's share of a mean over events, at the priors in use."""
+        per_weight = divide(self.shares(events.axes, events.totals), events.totals)
+        return np.asarray(per_weight[events.codes] * events.weights_or_ones)
 
     def saved(self, axes: Axes, totals: Floats) -> Document:
         """Return the goal as JSON holds it, for events with these axes and class totals.
@@ -94,6 +111,8 @@ class Goal:
             "limits": limits,
             **_merging_fields(axes.merging),
             **({"guarantee_over": "groups"} if self.guarantees_groups else {}),
+            **({"limits_in_each": list(self.in_each_of)} if self.in_each_of else {}),
+            **({} if self.prices is None else self.prices.saved()),
         }
 
     def _settings_field(self, functional: BareFunctional, axes: Axes, totals: Floats) -> Document:
@@ -129,7 +148,9 @@ class Goal:
                 lost.append(entry.get("name", str))
             else:
                 limits.append(checked_limit(limited, entry.number("limit")))
-        return SavedGoal(Goal(functional, tuple(limits)), axes, tuple(lost), is_replaced)
+        goal = Goal(functional, tuple(limits), prices=Prices.load(record))
+        goal = goal.with_limits_in_each(map(str, record.optional("limits_in_each", list) or ()))
+        return SavedGoal(goal, axes, tuple(lost), is_replaced)
 
 
 @dataclass(frozen=True)

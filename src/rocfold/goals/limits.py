@@ -22,6 +22,8 @@ class Limit:
 
     functional: BareFunctional
     worst: float
+    # Whether it must hold in each condition of the events, as well as over them all.
+    in_each: bool = False
 
     @property
     def lenient(self) -> float:

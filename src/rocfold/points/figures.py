@@ -1,10 +1,11 @@
 """The figures that go with an operating point: estimates, limits and declarations."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from rocfold.core.conditions import in_words
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
@@ -50,14 +51,20 @@ class LimitResult:
     value: float
     status: str
     interval: tuple[float, float] | None = None
+    # For a limit that must hold in each condition: the one whose value this is, the worst.
+    condition: dict[str, Label] | None = field(default=None, hash=False)
 
     def __str__(self) -> str:
-        return f"{self.name} {'≤' if self.direction == 'min' else '≥'} {self.limit:g}"
+        text = f"{self.name} {'≤' if self.direction == 'min' else '≥'} {self.limit:g}"
+        return text if self.condition is None else f"{text} in each condition"
 
     def to_dict(self) -> Document:
         """Return the fields as JSON holds them."""
         interval = None if self.interval is None else list(map(finite_or_none, self.interval))
-        return vars(self) | {"value": finite_or_none(self.value), "interval": interval}
+        document = vars(self) | {"value": finite_or_none(self.value), "interval": interval}
+        if self.condition is None:
+            del document["condition"]
+        return document
 
 
 def limit_result(
@@ -114,15 +121,77 @@ def declarations_of(confusion: Confusion, priors: Priors | None) -> Declarations
 
 
 @dataclass(frozen=True, repr=False)
+class ConditionFigures(Estimate):
+    """How a policy did in one `condition`, which is its value in each column of `by`.
+
+    The intervals of one figure hold for all the conditions at once, with 95% confidence. On the
+    events that tuned the policy there are none, and their ends are NaN.
+    """
+
+    condition: dict[str, Label]
+    events: int
+    confusion: Confusion
+    limits: tuple[LimitResult, ...]
+
+    def __repr__(self) -> str:
+        return f"<{in_words(self.condition)}: {super().__repr__()[1:]}"
+
+    def to_dict(self) -> Document:
+        return {
+            "condition": self.condition,
+            "events": self.events,
+            **super().to_dict(),
+            **outcome_fields(self.confusion, self.limits, None),
+        }
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Whether the conditions are shown to differ, by one test of all the figures together.
+
+    `figures` names those in which they do: the functional, and any that are limited. `worst` has,
+    for each figure, the condition that is likely to be the worst. `p` is None if nothing can be
+    tested, as with one condition.
+    """
+
+    detected: bool
+    p: float | None
+    figures: tuple[str, ...]
+    worst: dict[str, dict[str, Label]]
+
+    def to_dict(self) -> Document:
+        """Return the fields as JSON holds them."""
+        return vars(self) | {"figures": list(self.figures)}
+
+
+@dataclass(frozen=True, repr=False)
 class HeldOut(Estimate):
-    """How the whole choice of a policy did on events that it had not seen."""
+    """How the whole choice of a policy did on events that it had not seen.
+
+    With `by`, `conditions` has the figures of each, `worst_condition` is the one of them whose
+    value is likely to be the worst, and `difference` says whether they really differ. With prices,
+    `price` is the mean per event.
+    """
 
     confusion: Confusion
     limits: tuple[LimitResult, ...] = ()
     declarations: Declarations | None = None
+    conditions: list[ConditionFigures] | None = field(default=None, hash=False)
+    worst_condition: ConditionFigures | None = field(default=None, hash=False)
+    difference: Difference | None = field(default=None, hash=False)
+    price: float | None = None
 
     def to_dict(self) -> Document:
-        return super().to_dict() | outcome_fields(self.confusion, self.limits, self.declarations)
+        document = super().to_dict()
+        document |= outcome_fields(self.confusion, self.limits, self.declarations)
+        if self.conditions is not None and self.difference is not None:
+            worst = self.worst_condition
+            document["conditions"] = [figures.to_dict() for figures in self.conditions]
+            document["worst_condition"] = None if worst is None else worst.condition
+            document["difference"] = self.difference.to_dict()
+        if self.price is not None:
+            document["price"] = self.price
+        return document
 
 
 def outcome_fields(

@@ -1,0 +1,83 @@
+"""Conditions: what is known of an event when it is decided, such as the weather or the site."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocfold.core.arrays import Ints, Mask
+from rocfold.core.labels import Label
+from rocfold.runtime.caching import cached_property
+
+# Among the systems' outputs by name, each event's condition has this key, which no column has.
+CONDITION_KEY = "\0condition"
+
+
+@dataclass(frozen=True)
+class ConditionColumn:
+    """A column of conditions. Numbers are cut into bands at the `edges`, if it has any."""
+
+    name: str
+    edges: tuple[float, ...] = ()
+
+    @property
+    def bands(self) -> tuple[str, ...]:
+        """The name of each band, from low to high. An edge belongs to the band above it."""
+        edges = self._written_edges
+        between = [f"{low} to <{high}" for low, high in itertools.pairwise(edges)]
+        return f"<{edges[0]}", *between, f"≥{edges[-1]}"
+
+    @property
+    def _written_edges(self) -> list[str]:
+        return [repr(edge).removesuffix(".0") for edge in self.edges]
+
+    def __str__(self) -> str:
+        """Return the column as `by=` names it."""
+        return f"{self.name}={','.join(self._written_edges)}" if self.edges else self.name
+
+
+@dataclass(frozen=True)
+class ConditionTable:
+    """The conditions that occur. Each of the `rows` has a value for each of the `columns`."""
+
+    columns: tuple[ConditionColumn, ...]
+    rows: tuple[tuple[Label, ...], ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def named(self, code: int) -> dict[str, Label]:
+        """Return one condition as its value in each column."""
+        return {column.name: value for column, value in zip(self.columns, self.rows[code])}
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """Each event's condition, as an index into the `table`. Some conditions may have no events."""
+
+    table: ConditionTable
+    codes: Ints
+
+    def take(self, rows: Ints | Mask) -> "Conditions":
+        """Return the conditions of these events."""
+        return Conditions(self.table, self.codes[rows])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of events in each condition."""
+        return np.bincount(self.codes, minlength=len(self.table))
+
+    @cached_property
+    def _rows_by_condition(self) -> list[Ints]:
+        order = np.argsort(self.codes, kind="stable")
+        return list(np.split(order, np.cumsum(self.sizes)[:-1]))
+
+    def each(self) -> Iterator[tuple[int, Ints]]:
+        """Yield the code of each condition that has events, and the rows of those."""
+        return ((code, rows) for code, rows in enumerate(self._rows_by_condition) if len(rows))
+
+
+def in_words(condition: dict[str, Label]) -> str:
+    """Return a condition as a sentence names it."""
+    return ", ".join(f"{column} {value}" for column, value in condition.items())
