@@ -26,6 +26,8 @@ LAYERS = [
     "learning",
     "inference",
     "policy_files",
+    "cascades",
+    "conditional",
     "fusion",
     "manifold",
     "families",

@@ -18,6 +18,7 @@ from rocfold.core.systems import CLASS_SCORES, UNNAMED_SYSTEM, Source
 from rocfold.inputs.cells import as_cells
 from rocfold.inputs.class_columns import class_columns
 from rocfold.inputs.columns import ArrayColumn, Column
+from rocfold.inputs.functions import answer_of
 from rocfold.inputs.tables import Table, as_table, is_frame
 
 
@@ -79,6 +80,8 @@ def _keys_of(source: Source, data: Mapping[object, object]) -> tuple[object | No
 
 def _in_entry(source: Source, entry: object) -> Located:
     """Return the system's columns in one entry of a dict, which holds all of its outputs."""
+    if callable(entry):
+        entry, _ = answer_of(entry)
     return locate(replace(source, name=UNNAMED_SYSTEM), entry, f"system {source.name!r}")
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Floats, Ints
+from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.labels import Label, is_number
 from rocfold.core.systems import Source, System
 from rocfold.policies.dial import Dial, Mistake
@@ -31,6 +31,8 @@ class Predictions:
     codes: Ints
     # Whether the data was one bare event, whose decision is returned bare too.
     is_one_event: bool = False
+    # Which events asked each system, if that differs between events.
+    asked: Mapping[str, Mask] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,18 @@ class BarePolicy(ABC):
     def inputs(self) -> tuple[Source, ...]:
         """The systems that it reads from a user's data. By default they are its children's."""
         return tuple(dict.fromkeys(source for child in self.children for source in child.inputs))
+
+    @property
+    def always_asked(self) -> tuple[Source, ...]:
+        """The systems whose outputs it needs for every event."""
+        return self.inputs
+
+    def asks(self, values: Values) -> dict[str, Mask]:
+        """Return which events ask each system, for checked outputs. It may omit one never asked."""
+        return {
+            source.name: np.ones(len(values[source.name]), dtype=np.bool_)
+            for source in self.always_asked
+        }
 
     @abstractmethod
     def decide(self, values: Values) -> Ints:

@@ -25,7 +25,8 @@ def predict(event: Any, rng: Any = random) -> Any:
     """The decision for one event.
 
     `event` is a dict by column or by system name. For a policy that reads one system, it may also
-    be the score itself, or a list with a score per class. `rng` draws for a random mixture.
+    be the score itself, or a list with a score per class. In a dict, a system may be a function
+    without arguments, which is called only if it is needed. `rng` draws for a random mixture.
     """
     decision = decide(POLICY, event, rng)
     if decision is None:
@@ -118,6 +119,8 @@ def cells_of(system: Any, event: Any) -> list[Any]:
     name = system["name"]
     classes = given_classes(system) if system["form"] == "class-scores" else []
     is_pair = "confidence_of" in system
+    if callable(event):
+        event = event()
     if isinstance(event, Mapping):
         cells = {key(column): cell for column, cell in event.items()}
         # The recorded columns come first, unless the system has a dict of its own that holds them.

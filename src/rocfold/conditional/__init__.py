@@ -1,0 +1,1 @@
+"""The policy that adapts a fusion of scores to each condition."""
