@@ -11,7 +11,7 @@ from rocfold.core.systems import System
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
 from rocfold.policies.base import BarePolicy, decide_where_able
-from rocfold.runtime.caching import cached_property
+from rocfold.runtime.caching import Memo, cached_property
 
 
 class Dataset:
@@ -33,6 +33,8 @@ class Dataset:
         self.families = {family.source.name: family for family in families}
         self.has_gaps = has_gaps
         self._singles = singles
+        # Fits that several learners build on, if they were asked to keep them.
+        self.shared_work = Memo()
 
     @cached_property
     def ensemble(self) -> Ensemble:

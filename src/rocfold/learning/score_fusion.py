@@ -35,6 +35,19 @@ _LEAST_SHARE = 1e-12
 _MARGIN = 0.5
 
 
+@dataclass(frozen=True, eq=False)
+class FusedScores:
+    """A fitted transform, as the `family` of the policies that follow it.
+
+    It was fitted to the events that are `seen`. `unseen` has each event's probabilities by weights
+    that were not fitted to it, or is None if the fit ran no folds.
+    """
+
+    family: FittedFamily
+    unseen: Floats | None
+    seen: Mask
+
+
 @dataclass(frozen=True)
 class ScoreFusionLearner(Learner):
     """Fuses the scores of the systems `names`. With one system, that is recalibration.
@@ -49,6 +62,18 @@ class ScoreFusionLearner(Learner):
     with_matrix: bool = True
 
     def fit(self, data: Dataset, goal: Goal) -> Fit:
+        return decided_from(self.fused(data, goal), goal)
+
+    def fused(self, data: Dataset, goal: Goal) -> FusedScores:
+        """Return the fitted transform, before any decision follows it.
+
+        With conditions or prices other learners build on it, so the dataset then keeps it.
+        """
+        if data.events.conditions is None and goal.prices is None:
+            return self._fused(data, goal)
+        return data.shared_work.get((self, goal.risk), lambda: self._fused(data, goal))
+
+    def _fused(self, data: Dataset, goal: Goal) -> FusedScores:
         events = data.events
         systems = [data.families[name].system for name in self.names]
         shares = np.maximum(goal.shares(events.axes, events.totals), _LEAST_SHARE)
@@ -58,20 +83,8 @@ class ScoreFusionLearner(Learner):
             seen = tuning_events(events, goal)
         fusion = self._fusion(systems, data, seen, shares, goal.seed)
         family = FittedFamily(events, systems, fusion.transform, shares)
-        unseen = family
-        if fusion.unseen is not None:
-            unseen = family.with_probabilities(_unseen_probabilities(fusion, family, seen))
-        if goal.risk is None:
-            result = _tuned(family, unseen, goal)
-        else:
-            tested = guaranteed_search(unseen.rules, goal, is_fitted=True)
-            result = replace(tested, policy=family.followed_by(tested.policy))
-        # The fit keeps a family that does not hold the probabilities, which may be large.
-        return replace(
-            judged(family, result, goal),
-            family=family.with_probabilities(None),
-            unseen=None if fusion.unseen is None else unseen.decide(result.policy),
-        )
+        unseen = None if fusion.unseen is None else _unseen_probabilities(fusion, family, seen)
+        return FusedScores(family, unseen, seen)
 
     def _fusion(
         self, systems: list[System], data: Dataset, seen: Mask, shares: Floats, seed: int
@@ -85,13 +98,30 @@ class ScoreFusionLearner(Learner):
             systems,
             events,
             shares,
-            _inner_folds(events, seed) if self.ridge is None else self.ridge,
+            inner_folds(events, seed) if self.ridge is None else self.ridge,
             with_fallback=is_deployed_fusion or data.has_gaps,
             with_extra=self.with_matrix,
         )
 
 
-def _inner_folds(events: Events, seed: int) -> Ints:
+def decided_from(scores: FusedScores, goal: Goal) -> Fit:
+    """Return the policy for the goal that follows a fitted transform."""
+    family = scores.family
+    unseen = family if scores.unseen is None else family.with_probabilities(scores.unseen)
+    if goal.risk is None:
+        result = _tuned(family, unseen, goal)
+    else:
+        tested = guaranteed_search(unseen.rules, goal, is_fitted=True)
+        result = replace(tested, policy=family.followed_by(tested.policy))
+    # The fit keeps a family that does not hold the probabilities, which may be large.
+    return replace(
+        judged(family, result, goal),
+        family=family.with_probabilities(None),
+        unseen=None if scores.unseen is None else unseen.decide(result.policy),
+    )
+
+
+def inner_folds(events: Events, seed: int) -> Ints:
     """Return each event's fold for a learner's own choices, however few the events are."""
     if events.groups is not None:
         # A class in just one group would be judged by weights that had never seen that class.

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class FittedFamily(EventFamily[TransformedPolicy]):
     """
 
     kind = "transformed"
+    policy_type: ClassVar[type[TransformedPolicy]] = TransformedPolicy
 
     def __init__(
         self,
@@ -47,50 +48,50 @@ class FittedFamily(EventFamily[TransformedPolicy]):
         probabilities: Floats | None = None,
     ) -> None:
         super().__init__(events)
-        self._systems = systems
-        self._transform = transform
-        self._shares = shares
+        self.systems = systems
+        self.transform = transform
+        self.shares = shares
         self._probabilities = probabilities
 
     def with_probabilities(self, probabilities: Floats | None) -> Self:
         """Return the family on these probabilities, or for None on its own, not yet computed."""
-        return type(self)(self.events, self._systems, self._transform, self._shares, probabilities)
+        return type(self)(self.events, self.systems, self.transform, self.shares, probabilities)
 
     @cached_property
-    def _least_cost_rules(self) -> LeastCostFamily:
+    def least_cost_rules(self) -> LeastCostFamily:
         probabilities = self._probabilities
         if probabilities is None:
-            probabilities = self._transform([system.values for system in self._systems])
+            probabilities = self.transform([system.values for system in self.systems])
         output = System(Source(_OUTPUT_NAME, CLASS_SCORES, self.labels), probabilities)
-        return LeastCostFamily(self.events, output, self._shares)
+        return LeastCostFamily(self.events, output, self.shares)
 
     @cached_property
     def _thresholds(self) -> ThresholdFamily | None:
         axes = self.events.axes
         if len(axes.labels) > 2 or axes.extra:
             return None
-        return ThresholdFamily(self.events, self._least_cost_rules.system)
+        return ThresholdFamily(self.events, self.least_cost_rules.system)
 
     @property
     def rules(self) -> AnySystemFamily:
         """The family of the policies that follow the transform, on its probabilities."""
-        return self._thresholds or self._least_cost_rules
+        return self._thresholds or self.least_cost_rules
 
     def followed_by(self, rule: BarePolicy) -> TransformedPolicy:
         """Return the policy that transforms the systems' outputs, and then applies this rule."""
-        sources = tuple(system.source for system in self._systems)
-        return TransformedPolicy(self.decisions, sources, self._transform, rule)
+        sources = tuple(system.source for system in self.systems)
+        return self.policy_type(self.decisions, sources, self.transform, rule)
 
     @property
     def values(self) -> Values:
-        return {system.source.name: system.values for system in self._systems}
+        return {system.source.name: system.values for system in self.systems}
 
     def take(self, rows: Ints | Mask) -> Self:
         return type(self)(
             self.events.take(rows),
-            [system.take(rows) for system in self._systems],
-            self._transform,
-            self._shares,
+            [system.take(rows) for system in self.systems],
+            self.transform,
+            self.shares,
             None if self._probabilities is None else self._probabilities[rows],
         )
 
@@ -103,7 +104,7 @@ class FittedFamily(EventFamily[TransformedPolicy]):
 
     def _derived_cut(self, thresholds: ThresholdFamily, objective: Objective) -> BarePolicy | None:
         """Return the threshold on the log odds that decides as the derived rule does, if any."""
-        rule = self._least_cost_rules.derived_rule(objective)
+        rule = self.least_cost_rules.derived_rule(objective)
         if rule is None:
             return None
         positive = thresholds.positive
