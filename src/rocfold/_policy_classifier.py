@@ -230,6 +230,11 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         if refused:
             name = refused.pop()
             raise InputError(f"`options=` cannot hold {name!r}: a parameter or `fit` sets that.")
+        if options.keys() & {"by", "looks"}:
+            raise InputError(
+                "`options=` cannot hold 'by' or 'looks', since an estimator has no such columns. "
+                "Pass the scores from `out_of_fold` to `recommend` instead."
+            )
         return options
 
     def _default_options(self) -> Keywords:

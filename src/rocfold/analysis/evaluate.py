@@ -68,6 +68,13 @@ def evaluate(
         drop_missing: leave out rows with a missing value, for each system separately.
         missing_value: a value that marks a missing cell; its rows are left out.
         rank_by: a ROC functional, such as "auc", to rank the systems by in place of their values.
+        by: the conditions to report apart: a column, its name, or several to cross. A name such
+            as "range=5,10" cuts numbers into bands.
+        limits_in_each: the limits must hold in every condition.
+        looks: each row's object. An object's rows are combined, and get one decision.
+        prices: for `recommend` only, {name: price} of asking each system about one event.
+        budget: for `recommend` only, the most that the mean price may be. Without it, the prices
+            add to the costs.
         folds: stratified folds for the held-out figures (default 5); 0 for none.
         test: in place of folds: a table with the same columns, or a pair (truth, systems).
         rng: the seed (default 0), or a NumPy generator.

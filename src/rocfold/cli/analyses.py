@@ -19,6 +19,7 @@ Analysis = Callable[..., Result | Comparison]
 
 _COMPARE_OPTIONS = [name for name, option in OPTIONS.items() if option.in_compare]
 _RECOMMEND_OPTIONS = [name for name in OPTIONS if name != "rank_by"]
+_ONLY_IN_RECOMMEND = [name for name, option in OPTIONS.items() if option.only_in_recommend]
 
 
 @with_flags_for("truth", "functional", *_RECOMMEND_OPTIONS)
@@ -33,7 +34,7 @@ def recommend_command(
     _run(recommend, None, files, Style(as_json, details), flags)
 
 
-@with_flags_for("truth", "functional", *OPTIONS, "scheduler")
+@with_flags_for("truth", "functional", *OPTIONS, "scheduler", hidden=_ONLY_IN_RECOMMEND)
 def evaluate_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None:
     """Each system alone: its best operating point and summaries."""
     from rocfold.analysis.evaluate import evaluate
@@ -41,7 +42,7 @@ def evaluate_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> 
     _run(evaluate, _evaluate_on_dask, files, Style(as_json), flags)
 
 
-@with_flags_for("truth", "functional", *OPTIONS, "rules", "scheduler")
+@with_flags_for("truth", "functional", *OPTIONS, "rules", "scheduler", hidden=_ONLY_IN_RECOMMEND)
 def fuse_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> None:
     """Each system alone, then the best fusion and whether it helps."""
     from rocfold.analysis.fuse import fuse

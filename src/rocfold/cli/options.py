@@ -1,7 +1,7 @@
 """The command's flags, which follow from the table of options, and their values as keywords."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,16 +65,17 @@ _TYPES: dict[Spelling, object] = {
 }
 
 
-def with_flags_for(*keywords: str) -> Callable[[Command], Command]:
+def with_flags_for(*keywords: str, hidden: Container[str] = ()) -> Callable[[Command], Command]:
     """Return a decorator that gives a command the flags of these rows of the table.
 
-    The command receives their values in its `**flags`; `as_keywords` makes them a call's.
+    The command receives their values in its `**flags`; `as_keywords` makes them a call's. The
+    help leaves out those that are `hidden`, which are only there to be refused with a reason.
     """
 
     def extend(command: Command) -> Command:
         *declared, _ = inspect.signature(command).parameters.values()
         arguments = [parameter for parameter in declared if parameter.default is parameter.empty]
-        from_table = [_parameter(keyword) for keyword in keywords]
+        from_table = [_parameter(keyword, keyword in hidden) for keyword in keywords]
         # The help lists flags in this order, and the command's own come before its output files.
         is_output = [_row(keyword).topic is Topic.OUTPUT for keyword in keywords]
         before = [flag for flag, writes in zip(from_table, is_output) if not writes]
@@ -91,13 +92,14 @@ def _row(keyword: str) -> Option:
     return (OPTIONS | ARGUMENTS)[keyword]
 
 
-def _parameter(keyword: str) -> inspect.Parameter:
+def _parameter(keyword: str, is_hidden: bool) -> inspect.Parameter:
     option = _row(keyword)
     flag = typer.Option(
         flag_of(keyword),
         metavar=option.metavar or " ",
         help=option.help,
         rich_help_panel=option.topic.value,
+        hidden=is_hidden,
     )
     return inspect.Parameter(
         keyword,

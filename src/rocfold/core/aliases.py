@@ -20,6 +20,8 @@ ScoresLike = ColumnLike | Mapping[Any, object]
 SystemsLike = ScoresLike | PathLike
 # The names of a file's columns: a list, or a list for each file by its name.
 ColumnNames = str | Iterable[str] | Mapping[Any, Iterable[str]]
+# Conditions: names of columns, one column, a list of columns, or a dict or frame of them.
+ConditionsLike = str | Iterable[str] | ColumnLike | Mapping[Any, object]
 # A list of class labels.
 LabelsLike = Iterable[object]
 # Truth down and decisions across: an array, a nested dict or a frame.

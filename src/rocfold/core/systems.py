@@ -1,12 +1,13 @@
 """A system's outputs for some events, and the description by which a policy finds more of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
+from rocfold.core.looks import OF_LABELS, Combining
 from rocfold.core.merging import ClassOf
 from rocfold.runtime.caching import cached_property
 
@@ -57,6 +58,14 @@ class Source:
     # If per-class scores are made from two columns, a label and the confidence in it, what that
     # confidence is out of: 1 or 100.
     confidence_of: float | None = None
+    # How the outputs for an object's several rows become one, if rows are looks.
+    looks: Combining | None = None
+
+    @property
+    def of_one_look(self) -> "Source":
+        """The source of the output for one row, before any looks are combined."""
+        gives_labels = self.looks is not None and self.looks.of == OF_LABELS
+        return replace(self, form=LABELS if gives_labels else self.form, looks=None)
 
     @property
     def given_classes(self) -> tuple[Label, ...]:
@@ -66,7 +75,8 @@ class Source:
     @property
     def class_column_names(self) -> tuple[str, ...]:
         """The column of each class's score, if each has just one that has a name."""
-        return () if self.merged or self.confidence_of is not None else self.columns
+        is_converted = self.confidence_of is not None or self.of_one_look.form != self.form
+        return () if self.merged or is_converted else self.columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +101,29 @@ class System:
         """Which events lack their output, or any one of their per-class scores."""
         absent = self.values < 0 if self.source.form == LABELS else np.isnan(self.values)
         return np.asarray(absent if absent.ndim == 1 else absent.any(axis=1))
+
+    def read_as(self, source: Source) -> "System":
+        """Return the outputs as a policy reads them that has this source for the system."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class CombinedSystem(System):
+    """A system's looks at each object, combined in one of several `ways`, all of which it keeps."""
+
+    ways: tuple[System, ...]
+
+    def take(self, rows: Ints | Mask) -> "CombinedSystem":
+        ways = tuple(way.take(rows) for way in self.ways)
+        (own,) = (way for way in ways if way.source == self.source)
+        return CombinedSystem(own.source, own.values, ways)
+
+    def in_way(self, index: int) -> "CombinedSystem":
+        """Return the system with its looks combined in the way of this index."""
+        return CombinedSystem(self.ways[index].source, self.ways[index].values, self.ways)
+
+    def read_as(self, source: Source) -> System:
+        return next(way for way in self.ways if way.source.looks == source.looks)
 
 
 def are_probabilities(scores: Cells) -> bool:

@@ -59,6 +59,20 @@ def locate(source: Source, data: object, where: str = "scores") -> Located:
     return Located([ArrayColumn(data, where)])
 
 
+def column_beside(data: object, name: str, advice: str) -> tuple[Column, bool]:
+    """Return a table's or a dict's column that is no system, and whether it is one bare cell."""
+    data = row_as_dict(data)
+    table = as_table(data, "the table" if not isinstance(data, Mapping) else "the dict of systems")
+    if table is None:
+        raise InputError(f"The scores are no table or dict, so they have no {name!r}. {advice}")
+    found = table.require(name, advice)
+    if isinstance(data, Mapping):
+        (entry,) = (entry for key, entry in data.items() if str(key) == found)
+        if _is_scalar(entry):
+            return ArrayColumn([entry], repr(name)), True
+    return table[found], False
+
+
 def _keys_of(source: Source, data: Mapping[object, object]) -> tuple[object | None, list[object]]:
     """Return a dict's key for the system's name, and those for its recorded columns.
 

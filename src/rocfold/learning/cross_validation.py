@@ -91,7 +91,7 @@ def cross_validate(
 
 def fit_without(held: Mask, learner: Learner, data: Dataset, goal: Goal) -> FoldFit:
     """Fit the learner on all but the `held` events, and decide those."""
-    fit = learner.fit(data.take(np.flatnonzero(~held)), goal)
+    fit = learner.fit(data.take(np.flatnonzero(~held), to_learn_from=True), goal)
     return _applied(fit, data.take(np.flatnonzero(held)))
 
 

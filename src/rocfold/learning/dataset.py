@@ -6,11 +6,13 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.axes import Axes
+from rocfold.core.conditions import CONDITION_KEY
 from rocfold.core.events import Events
 from rocfold.core.systems import System
 from rocfold.families.system import AnySystemFamily
 from rocfold.fusion.ensemble import Ensemble, SinglePolicies
-from rocfold.policies.base import BarePolicy, decide_where_able
+from rocfold.learning.choosing_ways import in_best_way
+from rocfold.policies.base import BarePolicy, Values, decide_where_able
 from rocfold.runtime.caching import Memo, cached_property
 
 
@@ -45,12 +47,19 @@ class Dataset:
         """Return whether a system's labels are the decisions, and not labels of its own."""
         return self.families[name].decisions == self.events.axes.decisions
 
-    def take(self, rows: Ints) -> "Dataset":
-        """Return some of the events, without anything that was learnt from the others."""
+    def take(self, rows: Ints, *, to_learn_from: bool = False) -> "Dataset":
+        """Return some of the events.
+
+        If they are `to_learn_from`, nothing is kept that was learnt from the others: the way to
+        combine each system's looks is chosen again.
+        """
         events = self.events.take(rows)
-        families = [
-            moved(family, events, family.system.take(rows)) for family in self.families.values()
-        ]
+        families = []
+        for family in self.families.values():
+            system = family.system.take(rows)
+            if to_learn_from:
+                system = in_best_way(system, events)
+            families.append(moved(family, events, system))
         return Dataset(events, families, has_gaps=self.has_gaps)
 
     def only(self, name: str) -> "Dataset":
@@ -65,10 +74,19 @@ class Dataset:
 
     def decided_by(self, policy: BarePolicy) -> Ints:
         """Return the policy's decision for each event, or −1 where its inputs have a gap."""
-        systems = [self.families[source.name].system for source in policy.inputs]
-        if self.has_gaps:
-            return decide_where_able(policy, systems)
-        return policy.decide({system.source.name: system.values for system in systems})
+        if self.has_gaps and not policy.decides_gaps:
+            return decide_where_able(policy, self._systems_of(policy))
+        return policy.decide(self.values_for(policy))
+
+    def values_for(self, policy: BarePolicy) -> Values:
+        """Return what the policy decides from."""
+        values = {system.source.name: system.values for system in self._systems_of(policy)}
+        if self.events.conditions is not None:
+            values[CONDITION_KEY] = self.events.conditions.codes
+        return values
+
+    def _systems_of(self, policy: BarePolicy) -> list[System]:
+        return [self.families[source.name].system.read_as(source) for source in policy.inputs]
 
 
 def moved(family: AnySystemFamily, events: Events, system: System) -> AnySystemFamily:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
+from rocfold.core.conditions import ConditionColumn
 from rocfold.core.labels import Label, is_number
 from rocfold.core.systems import Source, System
 from rocfold.policies.dial import Dial, Mistake
@@ -75,6 +76,12 @@ class BarePolicy(ABC):
     def inputs(self) -> tuple[Source, ...]:
         """The systems that it reads from a user's data. By default they are its children's."""
         return tuple(dict.fromkeys(source for child in self.children for source in child.inputs))
+
+    @property
+    def condition_columns(self) -> tuple[ConditionColumn, ...]:
+        """The columns of conditions that it reads. By default they are its children's."""
+        columns = (column for child in self.children for column in child.condition_columns)
+        return tuple(dict.fromkeys(columns))
 
     @property
     def always_asked(self) -> tuple[Source, ...]:
@@ -181,9 +188,33 @@ def decide_where_able(policy: BarePolicy, systems: Sequence[System]) -> Ints:
     return codes
 
 
+def asked_in(policy: BarePolicy, data: object, lenient: bool = False) -> dict[str, Mask]:
+    """Return which rows of a user's data ask each of the policy's systems."""
+    return asked_for(policy, policy.seeded(0).predict_codes(data, lenient))
+
+
+def asked_for(policy: BarePolicy, predictions: Predictions) -> dict[str, Mask]:
+    """Return which of these predictions asked each of the policy's systems."""
+    size = len(predictions.codes)
+    always = {source.name for source in policy.always_asked}
+    asked = {source.name: np.full(size, source.name in always) for source in policy.inputs}
+    return asked | dict(predictions.asked or {})
+
+
 def columns_read(policy: BarePolicy) -> list[str]:
     """Return the columns that the policy was tuned on."""
     return [column for source in policy.inputs for column in source.columns]
+
+
+def looks_column(policy: BarePolicy) -> str | None:
+    """Return the column that names each row's object, if the policy combines looks."""
+    return next((source.looks.column for source in policy.inputs if source.looks), None)
+
+
+def other_columns(policy: BarePolicy) -> list[str]:
+    """Return the columns that it reads besides the systems': conditions, and the looks' objects."""
+    names = [*(column.name for column in policy.condition_columns), looks_column(policy)]
+    return [name for name in names if name is not None]
 
 
 def header_names(policy: BarePolicy) -> list[str]:

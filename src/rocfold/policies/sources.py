@@ -1,7 +1,10 @@
 """The saved form of a source: the `system` field of a policy file."""
 
+from dataclasses import replace
+
 from rocfold.core.labels import plain_label
-from rocfold.core.systems import CLASS_SCORES, LOG_SUM, SCORE, SUM, Source
+from rocfold.core.looks import OF_LABELS, WAYS, Combining
+from rocfold.core.systems import CLASS_SCORES, LABELS, LOG_SUM, SCORE, SUM, Source
 from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
 from rocfold.storage.json_fields import Document, Fields
 
@@ -28,12 +31,26 @@ def source_document(source: Source) -> Document:
         document["pooling"] = source.pooling
     if source.confidence_of is not None:
         document["confidence_of"] = source.confidence_of
+    if source.looks is not None:
+        document["looks"] = dict(vars(source.looks))
     return document
 
 
 def load_source(fields: Fields, forms: tuple[str, ...]) -> Source:
     """Return the saved source, which must have one of these forms."""
     form = forms[fields.code("form", forms)]
+    if "looks" not in fields.document:
+        return _load_one_look(fields, form)
+    saved = fields.part("looks")
+    kind = list(WAYS)[saved.code("of", tuple(WAYS))]
+    looks = Combining(saved.get("column", str), kind, WAYS[kind][saved.code("way", WAYS[kind])])
+    if form == LABELS or (kind == OF_LABELS and form != CLASS_SCORES):
+        raise fields.wrong("form", "that of the combined looks")
+    of_one_look = _load_one_look(fields, LABELS if kind == OF_LABELS else form)
+    return replace(of_one_look, form=form, looks=looks)
+
+
+def _load_one_look(fields: Fields, form: str) -> Source:
     classes = () if form == SCORE else fields.labels("classes")
     columns = fields.get("columns", list)
     merged = fields.class_of("merged", classes)

@@ -96,7 +96,9 @@ class UsersAnswers(Answers):
             assert isinstance(data, Mapping)
             outputs, is_only_those_asked = answer_of(function, rows)
             data = {**data, source.name: outputs}
-        system, is_one_event = read_input(source, data, lenient=True)
+        system, is_one_event = read_input(
+            source, data, lenient=True, rows=rows if is_only_those_asked else None
+        )
         if rows is None:
             self.is_one_event = is_one_event
         elif is_one_event and system.missing.all():
@@ -115,7 +117,7 @@ class UsersAnswers(Answers):
 
     def _refuse_missing(self, source: Source, data: object, missing: Mask) -> None:
         if not self._lenient and missing.any():
-            locate(source, data).columns[0].refuse_missing(missing, _ADVICE)
+            locate(source.of_one_look, data).columns[0].refuse_missing(missing, _ADVICE)
 
 
 def _require_length(system: System, wanted: int) -> None:

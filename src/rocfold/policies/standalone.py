@@ -18,6 +18,7 @@ RULES: dict[str, Callable[..., Any]] = {}
 TRANSFORMS: dict[str, Callable[..., Any]] = {}
 RENORMALISERS: dict[str, Callable[..., Any]] = {}
 CONVERTERS: dict[str, Callable[..., Any]] = {}
+TAKES_LOOKS = False
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".")
 
 
@@ -27,11 +28,20 @@ def predict(event: Any, rng: Any = random) -> Any:
     `event` is a dict by column or by system name. For a policy that reads one system, it may also
     be the score itself, or a list with a score per class. In a dict, a system may be a function
     without arguments, which is called only if it is needed. `rng` draws for a random mixture.
+    If the policy `TAKES_LOOKS`, give a list of such events: the looks at one object.
     """
-    decision = decide(POLICY, event, rng)
+    decision = decide(POLICY, as_event(event), rng)
     if decision is None:
         raise ValueError("A score that the policy needs is missing.")
     return decision
+
+
+def as_event(given: Any) -> Any:
+    if not TAKES_LOOKS:
+        return given
+    if not isinstance(given, list | tuple) or not given:
+        raise ValueError("This policy decides an object from a list of the looks at it.")
+    return {"looks": given}
 
 
 def decide(policy: Any, event: Any, rng: Any = None) -> Any:
@@ -44,6 +54,8 @@ def decide(policy: Any, event: Any, rng: Any = None) -> Any:
 
 def read(system: Any, event: Any) -> Any:
     """The system's label, or a list of its scores with high meaning more; None if missing."""
+    if "looks" in system:
+        return CONVERTERS["looks"](system, event)
     cells, marker = cells_of(system, event), system.get("missing_value")
     if marker is not None and key(marker) in map(key, cells):
         return None
@@ -256,6 +268,7 @@ def decide_transformed(policy: Any, event: Any, rng: Any) -> Any:
 
 def probabilities(event: Any) -> Any:
     """Each class's probability for one event, as a dict. `event` is as for `predict`."""
+    event = as_event(event)
     if len(POLICY["inputs"]) > 1 and not isinstance(event, Mapping):
         raise ValueError("A fused policy predicts from a dict with each system's scores.")
     outputs = [read(system, event) for system in POLICY["inputs"]]

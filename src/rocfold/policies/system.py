@@ -8,14 +8,17 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Cells, Ints
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
 from rocfold.inputs.loading import load_columns, refuse_missing
-from rocfold.inputs.lookup import locate
+from rocfold.inputs.looks import Objects, combined, object_ids
+from rocfold.inputs.lookup import column_beside, locate
 from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
 from rocfold.policies import standalone
 from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Values
 from rocfold.policies.sources import load_source, source_document
+from rocfold.policies.standalone_looks import combine_looks
 from rocfold.storage.json_fields import Document, Fields
 
 _RENORMALISERS = {
@@ -80,17 +83,43 @@ class SystemPolicy(BarePolicy):
         return [decider, *exported_readers(self.source)]
 
 
-def read_input(source: Source, data: object, lenient: bool) -> tuple[System, bool]:
+def read_input(
+    source: Source, data: object, lenient: bool, rows: Ints | None = None
+) -> tuple[System, bool]:
     """Return one system's outputs in a user's data, and whether they were one bare event.
 
-    A missing output is an error unless `lenient`.
+    A missing output is an error unless `lenient`. If rows are looks, each gets the output for its
+    whole object. The system may have outputs for just some `rows` of the data.
     """
-    located = locate(source, data)
-    system = load_columns(source, located.columns)
-    if not lenient:
-        advice = "The policy needs it: fill it in, or drop such rows."
+    of_one_look = source.of_one_look
+    located = locate(of_one_look, data)
+    system = load_columns(of_one_look, located.columns)
+    advice = "The policy needs it: fill it in, or drop such rows."
+    if source.looks is not None:
+        system = _by_object(source, system, data, located.is_one_event, rows)
+        if not lenient:
+            located.columns[0].refuse_missing(system.missing, f"So are its other looks. {advice}")
+    elif not lenient:
         refuse_missing(system, located.columns, advice)
     return system, located.is_one_event
+
+
+def _by_object(
+    source: Source, looks: System, data: object, is_one_look: bool, rows: Ints | None
+) -> System:
+    assert source.looks is not None
+    ids: Ints = np.zeros(len(looks), np.int64)
+    if not is_one_look:
+        advice = "The policy combines the looks at each object, which that column names."
+        column, is_one_object = column_beside(data, source.looks.column, advice)
+        if not is_one_object:
+            ids = object_ids(column)[slice(None) if rows is None else rows]
+    if len(ids) != len(looks):
+        raise InputError(
+            f"{source.looks.column!r} has {len(ids)} rows, but {source.name!r} has {len(looks)}."
+        )
+    objects = Objects.of(ids)
+    return combined(source, looks, objects).take(objects.of_row)
 
 
 def exported_readers(source: Source) -> list[Exported]:
@@ -103,4 +132,6 @@ def exported_readers(source: Source) -> list[Exported]:
         readers.append(Exported("CONVERTERS", "confidence", standalone.from_confidence))
     if source.pooling is not None:
         readers.append(Exported("CONVERTERS", "pooling", standalone.pooled))
+    if source.looks is not None:
+        readers.append(Exported("CONVERTERS", "looks", combine_looks))
     return readers

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import printable
 from rocfold.policies import standalone
-from rocfold.policies.base import BarePolicy, Exported, with_descendants
+from rocfold.policies.base import BarePolicy, Exported, looks_column, with_descendants
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policy_files.gathering import gather_code
 from rocfold.policy_files.kinds import require_known_kinds
@@ -32,13 +32,14 @@ def exported_source(policy: BarePolicy) -> str:
     entries = [entry for member in with_descendants(policy) for entry in member.exported()]
     code = gather_code(
         [standalone.predict, *policy.further_exports(), *(entry.function for entry in entries)],
-        provided={"POLICY", "MISSING", *_TABLES},
+        provided={"POLICY", "MISSING", "TAKES_LOOKS", *_TABLES},
     )
     opening = [
         _HEADING,
         _comment(policy),
         "\n".join(code.imports),
-        f"POLICY = {_literal(policy.document())}\nMISSING = {standalone.MISSING!r}",
+        f"POLICY = {_literal(policy.document())}\nMISSING = {standalone.MISSING!r}\n"
+        f"TAKES_LOOKS = {looks_column(policy) is not None}",
     ]
     tables = [_table_source(table, entries) for table in _TABLES if table in code.provided_used]
     return "\n\n\n".join(["\n\n".join(opening), *code.definitions, "\n".join(tables)]) + "\n"
@@ -46,6 +47,7 @@ def exported_source(policy: BarePolicy) -> str:
 
 def _comment(policy: BarePolicy) -> str:
     columns = [name for source in policy.inputs for name in source.columns or [source.name]]
+    columns += [column.name for column in policy.condition_columns]
     words = f"Decides: {policy}\nReads: {', '.join(dict.fromkeys(columns))}"
     return "\n".join(f"# {line}" for line in printable(words).split("\n"))
 

@@ -34,6 +34,11 @@ class Data:
             return require_truth(self.table, given).column
         return self.table[_required(self.table, given, option)]
 
+    @property
+    def scores(self) -> object:
+        """The table, or else the dict of systems."""
+        return self.by_name if self.table is None else self.table
+
     def columns_taken_by(self, given: object, option: str) -> list[str]:
         """Return the table's columns that an option uses up, which must not become systems."""
         table = self.table
@@ -121,7 +126,8 @@ def by_event(
         truth=None if found is None else found.column,
         of_events=[*(found.names if found else ()), *_found(table, options.column_names)],
         outputs=_found(table, settings.systems.system) if needed is None else (),
-        group=_group_name(table, options.group),
+        # Rows of one object are no sign of a long table, any more than those of one group are.
+        group=_group_name(table, options.looks.text if options.looks else options.group),
         long=settings.files.long,
         on=settings.files.on,
     )
@@ -131,9 +137,10 @@ def by_event(
     by_value = [
         role for role in (options.weights, options.group) if not isinstance(role, str | None)
     ]
-    if by_value and wide is not table:
+    if (by_value or options.has_circumstances_by_value) and wide is not table:
+        roles_named = "`weights=` and `group=`" if by_value else "`by=` and `looks=`"
         raise InputError(
-            f"{table.where} has a row for each event and system, so `weights=` and `group=` must "
+            f"{table.where} has a row for each event and system, so {roles_named} must "
             f"be names of its columns. To read every row as an event, give `long=` {NOT_LONG}"
         )
     return wide, doubts

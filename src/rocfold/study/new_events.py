@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Ints, Mask
+from rocfold.core.arrays import Cells, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
 from rocfold.inputs.alignment import warn_of_reordered_rows
 from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import named_files, paths_in, read_table
+from rocfold.inputs.looks import Objects
 from rocfold.inputs.merged_classes import as_merged
 from rocfold.inputs.tables import Table, as_table, is_frame
 from rocfold.inputs.truth import as_column, as_truth_column, read_events
 from rocfold.inputs.truth_columns import find_truth
-from rocfold.policies.base import columns_read, header_names
+from rocfold.policies.base import asked_in, columns_read, header_names
 from rocfold.policies.public import Policy, bare_policy
+from rocfold.study.circumstances import as_objects, with_conditions
 from rocfold.study.data import Data, by_event, read_data
 from rocfold.study.settings import EventOptions, Settings
 
@@ -33,6 +35,24 @@ class NewEvents:
     were_judged: bool = False
     # Without a truth, every event is put in the first class.
     has_truth: bool = True
+    # If rows are looks, the events are their objects.
+    objects: Objects | None = None
+
+    def by_event(self, by_row: Cells) -> Cells:
+        """Return what a policy gave for each row of the scores, with one entry for each event."""
+        if self.objects is None:
+            self.events.require_length(len(by_row), "The scores")
+            return by_row
+        if len(by_row) != len(self.objects.of_row):
+            raise InputError(
+                f"The scores have {len(by_row)} rows, but the truth has {len(self.objects.of_row)}."
+            )
+        return by_row[self.objects.first_rows]
+
+    def asked_by(self, policy: Policy, rows: Ints | Mask) -> dict[str, Mask]:
+        """Return which of these events ask each of the systems that the policy may ask."""
+        asked = asked_in(bare_policy(policy), self.scores, lenient=True)
+        return {name: self.by_event(asks)[rows] for name, asks in asked.items()}
 
     def decided_by(
         self, policies: list[Policy], seed: int, lenient: bool = False
@@ -52,11 +72,11 @@ class NewEvents:
         for policy in policies:
             seeded = bare_policy(policy).seeded(seed)
             codes = seeded.predict_codes(self.scores, lenient or self.options.drops_rows).codes
-            self.events.require_length(len(codes), "The scores")
-            decisions.append(codes)
+            decisions.append(self.by_event(codes))
         lost = (self.events.codes < 0) | (np.array(decisions) < 0).any(axis=0)
         if lost.any() and not self.were_judged:
-            warn(f"{lost.sum()} of the new rows have a missing value, and were left out.")
+            noun = "rows" if self.objects is None else "objects"
+            warn(f"{lost.sum()} of the new {noun} have a missing value, and were left out.")
         events, rows = self.events.counted(self.events.usable() & ~lost, self.options.repeats)
         if not len(events):
             raise InputError("None of the new rows can be used.")
@@ -98,7 +118,15 @@ def read_new_events(
         drop_missing=options.drops_rows,
         missing_value=options.missing_value,
     )
-    return NewEvents(replace(events, axes=axes), scores, options)
+    events = with_conditions(replace(events, axes=axes), scores, options)
+    return _with_looks(NewEvents(events, scores, options))
+
+
+def _with_looks(new: NewEvents) -> NewEvents:
+    if new.options.looks is None:
+        return new
+    events, objects = as_objects(new.events, new.scores, new.options.looks)
+    return replace(new, events=events, objects=objects)
 
 
 def read_events_without_truth(
@@ -130,7 +158,7 @@ def read_events_without_truth(
         repeats=options.repeats,
         group=group,
     )
-    return NewEvents(replace(events, axes=axes), scores, options, has_truth=False)
+    return _with_looks(NewEvents(replace(events, axes=axes), scores, options, has_truth=False))
 
 
 def read_table_that_may_lack(

@@ -14,6 +14,7 @@ import numpy as np
 from rocfold.core.aliases import (
     ColumnLike,
     ColumnNames,
+    ConditionsLike,
     LabelsLike,
     LimitsLike,
     MatrixLike,
@@ -28,8 +29,10 @@ from rocfold.core.priors import read_priors
 from rocfold.families.registry import AUTO, FAMILIES, read_family_type
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.goals.reading import read_effort
+from rocfold.goals.reading_prices import read_budget, read_price_list
 from rocfold.manifold.functionals import ROC_FUNCTIONALS, RocFunctional
 from rocfold.study import parsers
+from rocfold.study.named_columns import read_by, read_looks
 
 
 class Topic(enum.Enum):
@@ -37,6 +40,7 @@ class Topic(enum.Enum):
 
     TABLE = "Reading the table"
     GOAL = "What best means"
+    USE = "Conditions, looks and prices"
     CHECK = "Held-out check"
     OUTPUT = "Output"
 
@@ -82,6 +86,8 @@ class Option:
     # Whether it runs on Dask, and whether a comparison takes it.
     on_dask: bool = False
     in_compare: bool = True
+    # Whether `recommend` alone takes it.
+    only_in_recommend: bool = False
     # Whether giving it makes a comparison one of tuned policies, and not of areas.
     tunes: bool = False
     # Whether it changes which policies there are. So do all the options that read the table.
@@ -405,6 +411,67 @@ class Options(TypedDict, total=False):
             f"Rank by {', '.join(ROC_FUNCTIONALS)} or partial-auc=0.1.",
             read=parsers.rank_by,
             in_compare=False,
+        ),
+    ]
+    by: Annotated[
+        ConditionsLike | None,
+        Option(
+            Topic.USE,
+            Spelling.REPEATED,
+            "COLUMN",
+            "Report each condition of this column; repeatable. range=5,10 cuts numbers into bands.",
+            read=read_by,
+            in_compare=False,
+            holds_data=True,
+        ),
+    ]
+    limits_in_each: Annotated[
+        bool,
+        Option(
+            Topic.USE,
+            Spelling.SWITCH,
+            "",
+            "The limits must hold in every condition.",
+            read=bool,
+            default=False,
+            in_compare=False,
+        ),
+    ]
+    looks: Annotated[
+        ColumnLike | None,
+        Option(
+            Topic.USE,
+            Spelling.TEXT,
+            "COLUMN",
+            "Rows that agree in this column are looks at one object, and get one decision.",
+            read=read_looks,
+            in_compare=False,
+            holds_data=True,
+        ),
+    ]
+    prices: Annotated[
+        Mapping[Any, float] | str | Iterable[str] | None,
+        Option(
+            Topic.USE,
+            Spelling.REPEATED_VALUES,
+            "NAME=X",
+            "The price of asking a system; repeatable. Without a budget it adds to the costs.",
+            read=read_price_list,
+            flag="--price",
+            in_compare=False,
+            only_in_recommend=True,
+        ),
+    ]
+    budget: Annotated[
+        float | None,
+        Option(
+            Topic.USE,
+            Spelling.NUMBER,
+            "X",
+            "The most that the mean price per event may be.",
+            read=read_budget,
+            in_compare=False,
+            only_in_recommend=True,
         ),
     ]
     folds: Annotated[

@@ -17,13 +17,17 @@ from rocfold.functionals.public import FunctionalLike, bare_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.limits import read_limits
 from rocfold.goals.reading import read_goal
+from rocfold.goals.reading_prices import read_prices
 from rocfold.inputs.alignment import other_order_note, warn_of_reordered_rows
+from rocfold.inputs.disguised_truth import check_not_the_truth
 from rocfold.inputs.files.cost_files import read_cost_file
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.inputs.looks import Looks
 from rocfold.inputs.matrices import named_decisions
-from rocfold.inputs.truth import read_events
+from rocfold.inputs.truth import DROP_ADVICE, read_events
 from rocfold.manifold.functionals import is_roc_functional
 from rocfold.storage.atomic import as_path, check_output
+from rocfold.study.circumstances import as_objects, with_conditions, without_circumstances
 from rocfold.study.data import Data, read_data
 from rocfold.study.new_events import NewEvents, read_new_events
 from rocfold.study.options import OPTIONS
@@ -51,27 +55,45 @@ def prepare(
     """
     optimised = _read_functional(functional)
     files = _checked_files(truth, systems, settings)
-    warn_of_reordered_rows(truth, systems, settings.events.weights, settings.events.group)
+    options = settings.events
+    circumstances = [named.cells for named in (*options.by, options.looks) if named is not None]
+    warn_of_reordered_rows(truth, systems, options.weights, options.group, *circumstances)
     data = read_data(systems, truth, settings)
     taken = _columns_taken(data, truth, settings)
     prototypes = prototypes_in(data, settings.systems.family)
     events = _read_truth(data, truth, settings, prototypes)
     axes = replace(events.axes, input_files=tuple(Path(path).absolute() for path in files))
     goal, axes = _read_goal(optimised, settings, axes)
-    events = replace(events, axes=axes)
+    scores = data.scores
+    events = with_conditions(replace(events, axes=axes), scores, options)
+    data = replace(data, by_name=without_circumstances(data.by_name, options))
     truth_name = truth if isinstance(truth, str) else getattr(truth, "name", None)
     found, selection = read_systems(
         data, events, settings, taken=taken, truth_name=truth_name, keeps_gaps=keeps_gaps
     )
     orders = [other_order_note(truth, events, system) for system in found]
     doubts = [*data.doubts, *selection.doubts, *filter(None, orders)]
+    looks = None
+    if options.looks is not None:
+        events, objects = as_objects(events, scores, options.looks)
+        # A guarantee must be tested on events that have had no say in any choice.
+        looks = Looks(options.looks.text, objects, found, offers_a_choice=goal.risk is None)
+        found = _combined(
+            looks, allows_missing=options.drops_rows or (keeps_gaps and len(found) > 1)
+        )
+    if events.conditions is not None:
+        doubts += check_not_the_truth(events)
     if goal.risk is not None:
         goal = replace(goal, guarantees_groups=events.groups is not None)
+    names = [system.source.name for system in found]
+    prices = read_prices(settings.goal.prices, settings.goal.budget, names, goal.functional)
+    goal = replace(goal, prices=prices)
     recorded = {"functional": functional, **settings.given, **arguments}
     return Study(
         settings=settings,
         events=events,
         systems=found,
+        looks=looks,
         left=selection.left,
         doubts=tuple(doubts),
         goal=goal,
@@ -80,6 +102,17 @@ def prepare(
         test=_read_test(truth, axes, settings, found),
         recipe=recipe_of(caller, truth, systems, recorded, files),
     )
+
+
+def _combined(looks: Looks, allows_missing: bool) -> list[System]:
+    systems = looks.combined()
+    for system in systems:
+        if system.missing.any() and not allows_missing:
+            raise InputError(
+                f"System {system.source.name!r} has no output in any look at "
+                f"{system.missing.sum():,} of the objects. {DROP_ADVICE}"
+            )
+    return systems
 
 
 def _read_functional(functional: FunctionalLike) -> BareFunctional | None:
@@ -120,7 +153,10 @@ def _columns_taken(data: Data, truth: object, settings: Settings) -> list[str]:
     ]
     if data.table is not None:
         uses += [("on", key) for key in settings.files.on if data.table.find(key) is not None]
-    return [name for option, given in uses for name in data.columns_taken_by(given, option)]
+    taken = [name for option, given in uses for name in data.columns_taken_by(given, option)]
+    if data.table is not None:
+        taken += filter(None, map(data.table.find, settings.events.circumstance_names))
+    return taken
 
 
 def _read_truth(
@@ -163,6 +199,8 @@ def _read_goal(
     _check_needs_limits(settings, has_limits=bool(limits))
     goal = read_goal(functional, limits, costs=costs, priors=options.priors, effort=options.effort)
     goal = replace(goal, seed=settings.held_out.rng)
+    if options.limits_in_each:
+        goal = goal.with_limits_in_each(str(named.as_condition) for named in settings.events.by)
     if options.guarantee is not None:
         goal = replace(goal, risk=1 - options.guarantee, confidence=options.guarantee)
     # Binding shows whether each fits the classes. The limits go first: the user named them,
@@ -174,6 +212,10 @@ def _read_goal(
 
 def _check_needs_limits(settings: Settings, has_limits: bool) -> None:
     outputs = settings.outputs
+    if settings.goal.limits_in_each and not (has_limits and settings.events.by):
+        raise InputError("`limits_in_each=` needs `limits=`, and the conditions in `by=`.")
+    if outputs.mixture and (settings.goal.limits_in_each or settings.goal.prices):
+        raise InputError("`mixture=` cannot be used with `limits_in_each=` or `prices=`.")
     if outputs.mixture and not has_limits:
         raise InputError("`mixture=` applies under `limits=`; without them no mixture does better.")
     if outputs.mixture and outputs.save is None:
@@ -220,5 +262,7 @@ def _read_test(
             raise InputError(
                 "With `test=`, give `weights=` and `group=` as columns that both tables have."
             )
+    if settings.events.has_circumstances_by_value:
+        raise InputError("With `test=`, give `by=` and `looks=` as columns that both tables have.")
     needed = [column for system in systems for column in system.source.columns]
     return read_new_events(axes, truth, test, settings, needed)

@@ -94,6 +94,8 @@ def read_systems(
         ]
     sources = _with_directions([system.source for system in located], lower)
     allows_missing = settings.events.drops_rows or (keeps_gaps and len(located) > 1)
+    # An object needs only one of its looks.
+    allows_missing |= settings.events.looks is not None
     systems = []
     refuse_unused_renormalise(options.renormalise, sources)
     for source, system in zip(sources, located):
@@ -103,6 +105,10 @@ def read_systems(
                 load_system(
                     replace(system, source=source), events, allows_missing, options.renormalise
                 )
+            )
+        elif settings.events.looks is not None:
+            raise InputError(
+                f"`looks=` combines scores or labels, but {source.name!r} is a family."
             )
         else:
             systems.append(system_of(prototype, source, events))

@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.aliases import PathLike
 from rocfold.inputs.files.file_options import STANDARD_INPUT
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.study.named_columns import read_by
 from rocfold.study.options import OPTIONS
 
 _MOST_ITEMS = 200
@@ -62,6 +63,8 @@ def _recorded_data(name: str, value: object, is_table: bool) -> object:
     """Return an argument that may be the events themselves, if it only says where they are."""
     if isinstance(value, str):
         return value
+    if name == "by" and all(named.cells is None for named in read_by(value)):
+        return _recorded(name, value)
     # A list of groups looks just like a list of paths, so the files must be there.
     paths = paths_in(value) if is_table else []
     if paths and all(path == STANDARD_INPUT or os.path.exists(path) for path in paths):  # noqa: PTH110

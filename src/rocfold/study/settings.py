@@ -13,6 +13,7 @@ from rocfold.families.registry import FamilyType
 from rocfold.inputs.files.file_options import FileOptions
 from rocfold.inputs.matrices import CostMatrix
 from rocfold.manifold.functionals import RocFunctional
+from rocfold.study.named_columns import Named
 from rocfold.study.options import OPTIONS, given_options
 
 if TYPE_CHECKING:
@@ -36,11 +37,25 @@ class EventOptions:
     group: ColumnLike | None
     drop_missing: bool
     missing_value: Label | None
+    by: tuple[Named, ...]
+    looks: Named | None
+
+    @property
+    def circumstance_names(self) -> list[str]:
+        """The names of the columns of the conditions, and of the looks' objects."""
+        names = [named.as_condition.name for named in self.by]
+        return names if self.looks is None else [*names, self.looks.text]
 
     @property
     def column_names(self) -> list[str]:
-        """The columns that the weights and the groups were named by."""
-        return [role for role in (self.weights, self.group) if isinstance(role, str)]
+        """The names of all the columns that describe the events, besides the truth."""
+        names = [role for role in (self.weights, self.group) if isinstance(role, str)]
+        return [*names, *self.circumstance_names]
+
+    @property
+    def has_circumstances_by_value(self) -> bool:
+        """Whether a column of `by=` or `looks=` was given itself, and not by its name."""
+        return any(named and named.cells is not None for named in (*self.by, self.looks))
 
     @property
     def drops_rows(self) -> bool:
@@ -69,6 +84,9 @@ class GoalOptions:
     guarantee: float | None
     effort: int | None
     rank_by: RocFunctional | None
+    limits_in_each: bool
+    prices: dict[str, float]
+    budget: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +125,9 @@ class Settings:
 def read_settings(options: Mapping[str, object], caller: str) -> Settings:
     """Return the settings for a call's keywords. `caller` is the function's name, for errors."""
     given = given_options(options, caller)
+    for name in given:
+        if OPTIONS[name].only_in_recommend and caller != "recommend":
+            raise InputError(f"`{name}=` applies to recommend, which alone can build a cascade.")
     held_out = read_group(HeldOutOptions, options)
     if held_out.test is not None:
         if "folds" in given and held_out.folds:

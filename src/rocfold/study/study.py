@@ -17,6 +17,8 @@ from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.guarantee_split import can_share_risk, dialled_limit
 from rocfold.inference.splits import Splits
+from rocfold.inputs.looks import Looks
+from rocfold.learning.choosing_ways import in_best_way
 from rocfold.learning.dataset import Dataset, untruthed
 from rocfold.learning.one_system import SystemLearner
 from rocfold.manifold.functionals import RocFunctional
@@ -32,6 +34,8 @@ class Study:
     settings: Settings
     events: Events
     systems: list[System]
+    # If rows are looks, the events are their objects, and the systems were combined from these.
+    looks: Looks | None = None
     # Why each column that is no system was left.
     left: dict[str, str]
     # Warnings about how the columns were read.
@@ -100,7 +104,7 @@ class Study:
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
         has_gaps = keeps_gaps and any(system.missing.any() for system in systems)
-        families = [self._family_of(system, events) for system in systems]
+        families = [self._family_of(in_best_way(system, events), events) for system in systems]
         return Dataset(events, families, has_gaps=has_gaps)
 
     def learner_alone(self, name: str, data: Dataset) -> SystemLearner:

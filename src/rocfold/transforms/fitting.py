@@ -57,7 +57,7 @@ def fit_score_fusion(
     quick fit. The extra features are used if `with_extra`, and if they are not too many.
     """
     rng = np.random.default_rng(0)
-    rows = _thinned(events, _affordable_events(systems, events), rng)
+    rows = thinned(events, _affordable_events(systems, events), rng)
     systems = [system.take(rows) for system in systems]
     sample = events.take(rows)
     encodings = tuple(encoding_for(system, sample.codes, sample.axes) for system in systems)
@@ -94,7 +94,7 @@ def _affordable_events(systems: Sequence[System], events: Events) -> int:
     return max(most, _FEWEST_PER_CLASS * classes)
 
 
-def _thinned(events: Events, most: int, rng: np.random.Generator) -> Ints:
+def thinned(events: Events, most: int, rng: np.random.Generator) -> Ints:
     """Return the rows of about `most` events. Small classes stay whole; the rest end equal."""
     if len(events) <= most:
         return np.arange(len(events))
@@ -129,13 +129,13 @@ def _problem(
         features=features,
         terms=terms,
         truth=events.codes.astype(np.int64),
-        weights=_as_counts(events),
+        weights=as_counts(events),
         usual_pool=usual_pool,
         needs_free_biases=has_other_scales or not events.axes.in_library.all(),
     )
 
 
-def _as_counts(events: Events) -> Floats:
+def as_counts(events: Events) -> Floats:
     """Return weights that add up, in each class, to the number of events that it is worth."""
     if events.weights is None:
         return np.ones(len(events))
@@ -151,7 +151,7 @@ def _fallback(
 ) -> Weights:
     """Return weights for events with gaps, fitted to these events with gaps made at random."""
     # With gaps there are twice the features, so half the events take as much memory.
-    rows = _thinned(events, _affordable_events(systems, events) // 2, rng)
+    rows = thinned(events, _affordable_events(systems, events) // 2, rng)
     systems = [system.take(rows) for system in systems]
     events = events.take(rows)
     size = len(events)

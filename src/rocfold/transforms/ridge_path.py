@@ -86,7 +86,8 @@ def fit_along_path(problem: Problem, fold_of: Ints) -> PathFit:
     losses: list[float] = []
     for step, ridge in enumerate(RIDGES if has_columns else RIDGES[:1]):
         fits.append(design.fit(ridge, fits[-1]))
-        losses.append(_log_loss(unseen_logits(fits[-1]), problem) + step * _PRICE_OF_A_STEP)
+        loss = log_loss(unseen_logits(fits[-1]), problem.truth, problem.weights)
+        losses.append(loss + step * _PRICE_OF_A_STEP)
         if losses[-1] > min(losses) + _HOPELESS * _LOSS_SCALE and losses[-1] > losses[-2]:
             break
     shares = np.exp((min(losses) - np.array(losses)) / _LOSS_SCALE)
@@ -98,11 +99,12 @@ def fit_along_path(problem: Problem, fold_of: Ints) -> PathFit:
     )
 
 
-def _log_loss(logits: Floats, problem: Problem) -> float:
+def log_loss(logits: Floats, truth: Ints, weights: Floats) -> float:
+    """Return the weighted log loss of a row of logits for each class, bounded for each event."""
     with np.errstate(under="ignore"):
         odds = np.exp(logits - logits.max(axis=0))
-    likelihoods = odds[problem.truth, np.arange(len(problem.truth))] / odds.sum(axis=0)
-    return -float(problem.weights @ np.log(likelihoods + _LEAST_LIKELIHOOD))
+    likelihoods = odds[truth, np.arange(len(truth))] / odds.sum(axis=0)
+    return -float(weights @ np.log(likelihoods + _LEAST_LIKELIHOOD))
 
 
 class _Design:
