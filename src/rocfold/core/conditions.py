@@ -1,7 +1,6 @@
 """Conditions: what is known of an event when it is decided, such as the weather or the site."""
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,13 +68,10 @@ class Conditions:
         return np.bincount(self.codes, minlength=len(self.table))
 
     @cached_property
-    def _rows_by_condition(self) -> list[Ints]:
+    def rows(self) -> list[Ints]:
+        """The rows of each condition."""
         order = np.argsort(self.codes, kind="stable")
         return list(np.split(order, np.cumsum(self.sizes)[:-1]))
-
-    def each(self) -> Iterator[tuple[int, Ints]]:
-        """Yield the code of each condition that has events, and the rows of those."""
-        return ((code, rows) for code, rows in enumerate(self._rows_by_condition) if len(rows))
 
 
 def in_words(condition: dict[str, Label]) -> str:

@@ -84,11 +84,17 @@ class Events:
             self, codes=self.codes[rows], weights=weights, groups=groups, conditions=conditions
         )
 
-    def in_each_condition(self) -> Iterator[tuple[int, Ints, "Events"]]:
-        """Yield each condition that has events: its code, its rows, and those events alone."""
+    @cached_property
+    def by_condition(self) -> list[tuple[Ints, "Events"]]:
+        """For each condition of the table, its rows and those events alone, which may be none."""
         assert self.conditions is not None
         pooled = replace(self, conditions=None)
-        return ((code, rows, pooled.take(rows)) for code, rows in self.conditions.each())
+        return [(rows, pooled.take(rows)) for rows in self.conditions.rows]
+
+    def in_each_condition(self) -> Iterator[tuple[int, Ints, "Events"]]:
+        """Yield each condition that has events: its code, its rows, and those events alone."""
+        parts = enumerate(self.by_condition)
+        return ((code, rows, events) for code, (rows, events) in parts if len(rows))
 
     def counted(self, rows: Mask, repeats: bool) -> tuple["Events", Ints | Mask]:
         """Return the events of these rows, and the index that takes them from any other column.

@@ -83,6 +83,12 @@ class Goal:
         per_weight = divide(self.shares(events.axes, events.totals), events.totals)
         return np.asarray(per_weight[events.codes] * events.weights_or_ones)
 
+    def mean_price(self, events: Events, paid: Floats) -> float:
+        """Return the mean of what these events paid, at the priors in use."""
+        if np.ptp(paid) == 0:
+            return float(paid[0])
+        return float(np.average(paid, weights=self.event_shares(events)))
+
     def saved(self, axes: Axes, totals: Floats) -> Document:
         """Return the goal as JSON holds it, for events with these axes and class totals.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Limit:
     worst: float
     # Whether it must hold in each condition of the events, as well as over them all.
     in_each: bool = False
+    # The worst value in each condition of the table, where a search aims at one for each.
+    worst_in_each: tuple[float, ...] = ()
 
     @property
     def lenient(self) -> float:
@@ -35,6 +37,17 @@ class Limit:
         """Return how far the values are beyond the limit. An undefined value does not meet it."""
         beyond = (values - self.lenient) * self.functional.sign
         return np.where(np.isnan(beyond), 1.0, np.maximum(beyond, 0.0))
+
+    def in_condition(self, code: int) -> "Limit":
+        """Return the limit on the events of one condition."""
+        worst = self.worst_in_each[code] if self.worst_in_each else self.worst
+        return replace(self, worst=worst, in_each=False, worst_in_each=())
+
+    def excess_in_each(self, values: Floats) -> Floats:
+        """Return how far each condition's value is beyond the limit. An undefined one is not."""
+        if self.worst_in_each:
+            values = values + (self.worst - np.array(self.worst_in_each))
+        return np.where(np.isnan(values), 0.0, self.excess(values))
 
 
 def read_limits(limits: object, axes: Axes) -> tuple[Limit, ...]:

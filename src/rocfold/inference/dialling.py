@@ -47,7 +47,10 @@ def boldest_shown(
 
     def passes(is_bad: Mask) -> bool:
         # The limit must also be met on all the events, as any policy's is.
-        is_met = _rate_of(is_bad, share, events) <= share.ceiling
+        is_met = all(
+            _rate_of(is_bad[rows], share, part) <= share.ceiling
+            for rows, part in share.parts(events)
+        )
         return is_met and share.is_shown_by(events, is_tested, is_bad, risk)
 
     return _first_to_pass(passes, dial, family, share)

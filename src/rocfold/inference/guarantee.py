@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
+from rocfold.core.conditions import in_words
 from rocfold.core.errors import InfeasibleError
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
@@ -19,6 +20,7 @@ from rocfold.inference.guarantee_split import dialled_limit, events_needed, tuni
 from rocfold.inference.rates import events_for_none
 from rocfold.inference.shares import ShareLimit, limits_as_shares
 from rocfold.search.event_family import AnyEventFamily, EventFamily
+from rocfold.search.in_each import search_in_each
 from rocfold.search.results import Member, SearchResult
 
 # The fractions of the room under each limit that the candidates may use, safest first.
@@ -49,11 +51,20 @@ def require_enough_events(family: AnyEventFamily, goal: Goal) -> None:
             classes = " or ".join(repr(events.axes.labels[code]) for code in codes)
             raise InfeasibleError(
                 f"To guarantee the limit on {share.limit.functional.name} takes at least "
-                f"{needed:,.0f} independent events of class {classes}; these are worth "
+                f"{needed:,.0f} independent events of class {classes}{_where(share, events)} worth "
                 f"{available:,.0f}. Add events, ease the limit, or lower `guarantee=`."
             )
     if not is_unsplit:
         _require_each_class_to_tune(events, goal)
+
+
+def _where(share: ShareLimit, events: Events) -> str:
+    """Return the words that lead to the size of the smallest part in which a limit must hold."""
+    if not share.limit.in_each or events.conditions is None:
+        return "; these are"
+    sizes = [share.size_for_a_guarantee(part) for _, part in share.parts(events)]
+    smallest = events.conditions.table.named(int(np.argmin(sizes)))
+    return f" in each condition; those of {in_words(smallest)} are"
 
 
 def _require_each_class_to_tune(events: Events, goal: Goal) -> None:
@@ -124,7 +135,7 @@ def _search_on_all_events(
         are_shown = np.array([share.is_shown(events, decided, risk_per_limit) for share in shares])
         if are_shown.all():
             return SearchResult(policy, guaranteed=True)
-        ceilings = np.where(are_shown, ceilings, _TIGHTENING * ceilings)
+        ceilings = np.where(are_shown[:, None], ceilings, _TIGHTENING * ceilings)
     return SearchResult(policy, guaranteed=False)
 
 
@@ -206,17 +217,25 @@ def _search_then_test(
 
 
 def _showable_rates(shares: list[ShareLimit], events: Events, risk: float) -> Floats:
-    return np.array([share.highest_showable_rate(events, risk) for share in shares])
+    """Return a row for each limit, with a rate for each of the parts in which it must hold."""
+    return np.array(
+        [
+            [share.highest_showable_rate(part, risk) for _, part in share.parts(events)]
+            for share in shares
+        ]
+    )
 
 
 def _best_under(
     family: EventFamily[Member], goal: Goal, shares: list[ShareLimit], ceilings: Floats
 ) -> Member:
     """Return the family's best policy, with these ceilings in place of the goal's own limits."""
-    limits = tuple(
-        share.at_most(max(ceiling, 0.0)) for share, ceiling in zip(shares, ceilings.tolist())
-    )
-    return family.search(Objective(replace(goal, limits=limits), family.events)).policy
+    limits = tuple(map(ShareLimit.at_most_in_parts, shares, np.maximum(ceilings, 0.0)))
+    aim = replace(goal, limits=limits)
+    if family.as_thresholds() is None:
+        # The callers try ever tighter ceilings themselves, and test each condition.
+        return family.search(Objective(aim, family.events)).policy
+    return search_in_each(family, aim).policy
 
 
 def _are_shown(

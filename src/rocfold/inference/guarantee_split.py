@@ -58,12 +58,26 @@ def tuning_events(events: Events, goal: Goal) -> Mask:
     if share is None:
         return np.asarray(assign_folds(events, folds=2, seed=goal.seed) == 0)
     assert goal.risk is not None
+    parts = share.parts(events)
+    # If each condition gets a rule of its own, they divide the risk.
+    risk = goal.risk / len(parts)
+    if len(parts) == 1 or events.groups is not None:
+        return _not_for_testing(events, share, risk, goal.seed)
+    may_tune = np.ones(len(events), dtype=np.bool_)
+    for rows, part in parts:
+        if len(part):
+            may_tune[rows] = _not_for_testing(part, share, risk, goal.seed)
+    return may_tune
+
+
+def _not_for_testing(events: Events, share: ShareLimit, risk: float, seed: int) -> Mask:
+    """Return the events that are left when enough are taken to test one limit on one class."""
     groups = events.group_codes
     is_covered = share.covered_classes[events.codes]
     available = share.size_for_a_guarantee(events)
-    wanted = _testing_size(share.ceiling, _RISK_TO_SPEND * goal.risk, available)
+    wanted = _testing_size(share.ceiling, _RISK_TO_SPEND * risk, available)
     # Whole groups are taken in a random order, until they are worth enough.
-    order = _in_random_order(np.unique(groups[is_covered]), events, goal.seed)
+    order = _in_random_order(np.unique(groups[is_covered]), events, seed)
     places = np.full(groups.max() + 1, len(order))
     places[order] = np.arange(len(order))
     place_of = places[groups]

@@ -1,10 +1,11 @@
 """Limits that are shares of events, for which exact binomial bounds hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Ints, Mask
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
@@ -64,7 +65,23 @@ class ShareLimit:
 
     def at_most(self, ceiling: float) -> Limit:
         """Return the same limit with another ceiling on the share of bad events."""
-        return replace(self.limit, worst=ceiling if self._is_minimised else 1 - ceiling)
+        return replace(self.limit, worst=self._as_worst(ceiling), worst_in_each=())
+
+    def at_most_in_parts(self, ceilings: Floats) -> Limit:
+        """Return the same limit with another ceiling for each of its `parts`."""
+        limit = self.at_most(float(ceilings.max()))
+        if not limit.in_each:
+            return limit
+        return replace(limit, worst_in_each=tuple(map(self._as_worst, ceilings.tolist())))
+
+    def _as_worst(self, ceiling: float) -> float:
+        return ceiling if self._is_minimised else 1 - ceiling
+
+    def parts(self, events: Events) -> Sequence[tuple[Ints | slice, Events]]:
+        """Return the rows and events in each of which it must hold: each condition's, or all."""
+        if not self.limit.in_each or events.conditions is None:
+            return [(slice(None), events)]
+        return events.by_condition
 
     def is_shown(self, events: Events, decided: Ints, risk: float) -> bool:
         """Return whether these decisions show the limit to hold, with this risk of being wrong."""
@@ -76,7 +93,16 @@ class ShareLimit:
 
         With groups, what is shown is the mean of the groups' own shares. The share of all events
         must pass too, but cannot be promised: a group far longer than any here could upset it.
+
+        A limit in each condition must pass in each, at the whole risk: a policy that breaks it
+        anywhere is passed only if the test of that one condition errs.
         """
+        return all(
+            self._is_shown_in(part, is_among[rows], is_bad[rows], risk)
+            for rows, part in self.parts(events)
+        )
+
+    def _is_shown_in(self, events: Events, is_among: Mask, is_bad: Mask, risk: float) -> bool:
         if not is_among.any():
             return False
         if Tally.of(events, is_among, is_bad).upper_bound(risk) > self.ceiling:
@@ -102,7 +128,10 @@ class ShareLimit:
         return effective_size(events, self.covered_classes[events.codes])
 
     def size_for_a_guarantee(self, events: Events) -> float:
-        """Return the same, if an error that was not seen may be on a heavy event."""
+        """Return the same in the smallest part, if an unseen error may be on a heavy event."""
+        return min(self._size_with_heavy_errors(part) for _, part in self.parts(events))
+
+    def _size_with_heavy_errors(self, events: Events) -> float:
         rows = self.covered_classes[events.codes]
         if events.weights is None or not rows.any():
             return self.size(events)

@@ -5,7 +5,7 @@ import numpy as np
 from rocfold.core.events import Events
 from rocfold.core.systems import CombinedSystem, System
 from rocfold.transforms.fitting import as_counts, fit_score_fusion, thinned
-from rocfold.transforms.ridge_path import RIDGES, log_loss
+from rocfold.transforms.ridge_path import RIDGES, log_losses
 
 _MOST_OBJECTS = 20_000
 # Another way must gain this much log likelihood on the usual one, which chance seldom gives it.
@@ -35,4 +35,4 @@ def _loss_of(system: System, events: Events) -> float:
     fusion = fit_score_fusion(
         [system], events, sizes / sizes.sum(), RIDGES[0], with_fallback=False, with_extra=False
     )
-    return log_loss(np.log(fusion.transform([system.values])).T, events.codes, counts)
+    return float(counts @ log_losses(np.log(fusion.transform([system.values])).T, events.codes))

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rocfold.core.arrays import Ints
+from rocfold.goals.by_condition import merit_in_each
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import INFEASIBLE, Objective
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.learning.dataset import Dataset
 from rocfold.policies.base import BarePolicy
 from rocfold.search.event_family import AnyEventFamily
+from rocfold.search.in_each import search_in_each
 from rocfold.search.results import SearchResult
 
 
@@ -39,6 +41,10 @@ class Fit:
     unseen: Ints | None = None
     # Whether it is a fusion of labels that was fitted to a smoothed cost.
     is_smooth: bool = False
+    # The mean price per event, if there are prices. The merit leaves it out.
+    price: float | None = None
+    # Whether its probabilities are clearly better than those of the simpler fit that it refines.
+    has_evidence: bool = False
 
     @property
     def policy(self) -> BarePolicy:
@@ -69,12 +75,19 @@ def tune(family: AnyEventFamily, goal: Goal) -> Fit:
     """Return the family's best policy for the goal, under its guarantee if it has one."""
     if goal.risk is not None:
         return judged(family, guaranteed_search(family, goal), goal)
-    return judged(family, family.search(Objective(goal, family.events)), goal)
+    return judged(family, search_in_each(family, goal), goal)
 
 
 def judged(family: AnyEventFamily, result: SearchResult[Any], goal: Goal) -> Fit:
     """Return a search's result with its merit on the family's events."""
-    merit = Objective(goal, family.events).merit(family.counts(result.policy))
+    merit = merit_of(result.policy, family, Objective(goal, family.events))
     if result.guaranteed is False:
         merit = max(merit, INFEASIBLE)
     return Fit(result, merit, family)
+
+
+def merit_of(policy: BarePolicy, family: AnyEventFamily, objective: Objective) -> float:
+    """Return a policy's merit on the family's events, where limits may hold in each condition."""
+    if objective.goal.in_each_of:
+        return merit_in_each(objective, family.events, family.decide(policy))
+    return objective.merit(family.counts(policy))

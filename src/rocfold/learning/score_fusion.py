@@ -1,6 +1,5 @@
 """The learner that fuses the systems' scores into probabilities, and decides from those."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -17,9 +16,11 @@ from rocfold.inference.guarantee import guaranteed_search
 from rocfold.inference.guarantee_split import tuning_events
 from rocfold.inference.shares import ShareLimit
 from rocfold.learning.dataset import Dataset
-from rocfold.learning.learner import Fit, Learner, judged
+from rocfold.learning.learner import Fit, Learner, judged, merit_of
 from rocfold.policies.base import BarePolicy
 from rocfold.policies.transformed import TransformedPolicy
+from rocfold.runtime.caching import cached_property
+from rocfold.search.in_each import search_in_each
 from rocfold.search.results import SearchResult
 from rocfold.transforms.fitting import FittedFusion, fit_score_fusion
 from rocfold.transforms.score_fusion import ScoreFusion
@@ -46,6 +47,11 @@ class FusedScores:
     family: FittedFamily
     unseen: Floats | None
     seen: Mask
+
+    @cached_property
+    def unseen_family(self) -> FittedFamily:
+        """The family on the `unseen` probabilities, if there are any."""
+        return self.family if self.unseen is None else self.family.with_probabilities(self.unseen)
 
 
 @dataclass(frozen=True)
@@ -107,17 +113,22 @@ class ScoreFusionLearner(Learner):
 def decided_from(scores: FusedScores, goal: Goal) -> Fit:
     """Return the policy for the goal that follows a fitted transform."""
     family = scores.family
-    unseen = family if scores.unseen is None else family.with_probabilities(scores.unseen)
+    unseen = scores.unseen_family
     if goal.risk is None:
         result = _tuned(family, unseen, goal)
     else:
         tested = guaranteed_search(unseen.rules, goal, is_fitted=True)
         result = replace(tested, policy=family.followed_by(tested.policy))
+    return fit_of(scores, result, goal)
+
+
+def fit_of(scores: FusedScores, result: SearchResult[TransformedPolicy], goal: Goal) -> Fit:
+    """Return the fit whose policy follows a fitted transform."""
     # The fit keeps a family that does not hold the probabilities, which may be large.
     return replace(
-        judged(family, result, goal),
-        family=family.with_probabilities(None),
-        unseen=None if scores.unseen is None else unseen.decide(result.policy),
+        judged(scores.family, result, goal),
+        family=scores.family.with_probabilities(None),
+        unseen=None if scores.unseen is None else scores.unseen_family.decide(result.policy),
     )
 
 
@@ -151,15 +162,21 @@ def _tuned(
     objective = Objective(goal, family.events)
     if not goal.limits:
         return unseen.search(objective)
-    cautious = Objective(_with_margins(goal, family.events), family.events)
-    for tuning, aim in ((unseen, cautious), (family, cautious), (family, objective)):
-        result = tuning.search(aim)
-        if objective.has_value(objective.merit(family.counts(result.policy))):
+    cautious = with_margins(goal, family.events)
+    for tuning, aim in ((unseen, cautious), (family, cautious), (family, goal)):
+        result = _searched(tuning, aim)
+        if objective.has_value(merit_of(result.policy, family, objective)):
             break
     return result
 
 
-def _with_margins(goal: Goal, events: Events) -> Goal:
+def _searched(family: FittedFamily, goal: Goal) -> SearchResult[TransformedPolicy]:
+    if not goal.in_each_of:
+        return family.search(Objective(goal, family.events))
+    return SearchResult(family.followed_by(search_in_each(family.rules, goal).policy))
+
+
+def with_margins(goal: Goal, events: Events) -> Goal:
     """Return the goal with each limit on a share of events tightened by its margin."""
     limits = []
     for limit in goal.limits:
@@ -167,8 +184,10 @@ def _with_margins(goal: Goal, events: Events) -> Goal:
         if share is None or not 0 < share.ceiling < 1:
             limits.append(limit)
             continue
-        error = math.sqrt(share.ceiling * (1 - share.ceiling) / max(share.size(events), 1))
-        limits.append(share.at_most(max(share.ceiling - _MARGIN * error, share.ceiling / 2)))
+        sizes = np.array([share.size(part) for _, part in share.parts(events)])
+        errors = np.sqrt(share.ceiling * (1 - share.ceiling) / np.maximum(sizes, 1))
+        ceilings = np.maximum(share.ceiling - _MARGIN * errors, share.ceiling / 2)
+        limits.append(share.at_most_in_parts(ceilings))
     return replace(goal, limits=tuple(limits))
 
 

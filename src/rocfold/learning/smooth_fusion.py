@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocfold.core.arrays import Mask
 from rocfold.families.registry import FamilyType
@@ -16,6 +16,7 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.guarantee import guaranteed_search
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner, judged, tune
+from rocfold.search.in_each import search_in_each
 from rocfold.search.results import SearchResult
 
 
@@ -41,8 +42,13 @@ class SmoothFusionLearner(Learner):
         policy = smooth_fusion(ensemble, objective)
         if policy is None:
             return tune(family, goal)
-        merit = objective.merit(family.counts(policy))
-        return Fit(SearchResult(policy), merit, family, is_smooth=True)
+
+        def search(aim: Objective) -> SearchResult[FusedPolicy]:
+            if aim.goal is goal:
+                return SearchResult(policy)
+            return SearchResult(smooth_fusion(ensemble, aim) or policy)
+
+        return replace(judged(family, search_in_each(family, goal, search), goal), is_smooth=True)
 
     def _family_for(self, name: str, data: Dataset) -> AnySystemFamily:
         family = data.families[name]

@@ -57,7 +57,7 @@ def fit_score_fusion(
     quick fit. The extra features are used if `with_extra`, and if they are not too many.
     """
     rng = np.random.default_rng(0)
-    rows = thinned(events, _affordable_events(systems, events), rng)
+    rows = thinned(events, affordable_events(systems, events), rng)
     systems = [system.take(rows) for system in systems]
     sample = events.take(rows)
     encodings = tuple(encoding_for(system, sample.codes, sample.axes) for system in systems)
@@ -86,7 +86,8 @@ def fit_score_fusion(
     return FittedFusion(transform, rows, unseen)
 
 
-def _affordable_events(systems: Sequence[System], events: Events) -> int:
+def affordable_events(systems: Sequence[System], events: Events) -> int:
+    """Return the most events that a fit to these systems may use."""
     classes = len(events.axes.labels)
     # No system has many more features than this. They are not chosen yet, so cannot be counted.
     features = sum(6 * classes + 20 if system.source.classes else 20 for system in systems)
@@ -151,7 +152,7 @@ def _fallback(
 ) -> Weights:
     """Return weights for events with gaps, fitted to these events with gaps made at random."""
     # With gaps there are twice the features, so half the events take as much memory.
-    rows = thinned(events, _affordable_events(systems, events) // 2, rng)
+    rows = thinned(events, affordable_events(systems, events) // 2, rng)
     systems = [system.take(rows) for system in systems]
     events = events.take(rows)
     size = len(events)

@@ -86,7 +86,7 @@ def fit_along_path(problem: Problem, fold_of: Ints) -> PathFit:
     losses: list[float] = []
     for step, ridge in enumerate(RIDGES if has_columns else RIDGES[:1]):
         fits.append(design.fit(ridge, fits[-1]))
-        loss = log_loss(unseen_logits(fits[-1]), problem.truth, problem.weights)
+        loss = float(problem.weights @ log_losses(unseen_logits(fits[-1]), problem.truth))
         losses.append(loss + step * _PRICE_OF_A_STEP)
         if losses[-1] > min(losses) + _HOPELESS * _LOSS_SCALE and losses[-1] > losses[-2]:
             break
@@ -99,12 +99,12 @@ def fit_along_path(problem: Problem, fold_of: Ints) -> PathFit:
     )
 
 
-def log_loss(logits: Floats, truth: Ints, weights: Floats) -> float:
-    """Return the weighted log loss of a row of logits for each class, bounded for each event."""
+def log_losses(logits: Floats, truth: Ints) -> Floats:
+    """Return each event's bounded log loss, from a row of logits for each class."""
     with np.errstate(under="ignore"):
         odds = np.exp(logits - logits.max(axis=0))
     likelihoods = odds[truth, np.arange(len(truth))] / odds.sum(axis=0)
-    return -float(weights @ np.log(likelihoods + _LEAST_LIKELIHOOD))
+    return np.asarray(-np.log(likelihoods + _LEAST_LIKELIHOOD))
 
 
 class _Design:

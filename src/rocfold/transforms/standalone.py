@@ -22,6 +22,10 @@ def fuse_scores(transform: Any, outputs: list[Any]) -> list[float]:
         from_pool = sum(weight * values[place] for weight, values in zip(weights["pool"], pooled))
         from_matrix = sum(weight * value for weight, value in zip(row, columns))
         logits.append(bias + from_pool + from_matrix)
+    return softmax(logits)
+
+
+def softmax(logits: list[float]) -> list[float]:
     largest = max(logits)
     odds = [math.exp(round(max(logit - largest, -700.0), 9)) for logit in logits]
     total = sum(odds)

@@ -11,6 +11,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, Source, System
+from rocfold.families.bayes.policy import BayesPolicy
 from rocfold.families.cuts.threshold import ThresholdFamily
 from rocfold.families.fitted.least_cost import LeastCostFamily
 from rocfold.families.system import AnySystemFamily
@@ -105,8 +106,15 @@ class FittedFamily(EventFamily[TransformedPolicy]):
     def _derived_cut(self, thresholds: ThresholdFamily, objective: Objective) -> BarePolicy | None:
         """Return the threshold on the log odds that decides as the derived rule does, if any."""
         rule = self.least_cost_rules.derived_rule(objective)
-        if rule is None:
-            return None
+        return None if rule is None else self._as_cut(thresholds, rule)
+
+    def simplified(self, rule: BayesPolicy) -> BarePolicy:
+        """Return a least-cost rule as a threshold, if it is one."""
+        cut = None if self._thresholds is None else self._as_cut(self._thresholds, rule)
+        return cut or rule
+
+    @staticmethod
+    def _as_cut(thresholds: ThresholdFamily, rule: BayesPolicy) -> BarePolicy | None:
         positive = thresholds.positive
         false_alarm = rule.matrix[1 - positive, positive]
         miss = rule.matrix[positive, 1 - positive]

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.systems import System
 from rocfold.families.bayes.family import BayesFamily
@@ -40,9 +40,13 @@ class LeastCostFamily(BayesFamily):
         return BayesPolicy(self.decisions, self.source, power=1.0, matrix=matrix, of_logs=False)
 
     def least_cost_rule(self, losses: Floats) -> BayesPolicy:
-        return self._rounded_policy(1.0, self._as_costs(losses))
+        return self.rule_for(self.as_costs(losses))
 
-    def _as_costs(self, losses: Floats) -> Floats:
+    def rule_for(self, costs: Floats) -> BayesPolicy:
+        """Return the rule that weighs the probabilities by these costs."""
+        return self._rounded_policy(1.0, costs)
+
+    def as_costs(self, losses: Floats) -> Floats:
         """Return the regrets by which the probabilities are weighed, from losses per count."""
         regrets = losses - losses.min(axis=1, keepdims=True)
         return np.asarray(regrets * (self.events.totals / self._shares)[:, None])
@@ -74,6 +78,16 @@ class LeastCostFamily(BayesFamily):
         best = self.first_best(rules, self.outcomes, objective)
         return best if objective.has_value(objective.merit(self.counts(best))) else None
 
+    def implied_costs(self, objective: Objective) -> Floats:
+        """Return the costs whose rule serves the goal, in the unit of a linear goal's value."""
+        forms = objective.limit_forms
+        if objective.linear is not None and forms is not None and len(forms) <= MOST_PRICED_LIMITS:
+            return self._priced(self.as_costs(objective.linear), forms, self.outputs, self.events)
+        matrix = self.search(objective).policy.matrix
+        if objective.linear is None or not matrix.any():
+            return matrix
+        return np.asarray(matrix * self.as_costs(objective.linear).max() / matrix.max())
+
     def _following_slopes(self, objective: Objective, forms: Floats) -> list[BayesPolicy]:
         """Return the rule whose costs are the goal's slope at that rule's own confusion.
 
@@ -93,13 +107,22 @@ class LeastCostFamily(BayesFamily):
 
     def _within_limits(self, losses: Floats, forms: Floats) -> BayesPolicy:
         """Return the rule for these losses, with a price on each limit that it would break."""
-        totals = self.events.totals
+        return self.rule_for(self._priced(self.as_costs(losses), forms, self.outputs, self.events))
+
+    def rule_within(
+        self, costs: Floats, objective: Objective, rows: Ints, events: Events
+    ) -> BayesPolicy:
+        """Return the rule for these costs, priced so that the `events` of some rows meet limits."""
+        assert objective.limit_forms is not None
+        return self.rule_for(self._priced(costs, objective.limit_forms, self.outputs[rows], events))
+
+    def _priced(self, costs: Floats, forms: Floats, outputs: Floats, events: Events) -> Floats:
+        totals = events.totals
         excesses = forms / np.where(totals > 0, totals, np.inf)[:, None]
-        costs = priced_costs(
-            self.outputs,
-            self.events,
-            costs=self._as_costs(losses),
+        return priced_costs(
+            outputs,
+            events,
+            costs=costs,
             excesses=list(excesses),
-            surcharges=[self._as_costs(excess) for excess in excesses],
+            surcharges=[self.as_costs(excess) for excess in excesses],
         )
-        return self._rounded_policy(1.0, costs)
