@@ -23,6 +23,8 @@ _CELLS_IN_ALL = 40_000_000
 # They are made in batches of this many cells, which bounds the memory.
 _CELLS_AT_ONCE = 2_000_000
 _UNSEEN_EVENTS = 2
+# The ends of a 95% interval.
+_QUANTILES = (0.025, 0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +62,27 @@ class _Pools:
 
 
 def plausible_values(
-    events: Events, decided: Sequence[Ints], measures: Sequence[Measure], seed: int, widening: float
+    events: Events,
+    decided: Sequence[Ints],
+    measures: Sequence[Measure],
+    seed: int,
+    widening: float,
+    *,
+    stretch: float = 1.0,
+    most_draws: int = _MOST_DRAWS,
 ) -> Floats:
     """Return draws of each policy's values, indexed by policy, measure and draw.
 
     `decided` has each policy's decisions. A draw has the same weights for all the policies, so
     their differences are paired. The weights vary `widening` times as much as those of
-    independent events would.
+    independent events would. A `stretch` widens them further, and the errors that were never seen
+    with them, as if there were that many fewer events.
     """
     rng = np.random.default_rng([seed, 1])
-    pools = _pooled(events, decided, widening)
+    pools = _pooled(events, decided, widening * stretch)
     classes, decisions = events.axes.shape
     cells_per_draw = max(classes * decisions, len(pools.weights))
-    draws = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _CELLS_IN_ALL // cells_per_draw))
+    draws = min(most_draws, max(_FEWEST_DRAWS, _CELLS_IN_ALL // cells_per_draw))
     draws_at_once = max(1, _CELLS_AT_ONCE // cells_per_draw)
     values = np.empty((len(decided), len(measures), draws))
     for first in range(0, draws, draws_at_once):
@@ -81,9 +91,19 @@ def plausible_values(
         weights = pools.draw_weights(end - first, rng)
         for policy, policy_decided in enumerate(decided):
             counts = pools.confusions(weights, policy_decided, events.axes.shape)
-            _add_unseen_events(counts, events, pools.typical_weights, rng)
+            _add_unseen_events(counts, events, pools.typical_weights * stretch**2, rng)
             values[policy, :, first:end] = [measure.values(counts) for measure in measures]
     return values
+
+
+def central_interval(draws: Floats, value: float) -> tuple[float, float]:
+    """Return the central 95% of the finite draws, stretched if need be to hold the value."""
+    draws = draws[np.isfinite(draws)]
+    if not len(draws) or not np.isfinite(value):
+        return np.nan, np.nan
+    low, high = np.quantile(draws, _QUANTILES).tolist()
+    # Adding zero turns −0.0 into 0.0.
+    return min(low, value) + 0.0, max(high, value) + 0.0
 
 
 def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:

@@ -4,54 +4,61 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Ints
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
 from rocfold.functionals.base import Measure
-from rocfold.goals.limits import Limit
 from rocfold.goals.objective import Objective
-from rocfold.inference.bayesian_bootstrap import plausible_values
+from rocfold.inference.bayesian_bootstrap import central_interval, plausible_values
+from rocfold.inference.conditions import with_conditions
 from rocfold.inference.paired import JointEstimates
 from rocfold.inference.shares import ShareLimit
 from rocfold.inference.sizes import degrees_of_freedom
 from rocfold.points.figures import (
     BROKEN,
-    MET,
     NOT_SHOWN,
     Estimate,
     HeldOut,
     declarations_of,
     limit_result,
+    status_within,
 )
-from rocfold.points.operating_point import OperatingPoint
+from rocfold.points.operating_point import OperatingPoint, has_budget
 
 # The folds share their training events, so their errors vary more than independent ones would.
 WIDENING = 1.15
 # Two policies' errors partly cancel in a difference, but the luck of their tunings does not.
 _WIDENING_OF_TESTS = 1.3
-# The ends of a 95% interval.
-_QUANTILES = (0.025, 0.975)
 
 
 def held_out(
     events: Events, decided: Ints, objective: Objective, seed: int, widening: float = WIDENING
 ) -> HeldOut:
-    """Return the value of the pooled confusion, and that of each limit, with their intervals.
+    """Return the value and each limit's, with their intervals, over all and in any conditions.
 
     `decided` has a decision for each event, from a policy that was tuned without it.
     """
+    pooled = _pooled_figures(events, decided, objective, seed, widening)
+    if events.conditions is None:
+        return pooled
+    return with_conditions(pooled, events, decided, objective, seed, widening)
+
+
+def _pooled_figures(
+    events: Events, decided: Ints, objective: Objective, seed: int, widening: float
+) -> HeldOut:
     confusion = Confusion(events.count(decided), events.axes)
     measures = [objective.measure, *(measure for _, measure in objective.limits)]
     values = [float(measure.values(confusion.counts)) for measure in measures]
     (draws,) = plausible_values(events, [decided], measures, seed=seed, widening=widening)
-    intervals = list(map(_interval, draws, values))
+    intervals = list(map(central_interval, draws, values))
     limits = []
     for (limit, _), value, interval in zip(objective.limits, values[1:], intervals[1:]):
         share = ShareLimit.of(limit, events)
         if share is not None:
             # A limit is about one rare cell, where resampling knows too little.
             interval = share.interval(events, decided, widening)
-        limits.append(limit_result(limit, value, _status(limit, value, interval), interval))
+        limits.append(limit_result(limit, value, status_within(limit, value, interval), interval))
     return HeldOut(
         value=values[0],
         interval=intervals[0],
@@ -65,17 +72,9 @@ def breaks_a_limit(events: Events, decided: Ints, objective: Objective, seed: in
     """Return whether these held-out decisions are shown to break one of the goal's limits."""
     if not objective.limits:
         return False
-    return any(
-        limit.status == BROKEN for limit in held_out(events, decided, objective, seed).limits
-    )
-
-
-def _status(limit: Limit, value: float, interval: tuple[float, float]) -> str:
-    """Return "met" or "broken" if the whole interval is on one side of the limit."""
-    low_breaks, high_breaks = limit.excess(np.array(interval)) > 0
-    if np.isnan(value) or low_breaks != high_breaks:
-        return NOT_SHOWN
-    return BROKEN if low_breaks else MET
+    figures = held_out if objective.goal.in_each_of else _pooled_figures
+    limits = figures(events, decided, objective, seed, WIDENING).limits
+    return any(limit.status == BROKEN for limit in limits)
 
 
 def gain(
@@ -94,7 +93,8 @@ def gain(
     # Two infinite values have no difference.
     with np.errstate(invalid="ignore"):
         improvement = _without_negative_zero(measure.sign * (rival_value - value))
-        return Estimate(improvement, _interval(measure.sign * (rival_draws - draws), improvement))
+        gains = measure.sign * (rival_draws - draws)
+    return Estimate(improvement, central_interval(gains, improvement))
 
 
 def joint_estimates(
@@ -137,19 +137,11 @@ def overstep(point: OperatingPoint) -> float:
     """Return how far in all the held-out values lie beyond their limits, shown broken or not."""
     limits = () if point.held_out is None else point.held_out.limits
     total = 0.0
-    for limit in limits:
+    # A budget comes last. It is no limit on errors, and is spent to the full.
+    for limit in limits[: len(limits) - has_budget(point)]:
         above = limit.value - limit.limit
         total += max(0.0, above if limit.direction == "min" else -above)
     return total
-
-
-def _interval(draws: Floats, value: float) -> tuple[float, float]:
-    """Return the central 95% of the finite draws, stretched if need be to hold the value."""
-    draws = draws[np.isfinite(draws)]
-    if not len(draws) or not np.isfinite(value):
-        return np.nan, np.nan
-    low, high = np.quantile(draws, _QUANTILES).tolist()
-    return _without_negative_zero(min(low, value)), _without_negative_zero(max(high, value))
 
 
 def _without_negative_zero(number: float) -> float:

@@ -11,12 +11,21 @@ from rocfold.core.errors import InputError
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import reaches
 from rocfold.monitoring.recording import Provenance
-from rocfold.points.figures import BROKEN, MET, HeldOut, declarations_of, limit_result
+from rocfold.points.by_condition import with_tuned_conditions
+from rocfold.points.figures import (
+    BROKEN,
+    MET,
+    HeldOut,
+    budget_result,
+    declarations_of,
+    limit_result,
+)
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.base import BarePolicy
 from rocfold.policies.mixture import mixed
 from rocfold.policies.public import bare_policy, public_policy
 from rocfold.search.blending import TOLERANCE, Blender
+from rocfold.search.event_family import EventFamily
 from rocfold.search.family import AnyFamily
 from rocfold.search.mixtures import best_mixture
 from rocfold.search.results import Points, SearchResult
@@ -61,6 +70,8 @@ def searched_point(
             f"{objective.goal.functional.name} is undefined for every policy tried in the "
             f"{family.kind} family. Choose another `functional=`, or check the events."
         )
+    if isinstance(family, EventFamily) and family.events.conditions is not None:
+        point = with_tuned_conditions(point, family.events, family.decide(result.policy), objective)
     finished = public_policy(family.finished(result.policy, objective))
     point = replace(point, policy=finished, guaranteed=result.guaranteed)
     if result.bound is None or not point.feasible or not objective.has_value(result.bound):
@@ -68,11 +79,23 @@ def searched_point(
     return _bounded(point, result.bound, objective.measure.sign)
 
 
+def priced(point: OperatingPoint, price: float | None, objective: Objective) -> OperatingPoint:
+    """Return the point with its mean price, and with any budget among its limits."""
+    prices = objective.goal.prices
+    if prices is None or price is None:
+        return point
+    point = replace(point, price=price)
+    if prices.budget is None:
+        return point
+    point = replace(point, limits=(*point.limits, budget_result(prices, price)))
+    return point if point.feasible else replace(point, optimal=False, bound=None)
+
+
 def best_mixture_point(
     family: AnyFamily, result: SearchResult[Any], objective: Objective
 ) -> OperatingPoint | None:
     """Return the best random mixture under the limits, if there is one. A guarantee has none."""
-    if not objective.limits or result.guaranteed is not None:
+    if not objective.limits or result.guaranteed is not None or objective.goal.in_each_of:
         return None
     blend = result.blend
     if blend is None:

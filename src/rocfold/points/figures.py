@@ -12,11 +12,14 @@ from rocfold.core.priors import Priors
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.ratios import CORRECT_GIVEN_DECLARED, DECLARATION_RATE
 from rocfold.goals.limits import Limit
+from rocfold.goals.prices import Prices
 from rocfold.storage.json_fields import Document, finite_or_none
 
 MET = "met"
 BROKEN = "broken"
 NOT_SHOWN = "not-shown"
+# The name of a budget among the limits.
+PRICE = "price"
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +39,19 @@ class Estimate:
         """Return the figures as JSON holds them, with None for any that is undefined."""
         interval = [finite_or_none(end) for end in self.interval]
         return {"value": finite_or_none(self.value), "interval": interval}
+
+
+@dataclass(frozen=True, repr=False)
+class PricedEstimate(Estimate):
+    """A figure with its 95% interval, and the mean `price` per event at which it is reached."""
+
+    price: float
+
+    def __repr__(self) -> str:
+        return f"<at price {self.price:.4g}: {super().__repr__()[1:]}"
+
+    def to_dict(self) -> Document:
+        return {"price": self.price, **super().to_dict()}
 
 
 @dataclass(frozen=True)
@@ -73,6 +89,24 @@ def limit_result(
     """Return a limit together with a policy's value for it."""
     functional = limit.functional
     return LimitResult(functional.name, functional.direction, limit.worst, value, status, interval)
+
+
+def budget_result(
+    prices: Prices, price: float, interval: tuple[float, float] | None = None
+) -> LimitResult:
+    """Return the budget as a limit, together with a policy's mean price."""
+    assert prices.budget is not None
+    low, high = interval or (price, price)
+    status = BROKEN if low > prices.most else MET if high <= prices.most else NOT_SHOWN
+    return LimitResult(PRICE, "min", prices.budget, price, status, interval)
+
+
+def status_within(limit: Limit, value: float, interval: tuple[float, float]) -> str:
+    """Return "met" or "broken" if the whole interval is on one side of the limit."""
+    low_breaks, high_breaks = limit.excess(np.array(interval)) > 0
+    if np.isnan(value) or low_breaks != high_breaks:
+        return NOT_SHOWN
+    return BROKEN if low_breaks else MET
 
 
 def breaches(limits: Iterable[LimitResult]) -> str:

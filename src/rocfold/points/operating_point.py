@@ -1,11 +1,13 @@
 """The answer of every search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rocfold.core.confusion import Confusion
 from rocfold.core.labels import Label
 from rocfold.points.figures import (
     MET,
+    PRICE,
+    ConditionFigures,
     Declarations,
     HeldOut,
     LimitResult,
@@ -25,6 +27,9 @@ class OperatingPoint:
     best random mixture under the limits, with its expected confusion. `unseen_confusers` is each
     confuser's acceptance when the tuning is repeated without its events. Under a guarantee,
     `guaranteed` says whether the limits are shown to hold on new events.
+
+    With `by`, `conditions` has the figures of each. With prices, `price` is the mean per event,
+    which the value leaves out; a budget is the last of the `limits`.
     """
 
     value: float
@@ -38,6 +43,8 @@ class OperatingPoint:
     declarations: Declarations | None = None
     unseen_confusers: dict[Label, float] | None = None
     guaranteed: bool | None = None
+    conditions: list[ConditionFigures] | None = field(default=None, hash=False)
+    price: float | None = None
 
     @property
     def feasible(self) -> bool:
@@ -61,6 +68,10 @@ class OperatingPoint:
             document["guaranteed"] = self.guaranteed
         if self.unseen_confusers is not None:
             document["unseen_confusers"] = figures_by_name(self.unseen_confusers)
+        if self.conditions is not None:
+            document["conditions"] = [figures.to_dict() for figures in self.conditions]
+        if self.price is not None:
+            document["price"] = self.price
         return document
 
     def __repr__(self) -> str:
@@ -69,12 +80,24 @@ class OperatingPoint:
         return point_text(self)
 
 
+def has_budget(point: OperatingPoint) -> bool:
+    """Return whether the last of the point's limits is a budget."""
+    return point.price is not None and bool(point.limits) and point.limits[-1].name == PRICE
+
+
+def is_affordable(point: OperatingPoint) -> bool:
+    """Return whether the point is within any budget."""
+    return not has_budget(point) or point.limits[-1].status == MET
+
+
 def point_row(point: OperatingPoint) -> dict[str, object]:
     """Return the point's cells in a table of results."""
     row: dict[str, object] = {"value": point.value, "optimal": point.optimal, "bound": point.bound}
     if point.held_out is not None:
         row["held_out"] = point.held_out.value
         row["held_out_low"], row["held_out_high"] = point.held_out.interval
+    if point.price is not None:
+        row["price"] = (point.held_out or point).price
     if point.limits:
         row["feasible"] = point.feasible
         row |= {str(limit): limit.value for limit in (point.held_out or point).limits}
