@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Ints, Mask
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.goals.goal import Goal
 from rocfold.inference.splits import Splits
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner
+from rocfold.learning.paying import paid_by
 from rocfold.policies.base import BarePolicy
 from rocfold.runtime.threads import run_each
 
@@ -27,6 +28,8 @@ class FoldFit:
     chosen: str | None
     rival: "FoldFit | None"
     is_smooth: bool
+    # What each of those events paid, if there are prices.
+    paid: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,15 @@ class CrossValidation:
     def decided(self) -> Ints:
         """Each event's decision by the fit that had not seen it."""
         return self.splits.pool([fold.decided for fold in self.folds])
+
+    @property
+    def paid(self) -> Floats:
+        """What each event paid for that decision. There must be prices."""
+        paid = np.empty(len(self.splits.fold_of))
+        for index, fold in enumerate(self.folds):
+            assert fold.paid is not None
+            paid[self.splits.held(index)] = fold.paid
+        return paid
 
     def candidate(self, name: str) -> "CrossValidation":
         """Return the cross-validation of one of the fits' candidates."""
@@ -92,11 +104,13 @@ def cross_validate(
 def fit_without(held: Mask, learner: Learner, data: Dataset, goal: Goal) -> FoldFit:
     """Fit the learner on all but the `held` events, and decide those."""
     fit = learner.fit(data.take(np.flatnonzero(~held), to_learn_from=True), goal)
-    return _applied(fit, data.take(np.flatnonzero(held)))
+    return _applied(fit, data.take(np.flatnonzero(held)), goal)
 
 
-def _applied(fit: Fit, unseen: Dataset) -> FoldFit:
-    candidates = {name: _applied(candidate, unseen) for name, candidate in fit.candidates.items()}
+def _applied(fit: Fit, unseen: Dataset, goal: Goal) -> FoldFit:
+    candidates = {
+        name: _applied(candidate, unseen, goal) for name, candidate in fit.candidates.items()
+    }
     chosen = fit.ranking[0] if fit.ranking else None
     return FoldFit(
         policy=fit.policy,
@@ -104,6 +118,7 @@ def _applied(fit: Fit, unseen: Dataset) -> FoldFit:
         decided=unseen.decided_by(fit.policy) if chosen is None else candidates[chosen].decided,
         candidates=candidates,
         chosen=chosen,
-        rival=None if fit.rival is None else _applied(fit.rival, unseen),
+        rival=None if fit.rival is None else _applied(fit.rival, unseen, goal),
         is_smooth=fit.is_smooth,
+        paid=paid_by(fit.policy, unseen, goal) if chosen is None else candidates[chosen].paid,
     )

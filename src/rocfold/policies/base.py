@@ -1,5 +1,6 @@
 """What every policy is: a rule from systems' outputs to a decision."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -156,6 +157,10 @@ class BarePolicy(ABC):
         """Return a warning, if it decides some of these events without a score that it reads."""
         return None
 
+    def unseen_note(self, data: object) -> str | None:
+        """Return a warning, if it reads conditions and some of these events are in a new one."""
+        return None
+
     def document(self) -> Document:
         """Return its saved form."""
         return {"kind": self.kind, "decisions": list(self.decisions), **self.parameters()}
@@ -201,20 +206,25 @@ def asked_for(policy: BarePolicy, predictions: Predictions) -> dict[str, Mask]:
     return asked | dict(predictions.asked or {})
 
 
+def asked_in_words(policy: BarePolicy, predictions: Predictions) -> Cells:
+    """Return, for each of these predictions, the names of the systems that it asked."""
+    asked = asked_for(policy, predictions)
+    patterns, places = np.unique(np.column_stack(list(asked.values())), axis=0, return_inverse=True)
+    words = ["+".join(itertools.compress(asked, pattern)) for pattern in patterns]
+    return np.array(words, dtype=object)[places.ravel()]
+
+
 def columns_read(policy: BarePolicy) -> list[str]:
-    """Return the columns that the policy was tuned on."""
-    return [column for source in policy.inputs for column in source.columns]
+    """Return the columns that the policy was tuned on: its systems', conditions and objects."""
+    names = [column for source in policy.inputs for column in source.columns]
+    names += [column.name for column in policy.condition_columns]
+    looks = looks_column(policy)
+    return names if looks is None else [*names, looks]
 
 
 def looks_column(policy: BarePolicy) -> str | None:
     """Return the column that names each row's object, if the policy combines looks."""
     return next((source.looks.column for source in policy.inputs if source.looks), None)
-
-
-def other_columns(policy: BarePolicy) -> list[str]:
-    """Return the columns that it reads besides the systems': conditions, and the looks' objects."""
-    names = [*(column.name for column in policy.condition_columns), looks_column(policy)]
-    return [name for name in names if name is not None]
 
 
 def header_names(policy: BarePolicy) -> list[str]:

@@ -11,7 +11,7 @@ from rocfold.core.aliases import PathLike, ScoresLike, SeedLike
 from rocfold.core.arguments import read_seed
 from rocfold.core.arrays import Cells
 from rocfold.core.labels import Label
-from rocfold.policies.base import FORMAT, BarePolicy, Predictions
+from rocfold.policies.base import FORMAT, BarePolicy, Predictions, asked_for
 from rocfold.storage.json_fields import Document
 
 
@@ -53,6 +53,20 @@ class Policy:
         a score is None or NaN.
         """
         return _as_labels(self._bare.predict_codes(scores), self.decisions)
+
+    def asked(self, systems: ScoresLike | None) -> dict[str, Any]:
+        """Return, for each system's name, whether each event asks it.
+
+        `systems` is whatever `predict` takes. A cascade needs a system only where it asks it, and
+        in a dict that may be a function: of no arguments, or of the rows that it is asked about.
+        """
+        predictions = self._bare.seeded(0).predict_codes(systems)
+        priced = (self.tuned_for or {}).get("prices") or ()
+        asked = {str(name): np.zeros(len(predictions.codes), dtype=np.bool_) for name in priced}
+        asked |= asked_for(self._bare, predictions)
+        if predictions.is_one_event:
+            return {name: bool(asks[0]) for name, asks in asked.items()}
+        return asked
 
     def save(self, path: PathLike) -> None:
         """Write the policy as JSON, which `rf.load_policy` and `rocfold apply` read."""
@@ -107,6 +121,12 @@ def public_policy(
 def bare_policy(policy: Policy) -> BarePolicy:
     """Return the rule inside a user's policy."""
     return policy._bare  # noqa: SLF001
+
+
+def has_prices(policy: Policy) -> bool:
+    """Return whether it matters which systems the policy asks."""
+    bare = bare_policy(policy)
+    return bare.always_asked != bare.inputs or "prices" in (policy.tuned_for or {})
 
 
 def _as_labels(predictions: Predictions, decisions: tuple[Label, ...]) -> Label | Cells:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class Answers(ABC):
 
     The number of events is known once the first system has been asked about them all.
     """
+
+    # Whether they are a user's new outputs, which may be unlike those that a policy was tuned on.
+    are_new: ClassVar[bool] = False
 
     def __init__(self) -> None:
         self.size = 0
@@ -76,6 +80,8 @@ class UsersAnswers(Answers):
 
     An output that is asked for and missing is an error, unless `lenient`.
     """
+
+    are_new = True
 
     def __init__(self, data: object, lenient: bool) -> None:
         super().__init__()

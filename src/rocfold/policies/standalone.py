@@ -16,6 +16,7 @@ POLICY: Any = None
 DECIDERS: dict[str, Callable[..., Any]] = {}
 RULES: dict[str, Callable[..., Any]] = {}
 TRANSFORMS: dict[str, Callable[..., Any]] = {}
+PROBABILITIES: dict[str, Callable[..., Any]] = {}
 RENORMALISERS: dict[str, Callable[..., Any]] = {}
 CONVERTERS: dict[str, Callable[..., Any]] = {}
 TAKES_LOOKS = False
@@ -257,25 +258,27 @@ def decide_mixture(policy: Any, event: Any, rng: Any) -> Any:
 
 
 def decide_transformed(policy: Any, event: Any, rng: Any) -> Any:
+    output = transformed(policy, event)
+    return None if output is None else decide(policy["then"], output, rng)
+
+
+def transformed(policy: Any, event: Any) -> Any:
+    """The new system's output; None if the event lacks a score that is needed."""
     if len(policy["inputs"]) > 1 and not isinstance(event, Mapping):
         raise ValueError("A fused policy predicts from a dict with each system's scores.")
     outputs = [read(system, event) for system in policy["inputs"]]
     transform = policy["transform"]
     if transform.get("fallback") is None and any(output is None for output in outputs):
         return None
-    return decide(policy["then"], TRANSFORMS[transform["kind"]](transform, outputs), rng)
+    return TRANSFORMS[transform["kind"]](transform, outputs)
 
 
 def probabilities(event: Any) -> Any:
     """Each class's probability for one event, as a dict. `event` is as for `predict`."""
-    event = as_event(event)
-    if len(POLICY["inputs"]) > 1 and not isinstance(event, Mapping):
-        raise ValueError("A fused policy predicts from a dict with each system's scores.")
-    outputs = [read(system, event) for system in POLICY["inputs"]]
-    transform = POLICY["transform"]
-    if transform["fallback"] is None and any(output is None for output in outputs):
+    chances = PROBABILITIES[POLICY["kind"]](POLICY, as_event(event))
+    if chances is None:
         raise ValueError("A score that the policy needs is missing.")
-    return dict(zip(transform["classes"], TRANSFORMS[transform["kind"]](transform, outputs)))
+    return dict(zip(POLICY["then"]["system"]["classes"], chances))
 
 
 def decide_fusion(policy: Any, event: Any, rng: Any) -> Any:

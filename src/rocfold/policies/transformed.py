@@ -81,7 +81,7 @@ class TransformedPolicy(BarePolicy):
         `systems` is whatever `predict` takes; for one event the result is one row. They hold at
         the priors that the policy was tuned for.
         """
-        read, is_one_event = self._read(systems, lenient=False)
+        read, is_one_event = self.read(systems, lenient=False)
         outputs = [system.values for system in read]
         self.transform.check(outputs)
         probabilities = self.transform(outputs)
@@ -93,20 +93,20 @@ class TransformedPolicy(BarePolicy):
         return self.then.decide({output.name: transformed})
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
-        systems, is_one_event = self._read(data, lenient)
+        systems, is_one_event = self.read(data, lenient)
         self.transform.check([system.values for system in systems])
         return Predictions(decide_where_able(self, systems), is_one_event)
 
     def missing_note(self, data: object) -> str | None:
         if not self.decides_gaps:
             return None
-        systems, _ = self._read(data, lenient=True)
+        systems, _ = self.read(data, lenient=True)
         count = np.any([system.missing for system in systems], axis=0).sum()
         if not count:
             return None
         return f"{count} of the rows lack a score, and were decided from the scores that they have."
 
-    def _read(self, data: object, lenient: bool) -> tuple[list[System], bool]:
+    def read(self, data: object, lenient: bool) -> tuple[list[System], bool]:
         """Return its systems' outputs in a user's data, and whether they were one bare event."""
         data = row_as_dict(data)
         if len(self.sources) > 1 and not isinstance(data, Mapping | Table) and not is_frame(data):
@@ -138,13 +138,8 @@ class TransformedPolicy(BarePolicy):
 
     @classmethod
     def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
-        forms = (SCORE, CLASS_SCORES, LABELS)
-        sources = tuple(load_source(Fields(entry), forms) for entry in fields.get("inputs", list))
-        if not sources or len({source.name for source in sources}) < len(sources):
-            raise fields.wrong("inputs", "systems of different names")
-        then = load_child(fields.part("then"))
-        if len(then.inputs) != 1 or then.decisions != fields.labels("decisions"):
-            raise fields.wrong("then", "a policy of one system, with the same decisions")
+        sources = load_inputs(fields)
+        then = load_rule(fields, "then", load_child)
         saved = fields.part("transform")
         transform_type = list(TRANSFORMS.values())[saved.code("kind", tuple(TRANSFORMS))]
         transform = transform_type.from_fields(saved, sources, then.inputs[0])
@@ -154,6 +149,7 @@ class TransformedPolicy(BarePolicy):
         transform = self._saved_transform()
         return [
             Exported("DECIDERS", self.kind, standalone.decide_transformed),
+            Exported("PROBABILITIES", self.kind, standalone.transformed),
             Exported("TRANSFORMS", transform.kind, type(transform).standalone_apply),
             *(reader for source in self.sources for reader in exported_readers(source)),
         ]
@@ -166,3 +162,20 @@ class TransformedPolicy(BarePolicy):
         if not isinstance(transform, SavedTransform) or transform.kind not in TRANSFORMS:
             raise TypeError(f"This transform is not in the table of transforms: {transform}.")
         return transform
+
+
+def load_inputs(fields: Fields) -> tuple[Source, ...]:
+    """Return the systems that a saved policy transforms."""
+    forms = (SCORE, CLASS_SCORES, LABELS)
+    sources = tuple(load_source(Fields(entry), forms) for entry in fields.get("inputs", list))
+    if not sources or len({source.name for source in sources}) < len(sources):
+        raise fields.wrong("inputs", "systems of different names")
+    return sources
+
+
+def load_rule(fields: Fields, key: str, load_child: LoadPolicy) -> BarePolicy:
+    """Return the saved policy that follows a transform."""
+    rule = load_child(fields.part(key))
+    if len(rule.inputs) != 1 or rule.decisions != fields.labels("decisions"):
+        raise fields.wrong(key, "a policy of one system, with the same decisions")
+    return rule

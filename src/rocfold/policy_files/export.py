@@ -15,7 +15,7 @@ _WIDTH = 100
 # Room for a key before a value that is written on one line.
 _KEY_WIDTH = 16
 _HEADING = '"""A decision policy, exported by rocfold. Call predict(event) for each event."""'
-_TABLES = ("DECIDERS", "RULES", "TRANSFORMS", "RENORMALISERS", "CONVERTERS")
+_TABLES = ("DECIDERS", "RULES", "TRANSFORMS", "PROBABILITIES", "RENORMALISERS", "CONVERTERS")
 
 
 def export_policy(policy: Policy, path: PathLike, inputs: Iterable[PathLike]) -> None:
