@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rocfold.kernels import argmax as argmax
+    from rocfold.kernels import bands as bands
     from rocfold.kernels import curves as curves
     from rocfold.kernels import decimals as decimals
     from rocfold.kernels import dominance as dominance
