@@ -95,6 +95,20 @@ def events_by_object(events: Events, objects: Objects, column: Column) -> Events
     return events.take(leading)
 
 
+def one_for_each_object(codes: Ints, ids: Ints, column: Column) -> Ints:
+    """Return, for each look, the one condition that its object's looks have, or −1 for none."""
+    objects = Objects.of(ids)
+    known = np.full(objects.count, -1)
+    np.maximum.at(known, objects.of_row, codes)
+    differs = (codes >= 0) & (codes != known[objects.of_row])
+    if differs.any():
+        raise InputError(
+            f"{column.at(int(differs.argmax()))}: the looks of one object have different "
+            "conditions. Give each of its looks the condition of the object."
+        )
+    return known[objects.of_row]
+
+
 def combined(source: Source, looks: System, objects: Objects, most: int | None = None) -> System:
     """Return the system's output for each object, from its `most` first looks or from all.
 

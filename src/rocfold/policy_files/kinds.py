@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from rocfold.cascades.cut_policy import CutCascadePolicy
+from rocfold.cascades.policy import CascadePolicy
+from rocfold.conditional.policy import ByConditionPolicy
 from rocfold.families.registry import FAMILIES
 from rocfold.families.settings import SettingPolicy
 from rocfold.fusion.policy import FusedPolicy
@@ -11,7 +14,15 @@ from rocfold.policies.transformed import TransformedPolicy
 from rocfold.storage.json_fields import Document, Fields
 
 # The kinds besides those of the registered families.
-OTHER_KINDS: list[type[BarePolicy]] = [SettingPolicy, FusedPolicy, MixturePolicy, TransformedPolicy]
+OTHER_KINDS: list[type[BarePolicy]] = [
+    SettingPolicy,
+    FusedPolicy,
+    MixturePolicy,
+    TransformedPolicy,
+    CascadePolicy,
+    CutCascadePolicy,
+    ByConditionPolicy,
+]
 
 # For each earlier format, the function that turns its document into one of the next format.
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {}
