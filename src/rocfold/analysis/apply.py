@@ -8,8 +8,8 @@ from rocfold.core.arguments import read_seed
 from rocfold.core.errors import InputError, warn
 from rocfold.inputs.files.score_files import Files, read_table
 from rocfold.inputs.long.wide_table import WideTable
-from rocfold.policies.base import columns_read, header_names
-from rocfold.policies.public import Policy, bare_policy
+from rocfold.policies.base import asked_in_words, columns_read, header_names
+from rocfold.policies.public import Policy, bare_policy, has_prices
 from rocfold.storage.spreadsheet_text import guarded
 from rocfold.study.data import by_event
 from rocfold.study.settings import Settings
@@ -28,7 +28,8 @@ def write_decisions(
 ) -> None:
     """Write the files' rows as CSV, as they were written, with a decision added to each.
 
-    Unless `verbatim`, text that a spreadsheet would run as a formula is guarded.
+    A policy with prices adds the systems that each row asked too. Unless `verbatim`, text that a
+    spreadsheet would run as a formula is guarded.
     """
     bare = bare_policy(policy)
     if bare.is_random:
@@ -38,27 +39,27 @@ def write_decisions(
     options = settings.files
     options.refuse_unused([path for _, path in files])
     table = read_table(files, options, columns=header_names(bare), lenient=True)
-    clash = table.find("decision")
-    if clash is not None:
+    added = ["decision", "asked"] if has_prices(policy) else ["decision"]
+    for clash in filter(None, map(table.find, added)):
         raise InputError(f"{table.where} already has a column {clash!r}. Rename or remove it.")
     events, _ = by_event(table, "truth", settings, columns_read(bare))
-    codes = bare.predict_codes(events, settings.events.drop_missing).codes
-    if isinstance(events, WideTable):
-        # Each of an event's rows gets its decision.
-        codes = codes[events.layout.event_of_row]
+    predictions = bare.predict_codes(events, settings.events.drop_missing)
+    # Each of an event's rows gets its decision.
+    of_row = events.layout.event_of_row if isinstance(events, WideTable) else slice(None)
+    codes = predictions.codes[of_row]
+    further = [asked_in_words(bare, predictions)[of_row]] if has_prices(policy) else []
     if table.blank_rows_between:
         warn(f"{table.blank_rows_between} of the rows are blank, and are not in the output.")
     if (codes < 0).any():
         warn(f"{(codes < 0).sum()} of the rows lack a score, and are not in the output.")
-    note = bare.missing_note(events)
-    if note is not None:
+    for note in filter(None, (bare.missing_note(events), bare.unseen_note(events))):
         warn(note)
 
     def rows() -> Iterator[Row]:
-        yield *table.names, "decision"
-        for row, code in zip(table.rows(), codes.tolist(), strict=True):
+        yield *table.names, *added
+        for row, code, *cells in zip(table.rows(), codes.tolist(), *further, strict=True):
             if code >= 0:
-                yield *row, bare.decisions[code]
+                yield *row, bare.decisions[code], *cells
 
     csv.writer(output, lineterminator="\n").writerows(rows() if verbatim else _guarding(rows()))
 

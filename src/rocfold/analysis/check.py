@@ -9,25 +9,36 @@ import numpy as np
 
 from rocfold.analysis.check_notes import notes_on
 from rocfold.analysis.check_without_truth import findings_without_truth
-from rocfold.core.aliases import ColumnLike, ColumnNames, PathLike, SeedLike, SystemsLike
+from rocfold.core.aliases import (
+    ColumnLike,
+    ColumnNames,
+    ConditionsLike,
+    PathLike,
+    SeedLike,
+    SystemsLike,
+)
 from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError, warn
+from rocfold.core.errors import InputError, listing, warn
+from rocfold.core.labels import match_key
 from rocfold.core.systems import System
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.public import public_functional
 from rocfold.goals.goal import Goal, SavedGoal
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
+from rocfold.inference.prices import with_mean_price
 from rocfold.inference.rates import error_bounds
+from rocfold.inputs.disguised_truth import check_not_the_truth
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.inputs.tables import as_table
 from rocfold.inputs.truth_columns import find_truth
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
-from rocfold.policies.base import columns_read
+from rocfold.policies.base import columns_read, looks_column
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
@@ -61,6 +72,7 @@ def check(
     weights: ColumnLike | None = ...,
     repeats: bool = ...,
     group: ColumnLike | None = ...,
+    by: ConditionsLike | None = ...,
     drop_missing: bool = ...,
     on: str | Iterable[str] | None = ...,
     sheet: str | None = ...,
@@ -81,6 +93,7 @@ def check(
     weights: ColumnLike | None = ...,
     repeats: bool = ...,
     group: ColumnLike | None = ...,
+    by: ConditionsLike | None = ...,
     drop_missing: bool = ...,
     on: str | Iterable[str] | None = ...,
     sheet: str | None = ...,
@@ -100,6 +113,7 @@ def check(
     weights: ColumnLike | None = None,
     repeats: bool = False,
     group: ColumnLike | None = None,
+    by: ConditionsLike | None = None,
     drop_missing: bool = False,
     on: str | Iterable[str] | None = None,
     sheet: str | None = None,
@@ -114,6 +128,8 @@ def check(
     It is judged by the functional, costs, priors and limits that it was tuned for. `scores` is
     what the policy predicts from, or a file; with a table, `truth`, `weights` and `group` may be
     column names. `confidence` is that of the verdict in `drift`, and of the errors' intervals.
+    `by` reports each condition apart, as in `evaluate`. If the policy combines looks, the events
+    are their objects.
 
     Without a `truth`, the result has the shares of the decisions, the review rate, the limits that
     need no truth, an estimate of the class mix, and the verdict.
@@ -127,6 +143,7 @@ def check(
         "weights": weights,
         "repeats": repeats,
         "group": group,
+        "by": by,
         "drop_missing": drop_missing,
         "on": on,
         "sheet": sheet,
@@ -154,6 +171,7 @@ def checked(
         policy = load_policy(policy)
     seed = read_seed(rng)
     confidence = confidence_level(confidence)
+    options = {**options, "looks": looks_column(bare_policy(policy))}
     settings = read_settings(options, "check")
     try:
         tuning = _read_tuning(policy, settings.events)
@@ -177,16 +195,28 @@ def checked(
                 "another column, name it in `truth=`."
             )
             truth = None
+    goal = tuning.saved.goal
     if truth is None:
+        if settings.events.by:
+            raise InputError("`by=` reports each condition's errors, so it needs the truth.")
         new = read_events_without_truth(axes, policy, scores, settings)
     else:
-        new = read_new_events(axes, truth, scores, settings, columns_read(bare_policy(policy)))
+        new = _with_truth(policy, goal, axes, truth, scores, options)
+    if goal.in_each_of and not _has_conditions_of(goal, new):
+        notes.append(
+            f"The limits were to hold in each condition of {listing(goal.in_each_of)}, but are "
+            "judged here over all the events."
+        )
+        goal = goal.with_limits_in_each(())
     events, (decided,), rows = new.decided_with_rows([policy], seed)
     gaps = bare_policy(policy).missing_note(new.scores)
     if gaps is not None:
         warn(f"{gaps} The expected figures are for complete rows.")
+    unseen = bare_policy(policy).unseen_note(new.scores)
+    if unseen is not None:
+        warn(unseen)
+    paid = None if goal.prices is None else goal.prices.paid(new.asked_by(policy, rows))
     baseline = tuning.baseline
-    goal = tuning.saved.goal
     systems = _systems_read(policy, new, rows)
     has_gap = np.zeros(len(events), dtype=bool)
     for system in systems:
@@ -201,11 +231,11 @@ def checked(
     drift = drift_among(baseline, events.take(tested), decided[tested], values, confidence, on_gaps)
     if truth is None:
         return findings_without_truth(
-            baseline, goal, events, decided, drift=drift, notes=notes, seed=seed
+            baseline, goal, events, decided, paid=paid, drift=drift, notes=notes, seed=seed
         )
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
     return Check(
-        **vars(figures),
+        **vars(with_mean_price(figures, events, paid, goal)),
         events=len(events),
         functional=public_functional(goal.functional),
         error_intervals=error_bounds(events, decided, confidence),
@@ -216,17 +246,47 @@ def checked(
     )
 
 
+def _with_truth(
+    policy: Policy,
+    goal: Goal,
+    axes: Axes,
+    truth: object,
+    scores: object,
+    options: Mapping[str, object],
+) -> NewEvents:
+    """Return the new events, by default in the conditions in each of which the limits must hold."""
+    needed = columns_read(bare_policy(policy))
+    settings = read_settings(options, "check")
+    new = read_new_events(axes, truth, scores, settings, needed)
+    if goal.in_each_of and not settings.events.by:
+        settings = read_settings({**options, "by": list(goal.in_each_of)}, "check")
+        table = as_table(new.scores, "the table")
+        if table is not None and all(
+            table.find(each.as_condition.name) for each in settings.events.by
+        ):
+            new = read_new_events(axes, truth, new.scores, settings, needed)
+    if new.events.conditions is not None:
+        for doubt in check_not_the_truth(new.events):
+            warn(doubt)
+    return new
+
+
+def _has_conditions_of(goal: Goal, new: NewEvents) -> bool:
+    given = [str(named.as_condition) for named in new.options.by]
+    return sorted(map(match_key, given)) == sorted(map(match_key, goal.in_each_of))
+
+
 def _systems_read(policy: Policy, new: NewEvents, rows: Ints | Mask) -> list[System]:
-    """Return these rows of each system that the policy names and the new events have."""
+    """Return these rows of each system that the policy always asks and the new events have."""
     systems = []
-    for source in bare_policy(policy).inputs:
+    for source in bare_policy(policy).always_asked:
         try:
             system, _ = read_input(source, new.scores, lenient=True)
         except InputError:
             # The policy has decided already, so it does not read this system in this form.
             continue
-        if len(system) == len(new.events):
-            systems.append(system.take(rows))
+        if len(system) == new.rows:
+            systems.append(System(source, new.by_event(system.values)[rows]))
     return systems
 
 

@@ -5,10 +5,12 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
+from rocfold.functionals.ratios import RISK
 from rocfold.goals.goal import Goal
 from rocfold.goals.limits import Limit
 from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import held_out
+from rocfold.inference.prices import mean_price
 from rocfold.inference.rates import upper_bound
 from rocfold.inference.shares import ShareLimit
 from rocfold.monitoring.baseline import Baseline
@@ -28,6 +30,7 @@ def findings_without_truth(
     events: Events,
     decided: Ints,
     *,
+    paid: Floats | None,
     drift: Drift,
     notes: list[str],
     seed: int,
@@ -42,13 +45,20 @@ def findings_without_truth(
         (review_rate,) = _estimates(tally.merged(is_review.astype(np.float64)).shares())
     class_mix, mix_note = _class_mix(baseline, decisions)
     judged = [limit for limit in goal.limits if _needs_no_truth(limit, events)]
+    limits = _limit_results(judged, events, decided, seed)
+    price = None
+    if paid is not None:
+        # Without a truth, the events cannot be weighted to any stated priors.
+        price, budget = mean_price(events, paid, Goal(RISK, prices=goal.prices))
+        limits += budget
     return CheckWithoutTruth(
         events=len(events),
         drift=drift,
         decisions=dict(zip(axes.decisions, _estimates(decisions))),
         expected_decisions=_expected_decisions(baseline, decisions.values[0]),
         review_rate=review_rate,
-        limits=_limit_results(judged, events, decided, seed),
+        limits=limits,
+        price=price,
         limits_needing_truth=tuple(
             limit.functional.name for limit in goal.limits if not _needs_no_truth(limit, events)
         ),

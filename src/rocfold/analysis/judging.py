@@ -18,7 +18,7 @@ from rocfold.learning.cross_validation import CrossValidation, fit_without
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner
 from rocfold.learning.one_system import SystemLearner
-from rocfold.learning.trial import Trial
+from rocfold.learning.trial import Payments, Trial
 from rocfold.points.figures import HeldOut
 from rocfold.policies.public import bare_policy, public_policy
 from rocfold.results.findings import Choice, Summaries, SystemFindings
@@ -147,6 +147,16 @@ def trial_of(validation: CrossValidation, study: Study, data: Dataset) -> Trial 
         whole=validation.decided,
         candidates={name: validation.candidate(name).decided for name in first.candidates},
         rival=None if first.rival is None else validation.rival().decided,
+        paid=None if first.paid is None else _payments(validation),
+    )
+
+
+def _payments(validation: CrossValidation) -> Payments:
+    first = validation.folds[0]
+    return Payments(
+        whole=validation.paid,
+        candidates={name: validation.candidate(name).paid for name in first.candidates},
+        rival=None if first.rival is None else validation.rival().paid,
     )
 
 
@@ -158,9 +168,15 @@ def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
     ]
     # A gap is no error if the policy to deploy can decide it, but all are judged on the same rows.
     lenient = test.were_judged or bare_policy(policies[0]).decides_gaps
-    events, (whole, *others) = test.decided_by(policies, goal.seed, lenient)
+    events, (whole, *others), rows = test.decided_with_rows(policies, goal.seed, lenient)
     candidates = dict(zip(fit.candidates, others))
     rival = None if fit.rival is None else candidates[fit.rival.ranking[0]]
+    paid = None
+    if goal.prices is not None:
+        by_whole, *by_others = (goal.prices.paid(test.asked_by(each, rows)) for each in policies)
+        by_name = dict(zip(fit.candidates, by_others))
+        by_rival = None if fit.rival is None else by_name[fit.rival.ranking[0]]
+        paid = Payments(whole=by_whole, candidates=by_name, rival=by_rival)
     return Trial(
         events=events,
         goal=goal,
@@ -169,4 +185,5 @@ def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
         whole=whole,
         candidates=candidates,
         rival=rival,
+        paid=paid,
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from rocfold.analysis.areas import summaries_of
 from rocfold.analysis.candidates import candidates_for
+from rocfold.analysis.curves_of_use import by_number_of_looks, price_curve
 from rocfold.analysis.judging import trial_of, unseen_confusers
 from rocfold.core.aliases import ColumnLike, SystemsLike
 from rocfold.core.errors import InputError
@@ -48,11 +49,14 @@ def recommend(
 
     The arguments are those of `evaluate`, except `rank_by`. Among several systems a score may be
     missing, and the others then decide; `drop_missing` leaves such rows out instead.
+
+    With `by`, a policy by condition is a further candidate. With `prices`, so is a cascade, which
+    asks a dear system only where that is worth it; the tuning then needs every score.
     """
     settings = read_settings(options, "recommend")
     if settings.goal.rank_by is not None:
         raise InputError("recommend chooses by the goal itself. Leave out `rank_by=`.")
-    keeps_gaps = not settings.events.drops_rows
+    keeps_gaps = not settings.events.drops_rows and not settings.goal.prices
     study = prepare("recommend", truth, systems, functional, settings, keeps_gaps=keeps_gaps)
     # The usual winner is seldom beaten, so it is better off with all of a guarantee's risk.
     study = study.choosing_before_testing()
@@ -74,6 +78,11 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         recommender, data, study.goal, splits, refit=True, activity="Trying the candidates"
     )
     trial = trial_of(validation, study, data)
+    cascades = recommender.named(Method.CASCADE)
+    by_looks = None
+    if study.looks is not None and validation.folds:
+        learner = candidates[validation.whole.ranking[0]].learner
+        by_looks = by_number_of_looks(learner, study, keeps_gaps=data.has_gaps)
     return RecommendFindings(
         data=data,
         candidates=candidates,
@@ -86,6 +95,10 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         unseen_confusers=unseen_confusers(recommender, data, study.goal),
         areas=_areas(data),
         notes=notes,
+        price_curve=price_curve(validation.candidate(cascades[0]), study, data)
+        if cascades
+        else None,
+        by_fewer_looks=by_looks,
     )
 
 
@@ -105,7 +118,9 @@ def _check(study: Study, data: Dataset) -> None:
             )
         if family.system.missing.all():
             raise InputError(f"{name!r} has no scores at all. Name the others in `system=`.")
-    study.require_effort_is_used(families, data.events)
+    # The proof of a cascade spends it too.
+    if study.goal.prices is None:
+        study.require_effort_is_used(families, data.events)
     if study.goal.risk is not None:
         # One threshold asks for the fewest events of any policy.
         least_demanding = min(families, key=lambda family: family.as_thresholds() is None)

@@ -102,7 +102,7 @@ def _writing(output: Path | None, inputs: list[PathLike]) -> Iterator[TextIO]:
         yield stream
 
 
-@with_flags_for("truth", *_FILE_FLAGS, "weights", "repeats", "group", "drop_missing")
+@with_flags_for("truth", *_FILE_FLAGS, "weights", "repeats", "group", "by", "drop_missing")
 def check_command(
     context: typer.Context,
     policy: PolicyFile,

@@ -62,7 +62,7 @@ class Provenance:
             if self.test is not None:
                 fields["test_sample"] = self.test.document(axes.labels)
         if self.outputs is not None:
-            profiles = profiles_of(policy.inputs, *self.outputs)
+            profiles = profiles_of(policy.always_asked, *self.outputs)
             fields["scores"] = [profile.document() for profile in profiles]
         return fields
 

@@ -14,7 +14,8 @@ from rocfold.partitioned.cluster import DaskCollection, SchedulerLike, computed,
 from rocfold.partitioned.parquet import Piece, open_folder, piece_table
 from rocfold.partitioned.partitions import as_partition
 from rocfold.partitioned.streams import not_on_dask
-from rocfold.policies.public import Policy, bare_policy
+from rocfold.policies.base import asked_in_words, looks_column
+from rocfold.policies.public import Policy, bare_policy, has_prices
 from rocfold.policy_files.files import load_policy
 from rocfold.storage.atomic import as_path, reporting_write_errors, scratch
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 _DECISION_COLUMN = "decision"
+_ASKED_COLUMN = "asked"
 
 
 def predict(policy: Policy, scores: DaskCollection) -> DaskCollection:
@@ -30,7 +32,7 @@ def predict(policy: Policy, scores: DaskCollection) -> DaskCollection:
 
     They are a Dask column for a Dask frame or column, and a Dask array for a Dask array.
     """
-    _refuse_mixture(policy)
+    _refuse_if_rows_interact(policy)
     if hasattr(scores, "map_partitions"):
         return _predict_on_frame(policy, scores)
     if hasattr(scores, "map_blocks"):
@@ -76,15 +78,16 @@ def apply(
     policy = policy if isinstance(policy, Policy) else load_policy(policy)
     source = as_path(folder)
     target = as_path(output).absolute()
-    _refuse_mixture(policy)
+    _refuse_if_rows_interact(policy)
     if not _is_free_for_output(target, source):
         raise InputError(
             f"Cannot write {output}: name a new folder, outside the input, in one that exists."
         )
     with connected(scheduler) as client:
         opened = open_folder(source)
-        clash = Table(str(folder), opened.schema.names, []).find(_DECISION_COLUMN)
-        if clash is not None:
+        header = Table(str(folder), opened.schema.names, [])
+        added = [_DECISION_COLUMN, _ASKED_COLUMN] if has_prices(policy) else [_DECISION_COLUMN]
+        for clash in filter(None, map(header.find, added)):
             raise InputError(f"{folder} already has a column {clash!r}. Rename or remove it.")
         write = functools.partial(
             _write_decided, policy, opened.schema, opened.reasons, drop_missing, output
@@ -127,18 +130,24 @@ def _write_decided(
 
     rows = piece_table(piece, schema, names=None)
     table = as_partition(piece, rows, reasons).table()
-    codes = bare_policy(policy).predict_codes(table, drop_missing).codes
+    predictions = bare_policy(policy).predict_codes(table, drop_missing)
+    codes = predictions.codes
     # An Arrow column has one type, so a mix such as 0, 1 and "reject" is written as text.
     have_one_type = len(set(map(type, policy.decisions))) == 1
     labels = pyarrow.array(policy.decisions if have_one_type else list(map(str, policy.decisions)))
     is_decided = codes >= 0
     decisions = labels.take(codes[is_decided])
     decided = rows.filter(is_decided).append_column(_DECISION_COLUMN, decisions)
+    if has_prices(policy):
+        asked = asked_in_words(bare_policy(policy), predictions)[is_decided]
+        decided = decided.append_column(_ASKED_COLUMN, pyarrow.array(asked, pyarrow.string()))
     with reporting_write_errors(output):
         parquet.write_table(decided, path)
     return int((~is_decided).sum())
 
 
-def _refuse_mixture(policy: Policy) -> None:
+def _refuse_if_rows_interact(policy: Policy) -> None:
     if bare_policy(policy).is_random:
         raise not_on_dask("A random mixture, whose draws would depend on the partitions,")
+    if looks_column(bare_policy(policy)) is not None:
+        raise not_on_dask("A policy of looks, which may lie in different partitions,")

@@ -38,6 +38,10 @@ class Origin:
     second_opinion: SecondOpinion | None = None
     # Whether the fusion beats the best system as tuned, but perhaps only by its smooth fit.
     gains_by_smoothing: bool = False
+    # The candidates to set a cascade against: each system alone, and then the fusion of them all.
+    landmarks: tuple[str, ...] = ()
+    # Whether the recommended candidate is a cascade.
+    is_cascade: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

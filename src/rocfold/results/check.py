@@ -9,10 +9,11 @@ from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import axes_of, by_name
 from rocfold.core.labels import Label
-from rocfold.core.tabular import Columns, Tabular
+from rocfold.core.tabular import Columns, Tabular, columns_of
 from rocfold.functionals.public import Functional
 from rocfold.monitoring.drift import Drift
 from rocfold.points.figures import BROKEN, Estimate, HeldOut, LimitResult, figures_by_name
+from rocfold.results.condition_rows import condition_rows
 from rocfold.storage.json_fields import Document, finite_or_none
 
 
@@ -64,7 +65,7 @@ class Check(HeldOut, Tabular):
         if expected is None:
             expected = np.full(axes.shape, np.nan)
         truths, decisions = np.nonzero(axes.wrong)
-        return {
+        errors = {
             "truth": [str(axes.labels[truth]) for truth in truths],
             "decision": [str(axes.decisions[decision]) for decision in decisions],
             "rate": self.confusion.rates[axes.wrong].tolist(),
@@ -72,6 +73,10 @@ class Check(HeldOut, Tabular):
             "high": high[axes.wrong].tolist(),
             "expected": expected[axes.wrong].tolist(),
         }
+        if self.conditions is None:
+            return errors
+        rows = [dict(zip(errors, cells)) for cells in zip(*errors.values())]
+        return columns_of(rows + condition_rows(self.conditions, "value"))
 
     def _input_files(self) -> tuple[Path, ...]:
         return axes_of(self.confusion).input_files
@@ -93,7 +98,7 @@ class CheckWithoutTruth(Tabular):
 
     `decisions` has each decision's share, and `review_rate` that of those which declare no class.
     `limits` are those that need no truth. `class_mix` is an estimate, or None; `class_mix_note`
-    gives its assumption, or the reason why there is none.
+    gives its assumption, or the reason why there is none. With prices, `price` is the mean.
     """
 
     events: int
@@ -107,6 +112,7 @@ class CheckWithoutTruth(Tabular):
     class_mix_note: str
     notes: tuple[str, ...]
     has_truth: bool = field(default=False, init=False)
+    price: float | None = None
     _axes: Axes
 
     @property
@@ -129,6 +135,7 @@ class CheckWithoutTruth(Tabular):
             "limits_needing_truth": list(self.limits_needing_truth),
             "class_mix": None if self.class_mix is None else _estimates_by_name(self.class_mix),
             "class_mix_note": self.class_mix_note,
+            **({} if self.price is None else {"price": self.price}),
             "notes": list(self.notes),
         }
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result
+from rocfold.results.condition_rows import rows_under
 from rocfold.results.systems import SystemResult, system_row
 from rocfold.storage.json_fields import Document
 
@@ -45,7 +46,10 @@ class Evaluation(Result):
         }
 
     def _rows(self) -> list[dict[str, object]]:
-        return [{"system": name, **system_row(self.systems[name])} for name in self.ranking]
+        rows = [{"system": name, **system_row(self.systems[name])} for name in self.ranking]
+        for name in self.ranking:
+            rows += rows_under(name, "system", self.systems[name])
+        return rows
 
     def _repr_html_(self) -> str:
         from rocfold.report.notebook import evaluation_html

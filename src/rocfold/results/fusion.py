@@ -7,6 +7,7 @@ from rocfold.fusion.dependence import Dependence
 from rocfold.points.figures import Estimate, HeldOut
 from rocfold.points.operating_point import OperatingPoint, point_row
 from rocfold.results.base import origin_of
+from rocfold.results.condition_rows import rows_under
 from rocfold.results.evaluation import Evaluation
 from rocfold.storage.json_fields import Document, finite_or_none
 
@@ -72,7 +73,7 @@ class Fusion(Evaluation):
             row["gain"] = self.gain.value
             row["gain_low"], row["gain_high"] = self.gain.interval
         row["verdict"] = self.verdict
-        return [row, *super()._rows()]
+        return [row, *super()._rows(), *rows_under(fusion_name(self), "system", self.best)]
 
     def to_dict(self) -> Document:
         contributions = None

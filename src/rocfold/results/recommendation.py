@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from rocfold.core.aliases import SeedLike
 from rocfold.core.labels import Label
 from rocfold.manifold.manifold import Manifold
-from rocfold.points.figures import Estimate
+from rocfold.points.figures import Estimate, PricedEstimate
 from rocfold.points.operating_point import OperatingPoint, point_row
 from rocfold.results.base import Result, origin_of
+from rocfold.results.condition_rows import rows_under
 from rocfold.storage.json_fields import Document
 
 
@@ -28,6 +29,11 @@ class Recommendation(Result):
 
     `columns` are those read for each system, and `dropped` counts the rows left out, by class; its
     key None is a missing truth. `notes` say what was not tried, and why.
+
+    With `by`, `condition_gain` is the held-out improvement of a policy by condition on the shared
+    one, and `condition_verdict` rests on it. With prices, `price_curve` has the cascade's held-out
+    value at several mean prices; if they add to the costs, `gain` counts them too. With `looks`,
+    `by_looks` has the held-out value with at most so many of each object's looks.
     """
 
     name: str
@@ -41,6 +47,10 @@ class Recommendation(Result):
     columns: dict[str, tuple[str, ...]]
     dropped: dict[Label | None, int]
     notes: tuple[str, ...]
+    condition_gain: Estimate | None = None
+    condition_verdict: str | None = None
+    price_curve: list[PricedEstimate] | None = None
+    by_looks: dict[int, Estimate] | None = None
 
     @property
     def best(self) -> OperatingPoint:
@@ -88,7 +98,21 @@ class Recommendation(Result):
             },
             "notes": list(self.notes),
             "warnings": list(self.warnings),
+            **self._fields_of_use(),
         }
+
+    def _fields_of_use(self) -> Document:
+        """Return the JSON fields that only conditions, prices or looks give."""
+        fields: Document = {}
+        if self.condition_verdict is not None:
+            gain = self.condition_gain
+            fields["condition_gain"] = None if gain is None else gain.to_dict()
+            fields["condition_verdict"] = self.condition_verdict
+        if self.price_curve is not None:
+            fields["price_curve"] = [point.to_dict() for point in self.price_curve]
+        if self.by_looks is not None:
+            fields["by_looks"] = {str(most): each.to_dict() for most, each in self.by_looks.items()}
+        return fields
 
     def _rows(self) -> list[dict[str, object]]:
         rows = [{"candidate": name, **point_row(point)} for name, point in self.candidates.items()]
@@ -97,7 +121,7 @@ class Recommendation(Result):
             rows[0]["gain_low"], rows[0]["gain_high"] = self.gain.interval
         if self.verdict is not None:
             rows[0]["verdict"] = self.verdict
-        return rows
+        return rows + rows_under(self.name, "candidate", self.best)
 
     def _repr_html_(self) -> str:
         from rocfold.report.notebook import recommendation_html

@@ -10,6 +10,7 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import LABELS
 from rocfold.families.public import Family
 from rocfold.functionals.public import public_functional
+from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import ranked
 from rocfold.inference.held_out import keeps_limits, overstep, verdict
@@ -20,12 +21,12 @@ from rocfold.learning.recommending import Candidate, Method
 from rocfold.learning.score_fusion import size_note
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
-from rocfold.points.building import best_mixture_point, recorded, searched_point
-from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut
-from rocfold.points.operating_point import OperatingPoint
+from rocfold.points.building import best_mixture_point, priced, recorded, searched_point
+from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut, PricedEstimate
+from rocfold.points.operating_point import OperatingPoint, is_affordable
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
-from rocfold.results.candidate_figures import decisions_by_name, figures_by_name, stretched
+from rocfold.results.candidate_figures import figures_by_name, stretched
 from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of
 from rocfold.results.recommendation import Recommendation
@@ -50,6 +51,9 @@ class RecommendFindings:
     # The AUC or VUS of each system of one score, which shows whether that runs the wrong way.
     areas: Mapping[str, Summary | None]
     notes: list[str]
+    price_curve: list[PricedEstimate] | None = None
+    # The held-out value with only so many of each object's looks.
+    by_fewer_looks: dict[int, Estimate] | None = None
 
     @property
     def winner(self) -> str:
@@ -73,7 +77,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     best = points[findings.winner]
     gained = None
     if trial is not None and trial.rival is not None:
-        gained = trial.gain(trial.whole, trial.rival)
+        gained = trial.net_gain()
     rival = findings.rival
     origin = Origin(
         goal=goal,
@@ -82,7 +86,11 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         families={name: Family(fits[name].family) for name in points},
         family_types={name: type(family) for name, family in findings.data.families.items()},
         wants_mixture=study.settings.outputs.mixture,
+        landmarks=(*findings.named(Method.RECALIBRATED), *findings.named(Method.SCORE_FUSION)),
+        is_cascade=findings.candidates[findings.winner].method
+        in (Method.CASCADE, Method.CUT_CASCADE),
     )
+    condition_gain, condition_verdict = _by_condition(findings, points)
     result = Recommendation(
         events=len(events),
         labels=events.axes.labels,
@@ -105,6 +113,10 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         columns={system.source.name: system.source.columns for system in study.systems},
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
         notes=_notes(findings, best),
+        condition_gain=condition_gain,
+        condition_verdict=condition_verdict,
+        price_curve=findings.price_curve,
+        by_looks=_by_looks(study, findings, best),
     )
     for message in result.warnings:
         warn(message)
@@ -129,7 +141,7 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
 
     def point_of(name: str) -> OperatingPoint:
         fit = findings.fit.candidates[name]
-        point = searched_point(fit.family, fit.result, objective)
+        point = priced(searched_point(fit.family, fit.result, objective), fit.price, objective)
         if name == winner:
             point = replace(point, unseen_confusers=findings.unseen_confusers)
             if study.settings.outputs.mixture:
@@ -140,12 +152,49 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
         return recorded(point, objective, figures.get(name), provenance)
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
-    values = {
-        name: (point.held_out or point).value if keeps_limits(point) else np.nan
-        for name, point in points.items()
-    }
+    values = {name: _standing(point, goal) for name, point in points.items()}
     order = [winner, *ranked(values, study.goal.functional.direction)]
     return {name: points[name] for name in order}
+
+
+def _standing(point: OperatingPoint, goal: Goal) -> float:
+    """Return the value by which a candidate is ranked, or NaN if it breaks a limit."""
+    figures = point.held_out or point
+    if not keeps_limits(point):
+        return np.nan
+    adds_price = goal.prices is not None and goal.prices.add_to_costs
+    return figures.value + (figures.price or 0.0) * adds_price
+
+
+def _by_condition(
+    findings: RecommendFindings, points: Mapping[str, OperatingPoint]
+) -> tuple[Estimate | None, str | None]:
+    """Return what a policy by condition gains on the shared one, and the verdict on that.
+
+    Both read the systems that the recommended candidate does, if they can afford to.
+    """
+    candidates = findings.candidates
+    refined = findings.named(Method.BY_CONDITION)
+    if not refined:
+        return None, None
+    trial = findings.trial
+    if trial is None:
+        return None, NOT_SHOWN
+    leading = [candidates[name].systems for name in (findings.winner, findings.rival) if name]
+    pairs = [name for systems in leading for name in refined if candidates[name].systems == systems]
+    name = next((name for name in pairs if is_affordable(points[name])), pairs[-1])
+    shared = str(candidates[name].refines)
+    gained = trial.gain(trial.candidates[name], trial.candidates[shared])
+    return gained, verdict(gained, points[name], points[shared])
+
+
+def _by_looks(
+    study: Study, findings: RecommendFindings, best: OperatingPoint
+) -> dict[int, Estimate] | None:
+    if study.looks is None or findings.by_fewer_looks is None or best.held_out is None:
+        return None
+    with_all = Estimate(best.held_out.value, best.held_out.interval)
+    return findings.by_fewer_looks | {int(study.looks.objects.sizes.max()): with_all}
 
 
 def _verdict(
@@ -183,7 +232,7 @@ def _simplest(
 ) -> str:
     """Return the best of the simplest candidates that the winner is not shown to beat."""
     candidates = findings.candidates
-    decided = decisions_by_name(trial, findings.winner, findings.rival)
+    chosen = trial.standing_for(findings.winner, findings.rival)
     winner = points[findings.winner]
     for method in Method:
         if method >= candidates[findings.winner].method:
@@ -192,9 +241,11 @@ def _simplest(
         names = [
             name
             for name, point in points.items()
-            if candidates[name].method is method and _is_comparable(point, winner)
+            if candidates[name].method is method
+            and len(candidates[name].systems) <= len(candidates[findings.winner].systems)
+            and _is_comparable(point, winner)
         ]
-        if names and trial.gain(trial.whole, decided[names[0]]).interval[0] <= 0:
+        if names and chosen.net_gain(names[0]).interval[0] <= 0:
             return names[0]
     return findings.winner
 

@@ -38,15 +38,18 @@ class NewEvents:
     # If rows are looks, the events are their objects.
     objects: Objects | None = None
 
+    @property
+    def rows(self) -> int:
+        """The number of rows that the scores must have."""
+        return len(self.events if self.objects is None else self.objects.of_row)
+
     def by_event(self, by_row: Cells) -> Cells:
         """Return what a policy gave for each row of the scores, with one entry for each event."""
         if self.objects is None:
             self.events.require_length(len(by_row), "The scores")
             return by_row
-        if len(by_row) != len(self.objects.of_row):
-            raise InputError(
-                f"The scores have {len(by_row)} rows, but the truth has {len(self.objects.of_row)}."
-            )
+        if len(by_row) != self.rows:
+            raise InputError(f"The scores have {len(by_row)} rows, but the truth has {self.rows}.")
         return by_row[self.objects.first_rows]
 
     def asked_by(self, policy: Policy, rows: Ints | Mask) -> dict[str, Mask]:
