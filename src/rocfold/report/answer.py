@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rocfold.core.conditions import in_words
 from rocfold.functionals.public import bare_functional
 from rocfold.points.figures import BROKEN, MET
-from rocfold.points.operating_point import OperatingPoint
+from rocfold.points.operating_point import OperatingPoint, has_budget
 from rocfold.report import sections
 from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording, few
@@ -104,14 +105,15 @@ def errors_in_words(
         lines.append("No error was seen.")
     where = "on these events" if point.held_out is None else "on new events"
     guarantee = sections.guarantee_of(point)
-    for limit in figures.limits:
+    for limit in figures.limits[: len(figures.limits) - has_budget(point)]:
+        measure = f"it measures {limit.value:.3g}"
+        if limit.condition is not None:
+            measure = f"at worst, in {in_words(limit.condition)}, {measure}"
         if guarantee and limit.status != BROKEN:
-            lines.append(
-                f"The limit {limit} is guaranteed {guarantee}: it measures {limit.value:.3g}."
-            )
+            lines.append(f"The limit {limit} is guaranteed {guarantee}: {measure}.")
             continue
         status = {MET: "is met", BROKEN: "is broken"}.get(limit.status, "may or may not hold")
-        lines.append(f"The limit {limit} {status} {where}: it measures {limit.value:.3g}.")
+        lines.append(f"The limit {limit} {status} {where}: {measure}.")
     return lines
 
 

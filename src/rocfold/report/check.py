@@ -10,6 +10,7 @@ from rocfold.core.errors import printable
 from rocfold.core.labels import Label
 from rocfold.monitoring.drift import CLASS_MIX, ERRORS, SCORES, Drift
 from rocfold.points.figures import BROKEN, Estimate, LimitResult
+from rocfold.report.conditions import condition_parts
 from rocfold.report.text_table import TextTable, confusion_table, limit_cells, percent
 from rocfold.results.check import Check, CheckWithoutTruth
 
@@ -48,8 +49,9 @@ def check_parts(result: Check) -> list[Part]:
         _answer(result.drift, result.limits, _in_words(result.drift.tested, "or")),
         _changes(result.drift),
         f"{_count_of_events(result.events)}. {result.functional.name} is {result.value:.4g} "
-        f"(95% interval {low:.4g} to {high:.4g}){expected}.",
+        f"(95% interval {low:.4g} to {high:.4g}){expected}.{_price(result.price)}",
         _limits(result.limits),
+        *condition_parts(result, result.functional.name, "{:.3g}".format),
         confusion_table(result.confusion) if is_small else None,
         _errors(result),
         *result.notes,
@@ -66,7 +68,7 @@ def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
         answer += " No class mix explains what is seen."
         if result.class_mix is not None:
             mix_note += " The drift says that they are not, so do not rely on it."
-    setting = f"{_count_of_events(result.events)} without truth."
+    setting = f"{_count_of_events(result.events)} without truth.{_price(result.price)}"
     if result.review_rate is not None:
         rate = result.review_rate
         setting += f" The review rate is {percent(rate.value)} (95% interval {_span(rate)})."
@@ -83,6 +85,10 @@ def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
         None if class_mix is None else _shares(["class", "estimated share"], class_mix, None),
         mix_note,
     ]
+
+
+def _price(price: float | None) -> str:
+    return "" if price is None else f" The mean price is {price:.4g}."
 
 
 def _count_of_events(count: int) -> str:

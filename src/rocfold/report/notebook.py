@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from rocfold.core.tabular import Columns
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import recommendation, sections
-from rocfold.report.answer import errors_in_words
 from rocfold.report.check import Part, check_parts, parts_without_truth
+from rocfold.report.conditions import condition_parts
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
 from rocfold.results.check import Check, CheckWithoutTruth
@@ -34,6 +34,7 @@ def evaluation_html(result: Evaluation) -> str:
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
         *_policy_and_errors(result.best, result.tested),
+        *map(_part_html, condition_parts(result.best, words.measure, words.value)),
     ]
     guarantee = sections.guarantee_of(result.best)
     if guarantee:
@@ -47,14 +48,14 @@ def recommendation_html(result: Recommendation) -> str:
     """Return the answer of `recommend`, the leading candidates, and the policy with its errors."""
     words = Wording(result)
     best = as_asked(result, result.best)
-    answer = errors_in_words(result, best, words, is_brief=True)
-    if result.verdict is not None:
-        answer.append(f"Verdict: {result.verdict} — {recommendation.verdict(result, words)}")
+    answer = recommendation.answer_lines(result, words)
+    further = recommendation.further_sections(result, words, is_whole=False)
     findings = recommendation.findings(result, words, with_intervals=False)
     parts = [
         f"<p><strong>{html.escape(recommendation.headline(result))}.</strong></p>",
         *map(_paragraph, answer),
         _html(recommendation.candidates_table(result, words, _MOST_ROWS, with_tuned=False)),
+        *(_part_html(part) for section in further for part in section),
         *map(_paragraph, [*findings, *result.notes, *sections.setting(result, words)[:2]]),
         *_policy_and_errors(best, result.tested),
     ]

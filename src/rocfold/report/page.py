@@ -6,13 +6,16 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from rocfold.core.aliases import PathLike
+from rocfold.core.conditions import in_words
 from rocfold.core.confusion import axes_of
 from rocfold.core.errors import printable
 from rocfold.functionals.public import bare_functional
+from rocfold.inputs.conditions import MAX_CONDITIONS
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.report import explorer, recommendation, reproduce, sections, text_table
+from rocfold.report import explorer, recommendation, reproduce, sections, text_table, use
 from rocfold.report.answer import Answer, answer_to, capitalised, certainty, errors_in_words
-from rocfold.report.pictures import ranking_picture, trade_offs_of
+from rocfold.report.conditions import condition_parts, conditions_of
+from rocfold.report.pictures import price_picture, ranking_picture, trade_offs_of
 from rocfold.report.words import Wording, with_flags
 from rocfold.results.base import Result, origin_of
 from rocfold.results.deployment import as_asked, leading_points
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _MOST_CONFUSIONS = 6
+_MOST_CONDITION_CONFUSIONS = 60
 # In characters. A longer policy file is left off the page.
 _LONGEST_POLICY = 200_000
 
@@ -86,6 +90,11 @@ def _content(result: Result) -> dict[str, object]:
         **evidence,
         "has_candidates": isinstance(result, Recommendation),
         "fusion": _fusion(result, words) if isinstance(result, Fusion) else None,
+        "conditions": condition_parts(answer.single, words.measure, words.value, MAX_CONDITIONS),
+        "condition_confusions": {
+            in_words(each.condition): each.confusion
+            for each in conditions_of(answer.single)[:_MOST_CONDITION_CONFUSIONS]
+        },
         "ranking": ranking_picture(result, words),
         "command": command,
         "call": reproduce.python_call(recipe),
@@ -108,7 +117,7 @@ def _recommended(result: Recommendation, words: Wording) -> Answer:
         point=point,
         single=result.best,
         headline=recommendation.headline(result),
-        errors=errors_in_words(result, point, words),
+        errors=[*errors_in_words(result, point, words), *use.price_sentence(result)],
         fusion=fusion,
         certainty=certainty(result, point, words),
     )
@@ -121,6 +130,10 @@ def _candidates(result: Recommendation, words: Wording) -> dict[str, object]:
         "ranked": recommendation.candidates_table(result, words, everything, with_tuned=True),
         "ranked_note": recommendation.table_note(result),
         "findings": [*recommendation.findings(result, words, with_intervals=True), *result.notes],
+        "condition_verdict": use.condition_verdict(result, words),
+        "prices": [*use.price_list(result), *use.price_parts(result, words)],
+        "price_picture": price_picture(result, words),
+        "looks": use.looks_parts(result, words),
     }
 
 
@@ -130,6 +143,10 @@ def _systems(result: Evaluation, words: Wording) -> dict[str, object]:
         "ranked": sections.systems(result, words),
         "ranked_note": sections.systems_note(result, words),
         "findings": [],
+        "condition_verdict": [],
+        "prices": [],
+        "price_picture": None,
+        "looks": [],
     }
 
 

@@ -12,6 +12,7 @@ from rocfold.manifold.manifold_curve import curve_of
 from rocfold.report import explorer, figures, manifold_figures
 from rocfold.report.answer import Answer
 from rocfold.report.drawing import as_svg
+from rocfold.report.price_figure import plot_prices
 from rocfold.report.words import Wording
 from rocfold.results.base import Result, origin_of
 from rocfold.results.deployment import family_of_best
@@ -21,6 +22,7 @@ from rocfold.results.recommendation import Recommendation
 _MOST_TRADE_OFFS = 3
 # Widths and heights in inches.
 _CURVES_SIZE = (5, 4.4)
+_PRICES_SIZE = (5, 3.6)
 _SURFACE_SIZE = (4.6, 3.9)
 _TRADE_OFF_SIZE = (3.6, 3.9)
 
@@ -57,6 +59,14 @@ def ranking_picture(result: Result, words: Wording) -> Picture:
     height = 1.4 + 0.3 * min(rows, figures.MOST_RANKED)
     svg = as_svg(functools.partial(figures.plot_ranking, result), (5, height))
     return Picture(svg, f"The {words.measure} of each {what}")
+
+
+def price_picture(result: Recommendation, words: Wording) -> Picture | None:
+    """Return the chart of held-out value against price, if there is a cascade to draw."""
+    if not result.price_curve:
+        return None
+    svg = as_svg(functools.partial(plot_prices, result), _PRICES_SIZE)
+    return Picture(svg, f"The {words.measure} against the mean price")
 
 
 def trade_offs_of(result: Result, answer: Answer) -> TradeOffs:

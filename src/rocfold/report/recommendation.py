@@ -2,15 +2,19 @@
 
 import math
 
+from rocfold.core.conditions import in_words
 from rocfold.core.errors import printable
 from rocfold.inference.held_out import keeps_limits, overstep
 from rocfold.points.figures import Estimate, breaches
+from rocfold.points.operating_point import has_budget, is_affordable
 from rocfold.policies.public import bare_policy
-from rocfold.report import sections
+from rocfold.report import sections, use
 from rocfold.report.answer import certainty, errors_in_words, is_no_better_than_constant
-from rocfold.report.summary import confusions_text, wrapped
-from rocfold.report.text_table import TextTable
+from rocfold.report.conditions import MOST_IN_BRIEF, condition_parts, conditions_of
+from rocfold.report.summary import confusions_text, parts_text, wrapped
+from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording, few
+from rocfold.results.base import origin_of
 from rocfold.results.deployment import as_asked
 from rocfold.results.recommendation import Recommendation
 
@@ -22,19 +26,22 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
     """Return what the command prints. Without the details, it fits one screen."""
     words = Wording(result)
     best = as_asked(result, result.best)
-    answer = [f"{headline(result)}.", *errors_in_words(result, best, words, is_brief=True)]
-    if result.verdict is not None:
-        answer.append(f"Verdict: {result.verdict} — {verdict(result, words)}")
+    answer = [f"{headline(result)}.", *answer_lines(result, words)]
     most = len(result.candidates) if with_details else _MOST_CANDIDATES_IN_BRIEF
     table = candidates_table(result, words, most, with_tuned=with_details)
     parts: list[object] = [
         wrapped(answer),
         table,
+        *map(parts_text, further_sections(result, words, with_details)),
         wrapped([*findings(result, words, with_details), *result.notes]),
-        wrapped(sections.setting(result, words, with_columns=with_details)),
+        wrapped(
+            [*sections.setting(result, words, with_columns=with_details), *use.price_list(result)]
+        ),
     ]
     if with_details:
         parts += [f"Policy: {best.policy}", confusions_text(best, result.tested)]
+        for each in conditions_of(best):
+            parts.append(f"In {in_words(each.condition)}:\n{confusion_table(each.confusion)}")
         if best.limits:
             parts.append(sections.limits(best))
         if best.declarations is not None:
@@ -43,13 +50,35 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
     return printable("\n\n".join(filter(None, map(str, parts))))
 
 
+def answer_lines(result: Recommendation, words: Wording) -> list[str]:
+    """Return the sentences under the headline: what to expect, and the verdicts."""
+    lines = errors_in_words(result, as_asked(result, result.best), words, is_brief=True)
+    lines += use.price_sentence(result)
+    if result.verdict is not None:
+        lines.append(f"Verdict: {result.verdict} — {verdict(result, words)}")
+    return lines + use.condition_verdict(result, words)
+
+
+def further_sections(
+    result: Recommendation, words: Wording, is_whole: bool
+) -> list[list[str | TextTable]]:
+    """Return the sentences and tables on the conditions, the prices and the looks."""
+    most = len(conditions_of(result.best)) if is_whole else MOST_IN_BRIEF
+    return [
+        condition_parts(result.best, words.measure, words.value, most),
+        use.price_parts(result, words),
+        use.looks_parts(result, words),
+    ]
+
+
 def headline(result: Recommendation) -> str:
     """Return what to deploy, without a full stop."""
     best = result.best
     what = result.name
     systems = [source.name for source in bare_policy(best.policy).inputs]
     if len(systems) > 1:
-        what = f"the {what} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}"
+        method, by, _ = what.partition(" by condition")
+        what = f"the {method} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}{by and ',' + by}"
     elif result.rival is not None:
         what += ", alone"
     point = as_asked(result, best)
@@ -73,21 +102,17 @@ def verdict(result: Recommendation, words: Wording) -> str:
         return f"whether fusion helps is not shown, because the {words.measure} is undefined."
     if result.name == result.rival:
         return "one system alone is the better choice here."
-    amount = _amount(gain, words)
-    on_rival = f"on the best single system, {result.rival}"
+    amount = words.amount(gain)
+    what = "the cascade" if origin_of(result).is_cascade else "fusion"
+    within = " within the budget" if has_budget(result.best) else ""
+    on_rival = f"on the best single system{within}, {result.rival}"
     if result.verdict == "better":
-        return f"fusion gains {amount} {on_rival}."
+        return f"{what} gains {amount} {on_rival}."
     if gain.interval[0] > 0:
-        return f"fusion gains {amount} {on_rival}, but by breaking a limit."
+        return f"{what} gains {amount} {on_rival}, but by breaking a limit."
     if result.verdict == "worse":
-        return f"held out, fusion did worse than {result.rival}, with a gain of {amount}."
-    return f"fusion is the usual winner, but here its gain {on_rival}, is {amount}."
-
-
-def _amount(estimate: Estimate, words: Wording) -> str:
-    low, high = map(words.change, estimate.interval)
-    unit = " points" if words.is_error_rate else ""
-    return f"{words.change(estimate.value)}{unit} ({low} to {high})"
+        return f"held out, {what} did worse than {result.rival}, with a gain of {amount}."
+    return f"{what} is the usual winner, but here its gain {on_rival}, is {amount}."
 
 
 def candidates_table(
@@ -95,6 +120,8 @@ def candidates_table(
 ) -> TextTable:
     """Return the table of the `most` leading candidates, among which are those that are named."""
     named = [result.name, result.rival, result.simplest]
+    if result.price_curve:
+        named += origin_of(result).landmarks
     by_interest = sorted(result.candidates, key=lambda name: name not in named)
     shown = [name for name in result.candidates if name in by_interest[:most]]
     rows = []
@@ -104,11 +131,13 @@ def candidates_table(
         if point.held_out is not None:
             held_out = [words.value(point.held_out.value), words.interval(point.held_out)]
         tuned = words.value(point.value) if with_tuned or point.held_out is None else ""
-        rows.append([name, tuned, *held_out, ", ".join(_remarks(result, name))])
+        price = (point.held_out or point).price
+        paid = "" if price is None else use.price_text(price)
+        rows.append([name, tuned, *held_out, paid, ", ".join(_remarks(result, name))])
     if len(shown) < len(result.candidates):
-        rows.append([f"and {len(result.candidates) - len(shown)} more", "", "", "", ""])
-    header = ["candidate", "tuned", "held out", "95% interval", "remark"]
-    return TextTable(header, rows, text_columns=(0, 4))
+        rows.append([f"and {len(result.candidates) - len(shown)} more", *[""] * 5])
+    header = ["candidate", "tuned", "held out", "95% interval", "price", "remark"]
+    return TextTable(header, rows, text_columns=(0, 5))
 
 
 def _remarks(result: Recommendation, name: str) -> list[str]:
@@ -120,7 +149,13 @@ def _remarks(result: Recommendation, name: str) -> list[str]:
         remarks.append("best single system")
     if name == result.simplest != result.name:
         remarks.append("simplest not shown worse")
-    if point.guaranteed is False:
+    if point.optimal and len(bare_policy(point.policy).always_asked) < len(
+        bare_policy(point.policy).inputs
+    ):
+        remarks.append("proven best of its kind as tuned")
+    if not is_affordable(point):
+        remarks.append("over budget")
+    elif point.guaranteed is False:
         remarks.append("not guaranteed")
     elif not keeps_limits(point):
         held_out = () if point.held_out is None else point.held_out.limits
@@ -136,7 +171,7 @@ def findings(result: Recommendation, words: Wording, with_intervals: bool) -> li
     if result.contributions is not None:
         unit = ", in points" if words.is_error_rate and not with_intervals else ""
         added = [
-            f"{name} {_amount(gain, words) if with_intervals else words.change(gain.value)}"
+            f"{name} {words.amount(gain) if with_intervals else words.change(gain.value)}"
             for name, gain in sorted(result.contributions.items(), key=lambda pair: -pair[1].value)
         ]
         most = len(added) if with_intervals else _MOST_SYSTEMS_IN_BRIEF
@@ -147,7 +182,7 @@ def findings(result: Recommendation, words: Wording, with_intervals: bool) -> li
 
 
 def _cost_of_labels(cost: Estimate, words: Wording) -> str:
-    amount = _amount(cost, words)
+    amount = words.amount(cost)
     if cost.interval[0] > 0:
         return f"Sending only labels costs {amount}."
     if cost.interval[1] < 0:
@@ -162,6 +197,11 @@ def table_note(result: Recommendation) -> str:
         note += (
             f" Held out, each candidate is tuned again in each of {result.folds} folds. For the "
             "recommended one, and for any best single system, the choice is made again too."
+        )
+    if origin_of(result).goal.prices is not None:
+        return (
+            f"{note} A cascade usually does best where the prices matter, so it is recommended "
+            "unless another candidate is shown to beat it."
         )
     return (
         f"{note} A fusion of scores, or for one system its recalibration, usually does best, so it "

@@ -8,7 +8,7 @@ from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
 from rocfold.points.figures import BROKEN, Declarations, breaches
-from rocfold.points.operating_point import OperatingPoint
+from rocfold.points.operating_point import OperatingPoint, has_budget
 from rocfold.policies.public import bare_policy
 from rocfold.report.stars import star, starred_values
 from rocfold.report.text_table import TextTable, confusion_table, limit_cells
@@ -28,10 +28,15 @@ _MOST_FUSED_LISTED = 32
 def setting(result: Result, words: Wording, with_columns: bool = True) -> list[str]:
     """Return the lines that say what was read, and what was asked."""
     axes = axes_of(result.best.confusion)
-    classes = f"{result.events:,} events of {len(result.labels)} classes: {few(result.labels)}"
+    combining = [source for source in bare_policy(result.best.policy).inputs if source.looks]
+    noun = "objects" if combining else "events"
+    classes = f"{result.events:,} {noun} of {len(result.labels)} classes: {few(result.labels)}"
     if axes.positive is not None:
         classes += f" (positive: {axes.positive})"
     lines = [classes, *_merged_classes(axes), f"Goal: {words.goal}"]
+    if combining:
+        ways = [f"{source.name} by their {source.looks}" for source in combining]
+        lines.append(f"Looks are combined: {few(ways)}")
     if axes.extra:
         lines.append(f"Decisions that are no class: {few(axes.extra)}")
     if result.costliest_error:
@@ -251,7 +256,8 @@ def limits(point: OperatingPoint) -> TextTable:
         held_out = ["", "", ""]
         if point.held_out is not None:
             held_out = limit_cells(point.held_out.limits[index])
-            if point.guaranteed and point.held_out.limits[index].status != BROKEN:
+            is_budget = has_budget(point) and limit is point.limits[-1]
+            if point.guaranteed and not is_budget and point.held_out.limits[index].status != BROKEN:
                 # The guarantee is the one statement on new events; this test would be a second.
                 held_out[-1] = ""
         rows.append([str(limit), f"{limit.value:.4g}", *held_out])

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from rocfold.core.errors import printable
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import sections
-from rocfold.report.text_table import confusion_table
+from rocfold.report.conditions import condition_parts
+from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
 from rocfold.results.base import origin_of
 from rocfold.results.evaluation import Evaluation
@@ -30,6 +31,7 @@ def summary_text(result: Evaluation) -> str:
         parts += [_limits_text(best), *sections.mixture_notes(best, words)]
     if best.declarations is not None:
         parts.append(sections.declarations(best, best.declarations))
+    parts.append(parts_text(condition_parts(best, words.measure, words.value)))
     if isinstance(result, Fusion):
         parts.append(wrapped(sections.fusion_notes(result, words)))
         parts.append(wrapped([f"Verdict: {result.verdict} — {words.verdict(result)}"]))
@@ -38,7 +40,7 @@ def summary_text(result: Evaluation) -> str:
         unit = " points" if words.is_error_rate else ""
         gain = f"{words.change(opinion.gain)}{unit}"
         parts.append(f"rocfold recommend is likely to do better: a quick trial gained {gain}.")
-    return printable("\n\n".join(map(str, parts)))
+    return printable("\n\n".join(filter(None, map(str, parts))))
 
 
 def _title_of_best(result: Evaluation) -> str:
@@ -74,6 +76,11 @@ def wrapped(paragraphs: Iterable[str]) -> str:
         textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for text in paragraphs
     )
+
+
+def parts_text(parts: Iterable[str | TextTable]) -> str:
+    """Return sentences and tables that belong together, one under the other."""
+    return "\n".join(wrapped([part]) if isinstance(part, str) else str(part) for part in parts)
 
 
 def confusions_text(point: OperatingPoint, is_tested: bool | None) -> str:

@@ -52,6 +52,12 @@ class Wording:
         """Return a difference of values. One of error rates is in points, without a % sign."""
         return self.value(value).removesuffix("%")
 
+    def amount(self, gain: Estimate) -> str:
+        """Return a difference of values with its interval."""
+        low, high = map(self.change, gain.interval)
+        unit = " points" if self.is_error_rate else ""
+        return f"{self.change(gain.value)}{unit} ({low} to {high})"
+
     def interval(self, estimate: Estimate) -> str:
         """Return the two ends of an estimate's interval."""
         return " to ".join(map(self.value, estimate.interval))
