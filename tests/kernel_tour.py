@@ -10,7 +10,7 @@ from rocfold import kernels
 
 def answers():
     rng = np.random.default_rng(0)
-    return [*long_curves(rng), *searches(rng), *climbs(rng), *cells(rng)]
+    return [*long_curves(rng), *searches(rng), *climbs(rng), *bands(rng), *cells(rng)]
 
 
 def long_curves(rng):
@@ -51,6 +51,13 @@ def climbs(rng):
     climbed = rf.family(truth, logits).best("macro-f1")
     ordered = rf.evaluate(truth, logits[:, 2], order=[0, 1, 2], folds=0)
     return [fused.hull().auc(), climbed.value, *ordered.best.vus_interval]
+
+
+def bands(rng):
+    truth = np.arange(60) % 2
+    pair = {name: rng.normal(size=len(truth)) + truth for name in ("first", "second")}
+    result = rf.recommend(truth, pair, prices={"second": 1}, budget=0.3, folds=0)
+    return [result.candidates["cut cascade"].value]
 
 
 def cells(rng):

@@ -37,7 +37,9 @@ def test_every_kind_decides_as_rocfold_does(kind, tmp_path):
         assert list(map(predict, csv.DictReader(lines))) == policy.predict(table).tolist()
     scores = table.drop(columns="truth")
     gappy = scores.mask(np.random.default_rng(0).random(scores.shape) < 0.2)
-    if "fusion" in kind:
+    if kind == "by-condition":
+        gappy[["site", "depth"]] = scores[["site", "depth"]]
+    if "fusion" in kind or kind == "by-condition":
         assert list(map(predict, gappy.to_dict("records"))) == policy.predict(gappy).tolist()
     else:
         with pytest.raises(ValueError, match="missing"):

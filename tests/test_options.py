@@ -46,7 +46,7 @@ def test_a_comparison_refuses_what_it_would_ignore(name):
 
 
 def test_no_value_of_an_event_reaches_the_report(write, tmp_path):
-    assert DATA_OPTIONS == ["weights", "group", "test"]
+    assert DATA_OPTIONS == ["weights", "group", "by", "looks", "test"]
     truth = ["friend", "hostile"] * 20
     said = ["friend", "hostile"] * 18 + ["hostile", "friend"] * 2
     subjects = [f"patient-{index // 2:03}" for index in range(40)]
@@ -55,6 +55,7 @@ def test_no_value_of_an_event_reaches_the_report(write, tmp_path):
     calls = [
         ((truth, {"radar": said}), {"group": subjects, "weights": ["1.2345"] * 40}),
         (("truth", table), {"group": np.array(subjects), "costs": costs}),
+        ((truth, {"radar": said}), {"looks": [f"patient-{index:03}" for index in range(40)]}),
         (("truth", table), {"test": table}),
         ((truth, {"radar": said}), {"test": (truth, {"radar": said})}),
     ]

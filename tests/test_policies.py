@@ -22,6 +22,7 @@ from samples import (
 
 FIXTURES = ROOT / "tests" / "policies"
 SONAR = ["--positive", "mine"]
+IN_EACH = ["--limit", "fpr=0.3", "--limits-in-each"]
 
 # For each kind of policy: a command that makes one.
 KINDS = {
@@ -57,14 +58,36 @@ KINDS = {
     "recalibrated": ["recommend", "vehicle", "--system", "shape", "--priors", "equal"],
     "score-fusion": ["recommend", "vehicle", "--reject", "--limit", "declaration-rate=0.9"],
     "score-fusion-mixed": ["recommend", "forms", *SONAR],
+    "cascade": [
+        "recommend",
+        "vehicle",
+        "--price",
+        "shape=10",
+        "--price",
+        "moments=1",
+        "--budget",
+        "6",
+    ],
+    "by-condition": ["recommend", "sites", *SONAR, "--by", "site", "--by", "depth=50", *IN_EACH],
 }
+
+
+# The events that tuned the saved policies which no command here makes.
+OWN_SCORES = {"cut-cascade": EXAMPLES / "sonar.csv", "looks": EXAMPLES / "simulated_tracks.csv"}
 
 
 def scores_for(kind, folder):
     name = KINDS[kind][1]
-    if name not in ("pairs", "forms"):
+    if name not in ("pairs", "forms", "sites"):
         return EXAMPLES / f"{name}.csv"
     table = frame("sonar.csv")
+    if name == "sites":
+        # At one site, a made-up fault turns a score round.
+        table["site"] = np.where(table.index % 2, "bay", "reef")
+        table["depth"] = table.index % 100
+        table["low"] = table.low.where(table.site == "bay", 1 - table.low)
+        table.to_csv(folder / "sites.csv", index=False)
+        return folder / "sites.csv"
     table["p.rock"], table["p.mine"] = 1 - table.high, table.high
     table["said"] = np.where(table.mid > 0.5, "mine", "rock")
     if name == "forms":
@@ -78,7 +101,9 @@ def scores_for(kind, folder):
 def applied_confusion(run, policy, scores, folder):
     assert run("apply", policy, scores, "-o", folder / "out.csv").status == 0
     decided = pd.read_csv(folder / "out.csv", dtype=str)
-    assert decided.drop(columns="decision").equals(pd.read_csv(scores, dtype=str))
+    assert decided.drop(columns=["decision", "asked"], errors="ignore").equals(
+        pd.read_csv(scores, dtype=str)
+    )
     return rf.confusion(decided.truth, decided.decision)
 
 
@@ -103,6 +128,15 @@ def test_saved_files_of_every_kind_still_open(kind, run, tmp_path):
     for truth, rates in zip(applied.labels, applied.rates):
         expected = document["tuned_for"]["expected"]["rates"][truth]
         assert rates.tolist() == [expected.get(decision, 0) for decision in applied.decisions]
+
+
+@pytest.mark.parametrize("kind", OWN_SCORES)
+def test_saved_cut_cascades_and_policies_of_looks_still_open(kind):
+    document = json.loads((FIXTURES / f"{kind}.json").read_text())
+    policy = rf.load_policy(FIXTURES / f"{kind}.json")
+    assert policy.to_dict() == document
+    checked = rf.check(policy, "truth", OWN_SCORES[kind])
+    assert np.array_equal(checked.confusion.rates, checked.expected_rates)
 
 
 def test_predicting_loads_neither_numba_nor_scipy():
@@ -168,10 +202,10 @@ def _damaged(document):
         yield copy
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, *OWN_SCORES])
 def test_a_damaged_policy_gives_a_clear_error_or_still_works(kind, tmp_path):
     path, refused = tmp_path / "damaged.json", 0
-    table = pd.read_csv(scores_for(kind, tmp_path)).head(3)
+    table = pd.read_csv(OWN_SCORES.get(kind) or scores_for(kind, tmp_path)).head(3)
     for document in _damaged(json.loads((FIXTURES / f"{kind}.json").read_text())):
         path.write_text(json.dumps(document))
         try:
@@ -215,5 +249,6 @@ def test_every_registered_kind_has_a_saved_file():
     assert {own["kind"] for saved in transforms for own in saved["encodings"]} == set(ENCODINGS)
     manual = (ROOT / "docs" / "policy-files.md").read_text()
     assert all(f"`{kind}`" in manual for kind in (*kinds, *RULE_KINDS, *TRANSFORMS, *ENCODINGS))
-    # The tests of applying and exporting go through `KINDS`; these two have tests of their own.
-    assert {path.stem for path in FIXTURES.glob("*.json")} == {*KINDS, "mixture", "setting"}
+    # The tests of applying and exporting go through `KINDS`; these have tests of their own.
+    others = ("mixture", "setting", "cut-cascade", "looks")
+    assert {path.stem for path in FIXTURES.glob("*.json")} == {*KINDS, *others}

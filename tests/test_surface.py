@@ -24,10 +24,10 @@ SURFACE = ROOT / "tests" / "surface.txt"
 # Arguments that were released without a default. Every call that gave them still works.
 ONCE_REQUIRED = {"rocfold.check(truth)", "rocfold.check(scores)"}
 # The keys under these are the user's own names.
-BY_NAME = {"systems", "contributions", "candidates"}
+BY_NAME = {"systems", "contributions", "candidates", "by_looks"}
 OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high"}
 OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates", "columns"}
-OPAQUE |= {"decisions", "expected_decisions", "class_mix"}
+OPAQUE |= {"decisions", "expected_decisions", "class_mix", "condition", "worst_condition", "worst"}
 
 
 def arguments(name, function):
@@ -91,6 +91,10 @@ def results():
     manifold, comparison = family.manifold(), rf.compare("truth", sonar, positive="mine")
     guaranteed = rf.evaluate("truth", sonar, limits={"fpr": 0.5}, guarantee=0.6, **two)
     recommendation = rf.recommend("truth", sonar, limits={"fpr": 0.2}, **two)
+    tracks = frame("simulated_tracks.csv")[:1500]
+    in_use = {"looks": "track", "by": "weather", "prices": {"camera": 4}, "budget": 2}
+    in_use |= {"limits": {"fpr": 0.2}, "limits_in_each": True, "system": ["radar", "camera"]}
+    cascade = rf.recommend("truth", tracks, positive="hostile", folds=2, **in_use)
     checked = rf.check(rejecting.best.policy, "truth", vehicle)
     untruthed = rf.check(rejecting.best.policy, None, vehicle)
     drifted = rf.check(fusion.best.policy, "truth", sonar.assign(low=1.0, high=1.0))
@@ -111,6 +115,9 @@ def results():
         "point": fusion.best,
         "system": several.best,
         "held_out": fusion.best.held_out,
+        "condition": cascade.best.held_out.conditions[0],
+        "difference": cascade.best.held_out.difference,
+        "price_point": cascade.price_curve[0],
         "gain": fusion.gain,
         "limit": fusion.best.limits[0],
         "rule": fusion.rules[0],
@@ -147,6 +154,9 @@ def results():
         ("recommend", recommendation),
         # Under the limit the two fusions cannot be compared, so the cost of labels is null.
         ("recommend", rf.recommend("truth", sonar, **two)),
+        ("recommend", cascade),
+        ("check", rf.check(cascade.best.policy, "truth", tracks)),
+        ("check_without_truth", rf.check(cascade.best.policy, None, tracks)),
         ("compare", comparison),
         ("check", checked),
         ("check", drifted),
