@@ -9,6 +9,7 @@ import rocfold as rf
 NAMES = [
     "league",
     "recommend",
+    "use",
     "field",
     "command",
     "growth",

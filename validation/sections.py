@@ -1,6 +1,6 @@
 """Every promise, under the heading that it has in the manual."""
 
-from validation import crossing, guarantees, monitoring, recommending, trials
+from validation import conditions, crossing, guarantees, monitoring, recommending, trials
 
 SECTIONS = {
     "Intervals": crossing.INTERVAL_PROMISES,
@@ -9,4 +9,5 @@ SECTIONS = {
     "Drift": monitoring.PROMISES,
     "Balanced classes": trials.PROMISES,
     "Recommend": recommending.PROMISES,
+    "Conditions, looks and cascades": conditions.PROMISES,
 }
