@@ -27,6 +27,7 @@ QUICK_WORLDS = (
     "10 wide and 200, skewed",
     "100 and 400, skewed",
     "200 and 100, stratified",
+    "3 sites of 4 to 24 groups",
 )
 QUICK = [
     promise

@@ -83,7 +83,9 @@ class Contest:
     def _price_of(self, name: str) -> float:
         """Return what a candidate's price adds to its merit."""
         prices = self._goal.prices
-        return self._fits[name].price or 0.0 if prices and prices.add_to_costs else 0.0
+        if prices is None or not prices.add_to_costs:
+            return 0.0
+        return self._fits[name].price or 0.0
 
     def _is_shown_better(self, name: str, favourite: str) -> bool:
         fit = self._fits[name]

@@ -20,8 +20,9 @@ Writer = Callable[[float], str]
 
 def conditions_of(point: OperatingPoint | HeldOut) -> list[ConditionFigures]:
     """Return a point's conditions, held out if it has those. It is empty without `by=`."""
-    figures = point.held_out or point if isinstance(point, OperatingPoint) else point
-    return figures.conditions or []
+    if isinstance(point, OperatingPoint) and point.held_out is not None:
+        return point.held_out.conditions or []
+    return point.conditions or []
 
 
 def condition_parts(

@@ -15,7 +15,7 @@ from rocfold.inference.bands import band_of
 from rocfold.inference.held_out import keeps_limits
 from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.roc import bare_curve
-from rocfold.points.operating_point import OperatingPoint
+from rocfold.points.operating_point import OperatingPoint, is_affordable
 from rocfold.policies.public import bare_policy
 from rocfold.report import drawing
 from rocfold.report.drawing import BLUE, GREY, INK, VERMILION, axes_or_new, in_percent, plain
@@ -29,6 +29,7 @@ from rocfold.results.recommendation import Recommendation
 
 MOST_CURVES = 5
 MOST_RANKED = 20
+_LONGEST_ROW_NAME = 26
 _STEPS_DRAWN = 600
 _BAND_CONFIDENCE = 0.95
 # From 0 to 1, with a margin so that a line along an edge can be seen.
@@ -242,6 +243,12 @@ def _equal_cost_slope(result: Result, positive: int) -> float | None:
     return float(regrets[1 - positive] / regrets[positive])
 
 
+def _caveat(point: OperatingPoint) -> str:
+    if not is_affordable(point):
+        return " (over budget)"
+    return "" if keeps_limits(point) else " (breaks a limit)"
+
+
 def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
     """Draw a row for each leading system, fusion or candidate, with tuned and held-out value."""
     ax = axes_or_new(ax)
@@ -256,11 +263,9 @@ def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
         ax.plot(values, rows, "o", color=BLUE, label="held out, with its 95% interval")
     tuned = [point.value for point in points.values()]
     ax.plot(tuned, rows, "x", color=INK, label="on the events used for tuning")
-    names = [
-        name if keeps_limits(point) else f"{name} (breaks a limit)"
-        for name, point in points.items()
-    ]
-    ax.set_yticks(rows, list(map(plain, names)))
+    ax.set_yticks(
+        rows, [plain(name, _LONGEST_ROW_NAME) + _caveat(point) for name, point in points.items()]
+    )
     better = "lower" if result.functional.direction == "min" else "higher"
     ax.set(ylim=(len(points) - 0.5, -0.5), xlabel=f"{plain(words.measure)} ({better} is better)")
     if words.is_error_rate:

@@ -89,9 +89,10 @@ def _columns(name: str, columns: tuple[str, ...]) -> str:
 
 
 def _dropped_rows(result: Result) -> Iterator[str]:
+    lacking = "a truth" if result.best.conditions is None else "a truth or a condition"
     for name, dropped in _dropped_by_system(result).items():
         lost = [
-            f"{count} without a truth" if label is None else f"{count} of {label}"
+            f"{count} without {lacking}" if label is None else f"{count} of {label}"
             for label, count in dropped.items()
         ]
         if lost:

@@ -31,12 +31,13 @@ def price_sentence(result: Recommendation) -> list[str]:
 def condition_verdict(result: Recommendation, words: Wording) -> list[str]:
     """Return whether a policy by condition beats the shared one, if that was tried."""
     gain = result.condition_gain
-    if result.condition_verdict is None:
+    pair = origin_of(result).condition_pair
+    if pair is None:
         return []
     if gain is None:
         finding = "there are no held-out figures"
     else:
-        finding = f"a policy by condition gains {words.amount(gain)} on the shared one"
+        finding = f"{pair[0]} gains {words.amount(gain)} on {pair[1]}"
     if result.condition_verdict != "better" and bare_policy(result.best.policy).condition_columns:
         reason = "the conditions clearly change what the scores mean"
         if origin_of(result).goal.in_each_of:

@@ -42,6 +42,8 @@ class Origin:
     landmarks: tuple[str, ...] = ()
     # Whether the recommended candidate is a cascade.
     is_cascade: bool = False
+    # The candidate by condition that is judged, and the shared one that it is set against.
+    condition_pair: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

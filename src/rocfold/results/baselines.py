@@ -1,14 +1,17 @@
 """Policies that need no tuning, and other things to read a result against."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, System
-from rocfold.families.bayes.family import least_cost_counts
+from rocfold.families.bayes.family import least_cost_decisions
 from rocfold.functionals.base import BareFunctional
+from rocfold.goals.by_condition import excesses_in_each
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import near_best
@@ -19,7 +22,7 @@ def plain_argmax(goal: Goal, events: Events, system: System) -> Baseline | None:
     """Return the result of taking the largest score, if the system has a score per class."""
     if system.source.form != CLASS_SCORES:
         return None
-    return _baseline("argmax", events.count(system.values.argmax(axis=1)), events, goal)
+    return _applied("argmax", system.values.argmax(axis=1), events, goal)
 
 
 def least_cost(goal: Goal, events: Events, system: System) -> Baseline | None:
@@ -30,8 +33,8 @@ def least_cost(goal: Goal, events: Events, system: System) -> Baseline | None:
     functional = goal.functional
     if not functional.takes_costs or (functional.costs is None and goal.priors is None):
         return None
-    counts = least_cost_counts(goal, events, system)
-    return None if counts is None else _baseline("least-cost rule", counts, events, goal)
+    decided = least_cost_decisions(goal, events, system)
+    return None if decided is None else _applied("least-cost rule", decided, events, goal)
 
 
 def best_constant(goal: Goal, events: Events) -> Baseline:
@@ -54,6 +57,13 @@ def _constant_merits(objective: Objective, events: Events) -> Floats:
 
 def _always(decision: int, events: Events) -> Floats:
     return np.outer(events.totals, np.arange(len(events.axes.decisions)) == decision)
+
+
+def _applied(name: str, decided: Ints, events: Events, goal: Goal) -> Baseline:
+    baseline = _baseline(name, events.count(decided), events, goal)
+    if excesses_in_each(Objective(goal, events), events, decided).any():
+        return replace(baseline, feasible=False)
+    return baseline
 
 
 def _baseline(name: str, counts: Floats, events: Events, goal: Goal) -> Baseline:

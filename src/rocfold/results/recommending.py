@@ -79,6 +79,10 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     if trial is not None and trial.rival is not None:
         gained = trial.net_gain()
     rival = findings.rival
+    pair = _condition_pair(findings, points)
+    condition_gain = None
+    if pair is not None and trial is not None:
+        condition_gain = trial.gain(*(trial.candidates[name] for name in pair))
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -89,8 +93,8 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         landmarks=(*findings.named(Method.RECALIBRATED), *findings.named(Method.SCORE_FUSION)),
         is_cascade=findings.candidates[findings.winner].method
         in (Method.CASCADE, Method.CUT_CASCADE),
+        condition_pair=pair,
     )
-    condition_gain, condition_verdict = _by_condition(findings, points)
     result = Recommendation(
         events=len(events),
         labels=events.axes.labels,
@@ -114,7 +118,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
         notes=_notes(findings, best),
         condition_gain=condition_gain,
-        condition_verdict=condition_verdict,
+        condition_verdict=pair and verdict(condition_gain, *(points[name] for name in pair)),
         price_curve=findings.price_curve,
         by_looks=_by_looks(study, findings, best),
     )
@@ -166,26 +170,22 @@ def _standing(point: OperatingPoint, goal: Goal) -> float:
     return figures.value + (figures.price or 0.0) * adds_price
 
 
-def _by_condition(
+def _condition_pair(
     findings: RecommendFindings, points: Mapping[str, OperatingPoint]
-) -> tuple[Estimate | None, str | None]:
-    """Return what a policy by condition gains on the shared one, and the verdict on that.
+) -> tuple[str, str] | None:
+    """Return the candidate by condition to judge, and the shared one that it refines.
 
-    Both read the systems that the recommended candidate does, if they can afford to.
+    They read the systems that the recommended candidate does, or if that is over budget, the best
+    single system.
     """
     candidates = findings.candidates
     refined = findings.named(Method.BY_CONDITION)
     if not refined:
-        return None, None
-    trial = findings.trial
-    if trial is None:
-        return None, NOT_SHOWN
+        return None
     leading = [candidates[name].systems for name in (findings.winner, findings.rival) if name]
-    pairs = [name for systems in leading for name in refined if candidates[name].systems == systems]
-    name = next((name for name in pairs if is_affordable(points[name])), pairs[-1])
-    shared = str(candidates[name].refines)
-    gained = trial.gain(trial.candidates[name], trial.candidates[shared])
-    return gained, verdict(gained, points[name], points[shared])
+    alike = [name for systems in leading for name in refined if candidates[name].systems == systems]
+    name = next((name for name in alike if is_affordable(points[name])), alike[-1])
+    return name, str(candidates[name].refines)
 
 
 def _by_looks(

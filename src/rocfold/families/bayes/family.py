@@ -218,8 +218,8 @@ def least_cost_rule_serves(goal: Goal, events: Events, system: System) -> bool:
     return bool(is_uneven) and _gives_probabilities(system)
 
 
-def least_cost_counts(goal: Goal, events: Events, system: System) -> Floats | None:
-    """Return the confusion of the rule that takes the system's probabilities as true.
+def least_cost_decisions(goal: Goal, events: Events, system: System) -> Ints | None:
+    """Return the decisions of the rule that takes the system's probabilities as true.
 
     The goal must be a Bayes cost. It is None if the system gives no probabilities.
     """
@@ -228,4 +228,4 @@ def least_cost_counts(goal: Goal, events: Events, system: System) -> Floats | No
     losses = Objective(goal, events).linear
     assert losses is not None
     family = BayesFamily(events, system)
-    return family.counts(family.least_cost_rule(losses))
+    return family.decide(family.least_cost_rule(losses))
