@@ -293,6 +293,7 @@ def test_check_judges_the_limits_in_the_conditions_that_they_were_for():
     checked = rf.check(policy, "truth", new)
     assert checked.broken and checked.limits[0].condition == {"weather": "fog"}
     assert checked.to_frame().condition.dropna().tolist()[1] == "weather fog"
+    assert rf.check(policy, "truth", new, by="km=10").limits == checked.limits
     pooled = rf.check(policy, "truth", new.drop(columns="weather"))
     assert not pooled.broken and "judged here over all the events" in pooled.notes[0]
 
@@ -350,6 +351,10 @@ def test_a_row_without_a_condition_is_refused_or_dropped():
         ({"by": ["weather", "weather=1"]}, "one column twice"),
         ({"by": np.arange(1200)}, "1,200 conditions; the limit is 1,000"),
         ({"by": np.arange(30) % 2}, "has 30 rows"),
+        ({"by": ["weather", "weather"]}, "one column twice"),
+        ({"by": ["1.1", "1.10", "1.2"] * 400}, "read as one number"),
+        ({"by": pd.cut(np.arange(1200), 3)}, "give the numbers themselves"),
+        ({"by": pd.to_timedelta(np.arange(1200) % 3, "h")}, "durations"),
         ({"by": "side"}, "truth in disguise"),
         ({"by": "type"}, "truth in disguise: each of its values"),
         ({"by": "truth"}, "truth in disguise"),
@@ -374,3 +379,32 @@ def test_a_condition_that_follows_from_the_class_is_refused_and_a_near_one_is_do
         rf.evaluate(truth, scores, by=truth // 2)
     with pytest.warns(rf.RocfoldWarning, match="all but gives the truth away"):
         rf.evaluate(truth, scores, by=np.roll(truth, 1) * (np.arange(400) > 4), folds=0)
+
+
+DAYS = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03"])
+
+
+@pytest.mark.parametrize(
+    ("tuned", "new"),
+    [
+        (DAYS, ["2024-01-01", "2024-01-02 00:00:00", "2024-01-03T00:00"]),
+        (DAYS.tz_localize("UTC").tz_convert("Asia/Tokyo"), DAYS.tz_localize("UTC")),
+        (list(DAYS.date), DAYS),
+        (np.float32([0.1, 0.2, 0.3]), [0.1, 0.2, 0.3]),
+        ([True, True, False], [1, 1, 0]),
+        ([1, 2, 3], ["1.0", "2.0", "3.0"]),
+    ],
+)
+def test_a_condition_is_known_however_its_format_spells_it(tuned, new, tmp_path):
+    table = sightings(900)
+    codes = pd.Categorical(table.weather, list(WEATHERS)).codes
+    before, after = (table.assign(weather=pd.Index(values)[codes]) for values in (tuned, new))
+    policy = rf.recommend("truth", before, by="weather", folds=0, **SYSTEMS).best.policy
+    expected = policy.predict(before).tolist()
+    assert policy.predict(table).tolist() != expected == policy.predict(after).tolist()
+    policy.export(tmp_path / "predict.py")
+    for predict in (policy.predict, runpy.run_path(tmp_path / "predict.py")["predict"]):
+        assert list(map(predict, after[:100].to_dict("records"))) == expected[:100]
+        for gap in (pd.NA, pd.NaT):
+            with pytest.raises(ValueError, match=r"missing|lacks"):
+                predict({"radar": 1, "camera": 1, "weather": gap})

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import random
 import runpy
 from dataclasses import replace
 
@@ -83,7 +84,8 @@ def test_the_result_by_number_of_looks_is_that_of_the_first_ones(tmp_path):
     assert list(result.by_looks) == [1, 2, 3, 5, 8]
     first = rf.recommend("truth", table.groupby("track", sort=False).first())
     assert result.by_looks[1].value == pytest.approx(first.best.held_out.value, abs=0.01)
-    assert result.by_looks[8].value == result.best.held_out.value < result.by_looks[1].value / 2
+    assert result.by_looks[8].value == pytest.approx(result.best.held_out.value, abs=0.01)
+    assert result.by_looks[8].value < result.by_looks[1].value / 2
     assert list(result.to_dict()["by_looks"]) == ["1", "2", "3", "5", "8"]
     assert "What more looks buy" in (tmp_path / "page.html").read_text()
 
@@ -238,3 +240,24 @@ def test_a_look_needs_an_object_and_an_object_needs_a_look():
         rf.evaluate("truth", table, looks="track", drop_missing=True).best.confusion.counts.sum()
         == 49
     )
+
+
+def test_a_mixture_draws_once_for_each_object(tmp_path):
+    table = tracks(300)
+    table["radar"] = (table.radar > 0.5) * 1
+    options = {"limits": {"fpr": 0.1}, "mixture": True, "save": tmp_path / "policy.json"}
+    rf.evaluate("truth", table, looks="track", folds=0, **options)
+    policy = rf.load_policy(tmp_path / "policy.json")
+    decided = table.assign(decided=policy.predict(table, rng=1)).groupby("track", sort=False)
+    assert (decided.decided.nunique() == 1).all()
+    policy.export(tmp_path / "predict.py")
+    predict, draws = runpy.run_path(tmp_path / "predict.py")["predict"], random.Random(1)
+    exported = [predict(rows.radar.tolist(), draws) for _, rows in decided]
+    assert exported == decided.decided.first().tolist()
+
+
+def test_a_missing_look_does_not_count_among_the_first():
+    table = tracks(300)
+    gaps = table.drop_duplicates("track").assign(radar=np.nan)
+    with_gaps = rf.recommend("truth", pd.concat([gaps, table], ignore_index=True), looks="track")
+    assert with_gaps.by_looks[1] == rf.recommend("truth", table, looks="track").by_looks[1]

@@ -7,6 +7,7 @@ from typing import overload
 
 import numpy as np
 
+from rocfold.analysis.check_conditions import pooled_limits_note, read_in_conditions
 from rocfold.analysis.check_notes import notes_on
 from rocfold.analysis.check_without_truth import findings_without_truth
 from rocfold.core.aliases import (
@@ -20,8 +21,7 @@ from rocfold.core.aliases import (
 from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError, listing, warn
-from rocfold.core.labels import match_key
+from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import System
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.public import public_functional
@@ -30,15 +30,14 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.held_out import WIDENING, held_out
 from rocfold.inference.prices import with_mean_price
 from rocfold.inference.rates import error_bounds
-from rocfold.inputs.disguised_truth import check_not_the_truth
 from rocfold.inputs.files.score_files import paths_in
-from rocfold.inputs.tables import as_table
 from rocfold.inputs.truth_columns import find_truth
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
-from rocfold.policies.base import columns_read, looks_column
+from rocfold.points.figures import LimitResult
+from rocfold.policies.base import looks_column
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
@@ -47,7 +46,6 @@ from rocfold.storage.json_fields import Fields
 from rocfold.study.new_events import (
     NewEvents,
     read_events_without_truth,
-    read_new_events,
     read_table_that_may_lack,
 )
 from rocfold.study.settings import EventOptions, read_settings
@@ -196,17 +194,18 @@ def checked(
             )
             truth = None
     goal = tuning.saved.goal
+    of_limits = None
     if truth is None:
         if settings.events.by:
             raise InputError("`by=` reports each condition's errors, so it needs the truth.")
         new = read_events_without_truth(axes, policy, scores, settings)
     else:
-        new = _with_truth(policy, goal, axes, truth, scores, options)
-    if goal.in_each_of and not _has_conditions_of(goal, new):
-        notes.append(
-            f"The limits were to hold in each condition of {listing(goal.in_each_of)}, but are "
-            "judged here over all the events."
-        )
+        read = read_in_conditions(policy, goal, axes, truth, scores, options)
+        new = read.to_report
+        of_limits = read.of_limits
+    if goal.in_each_of and of_limits is None:
+        notes.append(pooled_limits_note(goal))
+    if of_limits is not new:
         goal = goal.with_limits_in_each(())
     events, (decided,), rows = new.decided_with_rows([policy], seed)
     gaps = bare_policy(policy).missing_note(new.scores)
@@ -234,6 +233,8 @@ def checked(
             baseline, goal, events, decided, paid=paid, drift=drift, notes=notes, seed=seed
         )
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
+    if of_limits is not None and of_limits is not new:
+        figures = replace(figures, limits=_limits_of(policy, tuning.saved.goal, of_limits, seed))
     return Check(
         **vars(with_mean_price(figures, events, paid, goal)),
         events=len(events),
@@ -246,34 +247,9 @@ def checked(
     )
 
 
-def _with_truth(
-    policy: Policy,
-    goal: Goal,
-    axes: Axes,
-    truth: object,
-    scores: object,
-    options: Mapping[str, object],
-) -> NewEvents:
-    """Return the new events, by default in the conditions in each of which the limits must hold."""
-    needed = columns_read(bare_policy(policy))
-    settings = read_settings(options, "check")
-    new = read_new_events(axes, truth, scores, settings, needed)
-    if goal.in_each_of and not settings.events.by:
-        settings = read_settings({**options, "by": list(goal.in_each_of)}, "check")
-        table = as_table(new.scores, "the table")
-        if table is not None and all(
-            table.find(each.as_condition.name) for each in settings.events.by
-        ):
-            new = read_new_events(axes, truth, new.scores, settings, needed)
-    if new.events.conditions is not None:
-        for doubt in check_not_the_truth(new.events):
-            warn(doubt)
-    return new
-
-
-def _has_conditions_of(goal: Goal, new: NewEvents) -> bool:
-    given = [str(named.as_condition) for named in new.options.by]
-    return sorted(map(match_key, given)) == sorted(map(match_key, goal.in_each_of))
+def _limits_of(policy: Policy, goal: Goal, new: NewEvents, seed: int) -> tuple[LimitResult, ...]:
+    events, (decided,) = new.decided_by([policy], seed)
+    return held_out(events, decided, Objective(goal, events), seed, widening=1.0).limits
 
 
 def _systems_read(policy: Policy, new: NewEvents, rows: Ints | Mask) -> list[System]:

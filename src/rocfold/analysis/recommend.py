@@ -80,9 +80,12 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
     trial = trial_of(validation, study, data)
     cascades = recommender.named(Method.CASCADE)
     by_looks = None
-    if study.looks is not None and validation.folds:
-        learner = candidates[validation.whole.ranking[0]].learner
+    if study.looks is not None and trial is not None and trial.is_from_folds:
+        winner = validation.whole.ranking[0]
+        learner = candidates[winner].learner
         by_looks = by_number_of_looks(learner, study, keeps_gaps=data.has_gaps)
+        most_looks = int(study.looks.objects.sizes.max())
+        by_looks[most_looks] = trial.estimate(trial.candidates[winner])
     return RecommendFindings(
         data=data,
         candidates=candidates,
@@ -98,7 +101,7 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         price_curve=price_curve(validation.candidate(cascades[0]), study, data)
         if cascades
         else None,
-        by_fewer_looks=by_looks,
+        by_looks=by_looks,
     )
 
 

@@ -1,5 +1,6 @@
 """The transform of a cascade: each event's probabilities at the stage where it stops."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,6 +42,8 @@ class Stages(Transform):
 
     def __str__(self) -> str:
         first, *later = (" and ".join(each.name for each in stage.asks) for stage in self.stages)
+        if self.bar == math.inf:
+            return f"ask only {first};\nfuse the answers into probabilities p"
         return (
             f"ask {first}; then ask {', and then '.join(later)}, while the expected gain is "
             "worth the price;\nfuse the answers into probabilities p"

@@ -14,7 +14,7 @@ from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.conditions import CONDITION_KEY, ConditionColumn, in_words
 from rocfold.core.errors import InputError
 from rocfold.inputs.conditions import codes_in
-from rocfold.inputs.looks import object_ids, one_for_each_object
+from rocfold.inputs.looks import objects_in, one_for_each_object
 from rocfold.inputs.lookup import column_beside
 from rocfold.policies.base import (
     BarePolicy,
@@ -135,9 +135,7 @@ class ByConditionPolicy(TransformedPolicy):
         looks = looks_column(self)
         if looks is None:
             return codes
-        objects, is_one_object = column_beside(data, looks, _ADVICE)
-        ids = np.zeros(len(codes), np.int64) if is_one_object else object_ids(objects)
-        return one_for_each_object(codes, ids, columns[0])
+        return one_for_each_object(codes, objects_in(data, looks, len(codes)), columns[0])
 
     def parameters(self) -> Document:
         transform = self.transform

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocfold.core.conditions import ConditionColumn, ConditionTable
-from rocfold.core.labels import match_key, plain_label
+from rocfold.core.conditions import ConditionColumn, ConditionTable, condition_key
+from rocfold.core.labels import plain_label
 from rocfold.storage.json_fields import Document, Fields
 
 
@@ -28,7 +28,7 @@ def load_table(fields: Fields) -> tuple[ConditionTable, list[Fields]]:
         raise fields.wrong("by", "at least one column")
     entries = list(map(Fields, fields.get("conditions", list)))
     rows = tuple(tuple(map(plain_label, entry.get("values", list))) for entry in entries)
-    distinct = {tuple(map(match_key, row)) for row in rows if len(row) == len(columns)}
+    distinct = {tuple(map(condition_key, row)) for row in rows if len(row) == len(columns)}
     if not rows or len(distinct) < len(rows):
         raise fields.wrong("conditions", "distinct, with a value for each column of 'by'")
     return ConditionTable(columns, rows), entries

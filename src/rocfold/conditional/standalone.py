@@ -4,7 +4,10 @@ An export holds these definitions as they stand here, so their constants are wri
 """
 
 import bisect
+import contextlib
+import datetime
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -49,7 +52,7 @@ def condition_of(policy: Any, event: Any) -> Any:
         raise ValueError("The looks of one object have different conditions.")
     if "lookup" not in policy:
         policy["lookup"] = {
-            tuple(map(key, entry["values"])): entry for entry in policy["conditions"]
+            tuple(map(condition_key, entry["values"])): entry for entry in policy["conditions"]
         }
     return policy["lookup"].get(found.pop())
 
@@ -57,8 +60,26 @@ def condition_of(policy: Any, event: Any) -> Any:
 def condition_value(column: Any, row: Any) -> str:
     cells = {key(name): cell for name, cell in row.items()} if isinstance(row, Mapping) else {}
     cell = cells.get(key(column["name"]))
-    if cell is None or key(cell) in ("", "na", "n/a", "#n/a", "nan", "null"):
+    # Of pandas' two marks for a gap, one cannot be compared, and the other is unequal to itself.
+    if (
+        cell is None
+        or key(cell) in ("", "na", "<na>", "n/a", "#n/a", "nan", "null")
+        or cell != cell
+    ):
         raise ValueError(f"The policy decides by {column['name']!r}, which the event lacks.")
     if "edges" in column:
         cell = column["bands"][bisect.bisect_right(column["edges"], float(cell))]
-    return key(cell)
+    return condition_key(cell)
+
+
+def condition_key(value: Any) -> str:
+    """One spelling for true and 1, for a fraction in any precision, and for an instant."""
+    text = key(value)
+    if re.fullmatch(r"-?[0-9]*\.[0-9]+", text):
+        return key(f"{float(text):.6g}")
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        with contextlib.suppress(ValueError):
+            instant = datetime.datetime.fromisoformat(text.upper())
+            instant = instant.replace(tzinfo=None) - (instant.utcoffset() or datetime.timedelta())
+            return str(instant).removesuffix(" 00:00:00")
+    return {"false": "0", "true": "1"}.get(text, text)

@@ -1,12 +1,14 @@
 """Conditions: what is known of an event when it is decided, such as the weather or the site."""
 
+import datetime
 import itertools
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from rocfold.core.arrays import Ints, Mask
-from rocfold.core.labels import Label
+from rocfold.core.labels import Label, is_number, match_key
 from rocfold.runtime.caching import cached_property
 
 # Among the systems' outputs by name, each event's condition has this key, which no column has.
@@ -72,6 +74,30 @@ class Conditions:
         """The rows of each condition."""
         order = np.argsort(self.codes, kind="stable")
         return list(np.split(order, np.cumsum(self.sizes)[:-1]))
+
+
+def condition_key(value: object) -> str:
+    """Return the text by which the values of a condition are compared.
+
+    Files and frames spell one value in several ways. So true is 1, a fraction has the six digits
+    that a 32-bit float keeps, and an instant has one form. `conditional.standalone` repeats this.
+    """
+    text = match_key(value)
+    if is_number(text) and "." in text:
+        return match_key(f"{float(text):.6g}")
+    return instant_in(text) or {"false": "0", "true": "1"}.get(text, text)
+
+
+def instant_in(text: str) -> str | None:
+    """Return a date, or a date and time in UTC, in its shortest form; None for other text."""
+    if not re.match(r"\d{4}-\d\d-\d\d", text):
+        return None
+    try:
+        instant = datetime.datetime.fromisoformat(text.upper())
+    except ValueError:
+        return None
+    instant = instant.replace(tzinfo=None) - (instant.utcoffset() or datetime.timedelta())
+    return str(instant).removesuffix(" 00:00:00")
 
 
 def in_words(condition: dict[str, Label]) -> str:

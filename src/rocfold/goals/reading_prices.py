@@ -18,7 +18,8 @@ def read_price_list(value: object) -> dict[str, float]:
         return {}
     if isinstance(value, str):
         value = [value]
-    if isinstance(value, Mapping):
+    # A pandas column is as good as a dict.
+    if hasattr(value, "items"):
         pairs = [(str(name), price) for name, price in value.items()]
     elif isinstance(value, Iterable):
         pairs = [_split(text) for text in value]

@@ -8,10 +8,17 @@ import numpy as np
 
 from rocfold.core.arguments import float_or_none
 from rocfold.core.arrays import Ints
-from rocfold.core.conditions import ConditionColumn, Conditions, ConditionTable
+from rocfold.core.conditions import (
+    ConditionColumn,
+    Conditions,
+    ConditionTable,
+    condition_key,
+    instant_in,
+)
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label, is_number, match_key, sort_labels
 from rocfold.inputs.coding import Coded
+from rocfold.inputs.column_types import TIMES
 from rocfold.inputs.columns import UNLIKELY_CLASSES, Column, marks_missing
 
 MAX_CONDITIONS = 1000
@@ -39,7 +46,7 @@ def read_conditions(
     missing_value: Label | None,
     advice: str | None,
 ) -> Conditions:
-    """Return each row's condition: its values in these columns of equal length, crossed.
+    """Return each row's condition: its values in these columns, crossed.
 
     A missing value is an error that ends with `advice`. If that is None, it gets the code −1.
     """
@@ -65,14 +72,12 @@ def codes_in(table: ConditionTable, columns: Sequence[Column], advice: str | Non
     A missing value is an error that ends with `advice`. If that is None, it gets the code −1.
     """
     coded = [_values_in(wanted, column, None) for wanted, column in zip(table.columns, columns)]
-    if len({len(values.codes) for values in coded}) > 1:
-        raise InputError("The columns of the conditions have different lengths.")
     if advice is not None:
         for column, values in zip(columns, coded):
             column.refuse_missing(values.codes < 0, advice)
     rows, codes = _crossed(coded)
-    known = {tuple(map(match_key, row)): code for code, row in enumerate(table.rows)}
-    new_codes = [known.get(tuple(map(match_key, row)), len(table)) for row in rows]
+    known = {tuple(map(condition_key, row)): code for code, row in enumerate(table.rows)}
+    new_codes = [known.get(tuple(map(condition_key, row)), len(table)) for row in rows]
     return np.array([*new_codes, -1])[codes]
 
 
@@ -82,22 +87,56 @@ def _values_in(wanted: ConditionColumn, column: Column, missing_value: Label | N
         numbers = column.numbers(missing_value)
         bands = np.searchsorted(wanted.edges, numbers, side="right")
         return Coded(wanted.bands, np.where(np.isnan(numbers), -1, bands))
-    coded = column.coded
+    coded = _coded(column)
     # Fog and fog are one condition, which goes by its commonest spelling.
     spellings: dict[str, Label] = {}
     for code in np.argsort(-coded.label_counts(), kind="stable").tolist():
         label = coded.labels[code]
-        is_missing = match_key(label) in ("", *UNLIKELY_CLASSES)
-        if not is_missing and not marks_missing(label, missing_value):
-            spellings.setdefault(match_key(label), label)
-    values = sort_labels(spellings.values())
-    code_of = {match_key(value): code for code, value in enumerate(values)}
-    new_codes = [code_of.get(match_key(label), -1) for label in coded.labels]
+        if match_key(label) in ("", *UNLIKELY_CLASSES) or marks_missing(label, missing_value):
+            continue
+        first = spellings.setdefault(condition_key(label), label)
+        if is_number(label) and str(label).strip() != str(first).strip():
+            _refuse_measurements(wanted, column, coded)
+            raise InputError(
+                f"{column.where} holds both {first!r} and {label!r}, which read as one number. If "
+                "they are one condition, spell it one way; if they are two, put a letter before "
+                "each."
+            )
+    values = sort_labels(map(_tidied, spellings.values()))
+    code_of = {condition_key(value): code for code, value in enumerate(values)}
+    new_codes = [code_of.get(condition_key(label), -1) for label in coded.labels]
     return Coded(values, coded.recode(new_codes))
+
+
+def _coded(column: Column) -> Coded:
+    try:
+        coded = column.coded
+    except InputError as error:
+        if column.where in str(error):
+            raise
+        raise InputError(
+            f"{column.where} must hold text, numbers, Booleans or dates to be a condition. For "
+            "bands, give the numbers themselves and the edges, as `by=` range=5,10"
+        ) from None
+    if column.why_no_system == TIMES and not all(instant_in(str(each)) for each in coded.labels):
+        raise InputError(
+            f"{column.where} holds durations or times of day, which each format spells in its own "
+            "way. Convert them to numbers or to text."
+        )
+    return coded
+
+
+def _tidied(label: Label) -> Label:
+    """Return a value without the digits that only its format gave it."""
+    if isinstance(label, float):
+        return float(condition_key(label))
+    return instant_in(str(label)) or label
 
 
 def _crossed(coded: Sequence[Coded]) -> tuple[tuple[tuple[Label, ...], ...], Ints]:
     """Return the combinations of values that occur, and each row's index among them or −1."""
+    if len({len(values.codes) for values in coded}) > 1:
+        raise InputError("The columns of the conditions have different lengths.")
     is_complete = np.all([values.codes >= 0 for values in coded], axis=0)
     complete = np.flatnonzero(is_complete)
     combined = np.zeros(len(complete), np.int64)

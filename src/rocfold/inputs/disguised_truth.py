@@ -17,7 +17,7 @@ _FEWEST_ERRORS = 10
 
 
 def check_not_the_truth(events: Events) -> list[str]:
-    """Raise an error if the conditions are the truth in disguise, or return a warning if nearly."""
+    """Raise an error if the conditions are the truth in disguise, or return any warning of them."""
     conditions = events.conditions
     assert conditions is not None
     table = conditions.table
@@ -31,6 +31,11 @@ def check_not_the_truth(events: Events) -> list[str]:
         _, values = np.unique([str(row[place]) for row in table.rows], return_inverse=True)
         if _decides(_cross_table(events.codes[usable], values[codes])):
             raise _disguise_error(repr(column.name), "each class has just one of its values")
+    if np.count_nonzero(counts.sum(axis=1) == 1) > max(len(codes) / 2, _FEWEST_ERRORS):
+        return [
+            f"most values of {names} have just one event, as an id's do, so their figures say "
+            "nothing. For subjects or scenes, use `group=`."
+        ]
     blind_errors = counts.sum() - counts.sum(axis=0).max()
     spared = 1 - (counts.sum() - counts.max(axis=1).sum()) / max(blind_errors, 1)
     if blind_errors >= _FEWEST_ERRORS * len(table) and spared >= _SUSPECT_SHARE:

@@ -25,6 +25,7 @@ from rocfold.core.systems import (
     are_probabilities,
 )
 from rocfold.inputs.columns import Column
+from rocfold.inputs.lookup import column_beside
 from rocfold.runtime.caching import cached_property
 
 
@@ -73,6 +74,18 @@ def object_ids(column: Column) -> Ints:
     return ids
 
 
+def objects_in(data: object, name: str, size: int, rows: Ints | None = None) -> Objects:
+    """Return the objects of `size` looks in a user's data, which may be just some of its `rows`."""
+    advice = "The policy combines the looks at each object, which that column names."
+    column, is_one_object = column_beside(data, name, advice)
+    if is_one_object:
+        return Objects.of(np.zeros(size, np.int64))
+    ids = object_ids(column)[slice(None) if rows is None else rows]
+    if len(ids) != size:
+        raise InputError(f"{name!r} has {len(ids)} rows, but the scores have {size}.")
+    return Objects.of(ids)
+
+
 def events_by_object(events: Events, objects: Objects, column: Column) -> Events:
     """Return one event for each object, all of whose looks must agree on what that is."""
     leading = objects.leading_rows(events)
@@ -95,9 +108,8 @@ def events_by_object(events: Events, objects: Objects, column: Column) -> Events
     return events.take(leading)
 
 
-def one_for_each_object(codes: Ints, ids: Ints, column: Column) -> Ints:
+def one_for_each_object(codes: Ints, objects: Objects, column: Column) -> Ints:
     """Return, for each look, the one condition that its object's looks have, or −1 for none."""
-    objects = Objects.of(ids)
     known = np.full(objects.count, -1)
     np.maximum.at(known, objects.of_row, codes)
     differs = (codes >= 0) & (codes != known[objects.of_row])
@@ -117,7 +129,7 @@ def combined(source: Source, looks: System, objects: Objects, most: int | None =
     assert source.looks is not None
     is_used = ~looks.missing
     if most is not None:
-        is_used &= objects.place_of_row < most
+        is_used[is_used] = Objects(objects.of_row[is_used], objects.count).place_of_row < most
     values: Cells = looks.values[is_used]
     if looks.source.form == LABELS:
         values = np.eye(len(source.classes))[values]

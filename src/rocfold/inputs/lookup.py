@@ -6,7 +6,7 @@ named after the classes.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +68,7 @@ def column_beside(data: object, name: str, advice: str) -> tuple[Column, bool]:
     found = table.require(name, advice)
     if isinstance(data, Mapping):
         (entry,) = (entry for key, entry in data.items() if str(key) == found)
-        if _is_scalar(entry):
+        if _is_scalar(entry) or not isinstance(entry, Iterable | Column):
             return ArrayColumn([entry], repr(name)), True
     return table[found], False
 

@@ -8,8 +8,17 @@ from typing import Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
+from rocfold.inputs.looks import objects_in
 from rocfold.policies import standalone
-from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish, Values
+from rocfold.policies.base import (
+    BarePolicy,
+    Exported,
+    LoadPolicy,
+    Predictions,
+    Publish,
+    Values,
+    looks_column,
+)
 from rocfold.storage.json_fields import Document, Fields
 
 
@@ -49,8 +58,15 @@ class MixturePolicy(BarePolicy):
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         answers = [policy.predict_codes(data, lenient) for policy in self.policies]
-        codes = self._draw([answer.codes for answer in answers])
-        return Predictions(codes, answers[0].is_one_event)
+        column = looks_column(self)
+        if column is None or answers[0].is_one_event:
+            return Predictions(
+                self._draw([each.codes for each in answers]), answers[0].is_one_event
+            )
+        # All the looks at an object share one draw.
+        objects = objects_in(data, column, len(answers[0].codes))
+        codes = self._draw([answer.codes[objects.first_rows] for answer in answers])
+        return Predictions(codes[objects.of_row])
 
     def _draw(self, decided: Sequence[Ints]) -> Ints:
         """Return, for each event, the decision of one policy drawn by the shares."""

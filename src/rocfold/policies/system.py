@@ -8,12 +8,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rocfold.core.arrays import Cells, Ints
-from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.systems import Source, System
 from rocfold.inputs.loading import load_columns, refuse_missing
-from rocfold.inputs.looks import Objects, combined, object_ids
-from rocfold.inputs.lookup import column_beside, locate
+from rocfold.inputs.looks import Objects, combined, objects_in
+from rocfold.inputs.lookup import locate
 from rocfold.inputs.renormalising import LOG_PROBABILITIES, PROBABILITIES
 from rocfold.policies import standalone
 from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Values
@@ -96,30 +95,15 @@ def read_input(
     system = load_columns(of_one_look, located.columns)
     advice = "The policy needs it: fill it in, or drop such rows."
     if source.looks is not None:
-        system = _by_object(source, system, data, located.is_one_event, rows)
+        objects = Objects.of(np.zeros(1, np.int64))
+        if not located.is_one_event:
+            objects = objects_in(data, source.looks.column, len(system), rows)
+        system = combined(source, system, objects).take(objects.of_row)
         if not lenient:
             located.columns[0].refuse_missing(system.missing, f"So are its other looks. {advice}")
     elif not lenient:
         refuse_missing(system, located.columns, advice)
     return system, located.is_one_event
-
-
-def _by_object(
-    source: Source, looks: System, data: object, is_one_look: bool, rows: Ints | None
-) -> System:
-    assert source.looks is not None
-    ids: Ints = np.zeros(len(looks), np.int64)
-    if not is_one_look:
-        advice = "The policy combines the looks at each object, which that column names."
-        column, is_one_object = column_beside(data, source.looks.column, advice)
-        if not is_one_object:
-            ids = object_ids(column)[slice(None) if rows is None else rows]
-    if len(ids) != len(looks):
-        raise InputError(
-            f"{source.looks.column!r} has {len(ids)} rows, but {source.name!r} has {len(looks)}."
-        )
-    objects = Objects.of(ids)
-    return combined(source, looks, objects).take(objects.of_row)
 
 
 def exported_readers(source: Source) -> list[Exported]:

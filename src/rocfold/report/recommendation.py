@@ -76,6 +76,11 @@ def headline(result: Recommendation) -> str:
     best = result.best
     what = result.name
     systems = [source.name for source in bare_policy(best.policy).inputs]
+    prices = origin_of(result).goal.prices
+    if prices is not None and origin_of(result).is_cascade:
+        first = [source.name for source in bare_policy(best.policy).always_asked]
+        if len(first) > 1 and best.price == prices.of(first):
+            systems = first
     if len(systems) > 1:
         method, by, _ = what.partition(" by condition")
         what = f"the {method} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}{by and ',' + by}"

@@ -7,6 +7,7 @@ import numpy as np
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
+from rocfold.core.systems import Source
 from rocfold.points.figures import BROKEN, Declarations, breaches
 from rocfold.points.operating_point import OperatingPoint, has_budget
 from rocfold.policies.public import bare_policy
@@ -28,7 +29,7 @@ _MOST_FUSED_LISTED = 32
 def setting(result: Result, words: Wording, with_columns: bool = True) -> list[str]:
     """Return the lines that say what was read, and what was asked."""
     axes = axes_of(result.best.confusion)
-    combining = [source for source in bare_policy(result.best.policy).inputs if source.looks]
+    combining = _sources_of_looks(result)
     noun = "objects" if combining else "events"
     classes = f"{result.events:,} {noun} of {len(result.labels)} classes: {few(result.labels)}"
     if axes.positive is not None:
@@ -55,6 +56,13 @@ def setting(result: Result, words: Wording, with_columns: bool = True) -> list[s
         )
     lines += _dropped_rows(result)
     return lines
+
+
+def _sources_of_looks(result: Result) -> list[Source]:
+    """Return the sources that combine looks: the best policy's, and each system's own."""
+    points = [result.best, *(result.systems.values() if isinstance(result, Evaluation) else ())]
+    sources = [source for point in points for source in bare_policy(point.policy).inputs]
+    return list({source.name: source for source in sources if source.looks}.values())
 
 
 def _merged_classes(axes: Axes) -> list[str]:

@@ -18,7 +18,8 @@ def price_text(price: float) -> str:
 def price_sentence(result: Recommendation) -> list[str]:
     """Return what the recommended policy pays, if there are prices."""
     prices = origin_of(result).goal.prices
-    price = (result.best.held_out or result.best).price
+    # Held-out figures may include other candidates' prices.
+    price = result.best.price
     if prices is None or price is None:
         return []
     everything = price_text(prices.of(prices.by_system))

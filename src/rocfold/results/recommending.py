@@ -53,7 +53,7 @@ class RecommendFindings:
     notes: list[str]
     price_curve: list[PricedEstimate] | None = None
     # The held-out value with only so many of each object's looks.
-    by_fewer_looks: dict[int, Estimate] | None = None
+    by_looks: dict[int, Estimate] | None = None
 
     @property
     def winner(self) -> str:
@@ -120,7 +120,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         condition_gain=condition_gain,
         condition_verdict=pair and verdict(condition_gain, *(points[name] for name in pair)),
         price_curve=findings.price_curve,
-        by_looks=_by_looks(study, findings, best),
+        by_looks=findings.by_looks,
     )
     for message in result.warnings:
         warn(message)
@@ -188,15 +188,6 @@ def _condition_pair(
     return name, str(candidates[name].refines)
 
 
-def _by_looks(
-    study: Study, findings: RecommendFindings, best: OperatingPoint
-) -> dict[int, Estimate] | None:
-    if study.looks is None or findings.by_fewer_looks is None or best.held_out is None:
-        return None
-    with_all = Estimate(best.held_out.value, best.held_out.interval)
-    return findings.by_fewer_looks | {int(study.looks.objects.sizes.max()): with_all}
-
-
 def _verdict(
     findings: RecommendFindings, gained: Estimate | None, points: Mapping[str, OperatingPoint]
 ) -> str | None:
@@ -218,6 +209,11 @@ def _notes(findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]
         notes.append(
             f"{others} of the {folds} folds chose another candidate, so the held-out figures of "
             "the recommended one are mostly those of others."
+        )
+    elif others and best.price is not None:
+        notes.append(
+            f"{others} of the {folds} folds chose another candidate, whose price is part of the "
+            "recommended one's held-out price."
         )
     if best.mixture is not None:
         notes.append(

@@ -28,11 +28,12 @@ def with_conditions(events: Events, scores: object, options: EventOptions) -> Ev
     if not options.by:
         return events
     columns = [
-        (named.as_condition, _column(named, named.as_condition.name, scores, "by", events))
+        (named.as_condition, _column(named, named.as_condition.name, scores, "by"))
         for named in options.by
     ]
     advice = None if options.drops_rows else f"Every event needs its condition. {DROP_ADVICE}"
     conditions = read_conditions(columns, options.missing_value, advice)
+    events.require_length(len(conditions.codes), columns[0][1].where)
     is_missing = conditions.codes < 0
     if is_missing.all():
         raise InputError("No row has a value in every column of `by=`.")
@@ -51,17 +52,20 @@ def with_conditions(events: Events, scores: object, options: EventOptions) -> Ev
 
 def as_objects(events: Events, scores: object, looks: Named) -> tuple[Events, Objects]:
     """Return one event for each object of the column `looks`, and which object each row is of."""
-    column = _column(looks, looks.text, scores, "looks", events)
+    column = _column(looks, looks.text, scores, "looks")
     objects = Objects.of(object_ids(column))
+    events.require_length(len(objects.of_row), column.where)
     return events_by_object(events, objects, column), objects
 
 
-def _column(named: Named, name: str, scores: object, option: str, events: Events) -> Column:
+def _column(named: Named, name: str, scores: object, option: str) -> Column:
     if named.cells is None:
-        column, _ = column_beside(scores, name, f"Name the right one in `{option}=`.")
+        advice = f"Name the right one in `{option}=`."
+        if name != named.text:
+            advice += " What follows an = is read as the edges of bands."
+        column, _ = column_beside(scores, name, advice)
     else:
         column = as_column(named.cells, f"`{option}=`")
-    events.require_length(len(column.coded.codes), column.where)
     return column
 
 

@@ -10,6 +10,8 @@ from rocfold.inputs.tables import frame_names, is_frame
 
 # A longer list of texts, or one that repeats itself, is the conditions and not their columns.
 _MOST_COLUMNS = 8
+# A list that is shorter than this names columns, even if it names one twice.
+_FEWEST_EVENTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ def _lists_columns(items: list[object] | tuple[object, ...]) -> bool:
     if len(items) > _MOST_COLUMNS or not all(isinstance(item, Sized) for item in items):
         return False
     names = [item for item in items if isinstance(item, str)]
-    return len(set(names)) == len(names)
+    return len(set(names)) == len(names) or len(items) < _FEWEST_EVENTS
 
 
 def _named(item: object, default: str) -> Named:
