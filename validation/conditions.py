@@ -100,6 +100,12 @@ def by_condition_is_better(world, do_matter, rng):
     return rf.recommend(truth, scores, **options).condition_verdict == "better"
 
 
+def by_condition_is_better_in_each(rng):
+    """Rules of their own come nearer to the limit than one that must suit the unluckiest site."""
+    truth, scores, options = Sites("", (800, 600, 400, 200), fpr_limit=0.05).draw(rng)
+    return rf.recommend(truth, scores, limits_in_each=True, **options).condition_verdict == "better"
+
+
 def by_condition_is_better_for_a_biased_model(rng):
     """Correcting each site would also correct a bias that they share, which is not their doing."""
     truth = np.arange(900) % 3
@@ -192,6 +198,8 @@ def _promises():
             yield Promise(title, partial(_in_world, trial, world), low, high, trials, world.name)
     title = "by condition is better, for a model that is biased everywhere"
     yield Promise(title, partial(by_condition_is_better_for_a_biased_model), 0, 0.05, 200)
+    title = "by condition is better, under a limit in each of 4 like conditions"
+    yield Promise(title, partial(by_condition_is_better_in_each), 0, 0.05, 200)
     shifted = Sites("", (600,) * 4, fpr_limit=0.05)
     yield Promise(
         "conditions differ, when they do", partial(they_differ, shifted, True), 0.8, 1, 200

@@ -51,6 +51,15 @@ def difference_between(
     return Difference(bool(figures), min(adjusted.values(), default=None), figures, worst)
 
 
+def chance_of_differences(
+    events: Events, decided: Ints, measures: Sequence[Measure], seed: int
+) -> float | None:
+    """Return just the p-value over all these figures, if any can be tested."""
+    assert events.conditions is not None
+    present = np.count_nonzero(events.conditions.sizes)
+    return difference_between(events, decided, measures, np.zeros((len(measures), present)), seed).p
+
+
 def _influences(events: Events, decided: Ints, measure: Measure) -> tuple[Floats, Ints]:
     """Return how much worse each event makes the figure, and the stratum that it is set against.
 

@@ -9,6 +9,8 @@ from rocfold.conditional.family import ByConditionFamily
 from rocfold.conditional.fitting import fit_corrections
 from rocfold.conditional.policy import ByConditionPolicy
 from rocfold.goals.goal import Goal
+from rocfold.goals.objective import Objective
+from rocfold.inference.differences import chance_of_differences
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner
 from rocfold.learning.own_rules import with_own_rules
@@ -23,6 +25,9 @@ from rocfold.policies.transformed import TransformedPolicy
 from rocfold.transforms.fitting import affordable_events, thinned
 from rocfold.transforms.score_fusion import ScoreFusion
 
+# Limited figures clearly differ between the conditions if chance does as much this seldom.
+_CLEAR_CHANCE = 0.02
+
 
 @dataclass(frozen=True)
 class ByConditionLearner(Learner):
@@ -36,11 +41,23 @@ class ByConditionLearner(Learner):
     def fit(self, data: Dataset, goal: Goal) -> Fit:
         shared = ScoreFusionLearner(self.names).fused(data, goal)
         scores, is_clear = _corrected(shared, goal.seed)
+        if goal.in_each_of and goal.risk is None and not is_clear:
+            is_clear = _limited_figures_differ(shared, goal)
         if_unseen = cast(TransformedPolicy, decided_from(shared, goal).policy).then
         result = with_own_rules(scores, goal, if_unseen) if goal.in_each_of else None
         fit = decided_from(scores, goal) if result is None else fit_of(scores, result, goal)
         policy = replace(cast(ByConditionPolicy, fit.policy), if_unseen=if_unseen)
         return replace(fit, result=replace(fit.result, policy=policy), has_evidence=is_clear)
+
+
+def _limited_figures_differ(shared: FusedScores, goal: Goal) -> bool:
+    """Return whether a rule that meets the limits over all the events treats conditions unevenly."""
+    events = shared.family.events
+    decided = decided_from(shared, goal.with_limits_in_each(())).unseen
+    assert decided is not None
+    measures = [measure for _, measure in Objective(goal, events).limits]
+    p = chance_of_differences(events, decided, measures, goal.seed)
+    return p is not None and p <= _CLEAR_CHANCE
 
 
 def _corrected(shared: FusedScores, seed: int) -> tuple[FusedScores, bool]:

@@ -58,13 +58,9 @@ class Contest:
 
         Errors are too few to tell them apart on most samples, so the likelihood has the first say.
         """
-        is_favoured = self._fits[by_condition].has_evidence
-        if self._goal.in_each_of and not is_favoured:
-            # Without rules of their own, all the conditions pay for the hardest one's limit.
-            is_favoured = self._goal.risk is not None or improves(
-                self.unseen_merit(by_condition), on=self.unseen_merit(shared)
-            )
-        if is_favoured:
+        # A guarantee in each condition would otherwise make them all pay for the smallest one.
+        is_guaranteed_in_each = bool(self._goal.in_each_of) and self._goal.risk is not None
+        if self._fits[by_condition].has_evidence or is_guaranteed_in_each:
             return self.winner(by_condition, [shared])
         return self.winner(shared, [by_condition])
 

@@ -43,7 +43,7 @@ class Fit:
     is_smooth: bool = False
     # The mean price per event, if there are prices. The merit leaves it out.
     price: float | None = None
-    # Whether its probabilities are clearly better than those of the simpler fit that it refines.
+    # For a fit by condition: whether the events clearly show that the conditions matter.
     has_evidence: bool = False
 
     @property

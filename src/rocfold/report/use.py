@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from rocfold.points.figures import Estimate
-from rocfold.policies.public import bare_policy
 from rocfold.report.text_table import TextTable
 from rocfold.report.words import Wording, few
 from rocfold.results.base import origin_of
@@ -39,11 +38,11 @@ def condition_verdict(result: Recommendation, words: Wording) -> list[str]:
         finding = "there are no held-out figures"
     else:
         finding = f"{pair[0]} gains {words.amount(gain)} on {pair[1]}"
-    if result.condition_verdict != "better" and bare_policy(result.best.policy).condition_columns:
-        reason = "the conditions clearly change what the scores mean"
-        if origin_of(result).goal.in_each_of:
-            reason = "each condition can then use the whole of its limits"
-        finding += f". It is recommended because {reason}"
+    is_shown = result.condition_verdict == "better"
+    if not is_shown and gain is not None and gain.interval[0] > 0:
+        finding += ", but perhaps only by going nearer to a limit, or beyond it"
+    if not is_shown and result.name == pair[0] and origin_of(result).conditions_matter:
+        finding += ". It is recommended because the scores clearly behave differently by condition"
     return [f"By condition: {result.condition_verdict} — {finding}."]
 
 

@@ -44,6 +44,8 @@ class Origin:
     is_cascade: bool = False
     # The candidate by condition that is judged, and the shared one that it is set against.
     condition_pair: tuple[str, str] | None = None
+    # Whether the recommended candidate is by condition, and those clearly matter.
+    conditions_matter: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

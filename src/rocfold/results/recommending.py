@@ -94,6 +94,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         is_cascade=findings.candidates[findings.winner].method
         in (Method.CASCADE, Method.CUT_CASCADE),
         condition_pair=pair,
+        conditions_matter=findings.fit.has_evidence,
     )
     result = Recommendation(
         events=len(events),
@@ -118,7 +119,8 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
         notes=_notes(findings, best),
         condition_gain=condition_gain,
-        condition_verdict=pair and verdict(condition_gain, *(points[name] for name in pair)),
+        condition_verdict=pair
+        and _condition_verdict(study, findings, pair, condition_gain, points),
         price_curve=findings.price_curve,
         by_looks=findings.by_looks,
     )
@@ -186,6 +188,20 @@ def _condition_pair(
     alike = [name for systems in leading for name in refined if candidates[name].systems == systems]
     name = next((name for name in alike if is_affordable(points[name])), alike[-1])
     return name, str(candidates[name].refines)
+
+
+def _condition_verdict(
+    study: Study,
+    findings: RecommendFindings,
+    pair: tuple[str, str],
+    gained: Estimate | None,
+    points: Mapping[str, OperatingPoint],
+) -> str:
+    by_condition, shared = pair
+    found = verdict(gained, points[by_condition], points[shared])
+    # Under limits, a gain may come from nothing but having landed nearer to them.
+    may_be_luck = study.goal.limits and not findings.fit.candidates[by_condition].has_evidence
+    return NOT_SHOWN if found == "better" and may_be_luck else found
 
 
 def _verdict(
