@@ -18,7 +18,7 @@ from rocfold.monitoring.comparisons import compared
 from rocfold.monitoring.first_release import fewest_events
 from rocfold.monitoring.tallies import Shares
 from samples import EXAMPLES, allows, frame, noisy_probabilities, quiet
-from test_policies import FIXTURES, KINDS, scores_for
+from test_policies import FIXTURES, KINDS, LATER_KINDS, scores_for
 
 RECORDED = FIXTURES / "with-counts" / "threshold.json"
 REJECTING = {"reject": True, "limits": {"declaration-rate": 0.8, "risk": 0.5}}
@@ -367,7 +367,7 @@ def test_a_saved_record_with_counts_still_opens():
     assert result.drift.tested == ("class-mix", "errors", "scores") and not result.notes
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in LATER_KINDS])
 def test_policies_of_the_first_release_say_what_they_lack(kind, tmp_path):
     table = pd.read_csv(scores_for(kind, tmp_path))
     for truth in ("truth", None):

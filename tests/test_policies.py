@@ -72,6 +72,8 @@ KINDS = {
 }
 
 
+# Those that the first release did not have.
+LATER_KINDS = ("cascade", "by-condition")
 # The events that tuned the saved policies which no command here makes.
 OWN_SCORES = {"cut-cascade": EXAMPLES / "sonar.csv", "looks": EXAMPLES / "simulated_tracks.csv"}
 

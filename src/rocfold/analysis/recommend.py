@@ -79,6 +79,7 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
     )
     trial = trial_of(validation, study, data)
     cascades = recommender.named(Method.CASCADE)
+    curve = price_curve(validation.candidate(cascades[0]), study, data) if cascades else None
     by_looks = None
     if study.looks is not None and trial is not None and trial.is_from_folds:
         winner = validation.whole.ranking[0]
@@ -98,9 +99,7 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         unseen_confusers=unseen_confusers(recommender, data, study.goal),
         areas=_areas(data),
         notes=notes,
-        price_curve=price_curve(validation.candidate(cascades[0]), study, data)
-        if cascades
-        else None,
+        price_curve=curve,
         by_looks=by_looks,
     )
 

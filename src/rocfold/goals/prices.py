@@ -28,6 +28,11 @@ class Prices:
         """Whether what is paid counts as a cost."""
         return self.budget is None
 
+    @property
+    def matter(self) -> bool:
+        """Whether they are any reason not to ask every system about every event."""
+        return self.add_to_costs or self.of(self.by_system) > self.most
+
     def of(self, names: Iterable[str]) -> float:
         """Return the price of asking all these systems."""
         return float(sum(self.by_system[name] for name in names))

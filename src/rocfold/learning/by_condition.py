@@ -51,7 +51,7 @@ class ByConditionLearner(Learner):
 
 
 def _limited_figures_differ(shared: FusedScores, goal: Goal) -> bool:
-    """Return whether a rule that meets the limits over all the events treats conditions unevenly."""
+    """Return whether a rule that meets the pooled limits treats the conditions unevenly."""
     events = shared.family.events
     decided = decided_from(shared, goal.with_limits_in_each(())).unseen
     assert decided is not None

@@ -74,10 +74,9 @@ class Recommender(Learner):
             refined = self.by_condition(shared)
             return shared if refined is None else contest.shared_or_by_condition(shared, refined)
 
+        recalibrated = map(best_form, self.named(Method.RECALIBRATED))
         single = contest.winner(
-            favourite=min(
-                map(best_form, self.named(Method.RECALIBRATED)), key=contest.unseen_merit
-            ),
+            favourite=min(recalibrated, key=contest.unseen_merit),
             challengers=self.named(Method.TUNED),
         )
         if not self.named(Method.SCORE_FUSION):
@@ -110,13 +109,8 @@ class Recommender(Learner):
 
     def _usual_winner(self, goal: Goal) -> str:
         """Return the name of the shared candidate that is taken unless another is shown better."""
-        prices = goal.prices
         cascades = self.named(Method.CASCADE)
-        if (
-            prices
-            and cascades
-            and (prices.add_to_costs or prices.of(prices.by_system) > prices.most)
-        ):
+        if cascades and goal.prices is not None and goal.prices.matter:
             return cascades[0]
         return (self.named(Method.SCORE_FUSION) or self.named(Method.RECALIBRATED))[0]
 

@@ -89,6 +89,11 @@ class BarePolicy(ABC):
         """The systems whose outputs it needs for every event."""
         return self.inputs
 
+    @property
+    def asks_in_turn(self) -> bool:
+        """Whether it needs some of its systems for only some events, as a cascade does."""
+        return self.always_asked != self.inputs
+
     def asks(self, values: Values) -> dict[str, Mask]:
         """Return which events ask each system, for checked outputs. It may omit one never asked."""
         return {

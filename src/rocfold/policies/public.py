@@ -125,8 +125,7 @@ def bare_policy(policy: Policy) -> BarePolicy:
 
 def has_prices(policy: Policy) -> bool:
     """Return whether it matters which systems the policy asks."""
-    bare = bare_policy(policy)
-    return bare.always_asked != bare.inputs or "prices" in (policy.tuned_for or {})
+    return bare_policy(policy).asks_in_turn or "prices" in (policy.tuned_for or {})
 
 
 def _as_labels(predictions: Predictions, decisions: tuple[Label, ...]) -> Label | Cells:

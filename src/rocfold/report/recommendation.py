@@ -75,15 +75,11 @@ def headline(result: Recommendation) -> str:
     """Return what to deploy, without a full stop."""
     best = result.best
     what = result.name
-    systems = [source.name for source in bare_policy(best.policy).inputs]
-    prices = origin_of(result).goal.prices
-    if prices is not None and origin_of(result).is_cascade:
-        first = [source.name for source in bare_policy(best.policy).always_asked]
-        if len(first) > 1 and best.price == prices.of(first):
-            systems = first
+    systems = _systems_asked(result)
     if len(systems) > 1:
-        method, by, _ = what.partition(" by condition")
-        what = f"the {method} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}{by and ',' + by}"
+        method = what.removesuffix(" by condition")
+        ending = "" if method == what else ", by condition"
+        what = f"the {method} of {few(systems, _MOST_SYSTEMS_IN_BRIEF)}{ending}"
     elif result.rival is not None:
         what += ", alone"
     point = as_asked(result, best)
@@ -98,6 +94,16 @@ def headline(result: Recommendation) -> str:
     return f"Deploy {what}" if point is best else f"Deploy {what}, as a random mixture"
 
 
+def _systems_asked(result: Recommendation) -> list[str]:
+    """Return the names of the policy's systems, without any later stages that no event reaches."""
+    policy = bare_policy(result.best.policy)
+    first = [source.name for source in policy.always_asked]
+    prices = origin_of(result).goal.prices
+    if prices is not None and len(first) > 1 and result.best.price == prices.of(first):
+        return first
+    return [source.name for source in policy.inputs]
+
+
 def verdict(result: Recommendation, words: Wording) -> str:
     """Return whether using several systems helps, as a sentence without its capital letter."""
     gain = result.gain
@@ -108,7 +114,7 @@ def verdict(result: Recommendation, words: Wording) -> str:
     if result.name == result.rival:
         return "one system alone is the better choice here."
     amount = words.amount(gain)
-    what = "the cascade" if origin_of(result).is_cascade else "fusion"
+    what = "the cascade" if bare_policy(result.best.policy).asks_in_turn else "fusion"
     within = " within the budget" if has_budget(result.best) else ""
     on_rival = f"on the best single system{within}, {result.rival}"
     if result.verdict == "better":
@@ -154,9 +160,7 @@ def _remarks(result: Recommendation, name: str) -> list[str]:
         remarks.append("best single system")
     if name == result.simplest != result.name:
         remarks.append("simplest not shown worse")
-    if point.optimal and len(bare_policy(point.policy).always_asked) < len(
-        bare_policy(point.policy).inputs
-    ):
+    if point.optimal and bare_policy(point.policy).asks_in_turn:
         remarks.append("proven best of its kind as tuned")
     if not is_affordable(point):
         remarks.append("over budget")

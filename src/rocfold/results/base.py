@@ -40,8 +40,6 @@ class Origin:
     gains_by_smoothing: bool = False
     # The candidates to set a cascade against: each system alone, and then the fusion of them all.
     landmarks: tuple[str, ...] = ()
-    # Whether the recommended candidate is a cascade.
-    is_cascade: bool = False
     # The candidate by condition that is judged, and the shared one that it is set against.
     condition_pair: tuple[str, str] | None = None
     # Whether the recommended candidate is by condition, and those clearly matter.

@@ -23,10 +23,11 @@ from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.building import best_mixture_point, priced, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut, PricedEstimate
-from rocfold.points.operating_point import OperatingPoint, is_affordable
+from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines, warning_signs
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import figures_by_name, stretched
+from rocfold.results.condition_verdict import judge_conditions
 from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of
 from rocfold.results.recommendation import Recommendation
@@ -79,10 +80,8 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     if trial is not None and trial.rival is not None:
         gained = trial.net_gain()
     rival = findings.rival
-    pair = _condition_pair(findings, points)
-    condition_gain = None
-    if pair is not None and trial is not None:
-        condition_gain = trial.gain(*(trial.candidates[name] for name in pair))
+    leaders = [findings.winner] if rival is None else [findings.winner, rival]
+    of_conditions = judge_conditions(findings.candidates, leaders, fits, points, trial)
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -91,9 +90,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         family_types={name: type(family) for name, family in findings.data.families.items()},
         wants_mixture=study.settings.outputs.mixture,
         landmarks=(*findings.named(Method.RECALIBRATED), *findings.named(Method.SCORE_FUSION)),
-        is_cascade=findings.candidates[findings.winner].method
-        in (Method.CASCADE, Method.CUT_CASCADE),
-        condition_pair=pair,
+        condition_pair=of_conditions.pair,
         conditions_matter=findings.fit.has_evidence,
     )
     result = Recommendation(
@@ -118,9 +115,8 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         columns={system.source.name: system.source.columns for system in study.systems},
         dropped=study.dropped([] if findings.data.has_gaps else study.systems),
         notes=_notes(findings, best),
-        condition_gain=condition_gain,
-        condition_verdict=pair
-        and _condition_verdict(study, findings, pair, condition_gain, points),
+        condition_gain=of_conditions.gain,
+        condition_verdict=of_conditions.verdict,
         price_curve=findings.price_curve,
         by_looks=findings.by_looks,
     )
@@ -170,38 +166,6 @@ def _standing(point: OperatingPoint, goal: Goal) -> float:
         return np.nan
     adds_price = goal.prices is not None and goal.prices.add_to_costs
     return figures.value + (figures.price or 0.0) * adds_price
-
-
-def _condition_pair(
-    findings: RecommendFindings, points: Mapping[str, OperatingPoint]
-) -> tuple[str, str] | None:
-    """Return the candidate by condition to judge, and the shared one that it refines.
-
-    They read the systems that the recommended candidate does, or if that is over budget, the best
-    single system.
-    """
-    candidates = findings.candidates
-    refined = findings.named(Method.BY_CONDITION)
-    if not refined:
-        return None
-    leading = [candidates[name].systems for name in (findings.winner, findings.rival) if name]
-    alike = [name for systems in leading for name in refined if candidates[name].systems == systems]
-    name = next((name for name in alike if is_affordable(points[name])), alike[-1])
-    return name, str(candidates[name].refines)
-
-
-def _condition_verdict(
-    study: Study,
-    findings: RecommendFindings,
-    pair: tuple[str, str],
-    gained: Estimate | None,
-    points: Mapping[str, OperatingPoint],
-) -> str:
-    by_condition, shared = pair
-    found = verdict(gained, points[by_condition], points[shared])
-    # Under limits, a gain may come from nothing but having landed nearer to them.
-    may_be_luck = study.goal.limits and not findings.fit.candidates[by_condition].has_evidence
-    return NOT_SHOWN if found == "better" and may_be_luck else found
 
 
 def _verdict(

@@ -78,9 +78,8 @@ def prepare(
         events, objects = as_objects(events, scores, options.looks)
         # A guarantee must be tested on events that have had no say in any choice.
         looks = Looks(options.looks.text, objects, found, offers_a_choice=goal.risk is None)
-        found = _combined(
-            looks, allows_missing=options.drops_rows or (keeps_gaps and len(found) > 1)
-        )
+        allows_missing = options.drops_rows or (keeps_gaps and len(found) > 1)
+        found = _combined(looks, allows_missing)
     if events.conditions is not None:
         doubts += check_not_the_truth(events)
     if goal.risk is not None:
