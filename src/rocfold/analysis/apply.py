@@ -1,7 +1,7 @@
 """A saved policy applied to a file of new events."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TextIO
 
 from rocfold.core.arguments import read_seed
@@ -10,11 +10,9 @@ from rocfold.inputs.files.score_files import Files, read_table
 from rocfold.inputs.long.wide_table import WideTable
 from rocfold.policies.base import asked_in_words, columns_read, header_names
 from rocfold.policies.public import Policy, bare_policy, has_prices
-from rocfold.storage.spreadsheet_text import guarded
+from rocfold.storage.spreadsheet_text import Row, guarding
 from rocfold.study.data import by_event
 from rocfold.study.settings import Settings
-
-Row = tuple[object, ...]
 
 
 def write_decisions(
@@ -61,19 +59,4 @@ def write_decisions(
             if code >= 0:
                 yield *row, bare.decisions[code], *cells
 
-    csv.writer(output, lineterminator="\n").writerows(rows() if verbatim else _guarding(rows()))
-
-
-def _guarding(rows: Iterable[Row]) -> Iterator[Row]:
-    """Yield the rows with their formulas guarded, and warn at the end if there were any."""
-    changed = 0
-    for row in rows:
-        safe = tuple(map(guarded, row))
-        if safe != row:
-            changed += 1
-        yield safe
-    if changed:
-        warn(
-            f"in {changed:,} of the rows, text that a spreadsheet would run as a formula has an "
-            "apostrophe before it. If a program reads the output, add `verbatim=`."
-        )
+    csv.writer(output, lineterminator="\n").writerows(rows() if verbatim else guarding(rows()))

@@ -56,7 +56,12 @@ def read_conditions(
         _refuse_measurements(wanted, column, coded[-1])
         if advice is not None:
             column.refuse_missing(coded[-1].codes < 0, advice)
-    rows, codes = _crossed(coded)
+    return crossed_conditions(list(zip((wanted for wanted, _ in columns), coded)))
+
+
+def crossed_conditions(columns: Sequence[tuple[ConditionColumn, Coded]]) -> Conditions:
+    """Return each row's condition, given its value in each of these columns."""
+    rows, codes = _crossed([values for _, values in columns])
     if len(rows) > MAX_CONDITIONS:
         raise InputError(
             f"`by=` {listing(wanted.name for wanted, _ in columns)} gives {len(rows):,} "

@@ -3,13 +3,15 @@
 import csv
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from rocfold.core.aliases import PathLike
+from rocfold.core.errors import warn
 from rocfold.storage.atomic import replacing
 
 Cell = TypeVar("Cell")
+Row = tuple[object, ...]
 
 # A cheap first test, which spares most cells the regular expression.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
@@ -24,6 +26,21 @@ def guarded(cell: Cell) -> Cell | str:
     if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and _FORMULA.match(cell):
         return "'" + cell
     return cell
+
+
+def guarding(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows with their formulas guarded, and warn at the end if there were any."""
+    changed = 0
+    for row in rows:
+        safe = tuple(map(guarded, row))
+        if safe != row:
+            changed += 1
+        yield safe
+    if changed:
+        warn(
+            f"in {changed:,} of the rows, text that a spreadsheet would run as a formula has an "
+            "apostrophe before it. If a program reads the output, add `verbatim=`."
+        )
 
 
 def without_guard(text: str) -> str:

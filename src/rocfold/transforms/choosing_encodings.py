@@ -125,11 +125,11 @@ def _curve(system: System, scores: Floats, truth: Ints, axes: Axes) -> CurveEnco
     """
     finite = np.abs(scores) < LARGEST_SCORE
     by_class = [np.sort(scores[finite & (truth == code)]) for code in np.unique(truth[finite])]
-    quantiles = [_tail_quantiles(of_class) for of_class in by_class]
+    quantiles = [tail_quantiles(of_class, _KNOTS_PER_CLASS) for of_class in by_class]
     knots = np.unique(np.concatenate(quantiles)) if quantiles else np.zeros(1)
     heights = np.zeros(len(knots))
     for of_class in by_class:
-        heights += _rank_logits(of_class, knots)
+        heights += rank_logits(of_class, knots)
     if len(knots) > _MOST_KNOTS:
         evenly = np.linspace(heights[0], heights[-1], _MOST_KNOTS)
         kept = np.unique(np.searchsorted(heights, evenly).clip(max=len(knots) - 1))
@@ -145,15 +145,15 @@ def _curve(system: System, scores: Floats, truth: Ints, axes: Axes) -> CurveEnco
     return CurveEncoding(system.source, axes.labels, knots, heights, bends)
 
 
-def _tail_quantiles(ascending: Floats) -> Floats:
+def tail_quantiles(ascending: Floats, count: int) -> Floats:
     """Return quantiles from the least score to the largest, evenly spaced in their logits."""
     size = len(ascending)
-    logits = np.linspace(-1, 1, _KNOTS_PER_CLASS) * np.log(size)
+    logits = np.linspace(-1, 1, count) * np.log(size)
     places = (size + 1) / (1 + np.exp(-logits)) - 1
     return np.asarray(ascending[places.round().astype(np.int64).clip(0, size - 1)])
 
 
-def _rank_logits(ascending: Floats, scores: Floats) -> Floats:
+def rank_logits(ascending: Floats, scores: Floats) -> Floats:
     """Return the logit of each score's rank among the `ascending` ones, with ties as half."""
     below = np.searchsorted(ascending, scores)
     twice_rank = below + np.searchsorted(ascending, scores, side="right")
