@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from rocfold.kernels import curves as curves
     from rocfold.kernels import decimals as decimals
     from rocfold.kernels import dominance as dominance
+    from rocfold.kernels import knapsack as knapsack
     from rocfold.kernels import label_fusion as label_fusion
     from rocfold.kernels import margins as margins
+    from rocfold.kernels import marks as marks
     from rocfold.kernels import ordered as ordered
     from rocfold.kernels import proof as proof
     from rocfold.kernels import quadrants as quadrants
