@@ -1,0 +1,1 @@
+"""Targets and detectors' marks on images: reading, joining and writing their files."""
