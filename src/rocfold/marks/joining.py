@@ -1,0 +1,216 @@
+"""The truth and each detector's marks, with their images, classes and units made to agree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rocfold.core.arrays import Floats, Ints
+from rocfold.core.errors import InputError
+from rocfold.core.labels import Label
+from rocfold.core.marks import Marks, Targets
+from rocfold.marks.catalogue import Catalogue
+from rocfold.marks.class_names import TRUTH, Classes, read_names, with_names
+from rocfold.marks.image_names import are_joined_by_name
+from rocfold.marks.mark_file import Format, MarkFile, NewMarks
+from rocfold.marks.reading import is_path, read_file, read_image_list
+from rocfold.marks.units import seems_normalised, warn_of_units
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how the files are read. Each field is the option of its name."""
+
+    images: object = None
+    names: object = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """One detector's file and its marks. `classes` are as that file numbers them.
+
+    `images` has the index in the catalogue of each of the file's own images, and `scales` what each
+    image's places were multiplied by, if they were.
+    """
+
+    file: MarkFile
+    marks: Marks
+    classes: Classes
+    images: Ints
+    scales: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Targets, if there is a truth, and each detector's marks by its name."""
+
+    catalogue: Catalogue
+    classes: Classes
+    targets: Targets | None
+    detectors: dict[str, Detector]
+
+    @property
+    def marks(self) -> dict[str, Marks]:
+        """Each detector's marks."""
+        return {name: detector.marks for name, detector in self.detectors.items()}
+
+    def has_numbers_for_images(self, name: str) -> bool:
+        """Return whether nothing but numbers says which images a detector's file means."""
+        return not are_joined_by_name(self.detectors[name].file.images, self.catalogue.images)
+
+    def in_format_of(self, name: str, marks: Marks) -> Format:
+        """Return new marks as this detector's file would have them."""
+        detector = self.detectors[name]
+        file = detector.file
+        places = marks.places
+        if detector.scales is not None:
+            places = places / detector.scales[marks.images]
+        image_keys = self._image_keys(detector)
+        class_keys = _class_keys(detector, np.unique(marks.classes).tolist())
+        written = NewMarks(
+            images=[image_keys[image] for image in marks.images.tolist()],
+            classes=[class_keys[code] for code in marks.classes.tolist()],
+            places=places,
+            scores=marks.scores,
+        )
+        return file.content.with_marks(written)
+
+    def _image_keys(self, detector: Detector) -> list[Label]:
+        own = detector.file.images
+        known = self.catalogue.images
+        by_id = own.ids is not None and not own.either
+        keys = list(known.ids if by_id and known.ids is not None else known.keys)
+        for index, key in zip(detector.images.tolist(), own.ids or own.keys):
+            keys[index] = key
+        return keys
+
+
+def _class_keys(detector: Detector, codes: list[int]) -> dict[int, Label]:
+    """Return what the detector's file calls each of these classes."""
+    file = detector.file
+    labels = detector.classes.labels
+    keys: dict[int, Label] = {}
+    if (
+        file.numbering is not None
+        or file.class_names
+        or detector.classes.are_joined_by_number(file)
+    ):
+        if file.numbering in (None, detector.classes.numbering) or not detector.classes.numbering:
+            keys = {labels.index(label): key for key, label in detector.classes.numbers.items()}
+    else:
+        keys = dict(enumerate(labels))
+    if file.classes is not None:
+        used, rows = np.unique(detector.marks.classes, return_index=True)
+        own = [file.classes.labels[code] for code in file.classes.codes[rows].tolist()]
+        keys |= dict(zip(used.tolist(), own))
+    for code in set(codes) - keys.keys():
+        raise InputError(
+            f"{file.where} has no number for the class {labels[code]!r}, so the fused marks cannot "
+            "be written in its format. Give the names of its classes in `names=`."
+        )
+    return keys
+
+
+def join(
+    truth: object,
+    marks: Mapping[str, object],
+    reading: Reading,
+    known: Mapping[str, Classes] | None = None,
+    size: int | None = None,
+) -> Joined:
+    """Read the truth, which may be None, and each detector's marks.
+
+    A saved policy gives the classes that are `known` for each detector and for the truth, and the
+    `size` of a place. Otherwise the truth settles both.
+    """
+    names = read_names(reading.names, [TRUTH, *marks], reading.encoding)
+
+    def read(key: str, given: object, are_marks: bool) -> MarkFile:
+        where = f"The marks of {key!r}" if are_marks else "The truth"
+        file = read_file(given, where, size, reading.encoding, are_marks=are_marks)
+        return with_names(file, key, names)
+
+    truth_file = None if truth is None else read(TRUTH, truth, are_marks=False)
+    if truth_file is not None:
+        size = truth_file.places.shape[1]
+    files = {name: read(name, given, are_marks=True) for name, given in marks.items()}
+    listed = None if reading.images is None else read_image_list(reading.images, reading.encoding)
+    if truth_file is None and listed is None:
+        catalogue = Catalogue.of_marks(list(files.values()))
+    else:
+        catalogue = Catalogue.of(truth_file, listed)
+    if known is None:
+        assert truth_file is not None
+        further = [name for by_number in names.values() for name in by_number.values()]
+        classes = Classes.of_truth(truth_file, further)
+    else:
+        classes = known[TRUTH] if truth_file is None else known[TRUTH].as_numbered_in(truth_file)
+    every_file = [file for file in (truth_file, *files.values()) if file is not None]
+    sizes = _sizes_if_needed(every_file, catalogue)
+    targets = None
+    if truth_file is not None:
+        targets = _targets(truth_file, catalogue, classes, sizes)
+    detectors = {}
+    for name, file in files.items():
+        # A new annotation file says what the numbers in the results beside it mean.
+        follows_truth = known is None or (
+            truth_file is not None and known[name].numbers == known[TRUTH].numbers
+        )
+        own_classes = classes if known is None or follows_truth else known[name]
+        detectors[name] = _detector(file, catalogue, own_classes, sizes)
+    warn_of_units(every_file, catalogue)
+    return Joined(catalogue, classes, targets, detectors)
+
+
+def paths_read(*arguments: object) -> list[Path]:
+    """Return the files and folders among some arguments, and among the values of any dicts."""
+    paths = []
+    for given in arguments:
+        values = given.values() if isinstance(given, Mapping) else [given]
+        paths += [Path(value).absolute() for value in values if is_path(value)]
+    return paths
+
+
+def _sizes_if_needed(files: list[MarkFile], catalogue: Catalogue) -> Floats | None:
+    """Return the factors from shares of each image to pixels, if the files have both."""
+    normalised = [file for file in files if file.is_normalised]
+    others = [file for file in files if not file.is_normalised and not seems_normalised(file)]
+    if not normalised or not any(len(file.places) for file in others):
+        return None
+    if not catalogue.has_sizes:
+        raise InputError(
+            f"{normalised[0].where} has shares of the image, and {others[0].where} pixels. Give "
+            "each image's width and height in `images=`."
+        )
+    return np.tile(catalogue.sizes(), 2)
+
+
+def _placed(file: MarkFile, images: Ints, sizes: Floats | None) -> Floats:
+    places = (
+        file.places * sizes[images] if sizes is not None and file.is_normalised else file.places
+    )
+    return np.ascontiguousarray(places)
+
+
+def _targets(
+    file: MarkFile, catalogue: Catalogue, classes: Classes, sizes: Floats | None
+) -> Targets:
+    assert file.is_ignored is not None
+    images = catalogue.indices_of(file)[file.image_rows]
+    radii = np.zeros(len(images)) if file.radii is None else file.radii
+    places = _placed(file, images, sizes)
+    targets = Targets(images, classes.codes_of(file), places, file.is_ignored, radii)
+    return targets.take(np.argsort(images, kind="stable"))
+
+
+def _detector(
+    file: MarkFile, catalogue: Catalogue, classes: Classes, sizes: Floats | None
+) -> Detector:
+    assert file.scores is not None
+    indices = catalogue.indices_of(file)
+    images = indices[file.image_rows]
+    marks = Marks(images, classes.codes_of(file), _placed(file, images, sizes), file.scores)
+    scales = sizes if file.is_normalised else None
+    return Detector(file, marks, classes.as_numbered_in(file), indices, scales)
