@@ -27,7 +27,7 @@ from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
 from rocfold.inputs.files.score_files import named_files, paths_in
-from rocfold.policies.public import bare_policy
+from rocfold.policies.public import saved_policy
 from rocfold.report.words import with_flags
 from rocfold.storage.atomic import check_output, replacing
 from rocfold.study.settings import read_settings
@@ -85,7 +85,7 @@ def export_command(policy: PolicyFile, output: Output = None) -> None:
     from rocfold.policy_files.export import exported_source
     from rocfold.policy_files.files import load_policy
 
-    source = exported_source(bare_policy(load_policy(policy)))
+    source = exported_source(saved_policy(load_policy(policy)))
     with _writing(output, [policy]) as stream:
         stream.write(source)
 

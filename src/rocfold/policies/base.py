@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.conditions import ConditionColumn
 from rocfold.core.labels import Label, is_number
 from rocfold.core.systems import Source, System
+from rocfold.policies import standalone
 from rocfold.policies.dial import Dial, Mistake
 from rocfold.storage.json_fields import Document, Fields
 
@@ -24,6 +25,7 @@ Values = Mapping[str, Cells]
 LoadPolicy = Callable[[Fields], "BarePolicy"]
 # Turns a child into the `Policy` that users hold.
 Publish = Callable[["BarePolicy"], object]
+AnyPolicy = TypeVar("AnyPolicy", bound="SavedPolicy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,8 @@ class Exported:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BarePolicy(ABC):
-    """A rule that decides one of `decisions` for each event. Users hold it inside a `Policy`.
+class SavedPolicy(ABC):
+    """Whatever a policy file can hold. Users hold it inside a `Policy`.
 
     Two policies are equal if their saved forms are.
     """
@@ -57,6 +59,69 @@ class BarePolicy(ABC):
 
     # The name of its kind in a saved file.
     kind: ClassVar[str]
+
+    @property
+    def children(self) -> tuple["BarePolicy", ...]:
+        """The policies that it is built from."""
+        return ()
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """Return the policy in words."""
+
+    @abstractmethod
+    def parameters(self) -> Document:
+        """Return the fields of its saved form, besides its kind and decisions."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
+        """Return the policy that `document` wrote, or raise an `InputError` if it is damaged."""
+
+    @property
+    @abstractmethod
+    def names_read(self) -> list[str]:
+        """The columns or systems that it reads from a user's data."""
+
+    @property
+    @abstractmethod
+    def exported_predict(self) -> Callable[..., object]:
+        """The `predict` of its export, which needs only the standard library."""
+
+    def exported(self) -> list[Exported]:
+        """Return the functions that `exported_predict` finds in tables."""
+        return []
+
+    @property
+    def takes_looks(self) -> bool:
+        """Whether it decides an object from several rows."""
+        return False
+
+    def further_exports(self) -> list[Callable[..., object]]:
+        """Return the functions that an export of this very policy offers besides `predict`."""
+        return []
+
+    def attributes(self, publish: Publish) -> dict[str, object]:
+        """Return the attributes that its kind adds to the public `Policy`, such as a threshold."""
+        return {}
+
+    def document(self) -> Document:
+        """Return its saved form."""
+        return {"kind": self.kind, "decisions": list(self.decisions), **self.parameters()}
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} policy: {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SavedPolicy) and self.document() == other.document()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.decisions))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BarePolicy(SavedPolicy):
+    """A rule that decides one of `decisions` for each event."""
 
     @property
     def is_random(self) -> bool:
@@ -69,11 +134,6 @@ class BarePolicy(ABC):
         return False
 
     @property
-    def children(self) -> tuple["BarePolicy", ...]:
-        """The policies that it is built from."""
-        return ()
-
-    @property
     def inputs(self) -> tuple[Source, ...]:
         """The systems that it reads from a user's data. By default they are its children's."""
         return tuple(dict.fromkeys(source for child in self.children for source in child.inputs))
@@ -83,6 +143,19 @@ class BarePolicy(ABC):
         """The columns of conditions that it reads. By default they are its children's."""
         columns = (column for child in self.children for column in child.condition_columns)
         return tuple(dict.fromkeys(columns))
+
+    @property
+    def names_read(self) -> list[str]:
+        columns = [name for source in self.inputs for name in source.columns or [source.name]]
+        return columns + [column.name for column in self.condition_columns]
+
+    @property
+    def exported_predict(self) -> Callable[..., object]:
+        return standalone.predict
+
+    @property
+    def takes_looks(self) -> bool:
+        return looks_column(self) is not None
 
     @property
     def always_asked(self) -> tuple[Source, ...]:
@@ -116,32 +189,11 @@ class BarePolicy(ABC):
         """
 
     @abstractmethod
-    def __str__(self) -> str:
-        """Return the policy in words."""
-
-    @abstractmethod
-    def parameters(self) -> Document:
-        """Return the fields of its saved form, besides its kind and decisions."""
-
-    @classmethod
-    @abstractmethod
-    def load(cls, fields: Fields, load_child: LoadPolicy) -> Self:
-        """Return the policy that `document` wrote, or raise an `InputError` if it is damaged."""
-
-    @abstractmethod
     def exported(self) -> list[Exported]:
         """Return the functions that decide as it does with the standard library alone.
 
         Its children list their own. `standalone.decide` says how each is called.
         """
-
-    def further_exports(self) -> list[Callable[..., object]]:
-        """Return the functions that an export of this very policy offers besides `predict`."""
-        return []
-
-    def attributes(self, publish: Publish) -> dict[str, object]:
-        """Return the attributes that its kind adds to the public `Policy`, such as a threshold."""
-        return {}
 
     def seeded(self, seed: int) -> Self:
         """Return the policy with its random draws fixed, if it makes any."""
@@ -166,21 +218,8 @@ class BarePolicy(ABC):
         """Return a warning, if it reads conditions and some of these events are in a new one."""
         return None
 
-    def document(self) -> Document:
-        """Return its saved form."""
-        return {"kind": self.kind, "decisions": list(self.decisions), **self.parameters()}
 
-    def __repr__(self) -> str:
-        return f"<{self.kind} policy: {self}>"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, BarePolicy) and self.document() == other.document()
-
-    def __hash__(self) -> int:
-        return hash((self.kind, self.decisions))
-
-
-def with_descendants(policy: BarePolicy) -> Iterator[BarePolicy]:
+def with_descendants(policy: AnyPolicy) -> Iterator[AnyPolicy | BarePolicy]:
     """Yield the policy, and then each child with its own descendants."""
     yield policy
     for child in policy.children:

@@ -10,8 +10,9 @@ import numpy as np
 from rocfold.core.aliases import PathLike, ScoresLike, SeedLike
 from rocfold.core.arguments import read_seed
 from rocfold.core.arrays import Cells
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
-from rocfold.policies.base import FORMAT, BarePolicy, Predictions, asked_for
+from rocfold.policies.base import FORMAT, BarePolicy, Predictions, SavedPolicy, asked_for
 from rocfold.storage.json_fields import Document
 
 
@@ -24,7 +25,7 @@ class Policy:
     to expect.
     """
 
-    _bare: BarePolicy
+    _bare: SavedPolicy
     decisions: tuple[Label, ...] = field(init=False)
     tuned_for: Document | None = field(default=None, kw_only=True)
     # The files that it was tuned on, which it must not be written over.
@@ -52,7 +53,7 @@ class Policy:
         fusion needs a frame, or a dict by system name, and falls back on its other systems where
         a score is None or NaN.
         """
-        return _as_labels(self._bare.predict_codes(scores), self.decisions)
+        return _as_labels(bare_policy(self).predict_codes(scores), self.decisions)
 
     def asked(self, systems: ScoresLike | None) -> dict[str, Any]:
         """Return, for each system's name, whether each event asks it.
@@ -60,10 +61,10 @@ class Policy:
         `systems` is whatever `predict` takes. A cascade needs a system only where it asks it, and
         in a dict that may be a function: of no arguments, or of the rows that it is asked about.
         """
-        predictions = self._bare.seeded(0).predict_codes(systems)
+        predictions = bare_policy(self).seeded(0).predict_codes(systems)
         priced = (self.tuned_for or {}).get("prices") or ()
         asked = {str(name): np.zeros(len(predictions.codes), dtype=np.bool_) for name in priced}
-        asked |= asked_for(self._bare, predictions)
+        asked |= asked_for(bare_policy(self), predictions)
         if predictions.is_one_event:
             return {name: bool(asks[0]) for name, asks in asked.items()}
         return asked
@@ -94,7 +95,7 @@ class Policy:
         return repr(self._bare)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Policy) and self._bare == bare_policy(other)
+        return isinstance(other, Policy) and self._bare == saved_policy(other)
 
     def __hash__(self) -> int:
         return hash(self._bare)
@@ -106,7 +107,7 @@ class RandomPolicy(Policy):
 
     def predict(self, scores: ScoresLike | None, *, rng: SeedLike = None) -> Any:
         """Return the decisions, as any policy does. Without `rng`, they vary from call to call."""
-        seeded = self._bare.seeded(read_seed(rng))
+        seeded = bare_policy(self).seeded(read_seed(rng))
         return _as_labels(seeded.predict_codes(scores), self.decisions)
 
 
@@ -118,9 +119,20 @@ def public_policy(
     return policy_type(bare, tuned_for=tuned_for, _input_files=input_files)
 
 
-def bare_policy(policy: Policy) -> BarePolicy:
-    """Return the rule inside a user's policy."""
+def saved_policy(policy: Policy) -> SavedPolicy:
+    """Return what is inside a user's policy, of whatever kind."""
     return policy._bare  # noqa: SLF001
+
+
+def bare_policy(policy: Policy) -> BarePolicy:
+    """Return the rule inside a user's policy, which must be one that decides events."""
+    saved = saved_policy(policy)
+    if not isinstance(saved, BarePolicy):
+        raise InputError(
+            "This policy keeps a detector's marks, and decides no events. Use its predict, or "
+            "rocfold apply or check on files of marks."
+        )
+    return saved
 
 
 def has_prices(policy: Policy) -> bool:

@@ -8,11 +8,12 @@ from typing import NoReturn
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.policies.base import FORMAT
-from rocfold.policies.public import Policy, bare_policy, public_policy
-from rocfold.policy_files.kinds import load_bare_policy, migrated, require_known_kinds
+from rocfold.detectors.applying import DetectionPolicy
+from rocfold.policies.base import FORMAT, BarePolicy, SavedPolicy
+from rocfold.policies.public import Policy, public_policy, saved_policy
+from rocfold.policy_files.kinds import load_saved_policy, migrated, require_known_kinds
 from rocfold.storage.atomic import as_path, check_output, replacing
-from rocfold.storage.json_fields import Fields
+from rocfold.storage.json_fields import Document, Fields
 
 MAX_POLICY_BYTES = 256 * 2**20
 
@@ -20,7 +21,7 @@ MAX_POLICY_BYTES = 256 * 2**20
 def save_policy(policy: Policy, path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Write the policy as JSON, unless `path` is one of the `inputs`."""
     check_output(path, inputs)
-    require_known_kinds(bare_policy(policy))
+    require_known_kinds(saved_policy(policy))
     text = json.dumps(policy.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
@@ -34,7 +35,7 @@ def load_policy(path: PathLike) -> Policy:
         version = fields.get("format", int)
         if version <= FORMAT:
             fields = migrated(fields)
-            policy = public_policy(load_bare_policy(fields), fields.optional("tuned_for", dict))
+            policy = _published(load_saved_policy(fields), fields.optional("tuned_for", dict))
             return replace(policy, _loaded_from=(path.absolute(),))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -47,6 +48,12 @@ def load_policy(path: PathLike) -> Policy:
         f"{path} is a policy of format {version}, but this rocfold reads format {FORMAT}. "
         "Upgrade rocfold."
     )
+
+
+def _published(saved: SavedPolicy, tuned_for: Document | None) -> Policy:
+    if isinstance(saved, BarePolicy):
+        return public_policy(saved, tuned_for)
+    return DetectionPolicy(saved, tuned_for=tuned_for)
 
 
 def _read_document(path: Path) -> Fields:

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from rocfold.cascades.cut_policy import CutCascadePolicy
 from rocfold.cascades.policy import CascadePolicy
 from rocfold.conditional.policy import ByConditionPolicy
+from rocfold.detectors.policy import MarkPolicy
 from rocfold.families.registry import FAMILIES
 from rocfold.families.settings import SettingPolicy
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.policies.base import FORMAT, BarePolicy, with_descendants
+from rocfold.policies.base import FORMAT, BarePolicy, SavedPolicy, with_descendants
 from rocfold.policies.mixture import MixturePolicy
 from rocfold.policies.transformed import TransformedPolicy
 from rocfold.storage.json_fields import Document, Fields
 
 # The kinds besides those of the registered families.
-OTHER_KINDS: list[type[BarePolicy]] = [
+OTHER_KINDS: list[type[SavedPolicy]] = [
     SettingPolicy,
     FusedPolicy,
     MixturePolicy,
@@ -22,23 +23,32 @@ OTHER_KINDS: list[type[BarePolicy]] = [
     CascadePolicy,
     CutCascadePolicy,
     ByConditionPolicy,
+    MarkPolicy,
 ]
 
 # For each earlier format, the function that turns its document into one of the next format.
 MIGRATIONS: dict[int, Callable[[Document], Document]] = {}
 
 
-def policy_kinds() -> dict[str, type[BarePolicy]]:
+def policy_kinds() -> dict[str, type[SavedPolicy]]:
     """Return every type of policy that a file can hold, by the name of its kind."""
     of_families = [family.policy_type for family in FAMILIES.values()]
     return {policy_type.kind: policy_type for policy_type in (*of_families, *OTHER_KINDS)}
 
 
-def load_bare_policy(fields: Fields) -> BarePolicy:
+def load_saved_policy(fields: Fields) -> SavedPolicy:
     """Return the policy of any kind that a document of the current format holds."""
     kinds = policy_kinds()
     policy_type = list(kinds.values())[fields.code("kind", tuple(kinds))]
     return policy_type.load(fields, load_bare_policy)
+
+
+def load_bare_policy(fields: Fields) -> BarePolicy:
+    """Return a policy that is a part of another, and so must decide events."""
+    policy = load_saved_policy(fields)
+    if not isinstance(policy, BarePolicy):
+        raise fields.wrong("kind", "that of a policy for events")
+    return policy
 
 
 def migrated(fields: Fields) -> Fields:
@@ -50,7 +60,7 @@ def migrated(fields: Fields) -> Fields:
     return Fields(document)
 
 
-def require_known_kinds(policy: BarePolicy) -> None:
+def require_known_kinds(policy: SavedPolicy) -> None:
     """Raise an error if the policy holds a kind that could be written but never read back."""
     kinds = policy_kinds()
     for member in with_descendants(policy):

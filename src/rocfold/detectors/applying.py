@@ -1,0 +1,94 @@
+"""A policy for marks, as users hold it, and its use on their files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocfold.core.errors import InputError, listing
+from rocfold.core.labels import NameIndex
+from rocfold.detectors.policy import MarkPolicy, load_classes
+from rocfold.detectors.thresholds import is_kept
+from rocfold.marks.class_names import TRUTH
+from rocfold.marks.joining import Joined, Reading, join
+from rocfold.marks.mark_file import Format
+from rocfold.marks.reading import by_detector
+from rocfold.policies.public import Policy, saved_policy
+from rocfold.storage.json_fields import Fields
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DetectionPolicy(Policy):
+    """A policy that keeps some of a detector's marks, or fuses several detectors' and keeps some.
+
+    `systems` are the detectors that it reads, and `thresholds` has each class's least score.
+    """
+
+    def predict(
+        self,
+        scores: Any,
+        *,
+        images: object = None,
+        names: object = None,
+        encoding: str | None = None,
+    ) -> Any:
+        """Return the marks to keep, in the form in which they came.
+
+        `scores` are one detector's marks, or a dict of marks by detector, as `rf.detections` takes
+        them, and so are the keywords. Fused marks have the form of the first of its `systems`. A
+        table's file gives a dict of columns, and a YOLO folder each file's lines by its name.
+        """
+        return kept_marks(self, scores, Reading(images, names, encoding)).in_memory()
+
+
+def mark_policy(policy: Policy) -> MarkPolicy | None:
+    """Return the rule inside a user's policy, if it is one for marks."""
+    saved = saved_policy(policy)
+    return saved if isinstance(saved, MarkPolicy) else None
+
+
+def kept_marks(policy: Policy, given: object, reading: Reading) -> Format:
+    """Return the marks that the policy keeps, in the format of its first detector's."""
+    rule = mark_policy(policy)
+    assert rule is not None
+    joined = read_for(policy, None, given, reading)
+    first = next(iter(rule.detectors))
+    if rule.fusion is not None:
+        return joined.in_format_of(first, rule.kept(joined.marks))
+    detector = joined.detectors[first]
+    return detector.file.content.with_rows(np.flatnonzero(is_kept(detector.marks, rule.thresholds)))
+
+
+def read_for(policy: Policy, truth: object, given: object, reading: Reading) -> Joined:
+    """Return the marks of the detectors that the policy reads, and any truth, in its classes."""
+    rule = mark_policy(policy)
+    assert rule is not None
+    known = dict(rule.detectors)
+    known[TRUTH] = next(iter(rule.detectors.values()))
+    record = Fields(policy.tuned_for or {})
+    if truth is not None and record.optional(TRUTH, dict) is not None:
+        known[TRUTH] = load_classes(record.part(TRUTH), rule.decisions)
+    return join(truth, _wanted(policy, rule, by_detector(given)), reading, known, rule.place_size)
+
+
+def detectors_known_to(policy: Policy) -> NameIndex:
+    """Return the detectors that the policy reads, and any others that it was chosen from."""
+    offered = Fields(policy.tuned_for or {}).optional("detectors", list) or []
+    return NameIndex(list(dict.fromkeys([*policy.systems, *map(str, offered)])))
+
+
+def _wanted(policy: Policy, rule: MarkPolicy, given: Mapping[str, object]) -> dict[str, object]:
+    names = NameIndex(list(given))
+    marks = list(given.values())
+    # New marks come in a file of a new name. But another detector's must not pass for this one's.
+    is_alone = len(given) == len(rule.detectors) == 1
+    if is_alone and detectors_known_to(policy).find(names.names[0]) is None:
+        return dict(zip(rule.detectors, marks))
+    places = {name: names.find(name) for name in rule.detectors}
+    if None in places.values():
+        raise InputError(
+            f"This policy reads the marks of {listing(rule.detectors)}; got {listing(given)}. Name "
+            "each detector's, as NAME=FILE or in a dict."
+        )
+    return {name: marks[place] for name, place in places.items() if place is not None}

@@ -1,0 +1,88 @@
+"""Signs, in where a detector's surest marks land, that its file does not agree with the truth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocfold.core.errors import InputError, warn
+from rocfold.core.labels import is_number
+from rocfold.core.marks import Marks, Targets
+from rocfold.detectors.matching import match
+from rocfold.marks.joining import Joined
+
+_MOST_MARKS = 3000
+# Fewer marks, or fewer that land on targets, show nothing.
+_FEWEST_MARKS = 20
+# Another reading is taken to be the right one if it gives this many times the hits, and more.
+_TIMES_BETTER = 2
+_SHARE_OF_HOPELESS = 0.02
+# A class is taken to be another if this share of its marks on targets are on that one's.
+_SHARE_OF_ANOTHER = 0.7
+
+
+def screen(joined: Joined, iou: float) -> None:
+    """Refuse files that number their images or classes differently, and warn of hopeless ones."""
+    targets = joined.targets
+    assert targets is not None
+    counted = targets.take(~targets.is_ignored)
+    for name, detector in joined.detectors.items():
+        marks = detector.marks
+        count = min(len(marks), len(counted), _MOST_MARKS)
+        if count < _FEWEST_MARKS:
+            continue
+        surest = marks.take(np.argpartition(-marks.scores, count - 1)[:count])
+        finders = match(counted.as_one_class(), surest.as_one_class(), iou).finders
+        landed = int(np.count_nonzero(finders >= 0))
+        if joined.has_numbers_for_images(name):
+            _refuse_shifted_images(joined, name, counted, surest, iou, landed)
+        if joined.classes.are_joined_by_number(detector.file):
+            pairs = (surest.classes[finders[finders >= 0]], counted.classes[finders >= 0])
+            _refuse_other_classes(joined, name, np.column_stack(pairs))
+        if landed <= _SHARE_OF_HOPELESS * count:
+            warn(
+                f"only {landed} of the {count:,} surest marks in {detector.file.where} are on any "
+                "target. Check that it numbers images and measures places as the truth does."
+            )
+
+
+def _refuse_shifted_images(
+    joined: Joined, name: str, targets: Targets, marks: Marks, iou: float, landed: int
+) -> None:
+    """Raise an error if the marks fit the images with the next number, up or down, far better."""
+    known = joined.catalogue.images
+    keys = known.ids or known.keys
+    order = np.arange(len(keys))
+    if all(map(is_number, keys)):
+        order = np.argsort(list(map(float, keys)))
+    for shift, word in ((-1, "after"), (1, "before")):
+        neighbours = np.empty_like(order)
+        neighbours[order] = np.roll(order, shift)
+        moved = replace(marks.as_one_class(), images=neighbours[marks.images])
+        hits = np.count_nonzero(match(targets.as_one_class(), moved, iou).finders >= 0)
+        if hits >= _TIMES_BETTER * landed + _FEWEST_MARKS:
+            raise InputError(
+                f"{joined.detectors[name].file.where} seems to number its images differently from "
+                f"{known.where}: {landed} of its surest marks are on targets, but {hits} would be "
+                f"on the image {word}. Renumber them, or give each mark its file_name."
+            )
+
+
+def _refuse_other_classes(joined: Joined, name: str, pairs: np.ndarray) -> None:
+    """Raise an error if the marks' classes are mostly the targets' under other numbers.
+
+    `pairs` has the class of each mark that is on a target, and that target's.
+    """
+    kinds, counts = np.unique(pairs, axis=0, return_counts=True)
+    of_mark = np.bincount(pairs[:, 0])[kinds[:, 0]]
+    is_renamed = (kinds[:, 0] != kinds[:, 1]) & (counts >= _SHARE_OF_ANOTHER * of_mark)
+    # A class with a single mark is bound to agree with itself.
+    renamed = (counts - 1)[is_renamed].sum()
+    if renamed >= max(_FEWEST_MARKS, (len(pairs) - len(np.unique(pairs[:, 0]))) / 2):
+        marked, true = (
+            joined.classes.labels[code] for code in kinds[(counts * is_renamed).argmax()]
+        )
+        raise InputError(
+            f"{joined.detectors[name].file.where} seems to number its classes differently from the "
+            f"truth: the marks that would be {marked!r} lie on {true!r}. Give the names of its "
+            f"classes, from number 0, in `names=`, as {name}=a,b,c."
+        )
