@@ -1,0 +1,1 @@
+"""Learning thresholds and fusions from detectors' marks, and judging them on other images."""

@@ -1,0 +1,1 @@
+"""What `detections` returns, and the `check` of its policies."""
