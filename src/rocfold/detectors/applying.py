@@ -78,6 +78,15 @@ def detectors_known_to(policy: Policy) -> NameIndex:
     return NameIndex(list(dict.fromkeys([*policy.systems, *map(str, offered)])))
 
 
+def truth_and_marks(policy: Policy, files: list[str]) -> tuple[str | None, list[str]]:
+    """Return any truth among a command's files: the first of several, unless it is a detector's."""
+    first, *others = files
+    ((name, path),) = by_detector(first).items()
+    if others and detectors_known_to(policy).find(name) is None:
+        return str(path), others
+    return None, files
+
+
 def _wanted(policy: Policy, rule: MarkPolicy, given: Mapping[str, object]) -> dict[str, object]:
     names = NameIndex(list(given))
     marks = list(given.values())

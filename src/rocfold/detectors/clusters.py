@@ -58,9 +58,20 @@ def gather(detectors: Sequence[Marks], reach: float) -> Clusters:
     count = 0
     for first in range(0, len(starts) - 1, step):
         checkpoint()
-        of_marks = (starts[first : first + step + 1], sources, marks.places, weights)
-        of_clusters = (members, centres, masses, agreement, crowding)
-        count = kernels.marks.gather(*of_marks, reach, LEAST_CLOSENESS, count, *of_clusters)
+        count = kernels.marks.gather(
+            starts[first : first + step + 1],
+            sources,
+            marks.places,
+            weights,
+            reach,
+            LEAST_CLOSENESS,
+            count,
+            members,
+            centres,
+            masses,
+            agreement,
+            crowding,
+        )
     members = members[:count]
     logits = np.where(members >= 0, marks.scores[members], np.nan).T
     evidence = np.vstack([logits, agreement[:count], crowding[:count]]).round(_DECIMALS)

@@ -53,6 +53,10 @@ class Matched:
         """Return those on the `chosen` images."""
         return self.take(chosen.take(self.images))
 
+    def of_class(self, code: int) -> "Matched":
+        """Return those of one class."""
+        return self.take(np.arange(*np.searchsorted(self.classes, [code, code + 1])))
+
     def by_score(self) -> "Matched":
         """Return them by falling score alone, with their classes mixed."""
         return self.take(np.argsort(-self.scores, kind="stable"))

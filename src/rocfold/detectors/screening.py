@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocfold.core.errors import InputError, warn
+from rocfold.core.errors import InputError
 from rocfold.core.labels import is_number
 from rocfold.core.marks import Marks, Targets
 from rocfold.detectors.matching import match
@@ -20,8 +20,9 @@ _SHARE_OF_HOPELESS = 0.02
 _SHARE_OF_ANOTHER = 0.7
 
 
-def screen(joined: Joined, iou: float) -> None:
-    """Refuse files that number their images or classes differently, and warn of hopeless ones."""
+def screen(joined: Joined, iou: float) -> list[str]:
+    """Refuse files that number images or classes differently. Return warnings of hopeless ones."""
+    warnings = []
     targets = joined.targets
     assert targets is not None
     counted = targets.take(~targets.is_ignored)
@@ -39,10 +40,11 @@ def screen(joined: Joined, iou: float) -> None:
             pairs = (surest.classes[finders[finders >= 0]], counted.classes[finders >= 0])
             _refuse_other_classes(joined, name, np.column_stack(pairs))
         if landed <= _SHARE_OF_HOPELESS * count:
-            warn(
+            warnings.append(
                 f"only {landed} of the {count:,} surest marks in {detector.file.where} are on any "
                 "target. Check that it numbers images and measures places as the truth does."
             )
+    return warnings
 
 
 def _refuse_shifted_images(

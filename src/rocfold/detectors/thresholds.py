@@ -13,6 +13,9 @@ from rocfold.detectors.goal import MarkGoal, Stakes
 from rocfold.detectors.knapsack import Items, best_packing
 from rocfold.detectors.matching import Matched
 
+# With the last of these numbers of digits, a threshold is exact.
+_DIGITS = range(4, 18)
+
 
 def is_kept(marks: Marks | Matched, thresholds: Floats) -> Mask:
     """Return which marks reach their class's threshold."""
@@ -23,6 +26,18 @@ def between(kept: Floats, dropped: Floats) -> Floats:
     """Return thresholds halfway between scores to keep and lower ones, or NaN, to drop."""
     halfway = kept / 2 + dropped / 2
     return np.where(halfway > dropped, halfway, kept)
+
+
+def shortened(thresholds: Floats, scores: Floats) -> Floats:
+    """Return the thresholds with as few digits as leave each of the scores on its own side."""
+    rising = np.sort(scores)
+
+    def shortest(threshold: float) -> float:
+        roundings = [float(f"{threshold:.{digits}g}") for digits in _DIGITS]
+        dropped = np.searchsorted(rising, roundings)
+        return roundings[int(np.argmax(dropped == dropped[-1]))]
+
+    return np.array(list(map(shortest, thresholds.tolist())))
 
 
 @dataclass(frozen=True, eq=False)

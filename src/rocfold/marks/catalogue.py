@@ -49,7 +49,8 @@ class Catalogue:
                 tables.append((images.fields, indices[images.rows]))
         if not len(known):
             raise InputError(f"{known.where} has no images.")
-        return Catalogue(known, tables, is_complete=True)
+        is_complete = truth is None or listed is not None or truth.lists_all_images
+        return Catalogue(known, tables, is_complete)
 
     @staticmethod
     def of_marks(files: Sequence[MarkFile]) -> "Catalogue":

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InputError, warn
 from rocfold.core.labels import Label
 from rocfold.core.marks import Marks, Targets
 from rocfold.marks.catalogue import Catalogue
@@ -15,7 +15,7 @@ from rocfold.marks.class_names import TRUTH, Classes, read_names, with_names
 from rocfold.marks.image_names import are_joined_by_name
 from rocfold.marks.mark_file import Format, MarkFile, NewMarks
 from rocfold.marks.reading import is_path, read_file, read_image_list
-from rocfold.marks.units import seems_normalised, warn_of_units
+from rocfold.marks.units import seems_normalised, unit_warnings
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Joined:
     classes: Classes
     targets: Targets | None
     detectors: dict[str, Detector]
+    # Those that were issued while the files were read.
+    warnings: tuple[str, ...]
 
     @property
     def marks(self) -> dict[str, Marks]:
@@ -160,8 +162,10 @@ def join(
         )
         own_classes = classes if known is None or follows_truth else known[name]
         detectors[name] = _detector(file, catalogue, own_classes, sizes)
-    warn_of_units(every_file, catalogue)
-    return Joined(catalogue, classes, targets, detectors)
+    warnings = tuple(unit_warnings(every_file, catalogue))
+    for message in warnings:
+        warn(message)
+    return Joined(catalogue, classes, targets, detectors, warnings)
 
 
 def paths_read(*arguments: object) -> list[Path]:

@@ -1,8 +1,9 @@
 """Warnings about boxes that seem not to be what their format says."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from rocfold.core.errors import warn
 from rocfold.core.marks import BOX
 from rocfold.marks.catalogue import Catalogue
 from rocfold.marks.mark_file import MarkFile
@@ -23,18 +24,18 @@ def seems_normalised(file: MarkFile) -> bool:
     return bool(len(file.places)) and np.abs(file.places).max() <= _MOST_AS_SHARE
 
 
-def warn_of_units(files: list[MarkFile], catalogue: Catalogue) -> None:
-    """Warn of boxes that seem to be shares in place of pixels, or corners in place of sizes."""
+def unit_warnings(files: list[MarkFile], catalogue: Catalogue) -> Iterator[str]:
+    """Yield warnings of shares in place of pixels, and of corners in place of sizes."""
     stated = [file for file in files if not file.is_normalised and len(file.places)]
     in_pixels = [file for file in stated if np.abs(file.places).max() > _LEAST_IN_PIXELS]
     for file in filter(seems_normalised, stated if in_pixels else ()):
-        warn(
+        yield (
             f"the places in {file.where} all lie within the unit square, so they seem to be "
             f"normalised, while those in {in_pixels[0].where} are in pixels. Use one unit in both."
         )
     for file in files:
         if file.gives_sizes and file.places.shape[1] == BOX and _seems_corners(file, catalogue):
-            warn(
+            yield (
                 f"the boxes in {file.where} seem to be corners (x1, y1, x2, y2), as nearly all are "
                 "wider than their x and taller than their y. They were read as a corner and a size."
             )
