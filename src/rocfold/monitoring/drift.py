@@ -1,6 +1,6 @@
 """One verdict from many tests, which share one risk."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -133,7 +133,12 @@ def verdict(questions: Sequence[Question], confidence: float) -> Drift:
     asked = {question.part for question in questions if question.test_count}
     all_risks = max(1.0, sum(each.risk_of_rises + each.risk_of_falls for each in questions))
     candidates = [change for each in questions for change in each.clearest_changes(all_risks)]
-    candidates.sort(key=lambda change: change.p)
+    return drift_of(candidates, asked, confidence)
+
+
+def drift_of(candidates: Sequence[Change], asked: Collection[str], confidence: float) -> Drift:
+    """Return the verdict of tests of the `asked` parts, each of whose p allows for all the rest."""
+    candidates = sorted(candidates, key=lambda change: change.p)
     shown = [change for change in candidates if change.p <= 1 - confidence]
     by_part = {part: [change for change in shown if change.part == part] for part in _PARTS}
     return Drift(
