@@ -14,6 +14,7 @@ from rocfold.functionals.public import Functional
 from rocfold.monitoring.drift import Drift
 from rocfold.points.figures import BROKEN, Estimate, HeldOut, LimitResult, figures_by_name
 from rocfold.results.condition_rows import condition_rows
+from rocfold.results.detection.check import MarkCheck, MarkCheckWithoutTruth
 from rocfold.storage.json_fields import Document, finite_or_none
 
 
@@ -161,6 +162,9 @@ class CheckWithoutTruth(Tabular):
         from rocfold.report.check import text_without_truth
 
         return text_without_truth(self)
+
+
+AnyCheck = Check | CheckWithoutTruth | MarkCheck | MarkCheckWithoutTruth
 
 
 def _estimates_by_name(estimates: dict[Label, Estimate]) -> Document:

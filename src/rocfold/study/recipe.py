@@ -55,7 +55,7 @@ def recipe_of(
         if name in OPTIONS and OPTIONS[name].holds_data:
             recorded[name] = _recorded_data(name, value, is_table)
         elif value is not None:
-            recorded[name] = _recorded(name, value)
+            recorded[name] = as_recorded(name, value)
     return Recipe(caller, recorded, tuple(files))
 
 
@@ -64,15 +64,16 @@ def _recorded_data(name: str, value: object, is_table: bool) -> object:
     if isinstance(value, str):
         return value
     if name == "by" and all(named.cells is None for named in read_by(value)):
-        return _recorded(name, value)
+        return as_recorded(name, value)
     # A list of groups looks just like a list of paths, so the files must be there.
     paths = paths_in(value) if is_table else []
     if paths and all(path == STANDARD_INPUT or os.path.exists(path) for path in paths):  # noqa: PTH110
-        return _recorded(name, value)
+        return as_recorded(name, value)
     return Omitted(name)
 
 
-def _recorded(name: str, value: object) -> object:
+def as_recorded(name: str, value: object) -> object:
+    """Return an argument as a recipe holds it: plain, or else omitted."""
     try:
         return _plain(value)
     except TypeError:
