@@ -46,11 +46,11 @@ def check_parts(result: Check) -> list[Part]:
     expected = "" if result.expected_value is None else f"; expected {result.expected_value:.4g}"
     is_small = len(result.confusion.labels) <= _MOST_CLASSES_WITH_A_CONFUSION
     return [
-        _answer(result.drift, result.limits, _in_words(result.drift.tested, "or")),
+        drift_answer(result.drift, result.limits, _in_words(result.drift.tested, "or")),
         _changes(result.drift),
         f"{_count_of_events(result.events)}. {result.functional.name} is {result.value:.4g} "
         f"(95% interval {low:.4g} to {high:.4g}){expected}.{_price(result.price)}",
-        _limits(result.limits),
+        limits_table(result.limits),
         *condition_parts(result, result.functional.name, "{:.3g}".format),
         confusion_table(result.confusion) if is_small else None,
         _errors(result),
@@ -60,7 +60,7 @@ def check_parts(result: Check) -> list[Part]:
 
 def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
     """Return the summary's parts for events without a truth, with the answer first."""
-    answer = _answer(result.drift, result.limits, "what can be seen without truth")
+    answer = drift_answer(result.drift, result.limits, "what can be seen without truth")
     mix_note = result.class_mix_note
     if result.drift.moved == (CLASS_MIX,):
         answer += " Without truth, a change of the scores that mimics a new mix looks the same."
@@ -80,7 +80,7 @@ def parts_without_truth(result: CheckWithoutTruth) -> list[Part]:
         *result.notes,
         _changes(result.drift),
         setting,
-        _limits(result.limits),
+        limits_table(result.limits),
         _shares(["decision", "share"], result.decisions, result.expected_decisions),
         None if class_mix is None else _shares(["class", "estimated share"], class_mix, None),
         mix_note,
@@ -106,11 +106,15 @@ def _as_text(parts: Sequence[Part]) -> str:
     return printable("\n\n".join(texts))
 
 
-def _answer(drift: Drift, limits: Sequence[LimitResult], tested: str) -> str:
+def drift_answer(
+    drift: Drift, limits: Sequence[LimitResult], tested: str, moved: str | None = None
+) -> str:
+    """Return the verdict. `tested` and `moved` are the words for what was, and what has."""
     if drift.p is None:
         answer = "Drift cannot be tested."
     elif drift.detected:
-        answer = f"Drift detected in {_in_words(drift.moved, 'and')} ({_p_statement(drift.p)})."
+        moved = moved or _in_words(drift.moved, "and")
+        answer = f"Drift detected in {moved} ({_p_statement(drift.p)})."
     else:
         answer = f"No drift detected in {tested} ({_p_statement(drift.p)})."
     broken = [str(limit) for limit in limits if limit.status == BROKEN]
@@ -128,10 +132,11 @@ def _in_words(parts: Sequence[str], conjunction: str) -> str:
 
 
 def _p_statement(p: float) -> str:
-    return f"p {_p_cell(p)}" if p < _SMALLEST_P else f"p = {_p_cell(p)}"
+    return f"p {p_cell(p)}" if p < _SMALLEST_P else f"p = {p_cell(p)}"
 
 
-def _p_cell(p: float) -> str:
+def p_cell(p: float) -> str:
+    """Return a p-value for a table."""
     return f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.2g}"
 
 
@@ -149,14 +154,15 @@ def _changes(drift: Drift) -> TextTable | None:
                 "rose" if change.now > change.expected else "fell",
                 percent(change.expected),
                 percent(change.now),
-                _p_cell(change.p),
+                p_cell(change.p),
             ]
             for change in changes[: _MOST_CHANGES // len(drift.moved)]
         ]
     return TextTable(["what moved", "the share of", "", "from", "to", "p"], rows, (0, 1, 2))
 
 
-def _limits(limits: Sequence[LimitResult]) -> TextTable | None:
+def limits_table(limits: Sequence[LimitResult]) -> TextTable | None:
+    """Return how each limit stands on the new events, if there are any limits."""
     if not limits:
         return None
     rows = [[str(limit), *limit_cells(limit)] for limit in limits]

@@ -34,7 +34,7 @@ def evaluation_html(result: Evaluation) -> str:
         *map(_paragraph, sections.setting(result, words)[:2]),
         _html(sections.systems(result, words)),
         *_policy_and_errors(result.best, result.tested),
-        *map(_part_html, condition_parts(result.best, words.measure, words.value)),
+        *map(part_html, condition_parts(result.best, words.measure, words.value)),
     ]
     guarantee = sections.guarantee_of(result.best)
     if guarantee:
@@ -55,7 +55,7 @@ def recommendation_html(result: Recommendation) -> str:
         f"<p><strong>{html.escape(recommendation.headline(result))}.</strong></p>",
         *map(_paragraph, answer),
         _html(recommendation.candidates_table(result, words, _MOST_ROWS, with_tuned=False)),
-        *(_part_html(part) for section in further for part in section),
+        *(part_html(part) for section in further for part in section),
         *map(_paragraph, [*findings, *result.notes, *sections.setting(result, words)[:2]]),
         *_policy_and_errors(best, result.tested),
     ]
@@ -65,10 +65,11 @@ def recommendation_html(result: Recommendation) -> str:
 def check_html(result: Check | CheckWithoutTruth) -> str:
     """Return the summary of `check`."""
     parts = check_parts(result) if isinstance(result, Check) else parts_without_truth(result)
-    return "".join(map(_part_html, parts))
+    return "".join(map(part_html, parts))
 
 
-def _part_html(part: Part) -> str:
+def part_html(part: Part) -> str:
+    """Return a sentence or a table, or nothing."""
     if part is None:
         return ""
     return _paragraph(part) if isinstance(part, str) else _html(part)

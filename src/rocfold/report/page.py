@@ -1,64 +1,34 @@
 """The report: one HTML page that needs no network."""
 
 import functools
-import json
-from importlib import metadata
-from typing import TYPE_CHECKING
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.conditions import in_words
 from rocfold.core.confusion import axes_of
-from rocfold.core.errors import printable
 from rocfold.functionals.public import bare_functional
 from rocfold.inputs.conditions import MAX_CONDITIONS
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.report import explorer, recommendation, reproduce, sections, text_table, use
+from rocfold.report import recommendation, reproduce, sections, use
 from rocfold.report.answer import Answer, answer_to, capitalised, certainty, errors_in_words
 from rocfold.report.conditions import condition_parts, conditions_of
 from rocfold.report.pictures import price_picture, ranking_picture, trade_offs_of
+from rocfold.report.rendering import reproducing, write_page
 from rocfold.report.words import Wording, with_flags
 from rocfold.results.base import Result, origin_of
 from rocfold.results.deployment import as_asked, leading_points
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 from rocfold.results.recommendation import Recommendation
-from rocfold.storage.atomic import check_output, replacing
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
+from rocfold.storage.atomic import check_output
 
 _MOST_CONFUSIONS = 6
 _MOST_CONDITION_CONFUSIONS = 60
-# In characters. A longer policy file is left off the page.
-_LONGEST_POLICY = 200_000
 
 
 def save_report(result: Result, path: PathLike) -> None:
     """Write the page, unless `path` is one of the result's inputs."""
     check_output(path, axes_of(result.best.confusion).input_files)
-    page = _environment().get_template("page.html").render(_content(result))
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
-
-
-def _environment() -> "Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rocfold.report", "assets"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {
-        "percent": text_table.percent,
-        "count": text_table.count_text,
-        "as_rows": text_table.confusion_table,
-        "axes": axes_of,
-    }
-    return environment
+    write_page("page.html", _content(result), path)
 
 
 def _content(result: Result) -> dict[str, object]:
@@ -96,12 +66,7 @@ def _content(result: Result) -> dict[str, object]:
             for each in conditions_of(answer.single)[:_MOST_CONDITION_CONFUSIONS]
         },
         "ranking": ranking_picture(result, words),
-        "command": command,
-        "call": reproduce.python_call(recipe),
-        "files": reproduce.fingerprints(recipe),
-        "policy_file": _policy_file(point),
-        "version": metadata.version("rocfold"),
-        "most_classes": explorer.MOST_CLASSES,
+        **reproducing(recipe, command, answer.name, point),
         **vars(trade_offs_of(result, answer)),
     }
 
@@ -154,11 +119,6 @@ def _other_points(result: Result, answer: Answer) -> dict[str, OperatingPoint]:
     """Return the leading points, but for the one that is recommended."""
     points = leading_points(result, _MOST_CONFUSIONS)
     return {name: point for name, point in points.items() if name != answer.name}
-
-
-def _policy_file(point: OperatingPoint) -> str | None:
-    text = json.dumps(point.policy.to_dict(), ensure_ascii=False)
-    return text if len(text) <= _LONGEST_POLICY and point.feasible else None
 
 
 def _fusion(result: Fusion, words: Wording) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The command and the call that give a result again."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rocfold.inputs.files.score_files import named_files
@@ -41,6 +41,15 @@ def command(recipe: Recipe) -> str | None:
         return None
     paths = [str(path) if label is None else f"{label}={path}" for label, path in files]
     return as_typed([["rocfold", recipe.caller, *paths], *flags], _WIDTH)
+
+
+def spelt(words: list[str], flags: Iterable[tuple[str, Spelling, object]]) -> str | None:
+    """Return a command whose flags are not the table's, or None if it cannot hold some value."""
+    try:
+        uses = [[flag, text] for flag, spelling, value in flags for text in _texts(spelling, value)]
+    except _NotOnCommandLine:
+        return None
+    return as_typed([words, *uses], _WIDTH)
 
 
 def fingerprints(recipe: Recipe) -> dict[str, str]:
