@@ -4,6 +4,7 @@ from rocfold.analysis.areas import auc_interval
 from rocfold.analysis.assumed import assumed_fusion
 from rocfold.analysis.check import check
 from rocfold.analysis.compare import compare
+from rocfold.analysis.detection.tuning import detections
 from rocfold.analysis.error_rates import error_intervals
 from rocfold.analysis.evaluate import evaluate
 from rocfold.analysis.fuse import fuse, fused_family, fused_roc
@@ -44,6 +45,7 @@ __all__ = [
     "check",
     "compare",
     "confusion",
+    "detections",
     "empirical_risk",
     "error_intervals",
     "evaluate",

@@ -1,0 +1,1 @@
+"""What users call for detectors: tuning on their marks, and using the policy on new ones."""

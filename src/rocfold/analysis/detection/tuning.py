@@ -1,0 +1,214 @@
+"""Which of one or several detectors' marks to keep, judged on images that the choice never saw."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from rocfold.analysis.detection.goals import read_costs, read_limit
+from rocfold.analysis.detection.scenes import DEFAULT_IOU, scenes_of, unlisted_images
+from rocfold.core.aliases import PathLike, SeedLike
+from rocfold.core.arguments import float_or_none, read_seed
+from rocfold.core.errors import InfeasibleError, InputError, warn
+from rocfold.core.labels import match_key
+from rocfold.core.marks import BOX, Scenes
+from rocfold.detectors.goal import FALSE_ALARMS, MarkGoal
+from rocfold.detectors.screening import screen
+from rocfold.learning.detection.choosing import names_taken
+from rocfold.learning.detection.judging import choose_and_judge
+from rocfold.learning.detection.trial import Trial
+from rocfold.marks.class_names import TRUTH
+from rocfold.marks.joining import Joined, Reading, join, paths_read
+from rocfold.marks.reading import by_detector, is_path
+from rocfold.results.detection.building import Findings, build_result
+from rocfold.results.detection.measuring import confusion_axes
+from rocfold.results.detection.result import Asked, Detections
+from rocfold.results.detection.warning_signs import warning_signs
+from rocfold.runtime.blas import single_threaded_blas
+from rocfold.storage.atomic import check_output
+from rocfold.study import parsers
+from rocfold.study.recipe import Omitted, Recipe, as_recorded
+
+MAX_DETECTORS = 16
+
+
+def detections(
+    truth: object,
+    marks: object,
+    *,
+    limits: Mapping[str, float] | str | Iterable[str] | None = None,
+    costs: Mapping[str, float] | str | Iterable[str] | None = None,
+    guarantee: float | None = None,
+    area: str | None = None,
+    iou: float | None = None,
+    group: str | None = None,
+    by: str | Iterable[str] | None = None,
+    images: object = None,
+    names: object = None,
+    encoding: str | None = None,
+    folds: int = 5,
+    rng: SeedLike = 0,
+    save: PathLike | None = None,
+    report: PathLike | None = None,
+) -> Detections:
+    """Find which marks to keep, of one detector or of several fused, and how that will do.
+
+    `truth` and each detector's marks are COCO's JSON, a YOLO folder, or a table of boxes or points:
+    as a path, loaded JSON or a frame. `marks` is one detector's, or a dict of several by name.
+
+    The goal is F1. With `limits={"false-alarms": 0.1}` it is the share of targets found, and a
+    `guarantee` such as 0.95 keeps the limit on new images with that confidence. With `costs`, such
+    as {"miss": 5, "false-alarm": 1, "miss:tank": 20}, it is the cost. Rates are per image, or per
+    unit of the images' field `area`. A box is a hit from an `iou` of 0.5, unless you give another.
+
+    `group` and `by` name fields of the images too. `images` lists all the images, or adds fields to
+    them. `names` are the names of the classes 0, 1, 2, …, for any file or as a dict by detector.
+    """
+    by_name = by_detector(marks)
+    _check_names(list(by_name))
+    limit = read_limit(limits)
+    risk = _risk(guarantee, limit)
+    folds = parsers.folds(folds)
+    seed = read_seed(rng)
+    input_files = tuple(paths_read(truth, by_name, images, names))
+    _check_outputs([path for path in (save, report) if path is not None], input_files)
+    joined = join(truth, by_name, Reading(images, names, encoding))
+    overlap = _read_iou(iou, joined)
+    scenes = scenes_of(joined, overlap, area, group, by)
+    if not len(scenes.counted):
+        raise InputError("The truth has no targets, other than any that are ignored.")
+    goal = MarkGoal(scenes.labels, read_costs(costs, scenes.labels), limit, risk, area, seed)
+    warnings = screen(joined, scenes.iou)
+    if not goal.is_f1:
+        warnings += unlisted_images(joined)
+    usable_folds = _usable_folds(folds, scenes, group, warnings)
+    options = {
+        "limits": None if limit is None else {FALSE_ALARMS: limit},
+        "costs": costs,
+        "guarantee": guarantee,
+        "area": area,
+        "iou": iou,
+        "group": group,
+        "by": by,
+        "names": names,
+        "encoding": encoding,
+        "folds": folds,
+        "rng": seed,
+    }
+    asked = Asked(
+        goal=goal,
+        recipe=_recipe(truth, by_name, images, options, input_files),
+        iou=overlap,
+        group=group,
+        unit_count=len(scenes.unit_areas),
+        ignored_targets=len(scenes.targets) - len(scenes.counted),
+    )
+    numbers = {name: detector.classes for name, detector in joined.detectors.items()}
+    trial = Trial.of(scenes, joined.marks, numbers)
+    classes = joined.classes
+    of_reading = joined.warnings
+    # The files' own records take more memory than everything that follows.
+    del joined
+    with single_threaded_blas():
+        choice, unseen = choose_and_judge(trial, goal, usable_folds)
+        axes = confusion_axes(scenes.labels, input_files)
+        result = build_result(Findings(asked, trial, classes, axes, choice, unseen, usable_folds))
+    warnings += warning_signs(result, scenes)
+    for message in warnings:
+        warn(message)
+    result = replace(result, warnings=(*of_reading, *warnings))
+    _deliver(result, save, report)
+    return result
+
+
+def _check_names(names: list[str]) -> None:
+    if len(names) > MAX_DETECTORS:
+        raise InputError(f"There are {len(names)} detectors; the limit is {MAX_DETECTORS}.")
+    taken = {"", TRUTH, *map(match_key, names_taken(names))}
+    for name in names:
+        if match_key(name) in taken:
+            raise InputError(
+                f"A detector cannot be named {name!r}. Give it another name, as NAME=FILE or in a "
+                "dict."
+            )
+        taken.add(match_key(name))
+
+
+def _risk(guarantee: object, limit: float | None) -> float | None:
+    confidence = parsers.guarantee(guarantee)
+    if confidence is None:
+        return None
+    if limit is None:
+        raise InputError(f"`guarantee=` needs a limit in `limits=`, such as {FALSE_ALARMS}=0.1.")
+    return 1 - confidence
+
+
+def _check_outputs(outputs: list[PathLike], inputs: tuple[Path, ...]) -> None:
+    for path in outputs:
+        check_output(path, inputs)
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise InputError("`save=` and `report=` name one file. Give each its own.")
+
+
+def _read_iou(given: object, joined: Joined) -> float | None:
+    """Return the least overlap of a hit, or None for points."""
+    assert joined.targets is not None
+    if joined.targets.places.shape[1] != BOX:
+        if given is not None:
+            raise InputError("`iou=` is for boxes. A point is found within its radius.")
+        return None
+    iou = DEFAULT_IOU if given is None else float_or_none(given)
+    if iou is None or not 0 < iou <= 1:
+        raise InputError(f"`iou=` must be above 0 and at most 1, such as 0.5; got {given!r}.")
+    return iou
+
+
+def _usable_folds(folds: int, scenes: Scenes, group: str | None, warnings: list[str]) -> int:
+    """Return no more folds than there are independent units, and add a warning if so."""
+    units = len(scenes.unit_areas)
+    noun = "image" if group is None else "group"
+    if folds and units == 1:
+        warnings.append(f"there is only one {noun}, so nothing could be held out.")
+        return 0
+    if folds > units:
+        warnings.append(f"there are only {units} {noun}s, so there are {units} folds.")
+    return min(folds, units)
+
+
+def _recipe(
+    truth: object,
+    marks: Mapping[str, object],
+    images: object,
+    options: Mapping[str, object],
+    files: tuple[Path, ...],
+) -> Recipe:
+    """Return the record of the call, with no data in it but the paths of files."""
+
+    def path_or_omitted(name: str, given: object) -> object:
+        return os.fspath(given) if is_path(given) else Omitted(name)
+
+    are_paths = all(map(is_path, marks.values()))
+    arguments = {
+        "truth": path_or_omitted("truth", truth),
+        "systems": as_recorded("marks", marks) if are_paths else Omitted("marks"),
+    }
+    if images is not None:
+        arguments["images"] = path_or_omitted("images", images)
+    arguments |= {
+        name: as_recorded(name, each) for name, each in options.items() if each is not None
+    }
+    return Recipe("detections", arguments, files)
+
+
+def _deliver(result: Detections, save: PathLike | None, report: PathLike | None) -> None:
+    """Write the files that were asked for. If a guarantee fails, only the page is written."""
+    if report is not None:
+        result.report(report)
+    if not result.best.feasible:
+        raise InfeasibleError(
+            "No policy could be shown to keep the limit on new images. Add images or groups, ease "
+            "the limit, or lower `guarantee=`.",
+            result,
+        )
+    if save is not None:
+        result.best.policy.save(save)
