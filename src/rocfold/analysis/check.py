@@ -10,6 +10,8 @@ import numpy as np
 from rocfold.analysis.check_conditions import pooled_limits_note, read_in_conditions
 from rocfold.analysis.check_notes import notes_on
 from rocfold.analysis.check_without_truth import findings_without_truth
+from rocfold.analysis.detection.checking import check_marks
+from rocfold.analysis.detection.options import for_events
 from rocfold.core.aliases import (
     ColumnLike,
     ColumnNames,
@@ -23,6 +25,7 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, warn
 from rocfold.core.systems import System
+from rocfold.detectors.applying import mark_policy
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.public import public_functional
 from rocfold.goals.goal import Goal, SavedGoal
@@ -32,6 +35,7 @@ from rocfold.inference.prices import with_mean_price
 from rocfold.inference.rates import error_bounds
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.inputs.truth_columns import find_truth
+from rocfold.marks.joining import paths_read
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
@@ -41,7 +45,7 @@ from rocfold.policies.base import looks_column
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
-from rocfold.results.check import Check, CheckWithoutTruth
+from rocfold.results.check import AnyCheck, Check, CheckWithoutTruth
 from rocfold.storage.json_fields import Fields
 from rocfold.study.new_events import (
     NewEvents,
@@ -77,6 +81,8 @@ def check(
     columns: ColumnNames | None = ...,
     long: str | Iterable[str] | None = ...,
     encoding: str | None = ...,
+    images: object = ...,
+    names: object = ...,
     confidence: float = ...,
     rng: SeedLike = ...,
 ) -> CheckWithoutTruth: ...
@@ -98,6 +104,8 @@ def check(
     columns: ColumnNames | None = ...,
     long: str | Iterable[str] | None = ...,
     encoding: str | None = ...,
+    images: object = ...,
+    names: object = ...,
     confidence: float = ...,
     rng: SeedLike = ...,
 ) -> Check: ...
@@ -118,9 +126,11 @@ def check(
     columns: ColumnNames | None = None,
     long: str | Iterable[str] | None = None,
     encoding: str | None = None,
+    images: object = None,
+    names: object = None,
     confidence: float = 0.95,
     rng: SeedLike = 0,
-) -> Check | CheckWithoutTruth:
+) -> AnyCheck:
     """Judge a policy, or the file of one, on new events, and say whether they have drifted.
 
     It is judged by the functional, costs, priors and limits that it was tuned for. `scores` is
@@ -131,6 +141,9 @@ def check(
 
     Without a `truth`, the result has the shares of the decisions, the review rate, the limits that
     need no truth, an estimate of the class mix, and the verdict.
+
+    For a policy from `detections`, the truth and the marks in `scores` are as that takes them, and
+    so are `group`, `by`, `images` and `names`.
     """
     if scores is None:
         raise InputError(
@@ -148,6 +161,8 @@ def check(
         "columns": columns,
         "long": long,
         "encoding": encoding,
+        "images": images,
+        "names": names,
     }
     return checked(policy, truth, scores, options, confidence=confidence, rng=rng)
 
@@ -161,7 +176,7 @@ def checked(
     confidence: float = 0.95,
     rng: SeedLike = 0,
     may_lack_truth: bool = False,
-) -> Check | CheckWithoutTruth:
+) -> AnyCheck:
     """Do as `check` does. If the files `may_lack_truth`, the column `truth` need not be there."""
     policy_files = []
     if not isinstance(policy, Policy):
@@ -169,7 +184,9 @@ def checked(
         policy = load_policy(policy)
     seed = read_seed(rng)
     confidence = confidence_level(confidence)
-    options = {**options, "looks": looks_column(bare_policy(policy))}
+    if mark_policy(policy) is not None:
+        return check_marks(policy, truth, scores, options, confidence, paths_read(*policy_files))
+    options = {**for_events(options), "looks": looks_column(bare_policy(policy))}
     settings = read_settings(options, "check")
     try:
         tuning = _read_tuning(policy, settings.events)

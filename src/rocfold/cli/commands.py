@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rocfold.cli import analyses, policies
+from rocfold.cli import analyses, detections, policies
 from rocfold.cli.wildcards import expand_wildcards
 
 _COMMANDS: dict[str, Any] = {
@@ -14,6 +14,7 @@ _COMMANDS: dict[str, Any] = {
     "evaluate": analyses.evaluate_command,
     "fuse": analyses.fuse_command,
     "compare": analyses.compare_command,
+    "detections": detections.detections_command,
     "apply": policies.apply_command,
     "check": policies.check_command,
     "export": policies.export_command,

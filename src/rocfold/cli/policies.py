@@ -12,6 +12,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from rocfold.analysis.detection.options import reading_for_marks, refuse_options_for_marks
+from rocfold.cli.detections import Images, Names, names_by_file
 from rocfold.cli.options import (
     Draws,
     Json,
@@ -26,6 +28,7 @@ from rocfold.cli.options import (
 from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
+from rocfold.detectors.applying import mark_policy, truth_and_marks
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.policies.public import saved_policy
 from rocfold.report.words import with_flags
@@ -49,13 +52,26 @@ def apply_command(
     output: Output = None,
     verbatim: Verbatim = False,
     seed: Draws = None,
+    images: Images = None,
+    names: Names = None,
     **flags: Any,
 ) -> None:
-    """The rows of FILE with the policy's decision added, as CSV; for a folder, as Parquet."""
+    """The rows of FILE with the policy's decision added, as CSV; for a folder, as Parquet.
+
+    A policy from detections writes the kept or fused marks, in the format of the first detector's.
+    """
     from rocfold.analysis.apply import write_decisions
+    from rocfold.analysis.detection.applying import write_kept_marks
     from rocfold.policy_files.files import load_policy
 
     loaded = load_policy(policy)
+    flags |= {"images": images, "names": names_by_file(names)}
+    if mark_policy(loaded) is not None:
+        destination = None if str(output) == "-" else output
+        with reporting_to_stderr():
+            write_kept_marks(loaded, policy, files, reading_for_marks(flags), destination, verbatim)
+        return
+    refuse_options_for_marks(flags)
     drop_missing = flags["drop_missing"]
     scheduler = flags["scheduler"]
     if needs_dask(files, scheduler):
@@ -110,19 +126,28 @@ def check_command(
     confidence: Confidence = 0.95,
     seed: Draws = None,
     as_json: Json = False,
+    images: Images = None,
+    names: Names = None,
     **flags: Any,
 ) -> None:
-    """A saved policy on new events, with or without their truth: has anything drifted?"""
-    from rocfold.analysis.check import checked
+    """A saved policy on new events, with or without their truth: has anything drifted?
 
-    options = as_keywords(flags)
+    For a policy from detections, the files are any truth and then each detector's marks.
+    """
+    from rocfold.analysis.check import checked
+    from rocfold.policy_files.files import load_policy
+
+    options = as_keywords(flags) | {"images": images, "names": names_by_file(names)}
     truth = options.pop("truth")
     # A column that the user has named must be there.
     source = context.get_parameter_source("truth")
     is_named = source is not None and source.name != "DEFAULT"
+    loaded = load_policy(policy)
+    if mark_policy(loaded) is not None and not is_named:
+        truth, files = truth_and_marks(loaded, files)
     with reporting_to_stderr():
         result = checked(
-            policy,
+            loaded,
             truth,
             files,
             options,

@@ -12,8 +12,9 @@ from rocfold import kernels
 from rocfold.core.errors import RocfoldWarning
 from rocfold.report.words import with_flags
 from rocfold.results.base import Result
-from rocfold.results.check import Check, CheckWithoutTruth
+from rocfold.results.check import AnyCheck
 from rocfold.results.comparison import Comparison
+from rocfold.results.detection.result import Detections
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import showing_progress
 
@@ -83,9 +84,9 @@ class Style:
     with_details: bool = False
 
 
-def show(result: Result | Comparison | Check | CheckWithoutTruth, style: Style) -> None:
+def show(result: Result | Detections | Comparison | AnyCheck, style: Style) -> None:
     """Print a result to stdout, as JSON or as text."""
-    if isinstance(result, Result):
+    if isinstance(result, Result | Detections):
         result = replace(result, warnings=tuple(map(with_flags, result.warnings)))
     if style.as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
