@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 
 from rocfold.core.labels import Label
+from rocfold.inference.held_out import keeps_limits
 from rocfold.points.figures import BROKEN, ConditionFigures
 from rocfold.policies.base import show_number
-from rocfold.report.detection.words import MarkWording, rate_text
+from rocfold.report.detection.words import MarkWording, rate_text, share_interval
 from rocfold.report.text_table import TextTable, percent
 from rocfold.results.detection.curve import FrocCurve
 from rocfold.results.detection.figures import MarkCounts, MarkPoint
@@ -42,7 +43,9 @@ def candidates_table(result: Detections, words: MarkWording, most: int) -> TextT
 def _search(point: MarkPoint) -> str:
     if not point.feasible:
         return "limit not shown"
-    return "proven best" if point.optimal else ""
+    if not keeps_limits(point):
+        return "breaks the limit"
+    return "proven best as tuned" if point.optimal else ""
 
 
 def curves_table(curves: Mapping[str, FrocCurve], title: str, most: int) -> TextTable:
@@ -76,14 +79,13 @@ def classes_table(
     rows = []
     for label in labels:
         counts = by_class[label]
-        has_interval = not math.isnan(counts.found.interval[0])
         rows.append(
             [
                 str(label),
                 _threshold(thresholds.get(label)),
                 f"{targets(label):,}",
                 _share(counts.found.value),
-                " to ".join(map(percent, counts.found.interval)) if has_interval else "",
+                share_interval(counts.found),
                 _share(counts.precision.value),
                 f"{counts.false_alarms:,}",
             ]

@@ -53,11 +53,9 @@ class MarkWording:
 
     def interval(self, estimate: Estimate) -> str:
         """Return the two ends of a value's interval, or nothing if it has none."""
-        return (
-            ""
-            if math.isnan(estimate.interval[0])
-            else " to ".join(map(self.value, estimate.interval))
-        )
+        if self._is_share or math.isnan(estimate.interval[0]):
+            return share_interval(estimate)
+        return " to ".join(map(self.value, estimate.interval))
 
     def amount(self, gain: Estimate) -> str:
         """Return a difference of values with its interval. One of shares is in points."""
@@ -73,7 +71,7 @@ class MarkWording:
         alarms = rate_text(counts.false_alarm_rate.value)
         if math.isnan(counts.false_alarm_rate.interval[0]):
             return f"{found} of the targets, with {alarms} false alarms {self.per}"
-        of_found = " to ".join(map(percent, counts.found.interval))
+        of_found = share_interval(counts.found)
         of_alarms = " to ".join(map(rate_text, counts.false_alarm_rate.interval))
         return (
             f"{found} of the targets (95% interval {of_found}), with {alarms} false alarms "
@@ -193,6 +191,8 @@ def setting(result: Detections, words: MarkWording) -> list[str]:
         f"Goal: {words.goal_text()}. A mark is a hit {rule}.",
     ]
     if result.folds:
-        units = "images" if asked.group is None else f"{asked.unit_count:,} groups by {asked.group}"
+        units = (
+            "images" if asked.group is None else f"groups ({asked.unit_count:,} by {asked.group})"
+        )
         lines.append(f"Held out: {result.folds} folds of whole {units}")
     return lines
