@@ -59,7 +59,8 @@ def _named_path(given: PathLike) -> tuple[str, object]:
         return name.strip(), path
     file = Path(given)
     # Every YOLO run calls its folder `labels`.
-    return (file.resolve().parent.name if file.name == "labels" else stem_of(file)), given
+    is_nameless = file.name == yolo.TEXTS_FOLDER
+    return (file.resolve().parent.name if is_nameless else stem_of(file)), given
 
 
 def read_file(

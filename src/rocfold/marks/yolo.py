@@ -22,6 +22,7 @@ from rocfold.marks.image_names import PICTURE_SUFFIXES, without_ending
 from rocfold.marks.mark_file import YOLO, Format, ImageList, MarkFile, NewMarks
 
 NAMES_FILE = "classes.txt"
+TEXTS_FOLDER = "labels"
 # A box may reach a little beyond its image, but a number above this is in pixels.
 _LARGEST_SHARE = 2.0
 _LARGEST_CLASS = 2**31
@@ -94,8 +95,8 @@ def _as_file_name(image: Label) -> str:
 
 def read_yolo(folder: Path, encoding: str | None, *, are_marks: bool) -> MarkFile:
     """Return the marks or the targets in a folder, or in the folder `labels` within it."""
-    if (folder / "labels").is_dir():
-        folder = folder / "labels"
+    if (folder / TEXTS_FOLDER).is_dir():
+        folder = folder / TEXTS_FOLDER
     lines = _lines_in(folder, encoding)
     numbers = _numbers_in(lines, are_marks)
     classes, codes = np.unique(numbers[:, 0].astype(np.int64), return_inverse=True)
@@ -163,7 +164,7 @@ def _lines_in(folder: Path, encoding: str | None) -> Lines:
         file_of += [index] * (len(texts) - len(file_of))
     # Labelling tools write the names among the labels, or beside their folder.
     places = [folder / NAMES_FILE]
-    if folder.name == "labels":
+    if folder.name == TEXTS_FOLDER:
         places.append(folder.parent / NAMES_FILE)
     names = next((read_lines(path, encoding) for path in places if path.is_file()), None)
     return Lines(folder, files, np.array(file_of, np.int64), np.array(line_numbers), texts, names)
@@ -223,8 +224,8 @@ def _pictures_without_labels(folder: Path, labelled: Sequence[str]) -> list[str]
     """
     places = [folder]
     parts = list(folder.resolve().parts)
-    if "labels" in parts[-2:]:
-        parts[-1 if parts[-1] == "labels" else -2] = "images"
+    if TEXTS_FOLDER in parts[-2:]:
+        parts[-1 if parts[-1] == TEXTS_FOLDER else -2] = "images"
         places.append(Path(*parts))
     known = set(labelled)
     for place in places:
