@@ -1,6 +1,14 @@
 """Every promise, under the heading that it has in the manual."""
 
-from validation import conditions, crossing, guarantees, monitoring, recommending, trials
+from validation import (
+    conditions,
+    crossing,
+    detections,
+    guarantees,
+    monitoring,
+    recommending,
+    trials,
+)
 
 SECTIONS = {
     "Intervals": crossing.INTERVAL_PROMISES,
@@ -10,4 +18,5 @@ SECTIONS = {
     "Balanced classes": trials.PROMISES,
     "Recommend": recommending.PROMISES,
     "Conditions, looks and cascades": conditions.PROMISES,
+    "Detections": detections.PROMISES,
 }
