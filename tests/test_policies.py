@@ -242,6 +242,7 @@ def test_every_registered_kind_has_a_saved_file():
         for member in with_descendants(bare_policy(rf.load_policy(path)))
     ]
     documents = [policy.document() for policy in policies]
+    documents += [rf.load_policy(path).to_dict() for path in FIXTURES.glob("detections/*.json")]
     kinds = set(policy_kinds())
     assert {document["kind"] for document in documents} == kinds
     for field, registered in (("rule", RULE_KINDS), ("transform", TRANSFORMS)):

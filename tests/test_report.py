@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import rocfold as rf
+from mark_samples import LIMIT, SURVEY, survey, survey_marks
 from rocfold.families.public import bare_family
 from rocfold.report.explorer import manifold_for_page
 from rocfold.report.recommendation import headline
@@ -279,3 +280,30 @@ def test_a_fitted_explorer_is_near_the_least_cost_rule_and_holds_no_events(tmp_p
         assert (rates * costs / 6).sum(axis=(1, 2)).min() == pytest.approx(plain, rel=0.04)
     for values in (systems["a"], probabilities):
         assert not any(f"{value:.13f}"[:-2] in page for value in values[:50].flat)
+
+
+def test_the_page_about_detectors_keeps_names_as_text(open_report):
+    truth, marks = survey("truth"), survey_marks()
+    odd = "<img src=x onerror=alert(1)> $\\frac$"
+    truth["categories"][0]["name"] = odd
+    for image in truth["images"]:
+        image["light"] += odd
+    marks[odd] = marks.pop("optical")
+    page = open_report(rf.detections(truth, marks, limits=LIMIT, by="light", folds=2))
+    assert page.inner_text("h1") == f"Deploy the fusion of infrared and {odd}"
+    for section in ("confusions", "conditions", "curves", "ranking"):
+        assert odd in page.inner_text(f"#{section}")
+    assert page.locator("figure svg").count() == 4 and not page.locator("img").count()
+
+
+def test_the_page_about_detectors_reproduces_its_result(run, tmp_path):
+    options = ["--costs", "miss=3,miss:boat=9", "--limit", "false-alarms=0.4", "--area", "km2"]
+    options += ["--by", "light", "--names", "eye=1:car,2:truck,3:boat", "--seed", 3, "--iou", 0.4]
+    files = [SURVEY / "truth.json", f"eye={SURVEY / 'optical.json'}"]
+    first = run("detections", *files, *options, "--json", "--report", tmp_path / "r.html").json
+    page = (tmp_path / "r.html").read_text()
+    assert run(*shlex.split(block(page, "command").replace("\\\n", ""))[1:], "--json").json == first
+    names = {}
+    exec(block(page, "call"), names)
+    assert names["result"].to_dict() == first
+    assert json.loads(block(page, "policy-file")) == first["best"]["policy"]
