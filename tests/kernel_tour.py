@@ -10,7 +10,7 @@ from rocfold import kernels
 
 def answers():
     rng = np.random.default_rng(0)
-    return [*long_curves(rng), *searches(rng), *climbs(rng), *bands(rng), *cells(rng)]
+    return [*long_curves(rng), *searches(rng), *climbs(rng), *bands(rng), *cells(rng), *marks(rng)]
 
 
 def long_curves(rng):
@@ -65,6 +65,21 @@ def cells(rng):
     found = np.empty(40, np.int64)
     edges = np.linspace(-1, 1, 5)
     kernels.tallies.locate(edges, rng.normal(size=len(found)), found, np.zeros(6), np.zeros(6))
+    return found
+
+
+def marks(rng):
+    things = {"image": np.arange(60) % 6, "class": np.arange(60) % 4}
+    things |= {axis: rng.uniform(20, 200, 60) for axis in "xy"}
+    found = []
+    for size in ({"w": np.full(60, 9), "h": np.full(60, 9)}, {"radius": np.full(60, 3)}):
+        detectors = {
+            name: things | size | {"x": rng.normal(things["x"], 3), "score": rng.random(60)}
+            for name in ("first", "second")
+        }
+        limits = {"false-alarms": 2}
+        result = rf.detections(things | size, detectors, images=range(6), limits=limits, folds=0)
+        found += [result.best.value, result.candidates["first"].value]
     return found
 
 

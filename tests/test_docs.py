@@ -61,7 +61,9 @@ def test_the_reference_lists_every_public_name_and_flag():
     python, command = ((ROOT / "docs" / f"{own}.md").read_text() for own in ("python", "command"))
     assert [name for name in rf.__all__ if f"`{name}`" not in python] == []
     flags = re.findall(
-        r"^rocfold (?:recommend|evaluate|fuse|compare) (--\S+)", SURFACE.read_text(), re.MULTILINE
+        r"^rocfold (?:recommend|evaluate|fuse|compare|detections) (--\S+)",
+        SURFACE.read_text(),
+        re.MULTILINE,
     )
     assert flags and [flag for flag in flags if f"`{flag}" not in command] == []
 

@@ -21,7 +21,7 @@ from samples import (
     FEW_TO_RESAMPLE,
     allows,
 )
-from test_surface import results
+from test_surface import results, results_of_detections
 
 # Many of the registered functionals and rules are best served by giving up on a class.
 pytestmark = allows(ABANDONS)
@@ -103,7 +103,7 @@ def test_families_without_scores():
 
 @allows(FEW_TO_RESAMPLE)
 def test_every_kind_of_object_in_the_public_surface():
-    objects, _ = results()
+    objects = results()[0] | results_of_detections()[0]
     for name, value in objects.items():
         assert repr(revived(value)) == repr(value), name
 

@@ -10,6 +10,7 @@ import typer.main
 import rocfold as rf
 import rocfold.dask
 import rocfold.sklearn
+from mark_samples import LIMIT, survey, survey_marks
 from rocfold.cli.commands import app
 from rocfold.study.options import Options
 from samples import (
@@ -24,10 +25,11 @@ SURFACE = ROOT / "tests" / "surface.txt"
 # Arguments that were released without a default. Every call that gave them still works.
 ONCE_REQUIRED = {"rocfold.check(truth)", "rocfold.check(scores)"}
 # The keys under these are the user's own names.
-BY_NAME = {"systems", "contributions", "candidates", "by_looks"}
+BY_NAME = {"systems", "contributions", "candidates", "by_looks", "curves", "by_class"}
 OPAQUE = {"policy", "confusion", "left", "dropped", "values", "correlation", "low", "high"}
 OPAQUE |= {"confuser_acceptance", "unseen_confusers", "expected_rates", "columns"}
 OPAQUE |= {"decisions", "expected_decisions", "class_mix", "condition", "worst_condition", "worst"}
+OPAQUE |= {"kept"}
 
 
 def arguments(name, function):
@@ -164,6 +166,27 @@ def results():
     ]
 
 
+def results_of_detections():
+    """The same for detectors' marks."""
+    truth, marks = survey("truth"), survey_marks()
+    result = rf.detections(truth, marks, limits=LIMIT, guarantee=0.6, by="light", folds=2)
+    checked = rf.check(result.best.policy, truth, marks, by="light")
+    untruthed = rf.check(result.best.policy, None, marks, images=truth)
+    objects = {
+        "detections": result,
+        "mark_point": result.best,
+        "mark_held_out": result.best.held_out,
+        "mark_counts": result.best.overall,
+        "policy[detections]": result.best.policy,
+        "froc_curve": result.curves["fusion"],
+        "froc_band": result.curves["fusion"].band(),
+        "mark_check": checked,
+        "mark_check_without_truth": untruthed,
+    }
+    printed = ("detections", "mark_check", "mark_check_without_truth")
+    return objects, [(name, objects[name]) for name in printed]
+
+
 def surface():
     lines = {f"options({name})" for name in Options.__annotations__}
     for module in (rf, rocfold.dask, rocfold.sklearn):
@@ -178,11 +201,11 @@ def surface():
             for flag in own.opts
             if flag[0] == "-"
         )
-    objects, documents = results()
-    for name, value in objects.items():
-        lines.update(members(name, value))
-    for name, value in documents:
-        lines.update(keys(f"json {name}", value.to_dict()))
+    for objects, documents in (results(), results_of_detections()):
+        for name, value in objects.items():
+            lines.update(members(name, value))
+        for name, value in documents:
+            lines.update(keys(f"json {name}", value.to_dict()))
     return sorted(lines)
 
 
