@@ -10,6 +10,8 @@ NAMES = [
     "league",
     "recommend",
     "use",
+    "detections",
+    "detection_league",
     "field",
     "command",
     "growth",
