@@ -16,9 +16,9 @@ POLICY: Any = None
 def predict(marks: Any) -> list[Any]:
     """The marks to keep, from a list of dicts, or for a fusion from such a list by detector name.
 
-    A mark has a "score", and its "class" by name or its "category_id". To be fused, it also needs
-    a "bbox" of left, top, width and height, or "x", "y" and perhaps "z". If the marks are of
-    several images, each has its "image_id" or "image".
+    A mark has a "score", and its "category_name", "class" or "category_id". To be fused, it also
+    needs a "bbox" of left, top, width and height, or "x", "y" and perhaps "z". If the marks are of
+    several images, they all have a "file_name", or all an "image_id", or all an "image".
     """
     detectors = POLICY["detectors"]
     if not isinstance(marks, dict):
@@ -33,12 +33,16 @@ def predict(marks: Any) -> list[Any]:
             if reaches(score_of(mark), class_of(mark, detector))
         ]
     sets: dict[Any, list[Any]] = {}
+    image_keys = set()
     for index, detector in enumerate(detectors):
         for mark in marks[detector["name"]]:
             code = class_of(mark, detector)
             logit = calibrated(POLICY["fusion"]["calibrations"][index], score_of(mark), code)
-            image = mark.get("image_id", mark.get("image"))
-            sets.setdefault((image, code), []).append((logit, index, mark))
+            key = next((key for key in ("file_name", "image_id", "image") if key in mark), None)
+            image_keys.add(key)
+            sets.setdefault((as_text(mark.get(key)), code), []).append((logit, index, mark))
+    if len(image_keys) > 1:
+        raise ValueError(f"The marks must name their images in one way; got {image_keys}.")
     return [mark for (_, code), found in sets.items() for mark in fused(found, code)]
 
 
@@ -57,15 +61,27 @@ def score_of(mark: Any) -> float:
 def class_of(mark: Any, detector: Any) -> int:
     """The index of a mark's class. A number is read as in the files that tuned the policy."""
     labels = POLICY["decisions"]
-    given = mark.get("class", mark.get("category_id"))
-    if given is None and len(labels) == 1:
+    key = next((key for key in ("category_name", "class", "category_id") if key in mark), None)
+    has_no_classes = labels == ["target"] and not detector["numbers"]
+    if has_no_classes or (key is None and len(labels) == 1):
         return 0
-    for number, label in detector["numbers"]:
-        if str(number) == str(given):
+    if key == "category_id" and detector["numbering"] == "YOLO":
+        raise ValueError(
+            f'This policy knows the numbers of YOLO. Give them as "class"; got {mark}.'
+        )
+    given = as_text(mark.get(key))
+    for number, label in () if key == "category_name" else detector["numbers"]:
+        if as_text(number) == given:
             return int(labels.index(label))
-    if str(given) not in map(str, labels):
+    names = list(map(as_text, labels))
+    if given not in names:
         raise ValueError(f"The class of {mark} is not among {labels}.")
-    return list(map(str, labels)).index(str(given))
+    return names.index(given)
+
+
+def as_text(name: Any) -> str:
+    """One text for 7, 7.0 and "7"."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 def calibrated(calibration: Any, score: float, code: int) -> float:
@@ -139,7 +155,7 @@ def fused(found: list[Any], code: int) -> list[Any]:
         score = round(fuse_scores(POLICY["fusion"]["scores"], outputs)[1], 12)
         if reaches(score, code):
             _, _, example = members[min(members)]
-            keys = ("image_id", "image", "category_id")
+            keys = ("image_id", "image", "file_name", "category_id")
             mark = {key: example[key] for key in keys if key in example}
             mark |= {"bbox": centre} if len(centre) == 4 else dict(zip("xyz", centre))
             kept.append({**mark, "class": POLICY["decisions"][code], "score": score})
