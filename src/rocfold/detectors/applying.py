@@ -37,7 +37,8 @@ class DetectionPolicy(Policy):
 
         `scores` are one detector's marks, or a dict of marks by detector, as `rf.detections` takes
         them, and so are the keywords. Fused marks have the form of the first of its `systems`. A
-        table's file gives a dict of columns, and a YOLO folder each file's lines by its name.
+        frame of COCO's records gives a list, a table that is no frame a dict of columns, and a YOLO
+        folder each file's lines by its name.
         """
         return kept_marks(self, scores, Reading(images, names, encoding)).in_memory()
 
@@ -55,7 +56,13 @@ def kept_marks(policy: Policy, given: object, reading: Reading) -> Format:
     joined = read_for(policy, None, given, reading)
     first = next(iter(rule.detectors))
     if rule.fusion is not None:
-        return joined.in_format_of(first, rule.kept(joined.marks))
+        # An empty list may stand for a table, and then shows nothing of its format.
+        has_format = (
+            name
+            for name, each in joined.detectors.items()
+            if len(each.marks) or each.classes.numbers
+        )
+        return joined.in_format_of(next(has_format, first), rule.kept(joined.marks))
     detector = joined.detectors[first]
     return detector.file.content.with_rows(np.flatnonzero(is_kept(detector.marks, rule.thresholds)))
 
@@ -100,4 +107,11 @@ def _wanted(policy: Policy, rule: MarkPolicy, given: Mapping[str, object]) -> di
             f"This policy reads the marks of {listing(rule.detectors)}; got {listing(given)}. Name "
             "each detector's, as NAME=FILE or in a dict."
         )
+    known = detectors_known_to(policy)
+    for name in given:
+        if known.find(name) is None:
+            raise InputError(
+                f"This policy knows no detector {name!r}, only {listing(known.names)}. Give one "
+                "file for each detector, after any truth."
+            )
     return {name: marks[place] for name, place in places.items() if place is not None}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rocfold.core.arrays import Ints
 from rocfold.core.errors import InputError
 from rocfold.core.labels import is_number
 from rocfold.core.marks import Marks, Targets
@@ -18,6 +19,7 @@ _TIMES_BETTER = 2
 _SHARE_OF_HOPELESS = 0.02
 # A class is taken to be another if this share of its marks on targets are on that one's.
 _SHARE_OF_ANOTHER = 0.7
+_SHARE_UNMARKED = 1 / 3
 
 
 def screen(joined: Joined, iou: float) -> list[str]:
@@ -36,9 +38,18 @@ def screen(joined: Joined, iou: float) -> list[str]:
         landed = int(np.count_nonzero(finders >= 0))
         if joined.has_numbers_for_images(name):
             _refuse_shifted_images(joined, name, counted, surest, iou, landed)
-        if joined.classes.are_joined_by_number(detector.file):
-            pairs = (surest.classes[finders[finders >= 0]], counted.classes[finders >= 0])
-            _refuse_other_classes(joined, name, np.column_stack(pairs))
+        pairs = (surest.classes[finders[finders >= 0]], counted.classes[finders >= 0])
+        renamed = _renamed_class(np.column_stack(pairs))
+        if renamed is not None:
+            warnings.append(_about_other_classes(joined, name, renamed))
+        with_targets = np.unique(counted.images)
+        unmarked = len(np.setdiff1d(with_targets, marks.images))
+        if unmarked >= max(_FEWEST_MARKS, _SHARE_UNMARKED * len(with_targets)):
+            warnings.append(
+                f"{detector.file.where} has no mark at all on {unmarked:,} of the "
+                f"{len(with_targets):,} images with targets, which count as missed. If it did not "
+                "run on those, take them out of the truth."
+            )
         if landed <= _SHARE_OF_HOPELESS * count:
             warnings.append(
                 f"only {landed} of the {count:,} surest marks in {detector.file.where} are on any "
@@ -69,22 +80,35 @@ def _refuse_shifted_images(
             )
 
 
-def _refuse_other_classes(joined: Joined, name: str, pairs: np.ndarray) -> None:
-    """Raise an error if the marks' classes are mostly the targets' under other numbers.
+def _renamed_class(pairs: Ints) -> Ints | None:
+    """Return a class of marks that seems to be another of the targets, and that one.
 
     `pairs` has the class of each mark that is on a target, and that target's.
     """
     kinds, counts = np.unique(pairs, axis=0, return_counts=True)
-    of_mark = np.bincount(pairs[:, 0])[kinds[:, 0]]
-    is_renamed = (kinds[:, 0] != kinds[:, 1]) & (counts >= _SHARE_OF_ANOTHER * of_mark)
+    is_usual = counts >= _SHARE_OF_ANOTHER * np.bincount(pairs[:, 0])[kinds[:, 0]]
+    # A van that is mostly marked on cars is only a poor class, so long as cars are marked rightly.
+    rightly_marked = kinds[is_usual & (kinds[:, 0] == kinds[:, 1]), 0]
+    renamed = counts * (is_usual & ~np.isin(kinds[:, 1], rightly_marked))
     # A class with a single mark is bound to agree with itself.
-    renamed = (counts - 1)[is_renamed].sum()
-    if renamed >= max(_FEWEST_MARKS, (len(pairs) - len(np.unique(pairs[:, 0]))) / 2):
-        marked, true = (
-            joined.classes.labels[code] for code in kinds[(counts * is_renamed).argmax()]
+    agreeing = np.maximum(renamed - 1, 0).sum()
+    are_most_renamed = agreeing >= max(_FEWEST_MARKS, (len(pairs) - len(set(pairs[:, 0]))) / 2)
+    if are_most_renamed or renamed.max(initial=0) >= _FEWEST_MARKS:
+        return np.asarray(kinds[renamed.argmax()])
+    return None
+
+
+def _about_other_classes(joined: Joined, name: str, renamed: Ints) -> str:
+    """Raise an error if only numbers joined the classes. If names did, return a warning."""
+    file = joined.detectors[name].file
+    marked, true = (joined.classes.labels[code] for code in renamed)
+    if not joined.classes.are_joined_by_number(file):
+        return (
+            f"the marks of {marked!r} in {file.where} mostly lie on {true!r}. Check the names of "
+            "its classes, and their order."
         )
-        raise InputError(
-            f"{joined.detectors[name].file.where} seems to number its classes differently from the "
-            f"truth: the marks that would be {marked!r} lie on {true!r}. Give the names of its "
-            f"classes, from number 0, in `names=`, as {name}=a,b,c."
-        )
+    raise InputError(
+        f"{file.where} seems to number its classes differently from the truth: the marks that "
+        f"would be {marked!r} lie on {true!r}. Give the names of its classes, from number 0, in "
+        f"`names=`, as {name}=a,b,c."
+    )

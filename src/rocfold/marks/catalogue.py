@@ -40,6 +40,11 @@ class Catalogue:
         lists = [images for images in (listed, of_truth) if images is not None]
         is_settled = truth is not None and truth.lists_all_images and truth.numbering == COCO
         known = lists[-1] if is_settled else lists[0]
+        if is_settled and listed is not None and len(listed) < len(known):
+            raise InputError(
+                f"{listed.where} lists {len(listed):,} images, but all {len(known):,} in "
+                f"{known.where} count. List them all, or take the others out of the truth."
+            )
         tables = []
         for images in lists:
             indices: Ints = np.arange(len(known))
@@ -59,7 +64,8 @@ class Catalogue:
             return Catalogue(files[0].images, [], files[0].lists_all_images)
         lists = [file.images for file in files if len(file.images)]
         have_names = {images.names is not None for images in lists if not images.either}
-        if len(have_names) > 1 or len({file.is_normalised for file in files}) > 1:
+        units = {file.is_normalised for file in files if len(file.images)}
+        if len(have_names) > 1 or len(units) > 1:
             raise InputError(
                 "The detectors' files do not name or measure their images in the same way. Give "
                 "a COCO file with each image's id, file_name, width and height in `images=`."

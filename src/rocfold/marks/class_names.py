@@ -1,5 +1,6 @@
 """Finding one file's classes among another's: by name, or by number where both number alike."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ TARGET = "target"
 # Among the names that a user gives, the key of those that are for any file, and the truth's key.
 ANY_FILE = ""
 TRUTH = "truth"
+
+_STRUCTURED_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".xml", ".pbtxt")
 
 Names = Mapping[Label, Label]
 
@@ -102,8 +105,13 @@ class Classes:
         """Return the name that each of the file's own classes stands for, if that is known."""
         assert file.classes is not None
         own = file.classes.labels
-        if self.labels == (TARGET,) and not self.numbers and len(own) == 1:
-            return [TARGET]
+        if self.labels == (TARGET,) and not self.numbers:
+            if len(own) > 1:
+                raise InputError(
+                    f"{file.where} has the classes {listing(own)}, but the truth has none. Give "
+                    "the truth a column class, or take that column out of the marks."
+                )
+            return [TARGET] * len(own)
         if not self.are_joined_by_number(file):
             return list(own) if file.class_names is None else _looked_up(own, file.class_names)
         if (
@@ -128,6 +136,8 @@ class Classes:
             numbers = self.numbers if self.are_joined_by_number(file) else file.class_names
             known = listing(numbers or self.labels)
             advice = f"If the file numbers them in its own way: {_NAMING[0].lower()}{_NAMING[1:]}"
+            if tuple(self.numbers) == self.labels:
+                advice = f"If the truth has no target of that class, list them all. {_NAMING}"
         return InputError(
             f"{file.content.at(row)}: the class {what} is not among {known}. {advice}."
         )
@@ -150,18 +160,24 @@ def _refuse_twins(labels: Sequence[Label], where: str) -> None:
         seen.add(str(label))
 
 
-def with_names(file: MarkFile, key: str, names: Mapping[str, Names]) -> MarkFile:
-    """Return the file with the names that a user gave to its numbers, under its `key` or for any.
+def with_names(files: Mapping[str, MarkFile], names: Mapping[str, Names]) -> dict[str, MarkFile]:
+    """Return the files with the names that a user gave to their numbers, by key or for any file.
 
-    Names for any file are not for COCO's numbers, which the annotation file explains.
+    Names for any file are for COCO's results only if no other file takes them, since an annotation
+    file explains those.
     """
-    if file.classes is None or not all(map(is_number, file.classes.labels)):
-        return file
-    if key in names:
-        return replace(file, class_names=names[key])
-    if ANY_FILE in names and file.numbering != COCO:
-        return replace(file, class_names=names[ANY_FILE])
-    return file
+    numbered_files = {
+        key: file
+        for key, file in files.items()
+        if file.classes is not None and all(map(is_number, file.classes.labels))
+    }
+    unnamed = {key: file for key, file in numbered_files.items() if key not in names}
+    takers = [key for key, file in unnamed.items() if file.numbering != COCO]
+    takers = takers or [key for key, file in unnamed.items() if file.class_names is None]
+    given = {key: names[key] for key in numbered_files if key in names}
+    if ANY_FILE in names:
+        given |= dict.fromkeys(takers, names[ANY_FILE])
+    return dict(files) | {key: replace(files[key], class_names=given[key]) for key in given}
 
 
 def read_names(given: Any, keys: Sequence[str], encoding: str | None) -> dict[str, Names]:
@@ -178,9 +194,13 @@ def read_names(given: Any, keys: Sequence[str], encoding: str | None) -> dict[st
 def _names_by_number(given: Any, encoding: str | None) -> Names:
     if isinstance(given, Mapping):
         return {plain_label(number): plain_label(name) for number, name in given.items()}
-    if is_path(given) and (
-        Path(given).suffix.lower() in (".txt", ".names") or Path(given).is_file()
-    ):
+    suffix = Path(given).suffix.lower() if is_path(given) else None
+    if suffix in _STRUCTURED_SUFFIXES:
+        raise InputError(
+            f"`names=` cannot read {given}. Give its names in order, as a,b,c, or in a .txt file "
+            "with one on each line."
+        )
+    if is_path(given) and (suffix in (".txt", ".names") or os.path.isfile(given)):  # noqa: PTH113
         given = read_lines(Path(given), encoding)
     elif isinstance(given, str):
         given = [name.strip() for name in given.split(",")]

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, plain_label
 from rocfold.core.marks import BOX
@@ -36,6 +36,8 @@ class Records(Format):
     noun: str
     records: Sequence[Record]
     document: Record | None = None
+
+    suffix = ".json"
 
     def at(self, row: int) -> str:
         record = self.records[row]
@@ -105,11 +107,15 @@ class Records(Format):
             {"image_id": image, "category_id": category, "bbox": box, "score": score}
             for image, category, box, score in columns
         ]
-        if self.document is not None:
-            for number, record in enumerate(records, 1):
-                *_, width, height = record["bbox"]
-                record |= {"id": number, "area": width * height, "iscrowd": 0}
-        return replace(self, records=records)
+        for key, names in (("file_name", marks.image_names), ("category_name", marks.class_names)):
+            for record, name in zip(records, names if self.have(key) else ()):
+                record[key] = name
+        if self.document is None:
+            return replace(self, records=records)
+        for number, record in enumerate(records, 1):
+            *_, width, height = record["bbox"]
+            record |= {"id": number, "area": width * height, "iscrowd": 0}
+        return replace(self, records=records, document=_listing_images(self.document, marks))
 
     def in_memory(self) -> object:
         records = list(self.records)
@@ -117,6 +123,20 @@ class Records(Format):
 
     def write(self, output: Path, open_text: Callable[[Path], TextIO], verbatim: bool) -> None:
         open_text(output).write(json.dumps(self.in_memory(), ensure_ascii=False) + "\n")
+
+
+def _listing_images(document: Record, marks: NewMarks) -> Record:
+    """Return the document with any images added that only the other detectors had."""
+    if "images" not in document:
+        return document
+    listed = {str(entry["id"]) for entry in document["images"]}
+    has_names = any("file_name" in entry for entry in document["images"])
+    further = [
+        {"id": image, "file_name": str(name)} if has_names else {"id": image}
+        for image, name in dict(zip(marks.images, marks.image_names)).items()
+        if str(image) not in listed
+    ]
+    return {**document, "images": [*document["images"], *further]}
 
 
 def _all_are(values: Sequence[object], types: tuple[type, ...]) -> bool:
@@ -173,6 +193,7 @@ def read_coco(data: Any, where: str, *, are_marks: bool) -> MarkFile:
         numbering=COCO,
         class_names=_class_names(records, classes),
         lists_all_images=records.document is not None and "images" in records.document,
+        warnings=() if is_crowd is None else _unheeded_flags(records, is_crowd),
     )
 
 
@@ -247,6 +268,16 @@ def _named_in_records(records: Records, ids: Coded, key: str) -> list[Label] | N
         place = records.at(int(differs.argmax()))
         raise InputError(f"{place}: another record has the same id with another {key!r}.")
     return [names.labels[code] for code in name_of.tolist()]
+
+
+def _unheeded_flags(records: Records, is_crowd: Mask) -> tuple[str, ...]:
+    rows = np.flatnonzero(~is_crowd).tolist()
+    flagged = sum(records.records[row].get("ignore") == 1 for row in rows)
+    message = (
+        f"{flagged:,} of the targets in {records.where} have 'ignore', but count all the same, as "
+        "they do in pycocotools. To ignore a target, set its 'iscrowd'."
+    )
+    return (message,) if flagged else ()
 
 
 def _is_crowd(records: Records, row: int) -> bool:

@@ -16,6 +16,7 @@ IMAGE_NAME = ("file_name", "image_name", "image_path", "file", "path")
 IMAGE = ("image", *IMAGE_NAME, *IMAGE_ID, "seriesuid", "scan", "frame")
 COCO_ID = "category_id"
 CLASS = ("class_name", "category_name", "class", "category", "label", COCO_ID, "class_id", "cls")
+NAME_OF_NUMBER = ("name",)
 SCORE = ("score", "confidence", "conf", "probability")
 RADIUS = ("radius",)
 DIAMETER = ("diameter", "diameter_mm")
@@ -24,10 +25,10 @@ IGNORE = ("ignore", "iscrowd", "crowd")
 # Beside w and h, a width and a height are the image's.
 _SIZES = (("w", "width"), ("h", "height"))
 _CORNERS = (
-    ("x1", "xmin", "left"),
-    ("y1", "ymin", "top"),
-    ("x2", "xmax", "right"),
-    ("y2", "ymax", "bottom"),
+    ("x1", "xmin", "left", "box.x1"),
+    ("y1", "ymin", "top", "box.y1"),
+    ("x2", "xmax", "right", "box.x2"),
+    ("y2", "ymax", "bottom", "box.y2"),
 )
 _CENTRED = (("cx", "xc", "x_center", "x_centre"), ("cy", "yc", "y_center", "y_centre"))
 _FROM_CORNER = (("x", *_CORNERS[0]), ("y", *_CORNERS[1]))
@@ -89,6 +90,11 @@ def layout_of(table: Table, size: int | None, are_marks: bool) -> Layout:
         layout = points if has_radius and points else boxes or (points if are_marks else None)
     else:
         layout = boxes if size == BOX else points
+    if layout is None and find_column(table, ["bbox"]) is not None:
+        raise InputError(
+            f"{table.where} has each box in one cell, which is read only from COCO's records. Save "
+            "it as a JSON list, or give the box four columns: x, y, width and height."
+        )
     if layout is None or size not in (None, len(layout.columns)):
         raise InputError(
             f"{table.where} has the columns {listing(table.names, 20)}. {_wanted(size, are_marks)}"

@@ -8,12 +8,12 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, warn
-from rocfold.core.labels import Label
+from rocfold.core.labels import Label, match_key
 from rocfold.core.marks import Marks, Targets
 from rocfold.marks.catalogue import Catalogue
 from rocfold.marks.class_names import TRUTH, Classes, read_names, with_names
 from rocfold.marks.image_names import are_joined_by_name
-from rocfold.marks.mark_file import Format, MarkFile, NewMarks
+from rocfold.marks.mark_file import COCO, Format, MarkFile, NewMarks
 from rocfold.marks.reading import is_path, read_file, read_image_list
 from rocfold.marks.units import seems_normalised, unit_warnings
 
@@ -70,21 +70,30 @@ class Joined:
         if detector.scales is not None:
             places = places / detector.scales[marks.images]
         image_keys = self._image_keys(detector)
+        image_names = list(self.catalogue.images.keys)
+        for index, own_name in zip(detector.images.tolist(), file.images.names or ()):
+            image_names[index] = own_name
         class_keys = _class_keys(detector, np.unique(marks.classes).tolist())
         written = NewMarks(
             images=[image_keys[image] for image in marks.images.tolist()],
             classes=[class_keys[code] for code in marks.classes.tolist()],
             places=places,
             scores=marks.scores,
+            image_names=[image_names[image] for image in marks.images.tolist()],
+            class_names=[self.classes.labels[code] for code in marks.classes.tolist()],
         )
         return file.content.with_marks(written)
 
     def _image_keys(self, detector: Detector) -> list[Label]:
+        """Return what the detector's file calls each image, or would if it had marks there."""
         own = detector.file.images
         known = self.catalogue.images
-        by_id = own.ids is not None and not own.either
-        keys = list(known.ids if by_id and known.ids is not None else known.keys)
-        for index, key in zip(detector.images.tolist(), own.ids or own.keys):
+        pairs = list(zip(detector.images.tolist(), own.ids or own.keys))
+        keys = list(known.keys)
+        if known.ids is not None and own.ids is not None:
+            has_same_ids = all(match_key(known.ids[at]) == match_key(key) for at, key in pairs)
+            keys = list(known.ids) if has_same_ids else keys
+        for index, key in pairs:
             keys[index] = key
         return keys
 
@@ -129,15 +138,16 @@ def join(
     """
     names = read_names(reading.names, [TRUTH, *marks], reading.encoding)
 
-    def read(key: str, given: object, are_marks: bool) -> MarkFile:
-        where = f"The marks of {key!r}" if are_marks else "The truth"
-        file = read_file(given, where, size, reading.encoding, are_marks=are_marks)
-        return with_names(file, key, names)
-
-    truth_file = None if truth is None else read(TRUTH, truth, are_marks=False)
-    if truth_file is not None:
+    truth_file = None
+    if truth is not None:
+        truth_file = read_file(truth, TRUTH, size, reading.encoding, are_marks=False)
         size = truth_file.places.shape[1]
-    files = {name: read(name, given, are_marks=True) for name, given in marks.items()}
+    files = {
+        name: read_file(given, f"marks[{name!r}]", size, reading.encoding, are_marks=True)
+        for name, given in marks.items()
+    }
+    files = with_names(files if truth_file is None else {TRUTH: truth_file, **files}, names)
+    truth_file = files.pop(TRUTH, None)
     listed = None if reading.images is None else read_image_list(reading.images, reading.encoding)
     if truth_file is None and listed is None:
         catalogue = Catalogue.of_marks(list(files.values()))
@@ -156,16 +166,37 @@ def join(
         targets = _targets(truth_file, catalogue, classes, sizes)
     detectors = {}
     for name, file in files.items():
-        # A new annotation file says what the numbers in the results beside it mean.
-        follows_truth = known is None or (
-            truth_file is not None and known[name].numbers == known[TRUTH].numbers
-        )
-        own_classes = classes if known is None or follows_truth else known[name]
+        own_classes = classes if known is None else _as_deployed(name, file, known, classes)
         detectors[name] = _detector(file, catalogue, own_classes, sizes)
-    warnings = tuple(unit_warnings(every_file, catalogue))
+    warnings = tuple(message for file in every_file for message in file.warnings)
+    warnings += tuple(unit_warnings(every_file, catalogue))
     for message in warnings:
         warn(message)
     return Joined(catalogue, classes, targets, detectors, warnings)
+
+
+def _as_deployed(
+    name: str, file: MarkFile, known: Mapping[str, Classes], of_truth: Classes
+) -> Classes:
+    """Return what a saved policy takes the numbers in a detector's file for, beside a new truth."""
+    recorded = known[name]
+    if not recorded.are_joined_by_number(file):
+        return recorded
+    is_other_format = None not in (file.numbering, recorded.numbering)
+    is_other_format &= file.numbering != recorded.numbering
+    if is_other_format or not recorded.numbers:
+        return recorded if of_truth is known[TRUTH] else of_truth
+    # A YOLO model keeps its numbers. COCO's results may keep theirs too, or follow the new truth.
+    followed_truth = file.numbering == COCO and recorded.numbers == known[TRUTH].numbers
+    if followed_truth and of_truth.numbering == COCO:
+        for number, label in of_truth.numbers.items():
+            if recorded.numbers.get(number) != label:
+                raise InputError(
+                    f"The truth gives {label!r} the number {number}, unlike the truth that tuned "
+                    f"the policy. Say what the numbers in {file.where} mean, in `names=`, as "
+                    f"{name}={number}:{label},…"
+                )
+    return recorded
 
 
 def paths_read(*arguments: object) -> list[Path]:

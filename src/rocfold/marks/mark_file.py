@@ -54,12 +54,17 @@ class NewMarks:
     classes: list[Label]
     places: Floats
     scores: Floats
+    # For a file that has names beside its numbers.
+    image_names: list[Label]
+    class_names: list[Label]
 
 
 class Format(ABC):
     """The content of a file as it was written, from which the same format is written again."""
 
     is_folder: ClassVar[bool] = False
+    # The ending of a file that is written in this format.
+    suffix: ClassVar[str] = ""
 
     @abstractmethod
     def at(self, row: int) -> str:
@@ -108,6 +113,7 @@ class MarkFile:
     gives_sizes: bool = True
     # Whether it lists every image, and not only those that have a row.
     lists_all_images: bool = False
+    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         is_usable = np.asarray((np.abs(self.places) <= _LARGEST).all(axis=1))

@@ -1,6 +1,7 @@
 """From what a user passes as the truth, a detector's marks or a list of images, to its reader."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -92,9 +93,9 @@ def read_image_list(given: Any, encoding: str | None) -> ImageList:
     where = "`images=`"
     if is_path(given) and Path(given).is_dir():
         return _distinct(yolo.pictures_in(Path(given)), str(given))
-    if is_path(given) and Path(given).suffix.lower() == ".txt":
+    if is_path(given) and Path(given).suffix.lower() in (".txt", ".csv"):
         lines = list(filter(None, yolo.read_lines(Path(given), encoding)))
-        if not lines or not is_header(lines[0].replace(",", " ").replace(";", " ").split()[:1]):
+        if _is_bare_list(lines, Path(given)):
             return _distinct(lines, str(given))
     if not is_path(given) and not isinstance(given, Mapping) and not is_frame(given):
         cells = as_cells(list(given) if isinstance(given, range) else given, where)
@@ -106,6 +107,15 @@ def read_image_list(given: Any, encoding: str | None) -> ImageList:
     if isinstance(data, Mapping) and coco.is_coco(data):
         return coco.listed_images(data, where)
     return images_in(_table_of(data, where))[0]
+
+
+def _is_bare_list(lines: list[str], path: Path) -> bool:
+    """Return whether a file has a name on each line, and no header."""
+    first = lines[0] if lines else ""
+    if is_header(re.split(r"[,;\s]", first)[:1]):
+        return False
+    has_one_column = not any(re.search(r"[,;\t]", line) for line in lines)
+    return path.suffix.lower() == ".txt" or (has_one_column and any(map(str.isdigit, first)))
 
 
 def _distinct(names: list[str], where: str) -> ImageList:

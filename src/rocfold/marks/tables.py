@@ -11,7 +11,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.errors import InputError, listing
-from rocfold.core.labels import match_key
+from rocfold.core.labels import Label, is_number, match_key
 from rocfold.core.marks import BOX
 from rocfold.inputs.cells import as_cells
 from rocfold.inputs.coding import Coded
@@ -22,6 +22,8 @@ from rocfold.marks.column_names import Layout, find_column, layout_of
 from rocfold.marks.mark_file import COCO, Format, ImageList, MarkFile, NewMarks
 from rocfold.storage.spreadsheet_text import guarding
 
+# Some annotation tools fill a column of confidence with ones, or with ones and zeros.
+_MOST_FLAG_VALUES = 2
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -41,6 +43,10 @@ class Rows(Format):
     score: str | None
     # Columns to write in place of the table's own.
     replaced: Mapping[str, Sequence[object]] | None = None
+    # A column with the names of the numbers in `label`.
+    label_name: str | None = None
+
+    suffix = ".csv"
 
     def at(self, row: int) -> str:
         cell = self.table[self.image].at(int(self.rows[row]))
@@ -53,6 +59,8 @@ class Rows(Format):
         columns: dict[str, Sequence[object]] = {self.image: marks.images}
         if self.label is not None:
             columns[self.label] = marks.classes
+        if self.label_name is not None:
+            columns[self.label_name] = marks.class_names
         columns |= dict(zip(self.layout.columns, self.layout.written(marks.places).T.tolist()))
         columns[str(self.score)] = marks.scores.tolist()
         return replace(self, replaced=columns)
@@ -96,24 +104,32 @@ def read_rows(table: Table, data: object, size: int | None, *, are_marks: bool) 
             f"{table.where} has no column of scores; its columns are {listing(table.names, 20)}. "
             "Call that column score."
         )
+    if not are_marks and score is not None and len(table[score].coded.labels) > _MOST_FLAG_VALUES:
+        raise InputError(
+            f"{table.where} has scores, so it holds marks. Give the truth first. If this is the "
+            f"truth, remove its column {score!r}."
+        )
     label = find_column(table, names.CLASS)
     numbers = [_numbers(table, name, images.rows) for name in layout.columns]
     scores = _numbers(table, str(score), images.rows) if are_marks else None
     is_empty = np.logical_and.reduce(np.isnan(numbers if scores is None else [*numbers, scores]))
     rows = np.flatnonzero(~is_empty)
+    classes = None if label is None else _classes(table, label, is_empty)
+    class_names = _names_beside(table, classes, is_empty)
+    label_name = None if class_names is None else find_column(table, names.NAME_OF_NUMBER)
+    has_cocos_numbers = label is not None and find_column(table, [names.COCO_ID]) == label
     return MarkFile(
         where=table.where,
-        content=Rows(table, data, rows, image_column, label, layout, score),
+        content=Rows(table, data, rows, image_column, label, layout, score, label_name=label_name),
         images=images,
         image_rows=images.rows[rows],
-        classes=None if label is None else _classes(table, label, is_empty),
+        classes=classes,
+        class_names=class_names,
         places=layout.places(np.column_stack(numbers)[rows]),
         scores=None if scores is None else scores[rows],
         is_ignored=None if are_marks else _ignored(table, len(is_empty))[rows],
         radii=None if are_marks or len(numbers) == BOX else _radii(table, images.rows)[rows],
-        numbering=COCO
-        if label is not None and find_column(table, [names.COCO_ID]) == label
-        else None,
+        numbering=COCO if has_cocos_numbers else None,
         gives_sizes=layout.gives_sizes,
     )
 
@@ -159,6 +175,18 @@ def _classes(table: Table, name: str, is_empty: Mask) -> Coded:
     table[name].refuse_missing((coded.codes < 0) & ~is_empty, "Name each row's class.")
     used, codes = np.unique(coded.codes[~is_empty], return_inverse=True)
     return Coded(tuple(coded.labels[code] for code in used.tolist()), codes)
+
+
+def _names_beside(table: Table, classes: Coded | None, is_empty: Mask) -> dict[Label, Label] | None:
+    """Return the name of each class's number, if a column has just one for each, as YOLO's do."""
+    column = find_column(table, names.NAME_OF_NUMBER)
+    if classes is None or column is None or not all(map(is_number, classes.labels)):
+        return None
+    beside = table[column].coded
+    pairs = np.unique(np.column_stack([classes.codes, beside.codes[~is_empty]]), axis=0)
+    if not len(pairs) == len(classes.labels) == len(set(pairs[:, 1].tolist()) - {-1}):
+        return None
+    return {classes.labels[number]: beside.labels[name] for number, name in pairs.tolist()}
 
 
 def _ignored(table: Table, size: int) -> Mask:

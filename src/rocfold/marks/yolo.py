@@ -97,7 +97,7 @@ def read_yolo(folder: Path, encoding: str | None, *, are_marks: bool) -> MarkFil
     """Return the marks or the targets in a folder, or in the folder `labels` within it."""
     if (folder / TEXTS_FOLDER).is_dir():
         folder = folder / TEXTS_FOLDER
-    lines = _lines_in(folder, encoding)
+    lines = _lines_in(folder, encoding, are_marks)
     numbers = _numbers_in(lines, are_marks)
     classes, codes = np.unique(numbers[:, 0].astype(np.int64), return_inverse=True)
     sizes = numbers[:, 3:5]
@@ -150,9 +150,10 @@ def _files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
     return sorted(name for name in names if "/." not in f"/{name}")
 
 
-def _lines_in(folder: Path, encoding: str | None) -> Lines:
+def _lines_in(folder: Path, encoding: str | None, are_marks: bool) -> Lines:
     files = [file for file in _files_in(folder, (".txt",)) if Path(file).name != NAMES_FILE]
-    if not files:
+    # A detector that finds nothing leaves its folder empty.
+    if not files and (not are_marks or any(folder.iterdir())):
         raise InputError(f"{folder} has no .txt files, as a YOLO folder has one for each image.")
     file_of: list[int] = []
     line_numbers = []

@@ -24,24 +24,30 @@ def write_kept_marks(
 ) -> None:
     """Write the kept or fused marks to `output`, which appears only when complete, or to stdout."""
     kept = kept_marks(policy, files, reading)
+    inputs = paths_read(policy_file, by_detector(files), reading.images, reading.names)
     if kept.is_folder:
-        _write_folder(kept, output)
+        _write_folder(kept, output, inputs)
     elif output is None:
         kept.write(Path(), lambda _: sys.stdout, verbatim)
     else:
-        inputs = paths_read(policy_file, by_detector(files), reading.images, reading.names)
         check_output(output, inputs)
+        if output.suffix.lower() in {".json", ".jsonl", ".csv", ".tsv"} - {kept.suffix}:
+            raise InputError(
+                f"Cannot write {output}: marks keep their format. Name a {kept.suffix} file."
+            )
         with replacing(output) as draft, ExitStack() as streams:
             kept.write(draft, lambda path: streams.enter_context(_open(path)), verbatim)
 
 
-def _write_folder(kept: Format, output: Path | None) -> None:
+def _write_folder(kept: Format, output: Path | None, inputs: list[Path]) -> None:
     if output is None:
         raise InputError("YOLO's marks are a folder of files. Name a new folder in -o.")
     with reporting_write_errors(output):
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
             raise InputError(f"Cannot write {output}: it is there already. Name a new folder.")
         target = output.resolve()
+        if any(target.is_relative_to(path.resolve()) for path in inputs):
+            raise InputError(f"Cannot write {output}: it is within an input. Name another folder.")
         with scratch(target.parent) as draft:
             draft.mkdir()
             kept.write(draft, _open, verbatim=True)

@@ -127,9 +127,10 @@ def _check_names(names: list[str]) -> None:
     taken = {"", TRUTH, *map(match_key, names_taken(names))}
     for name in names:
         if match_key(name) in taken:
+            order = " The truth comes first." if match_key(name) == TRUTH else ""
             raise InputError(
                 f"A detector cannot be named {name!r}. Give it another name, as NAME=FILE or in a "
-                "dict."
+                f"dict.{order}"
             )
         taken.add(match_key(name))
 
