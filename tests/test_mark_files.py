@@ -275,3 +275,60 @@ def test_detectors_with_no_marks_only_hits_or_one_score(goal, truth, marks, tmp_
         assert json.dumps(result.to_dict(), allow_nan=False) and "Goal" in str(result)
     best = rf.detections(truth, {"perfect": perfect, "flat": flat}, folds=2, **goal).best
     assert best.held_out.overall.misses == 0
+
+
+def test_two_swapped_classes_among_right_ones_are_noticed(truth, marks):
+    swapped = [mark | {"category_id": [1, 3, 2][mark["category_id"] - 1]} for mark in marks]
+    with pytest.raises(rf.InputError, match="would be 'boat' lie on 'truck'"):
+        outcomes(truth, swapped)
+    with pytest.warns(rf.RocfoldWarning, match="mostly lie on 'truck'"):
+        outcomes(truth, swapped, names="1:car,2:truck,3:boat")
+
+
+def test_a_class_that_is_mostly_mistaken_for_a_right_one_is_no_renumbering(truth, marks):
+    cars = [mark for mark in marks if mark["category_id"] == 1]
+    poor = [mark | {"category_id": 3} for mark in cars[::2]]
+    assert outcomes(truth, cars[1::2] + poor)[1]["car"][0] > 100
+
+
+def test_names_for_any_file_serve_cocos_results_if_nothing_else(clean, truth, marks):
+    from_zero = [mark | {"category_id": mark["category_id"] - 1} for mark in marks]
+    assert outcomes(truth, from_zero, names=NAMES) == clean
+    table = [row | {"class": NAMES.index(row["class"])} for row in as_rows(marks, truth)]
+    both = rf.detections(truth, {"coco": marks, "table": table}, names=NAMES, folds=0)
+    assert both.candidates["coco"].value == both.candidates["table"].value
+    with pytest.raises(rf.InputError, match=r"cannot read data\.yaml"):
+        outcomes(truth, table, names="data.yaml")
+
+
+def test_a_frame_of_ultralytics_has_names_beside_its_numbers(clean, truth, marks):
+    table = corners(pd.DataFrame(as_rows(marks, truth)))
+    table.columns = ["image", "name", "box.x1", "box.y1", "confidence", "box.x2", "box.y2"]
+    table["class"] = table["name"].map({"car": 2, "truck": 7, "boat": 8})
+    assert outcomes(truth, table) == clean
+
+
+def test_tables_that_would_be_misread(truth, marks, write):
+    rows = as_rows(marks, truth)
+    with pytest.raises(rf.InputError, match="Give the truth first"):
+        outcomes(rows, rows)
+    with pytest.raises(rf.InputError, match="each box in one cell"):
+        outcomes(truth, write(pd.DataFrame(marks).to_csv()))
+    targets = pd.DataFrame(as_rows(truth["annotations"], truth)).drop(columns="class")
+    with pytest.raises(rf.InputError, match="but the truth has none"):
+        outcomes(targets.assign(confidence=1), rows, images=truth)
+
+
+def test_images_that_a_detector_never_saw_are_pointed_out(clean, truth, marks, write):
+    with pytest.warns(rf.RocfoldWarning, match="no mark at all on"):
+        outcomes(truth, marks[: len(marks) // 2])
+    with pytest.raises(rf.InputError, match="lists 2 images, but all 480"):
+        outcomes(truth, marks, images=[10, 11])
+    bare_list = write("\n".join(str(image["id"]) for image in truth["images"]), "ids.csv")
+    assert outcomes(truth, marks, images=bare_list) == clean
+
+
+def test_cocos_ignore_is_not_dropped_in_silence(clean, truth, marks):
+    truth["annotations"][0]["ignore"] = 1
+    with pytest.warns(rf.RocfoldWarning, match="set its 'iscrowd'"):
+        assert outcomes(truth, marks) == clean

@@ -178,8 +178,9 @@ def test_points_are_fused_and_exported(depth, tmp_path):
 def test_saved_policies_still_open(name, kept):
     policy = rf.load_policy(FIXTURES / f"{name}.json")
     assert policy.to_dict() == json.loads((FIXTURES / f"{name}.json").read_text())
-    assert len(policy.predict(LATER)) == kept
-    assert rf.check(policy, LATER_TRUTH, LATER).drift.p is not None
+    files = LATER[: len(policy.systems)]
+    assert len(policy.predict(files)) == kept
+    assert rf.check(policy, LATER_TRUTH, files).drift.p is not None
 
 
 def damaged(document):
@@ -247,3 +248,81 @@ def test_results_are_tables_and_pictures(result):
     band = curve.band()
     assert (band.low <= curve(band.rates)).all() and (curve(band.rates) <= band.high).all()
     assert len(result.plot().collections) == 3 and curve.plot().get_xscale() == "log"
+
+
+def with_trucks_and_boats_swapped(records):
+    return [each | {"category_id": [1, 3, 2][each["category_id"] - 1]} for each in records]
+
+
+def test_a_new_truths_numbers_do_not_renumber_the_detector(result, tmp_path):
+    truth, marks = survey("later/truth"), survey("later/optical")
+    policy = result.candidates["optical"].policy
+    expected = rf.check(policy, truth, marks).confusion
+    swapped = with_trucks_and_boats_swapped(truth["annotations"])
+    categories = [{"id": at + 1, "name": name} for at, name in enumerate(["car", "boat", "truck"])]
+    renumbered = truth | {"annotations": swapped, "categories": categories}
+    with pytest.raises(rf.InputError, match="unlike the truth that tuned the policy"):
+        rf.check(policy, renumbered, marks)
+    assert rf.check(policy, renumbered, marks, names="1:car,2:truck,3:boat").confusion == expected
+    found = write_yolo(tmp_path / "found", marks, truth["images"])
+    for name, records in (("car,truck,boat", truth["annotations"]), ("car,boat,truck", swapped)):
+        folder = write_yolo(tmp_path / name, records, truth["images"])
+        (folder / "classes.txt").write_text(name.replace(",", "\n"))
+    best = rf.detections(tmp_path / "car,truck,boat", found, folds=0).best
+    assert rf.check(best.policy, tmp_path / "car,boat,truck", found).confusion == best.confusion
+
+
+def test_no_file_is_dropped_and_no_ending_misleads(saved, run, tmp_path):
+    policy = saved("optical")
+    assert "knows no detector 'truth'" in run("check", policy, LATER[0], LATER_TRUTH).err
+    assert "knows no detector 'more'" in run("apply", policy, LATER[0], f"more={LATER[1]}").err
+    assert "Name a .json file" in run("apply", policy, LATER[0], "-o", tmp_path / "kept.csv").err
+    folder = write_yolo(tmp_path / "found", [], [{"id": 1}])
+    assert "within an input" in run("apply", policy, folder, "-o", folder / "kept").err
+
+
+@pytest.mark.parametrize("form", ["stems", "other ids", "annotation file"])
+def test_fused_marks_on_images_that_the_first_detector_lacks_read_back(form, result):
+    truth, marks = survey("later/truth"), survey_marks("later/")
+    for image in truth["images"]:
+        image["file_name"] = f"im{image['id']}.jpg"
+    few = marks["optical"][:300]
+    expected = hits_and_alarms(truth, result.best.policy.predict(marks | {"optical": few}))
+    others = [mark | {"image_id": mark["image_id"] + 90} for mark in few]
+    names = {mark["image_id"] + 90: f"im{mark['image_id']}.jpg" for mark in few}
+    listed = [{"id": key, "file_name": name} for key, name in names.items()]
+    marks["optical"] = {
+        "stems": [mark | {"image_id": f"im{mark['image_id']}"} for mark in few],
+        "other ids": [mark | {"file_name": names[mark["image_id"]]} for mark in others],
+        "annotation file": {"images": listed, "annotations": others},
+    }[form]
+    assert hits_and_alarms(truth, result.best.policy.predict(marks, images=truth)) == expected
+
+
+def test_a_detector_that_found_nothing_does_not_stop_a_fusion(result, tmp_path):
+    truth, marks = survey("later/truth"), survey_marks("later/")
+    count = len(result.best.policy.predict(marks | {"optical": []}))
+    (tmp_path / "optical").mkdir()
+    folders = [
+        tmp_path / "optical",
+        write_yolo(tmp_path / "infrared", marks["infrared"], truth["images"]),
+    ]
+    assert sum(map(len, result.best.policy.predict(folders, names=NAMES).values())) == count > 0
+    truth, marks, images = point_survey(np.random.default_rng(1))
+    policy = rf.detections(truth, marks, images=images, costs={"miss": 50}, folds=0).best.policy
+    assert list(policy.predict(marks | {"a": []})) == ["image", "x", "y", "score"]
+
+
+def test_an_export_reads_names_and_ids_as_rocfold_does_or_refuses(result, tmp_path):
+    predict = exported_predict(result.best.policy, tmp_path)
+    marks = survey_marks("later/")
+    count = len(predict(marks))
+    renamed = [
+        mark
+        | {"image_id": str(mark["image_id"]), "category_id": 9}
+        | {"category_name": NAMES.split(",")[mark["category_id"] - 1]}
+        for mark in marks["optical"]
+    ]
+    assert len(predict(marks | {"optical": renamed})) == count
+    with pytest.raises(ValueError, match="name their images in one way"):
+        predict(marks | {"optical": [mark | {"file_name": "a.png"} for mark in renamed]})
