@@ -86,11 +86,16 @@ def false_alarms_are_covered(world, goal, rng):
     return covers(best.held_out.overall.false_alarm_rate.interval, truth)
 
 
-def conditions_are_covered(world, rng):
+def conditions_are_covered(world, goal, rng):
     """The sites do not differ, so each has the population's figures."""
-    best = tuned(world, rng, by="site", **_WITHIN_LIMIT).best
-    truth = true_figures(world, best.policy)["false_alarm_rate"]
-    found = [covers(each.limits[0].interval, truth) for each in best.held_out.conditions]
+    best = tuned(world, rng, by="site", **goal).best
+    truth = true_figures(world, best.policy)
+    found = [
+        covers(each.limits[0].interval, truth["false_alarm_rate"])
+        if each.limits
+        else covers(each.interval, truth["f1"])
+        for each in best.held_out.conditions
+    ]
     return Outcome(all(each.occurred for each in found), found[0].size)
 
 
@@ -162,7 +167,8 @@ PROMISES = [
     *_in_worlds("marks held out, F1", value_is_covered, [{}], 0.93, 1),
     *_in_worlds("marks held out, cost", value_is_covered, [_COSTS], 0.93, 1),
     *_in_worlds("marks held out, false alarms", false_alarms_are_covered, [_WITHIN_LIMIT], 0.93, 1),
-    *_in_worlds("marks held out, 3 sites at once", conditions_are_covered, [], 0.93, 1),
+    *_in_worlds("3 sites held out, false alarms", conditions_are_covered, [_WITHIN_LIMIT], 0.93, 1),
+    *_in_worlds("3 sites held out, F1", conditions_are_covered, [{}], 0.93, 1),
     *_in_worlds("FROC band", curve_is_covered, [], 0.93, 1),
     *_in_worlds("false-alarm guarantee broken", guarantee_is_broken, [], 0, 0.07),
     *_drift("false drift in marks", lambda world: world, True, 0, 0.07),

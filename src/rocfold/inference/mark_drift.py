@@ -11,6 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from rocfold.core.arrays import Mask
 from rocfold.core.marks import Marks, Scenes
 from rocfold.detectors.matching import matched
 from rocfold.inference.marks import false_alarm_ratio
@@ -78,7 +79,7 @@ class Reference:
         """Return the ratios that these kept marks give."""
         marks = scenes.by_unit(kept.images)
 
-        def share(is_case: np.ndarray) -> UnitRatio:
+        def share(is_case: Mask) -> UnitRatio:
             return UnitRatio(scenes.by_unit(kept.images, is_case), marks, is_share=True)
 
         ratios = {_SURE: (SCORES, share(kept.scores > self.usual_score))}

@@ -42,6 +42,13 @@ class UnitRatio:
         """How many more cases each unit has than its total would lead one to expect."""
         return np.asarray(self.cases - self.value * self.totals)
 
+    def as_part_of(self, whole: "UnitRatio") -> "UnitRatio":
+        """Return the same ratio, whose supposed unit is as extreme as any in a larger sample."""
+        if math.isnan(whole.value):
+            return self
+        residuals = np.abs(whole.residuals) if self.is_share else whole.residuals
+        return replace(self, step=max(self.step, float(residuals.max())))
+
     def estimate(self, widening: float = 1.0, tail: float = TAIL) -> Estimate:
         """Return the value with an interval, about `widening` times as wide as a sample's."""
         value = self.value

@@ -141,8 +141,8 @@ def _loaded(given: Any, where: str, encoding: str | None) -> tuple[object, str]:
         names = frame_names(data)
         columns = [_as_list(data[name]) for name in names]
         return [dict(zip(names, cells)) for cells in zip(*columns)], where
-    is_records = isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data)
-    if is_records and not coco.is_coco(data):
+    is_other_list = isinstance(data, list | tuple) and not coco.is_coco(data)
+    if is_other_list and all(isinstance(row, Mapping) for row in data):
         keys = dict.fromkeys(key for row in data for key in row)
         return {key: [row.get(key) for row in data] for key in keys}, where
     return data, where

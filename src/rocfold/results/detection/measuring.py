@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
+from rocfold.core.arrays import Ints
 from rocfold.core.axes import Axes
 from rocfold.core.confusion import Confusion
 from rocfold.core.labels import Label, match_key
@@ -29,6 +28,12 @@ def confusion_axes(labels: tuple[Label, ...], input_files: tuple[Path, ...]) -> 
 
 
 @dataclass(frozen=True, eq=False)
+class _Ratios:
+    value: UnitRatio
+    alarms: UnitRatio
+
+
+@dataclass(frozen=True, eq=False)
 class Measuring:
     """How figures are taken on some images. Without a `widening`, they have no intervals."""
 
@@ -41,7 +46,8 @@ class Measuring:
     def figures(self, kept: Marks) -> MarkHeldOut:
         """Return all the figures of these marks."""
         matched, confusion = self._outcomes(kept)
-        value = self._estimate(value_ratio(matched, self.scenes, self.goal))
+        ratios = self._ratios(matched)
+        value = self._estimate(ratios.value)
         targets = self.scenes.counted
         by_class = {
             label: self._counts(matched.of_class(code), targets.images[targets.classes == code])
@@ -51,8 +57,8 @@ class Measuring:
             value=value.value,
             interval=value.interval,
             confusion=confusion,
-            limits=self._limits(matched),
-            conditions=self._conditions(kept),
+            limits=self._limits(ratios.alarms),
+            conditions=self._conditions(kept, ratios),
             overall=self._counts(matched, targets.images),
             by_class=by_class,
         )
@@ -62,12 +68,16 @@ class Measuring:
         counts = confusion_counts(self.scenes, kept, matching)
         return counted(kept, matching), Confusion(counts, self.axes)
 
+    def _ratios(self, matched: Matched) -> _Ratios:
+        value = value_ratio(matched, self.scenes, self.goal)
+        return _Ratios(value, false_alarm_ratio(matched, self.scenes))
+
     def _estimate(self, ratio: UnitRatio) -> Estimate:
         if self.widening is None:
             return Estimate(ratio.value, (math.nan, math.nan))
         return ratio.estimate(self.widening, self.tail)
 
-    def _counts(self, matched: Matched, images_of_targets: np.ndarray) -> MarkCounts:
+    def _counts(self, matched: Matched, images_of_targets: Ints) -> MarkCounts:
         scenes = self.scenes
         hits = scenes.by_unit(matched.images, matched.is_hit)
         marks = scenes.by_unit(matched.images)
@@ -83,20 +93,20 @@ class Measuring:
             false_alarm_rate=self._estimate(alarm_rate),
         )
 
-    def _limits(self, matched: Matched) -> tuple[LimitResult, ...]:
+    def _limits(self, alarms: UnitRatio) -> tuple[LimitResult, ...]:
         limit = self.goal.limit
         budget = self.goal.budget(self.scenes.area)
         if limit is None or budget is None:
             return ()
-        rate = self._estimate(false_alarm_ratio(matched, self.scenes))
+        rate = self._estimate(alarms)
         if self.widening is None:
-            status = MET if np.count_nonzero(~matched.is_hit) <= budget else BROKEN
+            status = MET if alarms.cases.sum() <= budget else BROKEN
             return (LimitResult(FALSE_ALARMS, "min", limit, rate.value, status),)
         low, high = rate.interval
         status = BROKEN if low > limit else MET if high <= limit else NOT_SHOWN
         return (LimitResult(FALSE_ALARMS, "min", limit, rate.value, status, rate.interval),)
 
-    def _conditions(self, kept: Marks) -> list[ConditionFigures] | None:
+    def _conditions(self, kept: Marks, whole: _Ratios) -> list[ConditionFigures] | None:
         """Return each condition's figures. Their intervals share one risk, so all hold at once."""
         conditions = self.scenes.conditions
         if conditions is None:
@@ -107,18 +117,24 @@ class Measuring:
             within = replace(
                 self, scenes=self.scenes.only(is_in), tail=self.tail / len(conditions.table)
             )
-            figures.append(within.as_condition(kept.on(is_in), conditions.table.named(code)))
+            figures.append(within.as_condition(kept.on(is_in), conditions.table.named(code), whole))
         return figures
 
-    def as_condition(self, kept: Marks, condition: dict[str, Label]) -> ConditionFigures:
-        """Return the figures of these marks, as those of a condition that all the images are in."""
+    def as_condition(
+        self, kept: Marks, condition: dict[str, Label], whole: _Ratios
+    ) -> ConditionFigures:
+        """Return the figures of these marks, as those of a condition that all the images are in.
+
+        So few images may lack the rare bad one by luck, so they borrow it from the `whole`.
+        """
         matched, confusion = self._outcomes(kept)
-        value = self._estimate(value_ratio(matched, self.scenes, self.goal))
+        own = self._ratios(matched)
+        value = self._estimate(own.value.as_part_of(whole.value))
         return ConditionFigures(
             value=value.value,
             interval=value.interval,
             condition=condition,
             events=self.scenes.image_count,
             confusion=confusion,
-            limits=self._limits(matched),
+            limits=self._limits(own.alarms.as_part_of(whole.alarms)),
         )
