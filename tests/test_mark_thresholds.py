@@ -176,3 +176,12 @@ def test_clustered_false_alarms_widen_the_interval():
         for units in (40, 4)
     )
     assert np.ptp(clustered.estimate().interval) > 3 * np.ptp(spread.estimate().interval)
+
+
+def test_a_fold_with_most_of_the_false_alarms_does_not_waste_the_budget():
+    world = SceneWorld("clustered", classes=10, signals=(2.5, 2.0))
+    truth, marks, images = world.draw(np.random.default_rng([7, 2]))
+    limits = {"false-alarms": 0.3}
+    for seed in range(4):
+        result = rf.detections(truth, marks, images=images, limits=limits, folds=0, rng=seed)
+        assert 55 <= result.best.overall.false_alarms <= 90

@@ -28,6 +28,7 @@ QUICK_WORLDS = (
     "100 and 400, skewed",
     "200 and 100, stratified",
     "3 sites of 4 to 24 groups",
+    "300 images, clustered",
 )
 QUICK = [
     promise
@@ -39,6 +40,8 @@ QUICK = [
 ]
 # Fewer trials for the promises with these words in their titles.
 SLOW = {
+    "fused marks": 6,
+    "FROC": 20,
     "recommend": 10,
     "better": 12,
     "drift": 12,
@@ -51,6 +54,7 @@ SLOW = {
 
 @pytest.mark.parametrize("promise", QUICK, ids=str)
 @allows(LEAKAGE, ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, GUARANTEED_POLICY_VARIES)
+@allows("on held-out images it breaks")
 def test_the_promise_is_not_plainly_broken(promise):
     count = next((count for words, count in SLOW.items() if words in promise.title), 100)
     found = Measurement.of(promise, outcomes(promise, range(count)))

@@ -68,8 +68,21 @@ def calibrate(matched: Matched, class_count: int, fold_of: Ints) -> Calibrated:
     ]
     if folds == 1:
         without_fold = [whole]
-    calibration = Calibration(knots, heights, _rising(whole))
-    return Calibrated(calibration, np.array(list(map(_rising, without_fold))), fold_of)
+    excess = excess_logits(hits.sum(axis=(1, 2)), (marks - hits).sum(axis=(1, 2)))
+    levelled = np.array(list(map(_rising, without_fold))) - excess[:, None, None]
+    return Calibrated(Calibration(knots, heights, _rising(whole)), levelled, fold_of)
+
+
+def excess_logits(hits: Ints, alarms: Ints) -> Floats:
+    """Return how far the logits of a fit without each fold stand above those of the whole fit.
+
+    A fit that lacks the images with most of the false alarms takes every mark for likelier, and is
+    then applied to just those images. Left in, that would set any limit's bar far too high.
+    """
+    if len(hits) == 1:
+        return np.zeros(1)
+    without = np.log((hits.sum() - hits + 1) / (alarms.sum() - alarms + 1))
+    return np.asarray(without - np.log((hits.sum() + 1) / (alarms.sum() + 1)))
 
 
 def _heights(matched: Matched) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.core.marks import BOX, Scenes
 from rocfold.core.systems import System
-from rocfold.detectors.calibrating import Calibrated, calibrate
+from rocfold.detectors.calibrating import Calibrated, calibrate, excess_logits
 from rocfold.detectors.clusters import Clusters, gather
 from rocfold.detectors.fusion import OUTCOMES, DetectorFusion, evidence_sources, hit_chances
 from rocfold.detectors.goal import MarkGoal
@@ -89,5 +89,9 @@ def _fit_scores(clusters: Clusters, scenes: Scenes, fold_of: Ints) -> tuple[Scor
     chances = hit_chances(fitted.transform, clusters)
     assert fitted.unseen is not None
     is_real = fitted.rows < len(outcomes)
-    chances[outcomes.marks[fitted.rows[is_real]]] = fitted.unseen[is_real, 1]
+    counts = (np.bincount(folds[rows], minlength=folds.max() + 1) for rows in (is_hit, ~is_hit))
+    inflation = np.exp(excess_logits(*counts))[folds[fitted.rows]]
+    of_alarm, of_hit = fitted.unseen.T
+    levelled = of_hit / (of_hit + of_alarm * inflation)
+    chances[outcomes.marks[fitted.rows[is_real]]] = levelled[is_real]
     return fitted.transform, chances
