@@ -33,6 +33,8 @@ WORLDS = [
     replace(_ORDINARY, name="40 classes, 3,000 images", classes=40, images=3000),
     replace(_ORDINARY, name="2 detectors, 5 classes", classes=5, signals=(2.5, 1.8)),
 ]
+# The truth, and three detectors.
+KAIST = [score_file(f"detections/kaist_{name}.json") for name in ("truth", "mlpd", "mbnet", "msds")]
 
 
 def value(goal, hits, alarms, scenes):
@@ -156,12 +158,19 @@ def halves(truth_file, mark_files, group):
 def settings():
     for world in WORLDS:
         yield world.name, list(simulated(world))
-    kaist = [
-        score_file(f"detections/kaist_{name}.json") for name in ("truth", "mlpd", "mbnet", "msds")
-    ]
-    if all(kaist):
-        yield "KAIST, 1 detector", list(halves(kaist[0], kaist[1:2], "sequence"))
-        yield "KAIST, 3 detectors", list(halves(kaist[0], kaist[1:], "sequence"))
+    if all(KAIST):
+        yield "KAIST, 1 detector", list(halves(KAIST[0], KAIST[1:2], "sequence"))
+        yield "KAIST, 3 detectors", list(halves(KAIST[0], KAIST[1:], "sequence"))
+
+
+def miss_rates_on_kaist():
+    """The fusion's curve is from held-out scores, so it varies with the dealing of the folds."""
+    truth, *marks = KAIST
+    results = [rf.detections(truth, marks, group="sequence", rng=seed) for seed in range(6)]
+    header("curve", "log-average miss rate")
+    for name in results[0].curves:
+        missed = sorted(result.curves[name].log_average_miss_rate() for result in results)
+        row(name, " to ".join(dict.fromkeys(f"{end:.2%}" for end in (missed[0], missed[-1]))))
 
 
 def main():
@@ -172,3 +181,6 @@ def main():
             has_limit = "limits" in GOALS[goal]
             cells = [f"{mean:.3f}" + f" ({alarms:.3f})" * has_limit for mean, alarms in means]
             row(name, goal, *cells)
+    if all(KAIST):
+        print()
+        miss_rates_on_kaist()
