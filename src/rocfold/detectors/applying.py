@@ -13,6 +13,7 @@ from rocfold.detectors.thresholds import is_kept
 from rocfold.marks.class_names import TRUTH
 from rocfold.marks.joining import Joined, Reading, join
 from rocfold.marks.mark_file import Format
+from rocfold.marks.new_marks import in_format_of
 from rocfold.marks.reading import by_detector
 from rocfold.policies.public import Policy, saved_policy
 from rocfold.storage.json_fields import Fields
@@ -62,7 +63,7 @@ def kept_marks(policy: Policy, given: object, reading: Reading) -> Format:
             for name, each in joined.detectors.items()
             if len(each.marks) or each.classes.numbers
         )
-        return joined.in_format_of(next(has_format, first), rule.kept(joined.marks))
+        return in_format_of(joined, next(has_format, first), rule.kept(joined.marks))
     detector = joined.detectors[first]
     return detector.file.content.with_rows(np.flatnonzero(is_kept(detector.marks, rule.thresholds)))
 

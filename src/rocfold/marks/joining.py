@@ -1,5 +1,6 @@
 """The truth and each detector's marks, with their images, classes and units made to agree."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,11 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, warn
-from rocfold.core.labels import Label, match_key
 from rocfold.core.marks import Marks, Targets
 from rocfold.marks.catalogue import Catalogue
 from rocfold.marks.class_names import TRUTH, Classes, read_names, with_names
 from rocfold.marks.image_names import are_joined_by_name
-from rocfold.marks.mark_file import COCO, Format, MarkFile, NewMarks
+from rocfold.marks.mark_file import COCO, MarkFile
 from rocfold.marks.reading import is_path, read_file, read_image_list
 from rocfold.marks.units import seems_normalised, unit_warnings
 
@@ -61,67 +61,6 @@ class Joined:
     def has_numbers_for_images(self, name: str) -> bool:
         """Return whether nothing but numbers says which images a detector's file means."""
         return not are_joined_by_name(self.detectors[name].file.images, self.catalogue.images)
-
-    def in_format_of(self, name: str, marks: Marks) -> Format:
-        """Return new marks as this detector's file would have them."""
-        detector = self.detectors[name]
-        file = detector.file
-        places = marks.places
-        if detector.scales is not None:
-            places = places / detector.scales[marks.images]
-        image_keys = self._image_keys(detector)
-        image_names = list(self.catalogue.images.keys)
-        for index, own_name in zip(detector.images.tolist(), file.images.names or ()):
-            image_names[index] = own_name
-        class_keys = _class_keys(detector, np.unique(marks.classes).tolist())
-        written = NewMarks(
-            images=[image_keys[image] for image in marks.images.tolist()],
-            classes=[class_keys[code] for code in marks.classes.tolist()],
-            places=places,
-            scores=marks.scores,
-            image_names=[image_names[image] for image in marks.images.tolist()],
-            class_names=[self.classes.labels[code] for code in marks.classes.tolist()],
-        )
-        return file.content.with_marks(written)
-
-    def _image_keys(self, detector: Detector) -> list[Label]:
-        """Return what the detector's file calls each image, or would if it had marks there."""
-        own = detector.file.images
-        known = self.catalogue.images
-        pairs = list(zip(detector.images.tolist(), own.ids or own.keys))
-        keys = list(known.keys)
-        if known.ids is not None and own.ids is not None:
-            has_same_ids = all(match_key(known.ids[at]) == match_key(key) for at, key in pairs)
-            keys = list(known.ids) if has_same_ids else keys
-        for index, key in pairs:
-            keys[index] = key
-        return keys
-
-
-def _class_keys(detector: Detector, codes: list[int]) -> dict[int, Label]:
-    """Return what the detector's file calls each of these classes."""
-    file = detector.file
-    labels = detector.classes.labels
-    keys: dict[int, Label] = {}
-    if (
-        file.numbering is not None
-        or file.class_names
-        or detector.classes.are_joined_by_number(file)
-    ):
-        if file.numbering in (None, detector.classes.numbering) or not detector.classes.numbering:
-            keys = {labels.index(label): key for key, label in detector.classes.numbers.items()}
-    else:
-        keys = dict(enumerate(labels))
-    if file.classes is not None:
-        used, rows = np.unique(detector.marks.classes, return_index=True)
-        own = [file.classes.labels[code] for code in file.classes.codes[rows].tolist()]
-        keys |= dict(zip(used.tolist(), own))
-    for code in set(codes) - keys.keys():
-        raise InputError(
-            f"{file.where} has no number for the class {labels[code]!r}, so the fused marks cannot "
-            "be written in its format. Give the names of its classes in `names=`."
-        )
-    return keys
 
 
 def join(
@@ -205,7 +144,8 @@ def paths_read(*arguments: object) -> list[Path]:
     for given in arguments:
         values = given.values() if isinstance(given, Mapping) else [given]
         paths += [Path(value).absolute() for value in values if is_path(value)]
-    return paths
+    # Text may also be a list of names. Unlike `Path.exists`, this never raises for a long one.
+    return list(filter(os.path.exists, paths))
 
 
 def _sizes_if_needed(files: list[MarkFile], catalogue: Catalogue) -> Floats | None:
