@@ -12,7 +12,6 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from rocfold.analysis.detection.options import reading_for_marks, refuse_options_for_marks
 from rocfold.cli.detections import Images, Names, names_by_file
 from rocfold.cli.options import (
     Draws,
@@ -28,7 +27,6 @@ from rocfold.cli.options import (
 from rocfold.cli.terminal import Style, reporting_to_stderr, show
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import InputError
-from rocfold.detectors.applying import mark_policy, truth_and_marks
 from rocfold.inputs.files.score_files import named_files, paths_in
 from rocfold.policies.public import saved_policy
 from rocfold.report.words import with_flags
@@ -62,6 +60,8 @@ def apply_command(
     """
     from rocfold.analysis.apply import write_decisions
     from rocfold.analysis.detection.applying import write_kept_marks
+    from rocfold.analysis.detection.options import reading_for_marks, refuse_options_for_marks
+    from rocfold.detectors.applying import mark_policy
     from rocfold.policy_files.files import load_policy
 
     loaded = load_policy(policy)
@@ -135,6 +135,7 @@ def check_command(
     For a policy from detections, the files are any truth and then each detector's marks.
     """
     from rocfold.analysis.check import checked
+    from rocfold.detectors.applying import mark_policy, truth_and_marks
     from rocfold.policy_files.files import load_policy
 
     options = as_keywords(flags) | {"images": images, "names": names_by_file(names)}
