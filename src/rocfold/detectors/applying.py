@@ -98,9 +98,10 @@ def truth_and_marks(policy: Policy, files: list[str]) -> tuple[str | None, list[
 def _wanted(policy: Policy, rule: MarkPolicy, given: Mapping[str, object]) -> dict[str, object]:
     names = NameIndex(list(given))
     marks = list(given.values())
+    known = detectors_known_to(policy)
     # New marks come in a file of a new name. But another detector's must not pass for this one's.
     is_alone = len(given) == len(rule.detectors) == 1
-    if is_alone and detectors_known_to(policy).find(names.names[0]) is None:
+    if is_alone and known.find(names.names[0]) is None:
         return dict(zip(rule.detectors, marks))
     places = {name: names.find(name) for name in rule.detectors}
     if None in places.values():
@@ -108,7 +109,6 @@ def _wanted(policy: Policy, rule: MarkPolicy, given: Mapping[str, object]) -> di
             f"This policy reads the marks of {listing(rule.detectors)}; got {listing(given)}. Name "
             "each detector's, as NAME=FILE or in a dict."
         )
-    known = detectors_known_to(policy)
     for name in given:
         if known.find(name) is None:
             raise InputError(

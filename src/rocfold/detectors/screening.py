@@ -28,6 +28,7 @@ def screen(joined: Joined, iou: float) -> list[str]:
     targets = joined.targets
     assert targets is not None
     counted = targets.take(~targets.is_ignored)
+    with_targets = np.unique(counted.images)
     for name, detector in joined.detectors.items():
         marks = detector.marks
         count = min(len(marks), len(counted), _MOST_MARKS)
@@ -42,7 +43,6 @@ def screen(joined: Joined, iou: float) -> list[str]:
         renamed = _renamed_class(np.column_stack(pairs))
         if renamed is not None:
             warnings.append(_about_other_classes(joined, name, renamed))
-        with_targets = np.unique(counted.images)
         unmarked = len(np.setdiff1d(with_targets, marks.images))
         if unmarked >= max(_FEWEST_MARKS, _SHARE_UNMARKED * len(with_targets)):
             warnings.append(

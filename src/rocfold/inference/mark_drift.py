@@ -14,7 +14,7 @@ import numpy as np
 from rocfold.core.arrays import Mask
 from rocfold.core.marks import Marks, Scenes
 from rocfold.detectors.matching import matched
-from rocfold.inference.marks import false_alarm_ratio
+from rocfold.inference.marks import false_alarm_ratio, found_ratio
 from rocfold.inference.unit_ratios import UnitRatio
 from rocfold.monitoring.drift import CLASS_MIX, ERRORS, SCORES, Change, Drift, drift_of
 from rocfold.storage.json_fields import Document, Fields
@@ -90,9 +90,7 @@ class Reference:
             ratios[_KEPT] = (SCORES, kept_per_image(kept, scenes))
         if has_truth:
             outcomes = matched(scenes, kept)
-            hits = scenes.by_unit(outcomes.images, outcomes.is_hit)
-            targets = scenes.by_unit(scenes.counted.images)
-            ratios[_FOUND] = (ERRORS, UnitRatio(hits, targets, is_share=True))
+            ratios[_FOUND] = (ERRORS, found_ratio(outcomes, scenes))
             ratios[_FALSE_ALARMS] = (ERRORS, false_alarm_ratio(outcomes, scenes))
         return ratios
 

@@ -20,11 +20,16 @@ def value_ratio(kept: Matched, scenes: Scenes, goal: MarkGoal) -> UnitRatio:
             goal.costs.hits[scenes.class_sizes > 0].max(initial=0), *goal.costs.false_alarms
         )
         return UnitRatio(costs, scenes.unit_areas, is_share=False, step=float(dearest))
-    hits = scenes.by_unit(kept.images, kept.is_hit)
-    sizes = scenes.by_unit(targets.images)
+    found = found_ratio(kept, scenes)
     if goal.is_f1:
-        return UnitRatio(2 * hits, scenes.by_unit(kept.images) + sizes, is_share=True)
-    return UnitRatio(hits, sizes, is_share=True)
+        return UnitRatio(2 * found.cases, scenes.by_unit(kept.images) + found.totals, is_share=True)
+    return found
+
+
+def found_ratio(kept: Matched, scenes: Scenes) -> UnitRatio:
+    """Return the share of the targets that is found."""
+    hits = scenes.by_unit(kept.images, kept.is_hit)
+    return UnitRatio(hits, scenes.by_unit(scenes.counted.images), is_share=True)
 
 
 def false_alarm_ratio(kept: Matched, scenes: Scenes) -> UnitRatio:

@@ -96,9 +96,14 @@ def budget_result(
 ) -> LimitResult:
     """Return the budget as a limit, together with a policy's mean price."""
     assert prices.budget is not None
-    low, high = interval or (price, price)
-    status = BROKEN if low > prices.most else MET if high <= prices.most else NOT_SHOWN
+    status = status_under(prices.most, interval or (price, price))
     return LimitResult(PRICE, "min", prices.budget, price, status, interval)
+
+
+def status_under(most: float, interval: tuple[float, float]) -> str:
+    """Return the status of a figure with this interval, which may be no more than `most`."""
+    low, high = interval
+    return BROKEN if low > most else MET if high <= most else NOT_SHOWN
 
 
 def status_within(limit: Limit, value: float, interval: tuple[float, float]) -> str:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,6 +35,17 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     present = filter(os.path.exists, inputs)
     if target.exists() and any(map(target.samefile, present)):
         raise InputError(f"{target} is an input, and would be overwritten. Choose another name.")
+
+
+def check_outputs(outputs: Mapping[str, object], inputs: Sequence[PathLike]) -> None:
+    """Do the same for the path of each option, by its name. No two may name one file."""
+    claimed: dict[Path, str] = {}
+    for name, value in outputs.items():
+        path = as_path(value)
+        check_output(path, inputs)
+        first = claimed.setdefault(path.resolve(), name)
+        if first != name:
+            raise InputError(f"`{first}=` and `{name}=` name the same file. Give each its own.")
 
 
 def _check_writable(target: Path) -> None:

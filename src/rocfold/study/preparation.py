@@ -26,7 +26,7 @@ from rocfold.inputs.looks import Looks
 from rocfold.inputs.matrices import named_decisions
 from rocfold.inputs.truth import DROP_ADVICE, read_events
 from rocfold.manifold.functionals import is_roc_functional
-from rocfold.storage.atomic import as_path, check_output
+from rocfold.storage.atomic import check_outputs
 from rocfold.study.circumstances import as_objects, with_conditions, without_circumstances
 from rocfold.study.data import Data, read_data
 from rocfold.study.new_events import NewEvents, read_new_events
@@ -132,15 +132,8 @@ def _checked_files(truth: object, systems: object, settings: Settings) -> list[P
     if isinstance(test_truth, str):
         others += paths_in(test)
     settings.files.refuse_unused(tables, others)
-    claimed: dict[Path, str] = {}
-    for name, value in settings.given.items():
-        if OPTIONS[name].writes is None:
-            continue
-        path = as_path(value)
-        check_output(path, tables + others)
-        first = claimed.setdefault(path.resolve(), name)
-        if first != name:
-            raise InputError(f"`{first}=` and `{name}=` name the same file. Give each its own.")
+    outputs = {name: value for name, value in settings.given.items() if OPTIONS[name].writes}
+    check_outputs(outputs, tables + others)
     return tables + others
 
 

@@ -1,6 +1,5 @@
 """From a user's costs and limits to the goal for marks."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 
@@ -74,7 +73,7 @@ def _pairs(given: object, option: str) -> Iterator[tuple[str, float]]:
         pairs = [text.replace("<=", "=").rpartition("=")[::2] for text in texts]
     for name, value in pairs:
         number = None if isinstance(value, bool) else float_or_none(value)
-        if not name or number is None or math.isnan(number) or not 0 <= number <= _LARGEST:
+        if not name or number is None or not 0 <= number <= _LARGEST:
             raise InputError(
                 f"{option} needs names, each with a number of 0 or more, as NAME=NUMBER; got "
                 f"{given!r}."

@@ -25,7 +25,7 @@ from rocfold.results.detection.measuring import confusion_axes
 from rocfold.results.detection.result import Asked, Detections
 from rocfold.results.detection.warning_signs import warning_signs
 from rocfold.runtime.blas import single_threaded_blas
-from rocfold.storage.atomic import check_output
+from rocfold.storage.atomic import check_outputs
 from rocfold.study import parsers
 from rocfold.study.recipe import Omitted, Recipe, as_recorded
 
@@ -71,7 +71,8 @@ def detections(
     folds = parsers.folds(folds)
     seed = read_seed(rng)
     input_files = tuple(paths_read(truth, by_name, images, names))
-    _check_outputs([path for path in (save, report) if path is not None], input_files)
+    outputs = {"save": save, "report": report}
+    check_outputs({name: path for name, path in outputs.items() if path is not None}, input_files)
     joined = join(truth, by_name, Reading(images, names, encoding))
     overlap = _read_iou(iou, joined)
     scenes = scenes_of(joined, overlap, area, group, by)
@@ -142,13 +143,6 @@ def _risk(guarantee: object, limit: float | None) -> float | None:
     if limit is None:
         raise InputError(f"`guarantee=` needs a limit in `limits=`, such as {FALSE_ALARMS}=0.1.")
     return 1 - confidence
-
-
-def _check_outputs(outputs: list[PathLike], inputs: tuple[Path, ...]) -> None:
-    for path in outputs:
-        check_output(path, inputs)
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise InputError("`save=` and `report=` name one file. Give each its own.")
 
 
 def _read_iou(given: object, joined: Joined) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.marks import Scenes
 from rocfold.detectors.calibrating import Calibrated, calibrate
-from rocfold.detectors.goal import MarkGoal
+from rocfold.detectors.goal import MarkGoal, Stakes
 from rocfold.detectors.matching import Matched
 from rocfold.detectors.policy import MarkPolicy
 from rocfold.detectors.thresholds import best_for_each_class, best_shared, is_kept
@@ -47,14 +47,15 @@ def names_taken(detectors: Iterable[str]) -> set[str]:
 class Choice:
     """Every candidate's policy by its name, and the `best` of them and the best `single` one.
 
-    `fits` are those of the two. `without` has, for each detector, the fusion of all the others.
+    `stakes` are those at the single one's thresholds. `without` has, for each detector, the fusion
+    of all the others.
     """
 
     policies: dict[str, MarkPolicy]
     guaranteed: dict[str, bool | None]
     best: str
     single: str
-    fits: dict[str, MarkFit]
+    stakes: Stakes
     without: dict[str, MarkPolicy]
     # All the hits and false alarms of the fusion, by fits that had not seen their images.
     fused: Matched | None = None
@@ -86,9 +87,8 @@ def choose(trial: Trial, goal: MarkGoal, *, leaves_each_out: bool = False) -> Ch
         guaranteed[name] = fit.guaranteed
         favourites[detector] = (name, fit)
     single, single_fit = _best_single(trial, favourites, policies, fold_of, goal)
-    choice = Choice(policies, guaranteed, single, single, {single: single_fit}, {})
     if len(calibrated) == 1:
-        return choice
+        return Choice(policies, guaranteed, single, single, single_fit.stakes, {})
     fusion = fit_fusion(trial, calibrated, fold_of, goal)
     without = {}
     for left_out in calibrated if leaves_each_out else ():
@@ -103,7 +103,7 @@ def choose(trial: Trial, goal: MarkGoal, *, leaves_each_out: bool = False) -> Ch
         guaranteed={FUSION: fusion.fit.guaranteed, **guaranteed},
         best=single if is_beaten else FUSION,
         single=single,
-        fits={single: single_fit, FUSION: fusion.fit},
+        stakes=single_fit.stakes,
         without=without,
         fused=fusion.unseen,
     )

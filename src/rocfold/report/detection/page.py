@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 
 from rocfold.core.aliases import PathLike
-from rocfold.core.confusion import axes_of
+from rocfold.core.confusion import Confusion, axes_of
 from rocfold.report import reproduce
 from rocfold.report.answer import capitalised
 from rocfold.report.detection import tables
@@ -14,6 +14,7 @@ from rocfold.report.detection.words import MarkWording
 from rocfold.report.drawing import as_svg
 from rocfold.report.pictures import Picture
 from rocfold.report.rendering import reproducing, write_page
+from rocfold.report.text_table import TextTable
 from rocfold.report.words import with_flags
 from rocfold.results.detection.result import Detections, asked_of
 from rocfold.storage.atomic import check_output
@@ -82,7 +83,7 @@ def _class_curves(result: Detections, words: MarkWording) -> dict[str, Picture]:
     return pictures
 
 
-def _by_curve(result: Detections) -> dict[str, list[object]]:
+def _by_curve(result: Detections) -> dict[str, list[TextTable]]:
     """Return the tables of each curve's classes and conditions, if it has several."""
     by_curve = {}
     for name, curve in result.curves.items():
@@ -92,12 +93,12 @@ def _by_curve(result: Detections) -> dict[str, list[object]]:
             for title, curves in parts.items()
             if len(curves) > 1
         ]
-    return {name: list(parts) for name, parts in by_curve.items() if parts}
+    return {name: parts for name, parts in by_curve.items() if parts}
 
 
-def _others(result: Detections) -> dict[str, tuple[object, object]]:
+def _others(result: Detections) -> dict[str, tuple[TextTable, Confusion]]:
     """Return the table of classes and the confusion of each candidate that is not recommended."""
-    others: dict[str, tuple[object, object]] = {}
+    others = {}
     for name, point in list(result.candidates.items())[1:]:
         figures = point.held_out or point
         classes = tables.classes_table(figures.by_class, point.policy.thresholds, _MOST_ROWS)

@@ -1,6 +1,7 @@
 """From the choice among the candidates, and its held-out marks, to the result of `detections`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from rocfold.core.axes import Axes
@@ -77,7 +78,8 @@ def build_result(findings: Findings) -> Detections:
 def _candidates(findings: Findings) -> dict[str, MarkPoint]:
     """Return the recommended candidate, and then the others from best to worst."""
     names = list(findings.choice.policies)
-    points = dict(zip(names, run_each(lambda name: _point(findings, name), names)))
+    marks = findings.trial.marks_on(findings.trial.scenes.included)
+    points = dict(zip(names, run_each(lambda name: _point(findings, name, marks), names)))
     sign = 1 if findings.asked.goal.direction == "min" else -1
 
     def rank(name: str) -> tuple[bool, bool, float]:
@@ -97,10 +99,10 @@ def _candidates(findings: Findings) -> dict[str, MarkPoint]:
     return {name: with_bound(points[name]) for name in sorted(points, key=rank)}
 
 
-def _point(findings: Findings, name: str) -> MarkPoint:
+def _point(findings: Findings, name: str, marks: Mapping[str, Marks]) -> MarkPoint:
     trial = findings.trial
     rule = findings.choice.policies[name]
-    scored = rule.scored(trial.marks_on(trial.scenes.included))
+    scored = rule.scored(marks)
     rule = replace(rule, thresholds=shortened(rule.thresholds, scored.scores))
     kept = scored.take(is_kept(scored, rule.thresholds))
     measuring = Measuring(trial.scenes, findings.asked.goal, findings.axes, widening=None)
@@ -153,8 +155,7 @@ def _gain(findings: Findings, kept: Marks, rival: Marks) -> Estimate:
     scenes = findings.trial.scenes
     price = 0.0
     if goal.limit is not None:
-        at_thresholds = findings.choice.fits[findings.choice.single].stakes
-        price = float((at_thresholds.false_alarms - goal.stakes.false_alarms)[0])
+        price = float((findings.choice.stakes.false_alarms - goal.stakes.false_alarms)[0])
     pair = (matched(scenes, kept), matched(scenes, rival))
     return gain_in_value(*pair, price, scenes, goal, WIDENING)
 

@@ -13,7 +13,14 @@ from rocfold.detectors.goal import FALSE_ALARMS, MarkGoal
 from rocfold.detectors.matching import Matched, confusion_counts, counted, match
 from rocfold.inference.marks import false_alarm_ratio, value_ratio
 from rocfold.inference.unit_ratios import TAIL, UnitRatio
-from rocfold.points.figures import BROKEN, MET, NOT_SHOWN, ConditionFigures, Estimate, LimitResult
+from rocfold.points.figures import (
+    BROKEN,
+    MET,
+    ConditionFigures,
+    Estimate,
+    LimitResult,
+    status_under,
+)
 from rocfold.results.detection.figures import MarkCounts, MarkHeldOut
 
 _BACKGROUND = "background"
@@ -102,8 +109,7 @@ class Measuring:
         if self.widening is None:
             status = MET if alarms.cases.sum() <= budget else BROKEN
             return (LimitResult(FALSE_ALARMS, "min", limit, rate.value, status),)
-        low, high = rate.interval
-        status = BROKEN if low > limit else MET if high <= limit else NOT_SHOWN
+        status = status_under(limit, rate.interval)
         return (LimitResult(FALSE_ALARMS, "min", limit, rate.value, status, rate.interval),)
 
     def _conditions(self, kept: Marks, whole: _Ratios) -> list[ConditionFigures] | None:
