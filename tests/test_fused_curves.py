@@ -9,6 +9,9 @@ from scipy.stats import norm
 import oracles
 import rocfold as rf
 from rocfold.fusion import boolean, rank_plane
+from rocfold.fusion import halving as halving_search
+from rocfold.fusion.rules.boolean import BooleanRule
+from rocfold.ordering.lines import Line
 from samples import as_set, small_truth, small_weights, tied_scores, two_class, uneven_costs
 
 
@@ -18,7 +21,7 @@ def halving(monkeypatch):
     monkeypatch.setattr(boolean, "_MOST_PAIRS_TO_LIST", 0)
     monkeypatch.setattr(boolean, "_EVENTS_FOR_THE_PLANE", 0)
     monkeypatch.setattr(boolean, "_PLANE_VISITS", np.inf)
-    monkeypatch.setattr(rank_plane, "_FEWEST_CELLS_AT_ONCE", 3)
+    monkeypatch.setattr(halving_search, "_FEWEST_CELLS_AT_ONCE", 3)
     monkeypatch.setattr(rank_plane, "_GRID_BITS", 1)
 
 
@@ -56,6 +59,52 @@ def test_the_fused_curve_equals_brute_force(rule, halving):
         assert point.optimal and point.value == approx(
             min(oracles.bayes_cost(own, costs) for own in tables)
         )
+
+
+@pytest.mark.parametrize("rules", ["first,second,and,or", "and,xor,nand", "all"])
+def test_the_curve_of_several_rules_equals_brute_force(rules, halving):
+    rng = np.random.default_rng(7)
+    names = list(oracles.BOOLEAN) if rules == "all" else rules.split(",")
+    for _ in range(15):
+        truth, systems, weights = case(rng, 25)
+        manifold = rf.fused_family(truth, systems, rules=rules, weights=weights).manifold()
+        tables = [table for name in names for table in every_table(name, truth, systems, weights)]
+        assert as_set(manifold.errors) == oracles.frontier(map(oracles.errors, tables))
+        for index, errors in enumerate(manifold.errors):
+            decided = manifold.policy(index).predict(systems)
+            assert rf.confusion(truth, decided, weights=weights).errors == approx(errors)
+
+
+@pytest.mark.parametrize("rule", ["and", "or", "xor", "first"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_halving_finds_the_curve_of_a_grid_that_lists_every_pair(rule, weighted, monkeypatch):
+    rng = np.random.default_rng(8)
+    truth = rng.random(900) < 0.3
+    systems = {name: truth + rng.normal(size=900) for name in "ab"}
+    weights = rng.lognormal(sigma=3, size=900) if weighted else None
+    curves = []
+    for bits in (2, 10):
+        monkeypatch.setattr(rank_plane, "_GRID_BITS", bits)
+        curves.append(rf.fused_roc(truth, systems, rules=rule, weights=weights))
+    halved, listed = curves
+    assert np.array_equal(halved.fpr, listed.fpr)
+    assert np.array_equal(halved.tpr, listed.tpr)
+
+
+@pytest.mark.parametrize(
+    ("rule", "noise", "share"),
+    [("first", 1.0, 0.5), ("second", 1.0, 0.5), ("and", 0.0, 0.5), ("or", 1.0, 0.001)],
+    ids=["first", "second", "copies", "rare positives"],
+)
+def test_equal_pairs_do_not_make_the_work_quadratic(rule, noise, share):
+    size = 50_000
+    rng = np.random.default_rng(9)
+    truth = rng.random(size) < share
+    first = truth + rng.normal(size=size)
+    second = first + noise * rng.normal(size=size)
+    plane = rank_plane.RankPlane(Line(first), Line(second), truth, weights=None)
+    search = halving_search.Halving(plane, BooleanRule(rule, positive=1).alarms)
+    assert search.run(allowance=2000 * size)
 
 
 def test_the_whole_error_set_of_a_small_fusion():

@@ -1,6 +1,7 @@
 """The search under a Boolean rule over two two-class systems, and those rules' names."""
 
 import math
+from collections.abc import Sequence
 
 from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
@@ -41,6 +42,10 @@ class BooleanFamily(FusedFamily):
     def rule(self) -> BooleanRule:
         """Its one rule."""
         return BooleanRule.expect(self._rules[0])
+
+    @property
+    def boolean_rule(self) -> BooleanRule:
+        return self.rule
 
     @cached_property
     def _pairs(self) -> ThresholdPairs | None:
@@ -99,6 +104,18 @@ class BooleanFamily(FusedFamily):
         if self.size() is None:
             return None
         return self.enumerate()
+
+    def frontier_for(self, objective: Objective) -> Points[FusedPolicy] | None:
+        # A user's function would be called for every cell, and there are more cells than points.
+        if self._pairs is None or not objective.vectorised:
+            return self.frontier()
+        return self._pairs.curve_for(objective)
+
+    def frontier_among(self, members: Sequence[FusedFamily]) -> Points[FusedPolicy] | None:
+        if self._pairs is None:
+            return self.frontier()
+        rivals = [member.boolean_rule for member in members if member is not self]
+        return self._pairs.curve_among([rule for rule in rivals if rule is not None])
 
 
 def boolean_spec(name: str, shape: FusionShape) -> RuleSpec:

@@ -21,6 +21,7 @@ from rocfold.fusion.contexts import contexts_of
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import Fallback, FusedPolicy, labels_given
 from rocfold.fusion.rules.base import Parts, Rule
+from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.fusion.rules.evidence import Evidence
 from rocfold.fusion.starting import single_policies, starting_parts
 from rocfold.goals.losses import Losses, Outcomes
@@ -81,6 +82,15 @@ class FusedFamily(EventFamily[FusedPolicy]):
 
     def prepare(self) -> None:
         """Do any work that several rules share, before their searches go to separate threads."""
+
+    @property
+    def boolean_rule(self) -> BooleanRule | None:
+        """Its one rule, if that is a Boolean rule over two systems."""
+        return None
+
+    def frontier_among(self, members: Sequence["FusedFamily"]) -> Points[FusedPolicy] | None:
+        """Return its share of these families' joint frontier, which may lack what they match."""
+        return self.frontier()
 
     # Choosing the rule, for labels that stay as they are.
 

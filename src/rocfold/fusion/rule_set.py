@@ -14,6 +14,7 @@ from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import near_best
 from rocfold.policies.base import Values
+from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import run_each
 from rocfold.search.event_family import EventFamily
 from rocfold.search.results import Points, SearchResult, least_bound
@@ -119,8 +120,13 @@ class RuleSetFamily(EventFamily[FusedPolicy]):
         return functools.reduce(Points.joined, [member.enumerate() for member in self.members])
 
     def frontier(self) -> Points[FusedPolicy] | None:
-        self.members[0].prepare()
-        frontiers = run_each(lambda member: member.frontier(), self.members, "Tracing curves")
+        return self._frontier
+
+    @cached_property
+    def _frontier(self) -> Points[FusedPolicy] | None:
+        members = self.members
+        members[0].prepare()
+        frontiers = run_each(lambda one: one.frontier_among(members), members, "Tracing curves")
         known = [frontier for frontier in frontiers if frontier is not None]
         if len(known) < len(frontiers):
             return None

@@ -1,16 +1,19 @@
 """Every pair of thresholds on two scores, under one Boolean rule."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.fusion.cut_sweep import CutPair, best_pair
 from rocfold.fusion.ensemble import Ensemble
+from rocfold.fusion.halving import CUTS, FALSE_ALARMS, HITS, Halving
 from rocfold.fusion.policy import FusedPolicy
-from rocfold.fusion.rank_plane import CUTS, RankPlane
+from rocfold.fusion.rank_plane import RankPlane
 from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.losses import Losses
+from rocfold.goals.objective import Objective, may_be_best
 from rocfold.runtime.caching import cached_property
 from rocfold.search.abilities import Thresholds
 from rocfold.search.results import Points, made_from
@@ -61,8 +64,23 @@ class ThresholdPairs:
         table = losses.table[np.ix_(self._sides, self._sides)]
         if not table.any() or table.diagonal().any():
             return None
-        error_costs = np.array([table[0, 1], table[1, 0]])
-        return self._plane.cheapest(self._rule.alarms, error_costs, allowance)
+        plane = self._plane
+        false_alarm_cost, miss_cost = plane.units * [table[0, 1], table[1, 0]]
+
+        def loss_at(points: Ints) -> Floats:
+            misses = plane.totals[1] - points[:, HITS]
+            return np.asarray(false_alarm_cost * points[:, FALSE_ALARMS] + miss_cost * misses)
+
+        def could_be_cheaper(best_cases: Ints, curve: Ints) -> Mask:
+            return np.asarray(loss_at(best_cases) < loss_at(curve).min())
+
+        halving = Halving(plane, self._rule.alarms, sieve=could_be_cheaper)
+        if not halving.run(allowance):
+            return None
+        curve = halving.curve
+        curve_losses = loss_at(curve)
+        below_first, below_second = curve[curve_losses.argmin(), CUTS]
+        return CutPair(int(below_first), int(below_second), float(curve_losses.min()))
 
     def enumerate(self) -> Points[FusedPolicy]:
         """Return every pair, with the second threshold varying fastest."""
@@ -88,17 +106,40 @@ class ThresholdPairs:
     @cached_property
     def curve(self) -> Points[FusedPolicy]:
         """The pairs on the exact ROC curve."""
+        return self.curve_among(rivals=())
+
+    def curve_among(self, rivals: Sequence[BooleanRule]) -> Points[FusedPolicy]:
+        """Return the pairs on the exact ROC curve, but for most that a rival rule can match."""
+        rival_alarms = [rival.alarms for rival in rivals]
+        return self._traced(Halving(self._plane, self._rule.alarms, rivals=rival_alarms))
+
+    def curve_for(self, objective: Objective) -> Points[FusedPolicy]:
+        """Return pairs that include the best of the exact curve for a monotone objective."""
+
+        def could_be_best(best_cases: Ints, curve: Ints) -> Mask:
+            least_merit = objective.merits(self._counts_at(curve)).min()
+            return may_be_best(objective.merits(self._counts_at(best_cases)), least_merit)
+
+        return self._traced(Halving(self._plane, self._rule.alarms, sieve=could_be_best))
+
+    def _traced(self, halving: Halving) -> Points[FusedPolicy]:
+        halving.run()
+        points = halving.curve
+        policy_at = made_from(self._policy_on_curve, points)
+        return Points(self._counts_at(points), policy_at, whole=False)
+
+    def _counts_at(self, points: Ints) -> Floats:
+        """Return the confusion at each of the plane's points."""
         plane = self._plane
         negative, positive = self._sides
-        points = plane.frontier(self._rule.alarms)
         counts = np.empty((len(points), 2, 2))
         for side, truth in enumerate(self._sides):
             alarmed = points[:, side]
             counts[:, truth, positive] = alarmed * plane.units[side]
             counts[:, truth, negative] = (plane.totals[side] - alarmed) * plane.units[side]
-        return Points(counts, made_from(self._policy_on_curve, points), whole=False)
+        return counts
 
-    def _policy_on_curve(self, point: Floats) -> FusedPolicy:
+    def _policy_on_curve(self, point: Ints) -> FusedPolicy:
         below_first, below_second = point[CUTS]
         return self.policy_at(int(below_first), int(below_second))
 

@@ -27,12 +27,12 @@ def kernel(function: Function) -> Function:
     return _compiled(function, error_model="numpy")
 
 
-def summing_kernel(function: Function) -> Function:
-    """Return the function as a kernel whose sums the compiler may reorder, and so vectorise.
+def inlined_kernel(function: Function) -> Function:
+    """Return the function as a small part of other kernels, whose code is copied into theirs.
 
-    Use it only for sums that are exact in any order.
+    A real call would count the references to each array that it is passed.
     """
-    return _compiled(function, fastmath={"reassoc", "nsz"})
+    return _compiled(function, error_model="numpy", inline="always")
 
 
 def _compiled(function: Function, **options: object) -> Function:

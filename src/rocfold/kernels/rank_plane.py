@@ -13,208 +13,245 @@ The kernels share these conventions:
 - `axis` is 0 for the first score and 1 for the second. A row is a cut of the first, and a column a
   cut of the second.
 - `side` is 0 for the negatives and 1 for the positives.
-- `margins[axis, cut, side]` is the weight that passes that one cut, so cut 0 gives the total.
-- `false_alarms` and `hits` are the frontier so far, ascending, after a first point (−1, −1) that
-  beats nothing.
+- `counts[axis, cut, side]` is the number of events that pass that one cut, and `margins` is the
+  same for their weight, so cut 0 gives the total.
+- `others[axis, side]` lists one side's events from the highest score on that axis down, and gives
+  each one's level on the other axis. `weights` has their weights in the same places, or is empty.
+- `frontier` has the false alarms and hits so far, ascending, after a first point (−1, −1) that
+  beats nothing. The last of them with at most `b << shift` false alarms is at `guide[b]`.
 - Weights are whole numbers, so every sum is exact in any order.
 """
 
-import numba
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, kernel, summing_kernel
-
-
-@summing_kernel
-def _passing(
-    other_ranks: Ints, weights: Floats, start: int, end: int, cuts: Ints, sums: Floats
-) -> None:
-    """Fill `sums[cut, side]` with the weight in a strip that passes each of three `cuts`.
-
-    The strip is the events from `start` to `end` in order of one score. The cuts are on the other.
-    """
-    low = cuts[0]
-    middle = cuts[1]
-    high = cuts[2]
-    # Six plain variables stay in registers, which lets the loop vectorise.
-    negatives_low = 0.0
-    negatives_middle = 0.0
-    negatives_high = 0.0
-    positives_low = 0.0
-    positives_middle = 0.0
-    positives_high = 0.0
-    for event in range(numba.uint64(start), numba.uint64(end)):
-        rank = other_ranks[event]
-        negative = weights[0, event]
-        positive = weights[1, event]
-        negatives_low += negative if rank >= low else 0.0
-        positives_low += positive if rank >= low else 0.0
-        negatives_middle += negative if rank >= middle else 0.0
-        positives_middle += positive if rank >= middle else 0.0
-        negatives_high += negative if rank >= high else 0.0
-        positives_high += positive if rank >= high else 0.0
-    sums[0, 0] = negatives_low
-    sums[1, 0] = negatives_middle
-    sums[2, 0] = negatives_high
-    sums[0, 1] = positives_low
-    sums[1, 1] = positives_middle
-    sums[2, 1] = positives_high
+from rocfold.kernels.jit import Ints, Mask, inlined_kernel, kernel
 
 
 @kernel
-def _beaten(
-    false_alarms: Floats, hits: Floats, point_false_alarms: float, point_hits: float, near: int
-) -> tuple[bool, int]:
-    """Return whether the frontier has a point as good as this one, and the index that decides it.
+def tag(order: Ints, edges: Ints, is_positive: Mask, tags: Ints) -> None:
+    """Give each event a tag, which is twice its level on one axis plus its side."""
+    for level in range(len(edges) - 1):
+        for place in range(edges[level], edges[level + 1]):
+            tags[np.uint64(order[place])] = 2 * level
+    for event in range(len(tags)):
+        tags[event] += is_positive[event]
 
-    That is the last point with no more false alarms. Successive searches end close together, so
-    this one starts at the index `near`, doubles its step until it has a bracket, and then bisects.
+
+@kernel
+def lay_out(
+    order: Ints,
+    edges: Ints,
+    other_tags: Ints,
+    event_weights: Ints,
+    counts: Ints,
+    margins: Ints,
+    others: Ints,
+    weights: Ints,
+) -> None:
+    """Fill in the last four arrays for one axis. Without `event_weights`, only two are needed."""
+    negatives = 0
+    positives = 0
+    for level in range(len(edges) - 2, -1, -1):
+        if len(event_weights):
+            margins[level, 0] = margins[level + 1, 0]
+            margins[level, 1] = margins[level + 1, 1]
+        for place in range(edges[level], edges[level + 1]):
+            event = np.uint64(order[place])
+            side = other_tags[event] & 1
+            slot = negatives + side * (positives - negatives)
+            others[side, slot] = other_tags[event] >> 1
+            if len(event_weights):
+                weights[side, slot] = event_weights[event]
+                margins[level, side] += event_weights[event]
+            negatives += 1 - side
+            positives += side
+        counts[level, 0] = negatives
+        counts[level, 1] = positives
+
+
+@kernel
+def tally(tags: Ints, event_weights: Ints, shift: int, grid: Ints) -> None:
+    """Add each event to `grid[row, column, side]`, whose cells span 2 to the `shift` levels."""
+    for event in range(tags.shape[1]):
+        row = tags[0, event] >> (shift + 1)
+        column = tags[1, event] >> (shift + 1)
+        grid[row, column, tags[0, event] & 1] += event_weights[event] if len(event_weights) else 1
+
+
+@inlined_kernel
+def _passing(
+    others: Ints, weights: Ints, strip: tuple[int, int, int, int], cuts: tuple[int, int, int]
+) -> tuple[int, int, int]:
+    """Return the weight in a strip that passes each of three cuts on the other axis.
+
+    The strip is given as its axis, its side, and its start and end among those events.
     """
-    low = near
-    high = near + 1
-    step = 1
-    while false_alarms[low] > point_false_alarms:
-        high = low
-        low = max(low - step, 0)
-        step = 2 * step
-    while high < len(false_alarms) and false_alarms[high] <= point_false_alarms:
-        low = high
-        high = min(high + step, len(false_alarms))
-        step = 2 * step
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if false_alarms[middle] <= point_false_alarms else (low, middle)
-    return hits[low] >= point_hits, low
+    axis, side, start, end = strip
+    low = np.int32(cuts[0])
+    middle = np.int32(cuts[1])
+    high = np.int32(cuts[2])
+    if weights.size == 0:
+        # Sums that stay in 32 bits let a vector hold twice as many.
+        count_low = count_middle = count_high = np.int32(0)
+        for event in range(np.uint64(start), np.uint64(end)):
+            level = others[axis, side, event]
+            count_low = np.int32(count_low + (level >= low))
+            count_middle = np.int32(count_middle + (level >= middle))
+            count_high = np.int32(count_high + (level >= high))
+        return int(np.int64(count_low)), int(np.int64(count_middle)), int(np.int64(count_high))
+    weight_low = weight_middle = weight_high = 0
+    for event in range(np.uint64(start), np.uint64(end)):
+        level = others[axis, side, event]
+        weight = weights[axis, side, event]
+        weight_low += weight if level >= low else 0
+        weight_middle += weight if level >= middle else 0
+        weight_high += weight if level >= high else 0
+    return weight_low, weight_middle, weight_high
+
+
+@inlined_kernel
+def _is_beaten(frontier: Ints, guide: Ints, shift: int, false_alarms: int, hits: int) -> bool:
+    """Return whether the frontier has a point as good as this one."""
+    bucket = np.uint64(false_alarms >> shift)
+    low = guide[bucket]
+    # Where a bucket is one count wide, the guide has led to the very point.
+    high = guide[bucket + np.uint64(1)] if shift else low
+    while low < high:
+        middle = (low + high + 1) >> 1
+        if frontier[middle, 0] <= false_alarms:
+            low = middle
+        else:
+            high = middle - 1
+    return bool(frontier[np.uint64(low), 1] >= hits)
 
 
 @kernel
 def refine(
     origins: Ints,
-    corners: Floats,
+    corners: Ints,
     half: int,
-    edges: tuple[Ints, Ints],
-    other_ranks: tuple[Ints, Ints],
-    weights: tuple[Floats, Floats],
-    margins: Floats,
-    rule: Floats,
-    false_alarms: Floats,
-    hits: Floats,
-    grids: Floats,
-    new_points: Floats,
+    last_cuts: Ints,
+    counts: Ints,
+    margins: Ints,
+    others: Ints,
+    weights: Ints,
+    rule: Ints,
+    frontier: Ints,
+    guide: Ints,
+    shift: int,
+    grids: Ints,
+    new_points: Ints,
 ) -> int:
     """Fill `grids[cell, row, column, side]` with Q, and return the number of new points found.
 
     The new points are those of the grids that the frontier does not beat. They go to `new_points`
-    as rows of (false alarms, hits, first cut, second cut).
-
-    `edges`, `other_ranks` and `weights` each hold an array per axis, for the events in that score's
-    order: the bounds of its levels, the ranks in the other score, and a row of weights per side.
-    `rule` has the coefficients of the total, each margin and Q in the weight that alarms.
+    as rows of (false alarms, hits, first cut, second cut). `rule` has the coefficients of the
+    total, each margin and Q in the weight that alarms.
     """
-    cuts = np.empty((2, 3), dtype=np.int32)
-    sums = np.empty((3, 2))
     count = 0
-    near = 0
     for cell in range(len(origins)):
-        for axis in range(2):
-            for step in range(3):
-                cuts[axis, step] = min(origins[cell, axis] + step * half, len(edges[axis]) - 1)
-
-        # In the outer rows, the middle column is the last plus the strip of events between them.
-        start = edges[1][cuts[1, 1]]
-        end = edges[1][cuts[1, 2]]
-        _passing(other_ranks[1], weights[1], start, end, cuts[0], sums)
+        first = origins[cell, 0]
+        second = origins[cell, 1]
+        rows = (first, min(first + half, last_cuts[0]), min(first + 2 * half, last_cuts[0]))
+        columns = (second, min(second + half, last_cuts[1]), min(second + 2 * half, last_cuts[1]))
         for side in range(2):
+            # In the outer rows, the middle column is the last plus the strip between them.
+            strip = (1, side, counts[1, columns[2], side], counts[1, columns[1], side])
+            sums = _passing(others, weights, strip, rows)
             for corner in range(2):
                 row = 2 * corner
                 grids[cell, row, 0, side] = corners[cell, corner, 0, side]
                 grids[cell, row, 2, side] = corners[cell, corner, 1, side]
-                grids[cell, row, 1, side] = corners[cell, corner, 1, side] + sums[row, side]
-
-        # Likewise, the middle row is the last row plus the strip between them.
-        start = edges[0][cuts[0, 1]]
-        end = edges[0][cuts[0, 2]]
-        _passing(other_ranks[0], weights[0], start, end, cuts[1], sums)
-        for column in range(3):
-            for side in range(2):
-                grids[cell, 1, column, side] = grids[cell, 2, column, side] + sums[column, side]
-
-        for row in range(3):
+                grids[cell, row, 1, side] = corners[cell, corner, 1, side] + sums[row]
+            # Likewise, the middle row is the last row plus the strip between them.
+            strip = (0, side, counts[0, rows[2], side], counts[0, rows[1], side])
+            sums = _passing(others, weights, strip, columns)
             for column in range(3):
-                if row != 1 and column != 1:
-                    # The corners were tried with the parent cell.
-                    continue
-                first_cut = cuts[0, row]
-                second_cut = cuts[1, column]
-                for side in range(2):
-                    new_points[count, side] = (
-                        rule[0] * margins[0, 0, side]
-                        + rule[1] * margins[0, first_cut, side]
-                        + rule[2] * margins[1, second_cut, side]
-                        + rule[3] * grids[cell, row, column, side]
-                    )
-                new_points[count, 2] = first_cut
-                new_points[count, 3] = second_cut
-                is_beaten, near = _beaten(
-                    false_alarms, hits, new_points[count, 0], new_points[count, 1], near
+                grids[cell, 1, column, side] = grids[cell, 2, column, side] + sums[column]
+
+        # The corners were tried with the parent cell.
+        for row, column in ((0, 1), (1, 0), (1, 1), (1, 2), (2, 1)):
+            for side in range(2):
+                new_points[count, side] = (
+                    rule[0] * margins[0, 0, side]
+                    + rule[1] * margins[0, rows[row], side]
+                    + rule[2] * margins[1, columns[column], side]
+                    + rule[3] * grids[cell, row, column, side]
                 )
-                count += not is_beaten
+            new_points[count, 2] = rows[row]
+            new_points[count, 3] = columns[column]
+            count += not _is_beaten(
+                frontier, guide, shift, new_points[count, 0], new_points[count, 1]
+            )
     return count
+
+
+@inlined_kernel
+def _weight_in(forms: Ints, form: int, side: int, passing: Ints) -> int:
+    """Return the weight of one side in the regions of a quarter that a form stands for."""
+    weight = 0
+    for row in range(3):
+        for column in range(3):
+            weight += forms[form, side, row, column] * passing[side, row, column]
+    return weight
 
 
 @kernel
 def survivors(
     origins: Ints,
-    grids: Floats,
+    grids: Ints,
     half: int,
     last_cuts: Ints,
-    margins: Floats,
-    coefficients: Floats,
-    false_alarms: Floats,
-    hits: Floats,
-    costs: Floats,
-    least_loss: float,
+    margins: Ints,
+    forms: Ints,
+    frontier: Ints,
+    guide: Ints,
+    shift: int,
     child_origins: Ints,
-    child_corners: Floats,
+    child_corners: Ints,
+    best_cases: Ints,
 ) -> int:
-    """Write the quarters worth refining to `child_origins` and `child_corners`; return how many.
+    """Write the quarters worth refining to the last three arrays, and return how many there are.
 
     A quarter's best case has only the false alarms that must happen in it, and all the hits that
-    can. The quarter is kept if the frontier does not beat that point, and if its loss is under
-    `least_loss` at the `costs` of a false alarm and a miss.
+    can. It is dropped if the frontier beats that point. It is also dropped if raising one cut right
+    across it harms no event, since the quarter beyond it then has points that are as good.
 
-    `coefficients[side]` gives the best case from the 3 × 3 weights that pass no cut, the quarter's
-    lower cut and its upper cut of each score. `last_cuts` is the highest cut on each axis.
+    `forms[form, side]` gives a weight from the 3 × 3 weights that pass no cut, the quarter's lower
+    cut and its upper cut of each score. Form 2 is the best case, and the form of each axis is the
+    weight that raising its cut could harm.
     """
-    best_case = np.empty(2)
+    passing = np.empty((2, 3, 3), dtype=np.int64)
     count = 0
-    near = 0
     for cell in range(len(origins)):
-        for row in range(2):
-            for column in range(2):
-                first_low = origins[cell, 0] + row * half
-                second_low = origins[cell, 1] + column * half
-                if first_low >= last_cuts[0] or second_low >= last_cuts[1]:
-                    continue
-                first_high = min(first_low + half, last_cuts[0])
-                second_high = min(second_low + half, last_cuts[1])
-                for side in range(2):
-                    best_case[side] = (
-                        coefficients[side, 0, 0] * margins[0, 0, side]
-                        + coefficients[side, 1, 0] * margins[0, first_low, side]
-                        + coefficients[side, 2, 0] * margins[0, first_high, side]
-                        + coefficients[side, 0, 1] * margins[1, second_low, side]
-                        + coefficients[side, 0, 2] * margins[1, second_high, side]
-                    )
-                    for down in range(2):
-                        for across in range(2):
-                            passing = grids[cell, row + down, column + across, side]
-                            child_corners[count, down, across, side] = passing
-                            best_case[side] += coefficients[side, 1 + down, 1 + across] * passing
-                child_origins[count, 0] = first_low
-                child_origins[count, 1] = second_low
-                fewest_misses = margins[0, 0, 1] - best_case[1]
-                if costs[0] * best_case[0] + costs[1] * fewest_misses < least_loss:
-                    is_beaten, near = _beaten(false_alarms, hits, best_case[0], best_case[1], near)
-                    count += not is_beaten
+        for quarter in range(4):
+            row = quarter >> 1
+            column = quarter & 1
+            first = origins[cell, 0] + row * half
+            second = origins[cell, 1] + column * half
+            if first >= last_cuts[0] or second >= last_cuts[1]:
+                continue
+            for side in range(2):
+                passing[side, 0, 0] = margins[0, 0, side]
+                for step in range(2):
+                    first_cut = min(first + step * half, last_cuts[0])
+                    second_cut = min(second + step * half, last_cuts[1])
+                    passing[side, 1 + step, 0] = margins[0, first_cut, side]
+                    passing[side, 0, 1 + step] = margins[1, second_cut, side]
+                    passing[side, 1 + step, 1] = grids[cell, row + step, column, side]
+                    passing[side, 1 + step, 2] = grids[cell, row + step, column + 1, side]
+                best_cases[count, side] = _weight_in(forms, 2, side, passing)
+            if _is_beaten(frontier, guide, shift, best_cases[count, 0], best_cases[count, 1]):
+                continue
+            child_origins[count, 0] = first
+            child_origins[count, 1] = second
+            is_needed = True
+            for axis in range(2):
+                harm = _weight_in(forms, axis, 0, passing) + _weight_in(forms, axis, 1, passing)
+                is_needed &= (harm > 0) | (child_origins[count, axis] + half >= last_cuts[axis])
+            for side in range(2):
+                for step in range(2):
+                    child_corners[count, step, 0, side] = passing[side, 1 + step, 1]
+                    child_corners[count, step, 1, side] = passing[side, 1 + step, 2]
+            count += is_needed
     return count

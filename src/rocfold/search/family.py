@@ -92,6 +92,10 @@ class BareFamily(ABC, Generic[Member]):
         """Return policies that include the non-dominated ones, if that is quicker than all."""
         return None
 
+    def frontier_for(self, objective: Objective) -> Points[Member] | None:
+        """Return the `frontier`, or a part of it that holds its best for a monotone objective."""
+        return self.frontier()
+
     def finished(self, policy: Member, objective: Objective) -> Member:
         """Return the chosen policy, with what it needs for deployment but not for the search."""
         return policy

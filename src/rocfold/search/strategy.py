@@ -27,7 +27,7 @@ def search_directly(
     size = family.size()
     if size is not None and size <= most:
         return family.enumerate().best(objective)
-    frontier = family.frontier() if objective.monotone else None
+    frontier = family.frontier_for(objective) if objective.monotone else None
     if frontier is None or not frontier.exact:
         return None
     result = frontier.best(objective)
