@@ -85,7 +85,7 @@ class Halving:
 
     @property
     def curve(self) -> Ints:
-        """The points so far, as rows of (false alarms, hits, each cut), by ascending false alarms."""
+        """The points so far, in ascending order, as rows of (false alarms, hits, each cut)."""
         return np.asarray(self._best[self._best[:, CUTS.start] != _NO_CUT])
 
     def run(self, allowance: float = np.inf) -> bool:
@@ -129,7 +129,7 @@ class Halving:
         self._queue_promising_quarters(step, origins, blocks.reshape(-1, 3, 3, 2).copy())
 
     def _halve(self, batch: _Batch, visits_per_cell: float) -> Ints:
-        """Return Q on each cell's 3 × 3 grid, and add those of its points that count to the curve."""
+        """Return Q on each cell's 3 × 3 grid, and add its points that count to the curve."""
         plane = self._plane
         grids = np.empty((len(batch.origins), 3, 3, 2), dtype=np.int64)
         found = []

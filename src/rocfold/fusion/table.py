@@ -77,7 +77,7 @@ class TableFamily(FittedTableFamily):
         points = self._booleans.frontier()
         if points is None:
             return None
-        return replace(points, policy_at=functools.partial(_table_at, self.name, points.policy_at))
+        return points.with_policies(functools.partial(_table_at, self.name, points.policy_at))
 
     def size(self) -> int | None:
         if not self.ensemble.has_only_hard_labels:

@@ -16,7 +16,7 @@ from rocfold.goals.losses import Losses
 from rocfold.goals.objective import Objective, may_be_best
 from rocfold.runtime.caching import cached_property
 from rocfold.search.abilities import Thresholds
-from rocfold.search.results import Points, made_from
+from rocfold.search.results import CutRun, Points, made_from
 
 
 class ThresholdPairs:
@@ -126,7 +126,17 @@ class ThresholdPairs:
         halving.run()
         points = halving.curve
         policy_at = made_from(self._policy_on_curve, points)
-        return Points(self._counts_at(points), policy_at, whole=False)
+        run = CutRun(len(points), functools.partial(self._cuts_among, points), self._policy_with)
+        return Points(self._counts_at(points), policy_at, whole=False, runs=(run,))
+
+    def _cuts_among(self, points: Ints, places: Ints) -> Floats:
+        sides = zip((self._first, self._second), points[places, CUTS].T)
+        return np.column_stack([side.shown(side.line.cuts(below)) for side, below in sides])
+
+    def _policy_with(self, shown_cuts: Sequence[float]) -> FusedPolicy:
+        sides = zip((self._first, self._second), np.array(shown_cuts))
+        parts = tuple(side.policy_at(float(side.shown(cut))) for side, cut in sides)
+        return FusedPolicy(self._ensemble.events.axes.decisions, parts, self._rule)
 
     def _counts_at(self, points: Ints) -> Floats:
         """Return the confusion at each of the plane's points."""

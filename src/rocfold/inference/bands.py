@@ -82,7 +82,12 @@ def _order_statistic_bounds(size: int, confidence: float) -> tuple[Floats, Float
         # Uniform order statistics are running sums of gamma variables, as shares of their total.
         gaps = np.diff(knots, prepend=0, append=size + 1)
         sums = np.random.default_rng(0).gamma(gaps, size=(_DRAWS, len(gaps))).cumsum(axis=1)
-        chances = betainc(knots, from_the_top, divide(sums[:, :-1], sums[:, -1:]))
+        draws = divide(sums[:, :-1], sums[:, -1:])
+        # The risk of each bound is under that of them all, so only draws in those tails matter.
+        # The chance of a draw is slow to compute for many events.
+        in_tail = draws <= betaincinv(knots, from_the_top, 1 - confidence)
+        in_tail |= draws >= betaincinv(knots, from_the_top, confidence)
+        chances = betainc(knots, from_the_top, draws, out=np.full(draws.shape, 0.5), where=in_tail)
         risk = np.quantile(np.minimum(chances, 1 - chances).min(axis=1), 1 - confidence)
     else:
         # Beyond what the simulation can see, Bonferroni's inequality still holds.

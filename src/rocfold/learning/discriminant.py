@@ -20,6 +20,7 @@ from rocfold.families.registry import build_family
 from rocfold.goals.goal import Goal
 from rocfold.learning.dataset import Dataset
 from rocfold.learning.learner import Fit, Learner, tune
+from rocfold.ordering.lines import twice_ranks
 from rocfold.policies.transformed import TransformedPolicy
 from rocfold.transforms.base import Transform
 
@@ -131,6 +132,6 @@ def _rank_logits(sorted_columns: list[Floats], values: Cells) -> Floats:
     """Return the logit of each score's rank among the training scores, with ties as half."""
     columns = []
     for known, scores in zip(sorted_columns, values.reshape(len(values), -1).T):
-        twice_rank = np.searchsorted(known, scores) + np.searchsorted(known, scores, side="right")
+        twice_rank = twice_ranks(known, scores)
         columns.append(np.log((twice_rank + 1) / (2 * len(known) - twice_rank + 1)))
     return np.column_stack(columns)

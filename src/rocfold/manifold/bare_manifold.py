@@ -1,7 +1,6 @@
 """The ROC manifold as the library works with it. Users hold it inside a `Manifold`."""
 
 import copy
-import json
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints, frozen, rates_of
 from rocfold.core.tabular import Columns
 from rocfold.manifold.frontier import hull_corners, non_dominated
+from rocfold.manifold.policy_texts import policy_texts
 from rocfold.policies.base import BarePolicy
 from rocfold.policies.public import Policy, public_policy
 from rocfold.runtime.caching import cached_property
@@ -103,11 +103,11 @@ class BareManifold:
 
     def table(self) -> Columns:
         """Return a row for each point, with its errors and its policy in words and as JSON."""
-        policies = [self.published(self.policy(index)) for index in range(len(self))]
+        texts = policy_texts(self.points, self.kept)
         return {
             "exact": [self.exact] * len(self),
             "on_hull": np.isin(np.arange(len(self)), self.corners).tolist(),
             **self.error_columns(),
-            "description": [str(policy) for policy in policies],
-            "policy": [json.dumps(policy.to_dict(), ensure_ascii=False) for policy in policies],
+            "description": texts.descriptions,
+            "policy": texts.documents,
         }

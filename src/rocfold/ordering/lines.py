@@ -42,6 +42,15 @@ def sort_order(scores: Floats) -> tuple[Ints, Floats]:
     return order, scores[order]
 
 
+def twice_ranks(known: Floats, scores: Floats) -> Ints:
+    """Return twice the number of ascending `known` scores under each score, with a tie as half."""
+    # Searches in ascending order stay in the cache, which makes them several times as quick.
+    order, ordered = sort_order(scores)
+    ranks = np.empty(len(scores), dtype=np.int64)
+    ranks[order] = np.searchsorted(known, ordered) + np.searchsorted(known, ordered, side="right")
+    return ranks
+
+
 class Line:
     """One score per event, and the cuts that can be made between them.
 

@@ -2,18 +2,19 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Floats
+from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import near_best
 from rocfold.policies.base import BarePolicy
 from rocfold.policies.mixture import mixed
 
 Member = TypeVar("Member", bound=BarePolicy)
+Other = TypeVar("Other", bound=BarePolicy)
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -53,6 +54,19 @@ class SearchResult(Generic[Member]):
 
 
 @dataclass(frozen=True, eq=False)
+class CutRun:
+    """So many consecutive points, whose policies differ only in one or two cuts.
+
+    `cuts_at` gives a row of cuts, as users see them, for each of some places in the run.
+    """
+
+    size: int
+    cuts_at: Callable[[Ints], Floats]
+    policy_with: Callable[[Sequence[float]], BarePolicy]
+    start: int = 0
+
+
+@dataclass(frozen=True, eq=False)
 class Points(Generic[Member]):
     """The confusions of many policies, each of which is made only when it is wanted.
 
@@ -64,6 +78,8 @@ class Points(Generic[Member]):
     policy_at: Callable[[int], Member]
     exact: bool = True
     whole: bool = True
+    # Those of the points that can be printed without making each policy.
+    runs: tuple[CutRun, ...] = ()
 
     def best(self, objective: Objective) -> SearchResult[Member]:
         """Return the first of the best policies, with its merit as the bound."""
@@ -71,10 +87,16 @@ class Points(Generic[Member]):
         merits = np.concatenate([objective.merits(chunk) for chunk in chunks])
         return SearchResult(self.policy_at(int(near_best(merits)[0])), float(merits.min()))
 
+    def with_policies(self, policy_at: Callable[[int], Other]) -> "Points[Other]":
+        """Return the same confusions as those of other policies."""
+        return Points(self.counts, policy_at, self.exact, self.whole)
+
     def joined(self, more: "Points[Member]") -> "Points[Member]":
         """Return these points followed by `more`."""
         policy_at = functools.partial(_either, len(self.counts), self.policy_at, more.policy_at)
-        return Points(np.concatenate([self.counts, more.counts]), policy_at)
+        later_runs = (replace(run, start=run.start + len(self.counts)) for run in more.runs)
+        counts = np.concatenate([self.counts, more.counts])
+        return Points(counts, policy_at, runs=(*self.runs, *later_runs))
 
 
 def made_from(make: Callable[[Any], Member], rows: Cells) -> Callable[[int], Member]:

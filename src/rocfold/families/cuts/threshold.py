@@ -5,6 +5,7 @@ the cut at point p has p levels above it.
 """
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from rocfold.runtime.caching import cached_property
 from rocfold.runtime.threads import checkpoint
 from rocfold.search.abilities import Cuts, Thresholds
 from rocfold.search.move_sequences import best_stop
-from rocfold.search.results import Points, SearchResult, made_from
+from rocfold.search.results import CutRun, Points, SearchResult, made_from
 
 _POINTS_AT_ONCE = 1 << 15
 # A search with many events rules points out in runs of this many.
@@ -93,7 +94,14 @@ class ThresholdFamily(LineFamily[ThresholdPolicy]):
 
     def points(self, points: Ints) -> Points[ThresholdPolicy]:
         counts = self._counts_at(self.sweep.false_alarms, self.sweep.hits, points)
-        return Points(counts, made_from(self.policy_at_point, points))
+        run = CutRun(len(points), functools.partial(self._cuts_among, points), self._policy_with)
+        return Points(counts, made_from(self.policy_at_point, points), runs=(run,))
+
+    def _cuts_among(self, points: Ints, places: Ints) -> Floats:
+        return self.shown(self.sweep_cuts(points[places]))[:, None]
+
+    def _policy_with(self, shown_cuts: Sequence[float]) -> ThresholdPolicy:
+        return self.policy_at(self.contrast.shown(shown_cuts[0]))
 
     def _counts_at(self, false_alarms: Floats, hits: Floats, points: Ints) -> Floats:
         """Return the confusion at each of these points of a sweep's false alarms and hits."""

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -150,7 +149,7 @@ class FittedFamily(EventFamily[TransformedPolicy]):
         return self._following(self.rules.sample([policy.then for policy in around], count, rng))
 
     def _following(self, rules: Points[Any]) -> Points[TransformedPolicy]:
-        return replace(rules, policy_at=functools.partial(self._policy_at, rules.policy_at))
+        return rules.with_policies(functools.partial(self._policy_at, rules.policy_at))
 
     def _policy_at(self, rule_at: Callable[[int], BarePolicy], index: int) -> TransformedPolicy:
         return self.followed_by(rule_at(index))

@@ -8,6 +8,7 @@ from rocfold.core.arrays import Floats, Ints, rates_of
 from rocfold.core.events import Events
 from rocfold.core.systems import LABELS, SCORE, System, are_log_probabilities, are_probabilities
 from rocfold.fusion.rules.evidence import SMOOTHING, probabilities_from
+from rocfold.ordering.lines import twice_ranks
 from rocfold.ordering.row_groups import group_rows
 
 MOST_OPINIONS_PER_SYSTEM = 3
@@ -72,9 +73,7 @@ def _of_labels(system: System, events: Events, truth: Floats) -> list[Floats]:
 
 def _views_of_score(scores: Floats) -> list[Floats]:
     """Return the score on three scales, of which some blend is near to its log odds."""
-    ordered = np.sort(scores)
-    ranks = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
-    shares = ranks / (2 * len(scores))
+    shares = twice_ranks(np.sort(scores), scores) / (2 * len(scores))
     return [_tamed(scores), shares, np.log(shares / (1 - shares))]
 
 
