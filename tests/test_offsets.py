@@ -7,7 +7,9 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
+from rocfold.families.argmax import descending
 from rocfold.families.argmax.space import OffsetSpace
+from rocfold.families.argmax.walk import Walk
 from rocfold.goals.losses import Losses
 from samples import (
     COLUMNS_OUT_OF_ORDER,
@@ -39,10 +41,10 @@ def test_a_line_step_is_exact():
         size = rng.integers(3, 300)
         scores = rng.normal(size=(size, 3)) if trial % 2 else rng.integers(0, 9, (size, 3)) / 1.0
         losses = Losses(rng.integers(0, 3, size), uneven_costs(rng, 3), rng.uniform(0.1, 2, size))
-        space, offsets = OffsetSpace(scores, 0.0), rng.normal(size=3)
-        least = min(map(losses.total, along_one_offset(scores, offsets, 1)))
-        space.sweep(losses, offsets, space.leaders(offsets), [np.array([1])], 0.0)
-        assert losses.total((scores + offsets).argmax(axis=1)) == approx(least)
+        walk = Walk(OffsetSpace(scores, 0.0), rng.normal(size=3), stakes=np.ones(3))
+        least = min(map(losses.total, along_one_offset(scores, walk.offsets, 1)))
+        descending.sweep(walk, losses, [np.array([1])], 0.0)
+        assert losses.total((scores + walk.offsets).argmax(axis=1)) == approx(least)
 
 
 @pytest.mark.parametrize("name", ["bayes-cost", "own", *MARGINS])

@@ -148,7 +148,8 @@ def are_log_probabilities(scores: Cells) -> bool:
 
 def refuse_negative(values: Floats, source: Source) -> None:
     """Raise an error that names the first negative one of the per-class scores, if there is one."""
-    if (values < 0).any():
+    # The least is quicker to find, but is NaN if any score is.
+    if not values.min(initial=0.0) >= 0 and (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
         column_names = source.class_column_names or source.classes
         raise InputError(

@@ -161,6 +161,14 @@ class Measure(ABC):
         """Return the value of always making each decision, if that needs no confusions."""
         return None
 
+    def ratio_terms(self, totals: Floats) -> tuple[Floats, Floats] | None:
+        """Return A and B such that the value is Σ A × counts ÷ Σ B × counts, if there are such."""
+        return None
+
+    def margin_form(self) -> tuple[str, float] | None:
+        """Return the name of its kind in `kernels.margins` and its power, if it is of one."""
+        return None
+
     def best_stop(self, moves: MoveSequence, totals: Floats) -> tuple[int, float] | None:
         """Return the index of the best stop and its merit, if that needs no confusions."""
         return None

@@ -83,6 +83,9 @@ class MarginMeasure(Measure):
         due = self._margins(np.outer(totals, made[0]) * self.mass_per_count(totals)[:, None]).due
         return self.functional.formula(Margins(made * due, made, np.zeros_like(made) + due))
 
+    def margin_form(self) -> tuple[str, float]:
+        return self.functional.kernel_form, float(self.functional.power)
+
     def best_stop(self, moves: MoveSequence, totals: Floats) -> tuple[int, float]:
         checkpoint()
         width = len(self.axes.decisions)
@@ -95,7 +98,8 @@ class MarginMeasure(Measure):
         weights = np.concatenate([moves.weights, moves.still_weights])
         masses = weights * (scale / (scale @ totals))[truth]
         start = self._margins_of_events(right, decided, masses)
-        stop = kernels.margins.best_stop(
+        figures = np.empty(len(moves.stops))
+        kernels.margins.figures_along(
             getattr(kernels.margins, self.functional.kernel_form),
             float(self.functional.power),
             start.hits.copy(),
@@ -106,7 +110,9 @@ class MarginMeasure(Measure):
             entering,
             masses,
             moves.stops,
+            figures,
         )
+        stop = int(figures.argmax())
         moved = slice(moves.stops[stop])
         lost = self._margins_of_events(right[moved], decided[moved], masses[moved])
         won = self._margins_of_events(right[moved], entering[moved], masses[moved])

@@ -47,6 +47,12 @@ class RatioMeasure(Measure):
         below = float((self.denominator * scale)[:, 0] @ totals)
         return self.numerator * scale / below if below > 0 else None
 
+    def ratio_terms(self, totals: Floats) -> tuple[Floats, Floats]:
+        scale = self.mass_per_count(totals)[:, None]
+        if self.denominator is None:
+            return self.numerator * scale, np.full(self.axes.shape, 1 / totals.sum())
+        return self.numerator * scale, self.denominator * scale
+
     def excess_forms(self, value: float, totals: Floats) -> Floats:
         mass = (self.mass_per_count(totals) * totals)[:, None]
         if self.denominator is None:

@@ -191,10 +191,9 @@ def _coarse_points(plane: RankPlane, alarms: Ints) -> Ints:
     first_cuts = np.minimum(np.arange(rows) * plane.grid_step, plane.last_cuts[0])[:, None]
     second_cuts = np.minimum(np.arange(columns) * plane.grid_step, plane.last_cuts[1])[None, :]
     terms = [plane.totals, plane.margins[0, first_cuts], plane.margins[1, second_cuts], plane.grid]
-    points = np.empty((rows, columns, _POINT_WIDTH), dtype=np.int64)
-    points[..., : HITS + 1] = sum(map(np.multiply, _rule_coefficients(alarms), terms))
-    points[..., CUTS] = np.stack(np.broadcast_arrays(first_cuts, second_cuts), axis=-1)
-    points = points.reshape(-1, _POINT_WIDTH)
+    alarmed = sum(map(np.multiply, _rule_coefficients(alarms), terms))
+    cuts = np.broadcast_arrays(first_cuts, second_cuts)
+    points = np.dstack([alarmed, *cuts]).reshape(-1, _POINT_WIDTH)
 
     # A point is beaten by one with as many hits in an earlier range of false alarms.
     ranges = points[:, FALSE_ALARMS] // (plane.totals[0] // rows + 1)
@@ -220,13 +219,13 @@ def _cell_forms(alarms: Ints) -> Ints:
     cut harms a negative that starts to alarm, and a positive that stops.
     """
     regions = np.zeros((3, 2, 3, 3), dtype=np.int64)
-    for region in np.ndindex(3, 3):
-        possible = alarms[np.ix_(_POSSIBILITIES[region[0]], _POSSIBILITIES[region[1]])]
-        regions[2, :, *region] = possible.min(), possible.max()
-        for axis in (0, 1):
-            if region[axis] == _EITHER_WAY:
+    for row, column in np.ndindex(3, 3):
+        possible = alarms[np.ix_(_POSSIBILITIES[row], _POSSIBILITIES[column])]
+        regions[2, :, row, column] = possible.min(), possible.max()
+        for axis, status in enumerate((row, column)):
+            if status == _EITHER_WAY:
                 on_raising = -np.diff(possible, axis=axis)
-                regions[axis, :, *region] = (on_raising > 0).any(), (on_raising < 0).any()
+                regions[axis, :, row, column] = (on_raising > 0).any(), (on_raising < 0).any()
     return _coefficients(regions)
 
 
@@ -238,4 +237,4 @@ def _non_dominated(points: Ints) -> Ints:
     rising = order[hits > np.maximum.accumulate(np.append(-1, hits[:-1]))]
     # Of those with equal false alarms, the last has the most hits.
     is_last = np.append(np.diff(points[:, FALSE_ALARMS].take(rising)) > 0, True)
-    return points.take(rising[is_last], axis=0)
+    return np.asarray(points.take(rising[is_last], axis=0))

@@ -15,7 +15,9 @@ from rocfold.fusion.shrinking import shrunk_losses
 from rocfold.fusion.starting import single_policies, with_substitutes
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
+from rocfold.goals.ties import near_best
 from rocfold.ordering.row_groups import group_rows
+from rocfold.runtime.threads import checkpoint
 from rocfold.search.results import Points, SearchResult
 
 _ERRORS_PER_PARAMETER = 3
@@ -84,13 +86,36 @@ class ShrunkTableFamily(FusedFamily):
         evidence = TableRule.expect(policy.rule).evidence
         assert evidence is not None
         classes = np.arange(len(evidence.costs))
-        options = [policy]
-        for truth in classes[:_MOST_CLASSES_TO_VARY]:
-            for factor in _COST_FACTORS:
-                table = evidence.costs * np.where(classes == truth, factor, 1)[:, None]
-                losses = Losses(outcomes.rows, table, outcomes.weights)
-                options.append(replace(policy, rule=self._best_rule(labels, losses)))
-        return self.first_best(options, outcomes, objective)
+        tables = [
+            evidence.costs * np.where(classes == truth, factor, 1)[:, None]
+            for truth in classes[:_MOST_CLASSES_TO_VARY]
+            for factor in _COST_FACTORS
+        ]
+        merits = objective.merits(self._counts_under(tables, labels, outcomes))
+        losses = Losses(outcomes.rows, tables[near_best(merits)[0]], outcomes.weights)
+        rules = [policy.rule, self._best_rule(labels, losses)]
+        counts = [outcomes.counts(rule.apply(labels), objective.axes.shape) for rule in rules]
+        return replace(policy, rule=rules[near_best(objective.merits(np.array(counts)))[0]])
+
+    def _counts_under(self, tables: list[Floats], labels: Ints, outcomes: Outcomes) -> Floats:
+        """Return the confusion of the shrunk table for each cost matrix, apart from ties.
+
+        A cell's shrunk weight of each class does not depend on the costs, so it is found once.
+        """
+        class_count, width = tables[0].shape
+        groups, examples = group_rows(labels)
+        in_class = Losses(outcomes.rows, np.eye(class_count), outcomes.weights)
+        evidence = Evidence.fit(labels, self.ensemble.widths, in_class)
+        weights = in_class.summed_by(groups, len(examples))
+        shrunk = shrunk_losses(weights, labels[examples], evidence, in_class)
+        cells, truth = np.nonzero(weights)
+        merged = Outcomes(truth, outcomes.cells, weights[cells, truth])
+        counts = []
+        for table in tables:
+            checkpoint()
+            decided = (shrunk @ table).argmin(axis=1)
+            counts.append(merged.counts(decided[cells], (class_count, width)))
+        return np.array(counts)
 
 
 SHRUNK_TABLE = NamedRule("shrunk-table", needs=(), build=fitted_by(ShrunkTableFamily))

@@ -11,6 +11,9 @@ import numpy as np
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 
+# Up to this many pairs of a group and a row for each event, the pairs' weights are summed first.
+_PAIRS_PER_EVENT = 1
+
 
 @dataclass(frozen=True, eq=False)
 class Losses:
@@ -27,6 +30,12 @@ class Losses:
 
     def summed_by(self, groups: Ints, count: int) -> Floats:
         """Return the loss of each of `count` groups of events, with a column for each label."""
+        row_count = len(self.table)
+        if count * row_count <= _PAIRS_PER_EVENT * len(groups):
+            # One pass over the events then serves every label.
+            pairs = groups.astype(np.int64) * row_count + self.rows
+            weights = np.bincount(pairs, self.weights, count * row_count)
+            return np.asarray(np.einsum("gr,rl->gl", weights.reshape(count, -1), self.table))
         return np.column_stack(
             [np.bincount(groups, loss[self.rows] * self.weights, count) for loss in self.table.T]
         )

@@ -1,7 +1,6 @@
 """Numba kernels: plain arrays in, plain arrays out; no labels and no validation.
 
-Each module loads when first used, so that applying a policy never imports Numba. A kernel calls
-only kernels of its own module, because Numba's cache notices changes to that file alone.
+Each module loads when first used, so that applying a policy never imports Numba.
 
 The code follows a few habits that keep it quick to compile and to run:
 
@@ -22,8 +21,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rocfold.kernels import argmax as argmax
     from rocfold.kernels import bands as bands
+    from rocfold.kernels import climbing as climbing
+    from rocfold.kernels import crossings as crossings
     from rocfold.kernels import curves as curves
     from rocfold.kernels import decimals as decimals
+    from rocfold.kernels import descent as descent
     from rocfold.kernels import dominance as dominance
     from rocfold.kernels import knapsack as knapsack
     from rocfold.kernels import label_fusion as label_fusion

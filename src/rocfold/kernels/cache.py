@@ -4,10 +4,12 @@ Numba's own cache raises an error for a file that it cannot read or write, on ev
 would execute damaged code. It has no public way to change that, so its classes are extended.
 """
 
+import functools
 import hashlib
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from numba.core import caching, serialize
 
@@ -19,7 +21,8 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         # The names differ from Numba's own, since it could not read these files.
         name = f"checked.{self._impl.filename_base}"
-        source_stamp = self._impl.locator.get_source_stamp()
+        # Numba would notice a change to the kernel's own file alone, and not to one that it calls.
+        source_stamp = (self._impl.locator.get_source_stamp(), _digest_of_kernels())
         self._cache_file = _CheckedFiles(self.cache_path, name, source_stamp)
 
     def load_overload(self, signature: object, target_context: object) -> object:
@@ -36,6 +39,13 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         """Keep the code if that is possible. The disk may be full, or the index beyond repair."""
         with suppress(Exception):
             super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _digest_of_kernels() -> bytes:
+    """Return a digest of the source of all the kernels."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""The best stop on a path, for functionals of a confusion's right decisions and column sums.
+"""Judging each stop on a path, for functionals of a confusion's right decisions and column sums.
 
 Along a path, events change their decisions one by one. These functionals are built from one term
 per decision, which depends on three shares of the total mass:
@@ -42,7 +42,7 @@ def _term(kind: int, hits: float, made: float, due: float, power: float) -> floa
 
 
 @kernel
-def best_stop(
+def figures_along(
     kind: int,
     power: float,
     hits: Floats,
@@ -53,13 +53,14 @@ def best_stop(
     entering: Ints,
     masses: Floats,
     stops: Ints,
-) -> int:
-    """Move the events in turn, updating `hits` and `made`, and return the best stop's index.
+    figures: Floats,
+) -> None:
+    """Move the events in turn, updating `hits` and `made`, and fill in a figure for each stop.
 
     Each event takes its mass from the decision `leaving` to the decision `entering`; `right` is
     the one that it should have. `stops` are the numbers of moved events at which to compare, and
-    `power` is the exponent of ERROR_NORM. The figure compared rises as the functional gets better,
-    but need not equal it.
+    `power` is the exponent of ERROR_NORM. The figure rises as the functional gets better, but need
+    not equal it.
     """
     terms = np.empty(len(due))
     total = 0.0
@@ -68,8 +69,6 @@ def best_stop(
         terms[decision] = _term(kind, hits[decision], made[decision], due[decision], power)
         total += terms[decision]
         squares_of_made += made[decision] ** 2
-    best = 0
-    best_figure = -np.inf
     event = 0
     hits_changed = True
     for stop in range(len(stops)):
@@ -98,7 +97,4 @@ def best_stop(
             # The other factor of the MCC's denominator is the same at every stop.
             is_defined = squares_of_made < _ALL_IN_ONE_DECISION
             figure = total / np.sqrt(1 - squares_of_made) if is_defined else 0.0
-        if figure > best_figure:
-            best = stop
-            best_figure = figure
-    return best
+        figures[stop] = figure

@@ -102,8 +102,8 @@ class PairAreas:
     def hand_till(self) -> Summary:
         """Return Hand and Till's M: the mean over pairs of classes of their two AUCs."""
         both_ways = (self._areas + self._areas.T) / 2
-        pairs = itertools.combinations(enumerate(self._labels), 2)
-        return _mean({(first, second): float(both_ways[i, j]) for (i, first), (j, second) in pairs})
+        areas = both_ways[np.triu_indices(len(both_ways), 1)].tolist()
+        return _mean(dict(zip(itertools.combinations(self._labels, 2), areas)))
 
     def one_vs_rest(self) -> Summary:
         """Return the mean over classes of the AUC against all the other classes' events."""
@@ -119,7 +119,10 @@ def _crossed(scores: Floats, members: Ints, shares: Floats) -> tuple[Floats, Flo
     """
     ordered = scores[members]
     first_tied = np.searchsorted(ordered, scores, "left")
-    first_above = np.searchsorted(ordered, scores, "right")
+    # Few events tie with a member, and only those need a second search.
+    tied = np.flatnonzero(ordered.take(first_tied, mode="clip") == scores)
+    first_above = first_tied.copy()
+    first_above[tied] = np.searchsorted(ordered, scores[tied], "right")
     share_from = np.append(np.cumsum(shares[members][::-1])[::-1], 0.0)
     members_above = (share_from[first_tied] + share_from[first_above]) / (2 * share_from[0])
     rival_shares = shares.copy()

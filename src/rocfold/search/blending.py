@@ -27,6 +27,8 @@ _NEGLIGIBLE_SHARE = 1e-12
 _MOST_ROUNDS = 400
 # Searches that end without a proof are dear, and would go on finding tiny gains.
 _MOST_UNPROVEN_SEARCHES = 2
+# After one whose bound is further off than this share of the value, only quick steps are taken.
+_HOPELESS_GAP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,7 @@ class Blender:
         """
         lower_bounds = []
         unproven_searches = 0
+        may_be_proven = True
         for _ in range(_MOST_ROUNDS):
             checkpoint()
             solution = self._solve_restricted(programme)
@@ -136,10 +139,12 @@ class Blender:
                 self.add(known_policy)
                 continue
             result = self.search(prices, start=self.policies[int(prices_at_hand.argmin())])
-            if self.price(result.policy, prices) >= price_to_beat and result.bound is None:
+            has_stalled = self.price(result.policy, prices) >= price_to_beat
+            if has_stalled and result.bound is None and may_be_proven:
                 result = self.search(prices)
                 if not self._is_proven(result, prices):
                     unproven_searches += 1
+                    may_be_proven = not self._is_hopeless(result, prices, solution.value)
 
             if result.bound is not None:
                 # By Lagrangian duality, no mixture within the rows has a lower value than this.
@@ -171,6 +176,12 @@ class Blender:
             return False
         # Prices have either sign, so a price of zero has rounding error, as a maximised value has.
         return reaches(self.price(result.policy, prices), result.bound, sign=-1)
+
+    def _is_hopeless(self, result: SearchResult[Any], prices: Floats, value: float) -> bool:
+        """Return whether a search spent its effort on a proof, and did not come near one."""
+        if result.bound is None:
+            return False
+        return self.price(result.policy, prices) - result.bound > _HOPELESS_GAP * abs(value)
 
     def _blend_of(self, solution: _Solution, prices: Floats, lower_bounds: list[float]) -> Blend:
         """Return the mixture of the policies that have a share in the solution."""

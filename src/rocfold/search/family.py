@@ -76,6 +76,10 @@ class BareFamily(ABC, Generic[Member]):
         """Return a better policy or bound than `minimise` gave, if `effort` can buy one."""
         return result
 
+    def climbs_far(self, objective: Objective) -> bool:
+        """Return whether a climb from one plain start does about as well as from many."""
+        return False
+
     def untuned(self) -> Member | None:
         """Return the policy that someone would use without rocfold, if there is one."""
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats
-from rocfold.families.argmax import proof
+from rocfold.families.argmax import climbing, descending, proof
 from rocfold.families.argmax.policy import OffsetsPolicy
 from rocfold.families.argmax.regions import all_regions, interior
 from rocfold.families.argmax.space import OffsetSpace
@@ -82,9 +82,10 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
         space = self.space
         if start is None:
             start = self.untuned()
-            offsets, loss = space.search(losses)
+            offsets, loss = descending.search(space, losses)
         else:
-            offsets, loss = space.descend(losses, start.as_offsets(), [space.single_moves])
+            move_lists = [space.single_moves]
+            offsets, loss = descending.descend(space, losses, start.as_offsets(), move_lists)
         start_loss = self._loss_of(start, losses)
         if not improves(loss, start_loss):
             return SearchResult(start)
@@ -157,8 +158,12 @@ class OffsetsFamily(SystemFamily[OffsetsPolicy]):
         run_each(tally_batch, range(0, len(terms), policies_per_call), "Sampling policies")
         return counts
 
+    def climbs_far(self, objective: Objective) -> bool:
+        # Such a goal has a term for each class, and two of many classes share few events.
+        return self.space.has_many_decisions and objective.measure.margin_form() is not None
+
     def climb(
         self, start: OffsetsPolicy, outcomes: Outcomes, objective: Objective
     ) -> OffsetsPolicy:
-        policy = self.policy_at(self.space.climb(start.as_offsets(), outcomes, objective))
+        policy = self.policy_at(climbing.climb(self.space, start.as_offsets(), outcomes, objective))
         return self.first_best([start, policy], outcomes, objective)

@@ -17,6 +17,7 @@ from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
 _FEW_COLUMNS = 5
+_SCORES_AT_ONCE = 1 << 16
 
 
 def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
@@ -25,7 +26,9 @@ def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
     NumPy's own argmax is slow along short rows, so few columns are taken one at a time.
     """
     if len(terms) > _FEW_COLUMNS:
-        return np.asarray(combine(scores, terms).argmax(axis=1))
+        # In pieces, so that the combined scores stay in the cache.
+        pieces = np.array_split(scores, 1 + scores.size // _SCORES_AT_ONCE)
+        return np.concatenate([combine(piece, terms).argmax(axis=1) for piece in pieces])
     leaders = np.zeros(len(scores), dtype=np.int8)
     largest = combine(scores[:, 0], terms[0])
     for column in range(1, len(terms)):

@@ -8,6 +8,7 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, System, are_log_probabilities, are_probabilities
+from rocfold.families.argmax import climbing, descending
 from rocfold.families.argmax.space import OffsetSpace
 from rocfold.families.bayes import fitting
 from rocfold.families.bayes.policy import BayesPolicy
@@ -146,7 +147,7 @@ class BayesFamily(SystemFamily[BayesPolicy]):
     def _descended(self, start: BayesPolicy, losses: Losses) -> BayesPolicy:
         """Return `start` with its matrix's columns scaled to lower the losses, if that helps."""
         space = self._column_space(start)
-        offsets, _ = space.descend(losses, np.zeros(space.width), [space.single_moves])
+        offsets, _ = descending.descend(space, losses, np.zeros(space.width), [space.single_moves])
         policy = _with_scaled_columns(start, space, offsets)
         loss = losses.total(self.decide(policy))
         start_loss = losses.total(self.decide(start))
@@ -162,7 +163,7 @@ class BayesFamily(SystemFamily[BayesPolicy]):
 
     def climb(self, start: BayesPolicy, outcomes: Outcomes, objective: Objective) -> BayesPolicy:
         space = self._column_space(start)
-        offsets = space.climb(np.zeros(space.width), outcomes, objective)
+        offsets = climbing.climb(space, np.zeros(space.width), outcomes, objective)
         policy = _with_scaled_columns(start, space, offsets)
         # The readable policy comes first, so that it is taken unless rounding does harm.
         rounded = self._rounded_policy(policy.power, policy.matrix)
