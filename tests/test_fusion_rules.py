@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,10 @@ import oracles
 import rocfold as rf
 from rocfold.fusion import shrinking
 from rocfold.fusion.rules.evidence import SMOOTHING
+from rocfold.fusion.smooth import variants
+from rocfold.fusion.useful_systems import LeftOutTable
 from rocfold.goals.losses import Losses
+from rocfold.policies.public import bare_policy
 from samples import (
     ABANDONS,
     BREAKS_HELD_OUT,
@@ -121,8 +125,31 @@ def test_leaving_one_out_equals_refitting_without_it():
         chances = (cell + shrinking.STRENGTH * np.array(odds) / sum(odds)) * costs.mean(axis=1)
         misfit = chances / chances.sum() - np.eye(3)[truth[event]]
         expected.append((misfit**2).sum() * costs[truth[event]].mean())
-    found = shrinking.left_out_losses(said, widths, Losses(truth, costs, np.ones(40)))
-    assert found == approx(expected)
+    losses = Losses(truth, costs, np.ones(40))
+    assert LeftOutTable(said, widths, losses).event_losses() == approx(expected)
+    larger = LeftOutTable(np.c_[rng.integers(0, 4, (40, 2)), said], [4, 4, *widths], losses)
+    larger.drop(0)
+    assert larger.event_losses(without=1) == approx(expected)
+
+
+@pytest.mark.parametrize(("classes", "count"), [(2, 9), (4, 5)])
+def test_sparse_variants_are_the_tables_own_decisions(classes, count):
+    rng = np.random.default_rng(11)
+    truth = np.arange(500) % classes
+    systems = labellers(rng, truth, classes, count)
+    family = rf.fused_family(truth, systems, rules="shrunk-table")
+    policy = bare_policy(family.best(rf.BayesCost(uneven_costs(rng, classes))).policy)
+    labels = np.column_stack(list(systems.values()))
+    listed = np.unique(labels[:200], axis=0)
+    rule = replace(policy.rule, tuples=listed, decided=rng.integers(0, classes, len(listed)))
+    policy = replace(policy, rule=rule)
+    plain = variants.Variants(policy, labels)
+    sparse = variants.SparseVariants(policy, labels)
+    for system in range(count):
+        assert np.array_equal(sparse.decided(system), plain.decided(system))
+        changed = np.where(rng.random(500) < 0.2, truth, labels[:, system])
+        plain.relabel(system, changed)
+        sparse.relabel(system, changed)
 
 
 def test_32_mixed_systems_keep_the_useful_ones():

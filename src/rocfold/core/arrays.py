@@ -1,5 +1,6 @@
 """Names for the array types that the layers pass to each other, and small operations on them."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 # An array of any dtype: numbers, text or Python objects.
 Cells = NDArray[Any]
+
+_FEW_COLUMNS = 7
 
 
 def frozen(array: Cells) -> Cells:
@@ -34,6 +37,16 @@ def scaled(values: Floats, divisor: float) -> Floats:
     result = np.empty(len(values))
     run_each(lambda part: np.divide(values[part], divisor, out=result[part]), slices(len(values)))
     return result
+
+
+def along_rows(combine: np.ufunc, matrix: Floats) -> Floats:
+    """Return each row combined into one number, as a column.
+
+    NumPy's own reductions are slow along short rows, so few columns are taken one at a time.
+    """
+    if 2 <= matrix.shape[1] <= _FEW_COLUMNS:
+        return np.asarray(functools.reduce(combine, matrix.T))[:, None]
+    return np.asarray(combine.reduce(matrix, axis=1, keepdims=True))
 
 
 def rates_of(counts: Floats) -> Floats:

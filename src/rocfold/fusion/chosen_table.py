@@ -9,10 +9,10 @@ from rocfold.fusion.family import FusedFamily
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.fusion.rules.base import Rule
-from rocfold.fusion.shrinking import useful_systems
 from rocfold.fusion.shrunk_table import ShrunkTableFamily
 from rocfold.fusion.starting import single_policies
 from rocfold.fusion.table import TABLE, TableFamily
+from rocfold.fusion.useful_systems import useful_systems
 from rocfold.goals.losses import Losses, Outcomes
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves

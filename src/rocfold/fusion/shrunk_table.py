@@ -65,6 +65,8 @@ class ShrunkTableFamily(FusedFamily):
         With few errors for each parameter, tuning would fit their noise.
         """
         parts = single_policies(self.ensemble, losses).policies if start is None else start.parts
+        if self.ensemble.has_only_hard_labels and len(parts) == len(self.parts):
+            return SearchResult(self._fused(parts, losses, best_single=0))
         if len(parts) == len(self.parts):
             untuned_parts = with_substitutes([part.untuned() for part in self.parts], parts)
             untuned = self._fused(untuned_parts, losses, best_single=0)

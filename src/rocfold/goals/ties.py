@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, along_rows
 
 # Two merits this close, relative to their size, are equally good.
 TIE = 1e-12
@@ -38,7 +38,7 @@ def near_best(merits: Floats) -> Ints:
 
 def first_cheapest(costs: Floats) -> Ints:
     """Return, for each row of costs ≥ 0, the first column that is least."""
-    return np.asarray((costs <= costs.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1))
+    return np.asarray((costs <= along_rows(np.minimum, costs) * (1 + TIE)).argmax(axis=1))
 
 
 def ranked(values: Mapping[Key, float], direction: str) -> dict[Key, float]:

@@ -77,14 +77,14 @@ def shortlist(
                 best_values[rank] = value
                 best_decisions[rank] = decision
                 to_beat = best_values[-1]
-        for decision in best_decisions:
-            heights[decision] = np.inf
+        for best in best_decisions:
+            heights[best] = np.inf
         lead = best_values[0]
         for decision in range(width):
             listed[np.uint64(count)] = decision
             count += by_event[event, decision] + heights[decision] >= lead
-        for decision in best_decisions:
-            heights[decision] = ceilings[decision]
+        for best in best_decisions:
+            heights[best] = ceilings[best]
         edges[event + 1] = count
 
 

@@ -278,7 +278,7 @@ def climb(
         # The walk starts with every event below its crossing. It is then undone, so that its
         # rounding errors do not pile up.
         _copy_sums(all_sums, present_sums)
-        _jump(ratios, margins, path, is_past[:count].copy(), np.int64(0), scratch)
+        _jump(ratios, margins, path, is_past[:count].copy(), stops[0], scratch)
         merits = _walk(ratios, margins, path, stops[:stop_count])
         _copy_sums(present_sums, all_sums)
         best = 0

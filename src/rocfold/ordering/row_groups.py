@@ -10,6 +10,15 @@ _KEY_LIMIT = 2**62
 _MOST_KEYS_PER_ROW = 16
 
 
+def fingerprint_factors(columns: int) -> Ints:
+    """Return factors by which a row of codes adds up, with overflow, to a fingerprint.
+
+    Changing one code changes one term. Two different rows have about one chance in 10¹⁸ of the same
+    fingerprint, which is good enough for a search whose answer is then applied exactly.
+    """
+    return np.random.default_rng(0).integers(-(2**63), 2**63, columns) | 1
+
+
 def group_rows(rows: Ints) -> tuple[Ints, Ints]:
     """Return each row's group, and the index of one row of each group.
 

@@ -73,7 +73,9 @@ class _Climber:
         count, horizon = steps.find(
             self._space.scores, walk.shortlist, walk.position, members, walk.movers
         )
-        events, shift, slack, below, above, _ = (column[:count] for column in walk.movers)
+        events, shift, slack, below, above, _ = walk.movers._make(
+            column[:count] for column in walk.movers
+        )
         rows = outcomes.rows[events]
         leaving = outcomes.cells[rows, below]
         entering = outcomes.cells[rows, above]

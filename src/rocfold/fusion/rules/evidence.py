@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, along_rows
 from rocfold.core.labels import Label
 from rocfold.goals.losses import Losses
 from rocfold.goals.ties import first_cheapest
@@ -37,8 +37,8 @@ def label_counts(labels: Ints, widths: Sequence[int], losses: Losses) -> list[Fl
 
 def probabilities_from(log_odds: Floats) -> Floats:
     """Return the probabilities for which each row holds the logarithms, up to a constant."""
-    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    odds = np.exp(log_odds - along_rows(np.maximum, log_odds))
+    return np.asarray(odds / along_rows(np.add, odds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class Evidence:
         no_evidence = np.zeros(len(self.log_priors))
         for column, log_chances in zip(labels.T, self.log_chances):
             # The code −1 picks the last row.
-            total += np.vstack([log_chances, no_evidence])[column]
+            total += np.vstack([log_chances, no_evidence]).take(column, axis=0)
         return total
 
     def decide(self, labels: Ints) -> Ints:

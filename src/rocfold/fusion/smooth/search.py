@@ -6,19 +6,19 @@ from operator import attrgetter
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold.core.arrays import Floats, Ints, along_rows
 from rocfold.fusion.chosen_table import table_over
-from rocfold.fusion.contexts import contexts_of
 from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import FusedPolicy, labels_given
 from rocfold.fusion.rules.base import Parts
 from rocfold.fusion.rules.table import TableRule
-from rocfold.fusion.shrinking import useful_systems
 from rocfold.fusion.smooth.soft_truth import SoftTruth
 from rocfold.fusion.smooth.starts import starting_parts
 from rocfold.fusion.smooth.table import pooled_table
 from rocfold.fusion.smooth.tuners import Tuner, tuner_for
+from rocfold.fusion.smooth.variants import variants_under
 from rocfold.fusion.table import TABLE
+from rocfold.fusion.useful_systems import useful_systems
 from rocfold.goals.losses import Outcomes
 from rocfold.runtime.threads import checkpoint
 from rocfold.search.priced import scaled_regrets
@@ -101,17 +101,15 @@ class _Fitting:
     def _improved_parts(self, trial: _Trial) -> Parts:
         """Return the parts after tuning each in turn, for the table and the others as they are."""
         parts = list(trial.policy.parts)
-        labels = trial.labels.copy(order="F")
-        no_rows = np.zeros(len(labels), dtype=np.int64)
+        variants = variants_under(trial.policy, trial.labels)
         for index, family in enumerate(self._ensemble.parts):
             if family.is_fixed:
                 continue
             checkpoint()
-            contexts = contexts_of(trial.policy, labels, index, no_rows)
-            losses = np.take_along_axis(self._risks, contexts.decided[contexts.of_event], axis=1)
-            losses -= losses.min(axis=1, keepdims=True)
+            losses = np.take_along_axis(self._risks, variants.decided(index), axis=1)
+            losses -= along_rows(np.minimum, losses)
             parts[index] = self._tuners[index].improved(parts[index], losses)
-            labels[:, index] = family.decide(parts[index])
+            variants.relabel(index, family.decide(parts[index]))
         return tuple(parts)
 
     def without_useless_systems(self, trial: _Trial) -> _Trial:
