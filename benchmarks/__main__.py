@@ -14,6 +14,7 @@ NAMES = [
     "detection_league",
     "field",
     "command",
+    "options",
     "growth",
     "beyond_memory",
     "manifolds",

@@ -1,16 +1,13 @@
 """Whole processes: start-up, and a large Parquet file beside a pandas and scikit-learn script."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import header, one_score, row, score_file, timed
+from benchmarks.harness import header, one_score, process, row, score_file
 
 SCRIPT = """
 import sys
@@ -23,13 +20,6 @@ share = table.truth.mean()
 errors = (1 - share) * fpr + share * (1 - tpr)
 print(errors.min(), thresholds[errors.argmin()])
 """
-
-
-def process(*arguments, repeats=7):
-    command = [sys.executable, *map(str, arguments)]
-    # An installed package has its bytecode, as the peers do.
-    options = {"env": os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, "capture_output": True}
-    return timed(lambda: subprocess.run(command, check=True, **options).stdout, repeats)
 
 
 def main():
@@ -47,8 +37,8 @@ def main():
         path = Path(folder, "scores.parquet")
         for share in (0.1, 0.5):
             pd.DataFrame(dict(zip(("truth", "score"), one_score(10**7, share)))).to_parquet(path)
-            ours, result = process("-m", "rocfold", "evaluate", path, "--json", repeats=2)
-            theirs, printed = process("-c", SCRIPT, path, repeats=2)
+            ours, result, _ = process("-m", "rocfold", "evaluate", path, "--json", repeats=2)
+            theirs, printed, _ = process("-c", SCRIPT, path, repeats=2)
             assert np.isclose(
                 json.loads(result)["systems"]["score"]["value"], float(printed.split()[0])
             )
@@ -56,5 +46,5 @@ def main():
             compared(job, ours, "a script that finds the threshold once", theirs, 1)
         arguments = score_file("landsat3_bands.csv"), "--report", Path(folder, "report.html")
         for command in ("fuse", "recommend"):
-            seconds, _ = process("-m", "rocfold", command, *arguments, repeats=2)
+            seconds = process("-m", "rocfold", command, *arguments, repeats=2).seconds
             row(f"`{command}` on the demo's file, with its report", f"{seconds:.2f}", "", "", "5 s")

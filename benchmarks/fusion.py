@@ -19,11 +19,11 @@ def main():
     peer = timed(lambda: [roc_curve(truth, scores) for scores in systems.values()])[0]
     seconds, best = timed(lambda: rf.fused_family(truth, systems, rules="and,or").best())
     assert best.optimal
-    row("best of AND and OR, 10⁶ events", f"{seconds / peer:.2f} × scikit-learn", "1 ×")
+    row("best of AND and OR, 10⁶ events", f"{seconds / peer:.2f} × scikit-learn", "0.4 ×")
     seconds, fused = timed(lambda: rf.fused_roc(truth, systems, rules="and,or"), 1)
     errors = (fused.fpr * (truth == 0).sum() + (1 - fused.tpr) * truth.sum()) / len(truth)
     assert np.isclose(errors.min(), best.value)
-    row("their exact fused curve", f"{seconds / peer:.1f} × scikit-learn", "20 ×")
+    row("their exact fused curve", f"{seconds / peer:.1f} × scikit-learn", "5 ×")
     if (path := score_file("bssr1_face_finger.csv")) is not None:
         seconds = timed(lambda: rf.fuse("truth", path, positive="genuine"), 1)[0]
         row("four biometric matchers, 52,217 events, 5 folds", f"{seconds:.1f} s", "10 s")

@@ -1,12 +1,15 @@
 """Timing, peak memory, seeded scores and Markdown rows."""
 
+import os
 import resource
+import subprocess
 import sys
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +24,44 @@ def timed(job, repeats=5):
     return min(times), answer
 
 
+class Run(NamedTuple):
+    seconds: float
+    output: bytes
+    peak_mib: float
+
+
+def _one_process(command, variables):
+    # An installed package has its bytecode, as the peers do.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
+    start = time.perf_counter()
+    finished = subprocess.run(command, env=environment, capture_output=True)
+    seconds = time.perf_counter() - start
+    assert finished.returncode == 0, finished.stderr.decode()
+    return Run(seconds, finished.stdout, _in_mib(resource.RUSAGE_CHILDREN))
+
+
+def one_process(*arguments, **variables):
+    """Run Python once with these arguments and environment variables."""
+    command = [sys.executable, *map(str, arguments)]
+    # The peak is that of all of a process's children, so each run gets a parent of its own.
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(_one_process, command, variables).result()
+
+
+def process(*arguments, repeats=7):
+    """The quickest of several runs of Python, after one to warm up."""
+    one_process(*arguments)
+    return min(one_process(*arguments) for _ in range(repeats))
+
+
+def _in_mib(whose):
+    peak = resource.getrusage(whose).ru_maxrss
+    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
+
+
 def _run_and_measure(job):
     job()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
+    return _in_mib(resource.RUSAGE_SELF)
 
 
 def peak_mib(job):
@@ -62,6 +99,21 @@ def class_probabilities(classes, events, signal=1.5, seed=0):
     logits[np.arange(events), truth] += signal
     scores = np.exp(logits)
     return truth, scores / scores.sum(axis=1, keepdims=True)
+
+
+def several_systems(classes, systems, events, signal=1.5):
+    """Probabilities from systems that err partly together, each with its own biases."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, classes, events)
+    shared = rng.normal(size=(events, classes))
+    outputs = {}
+    for system in range(systems):
+        logits = 0.6 * shared + 0.8 * rng.normal(size=(events, classes))
+        logits += rng.normal(size=classes) / 2
+        logits[np.arange(events), truth] += signal
+        scores = np.exp(logits)
+        outputs[f"s{system}"] = scores / scores.sum(axis=1, keepdims=True)
+    return truth, outputs
 
 
 def header(*titles):
