@@ -20,7 +20,7 @@ from rocfold.kernels.crossings import (
     step_between,
     take_step,
 )
-from rocfold.kernels.jit import Floats, Ints, inlined_kernel, kernel
+from rocfold.kernels.jit import Floats, Ints, inlined_kernel, inner_kernel, kernel
 from rocfold.kernels.margins import figures_along
 
 # As in `goals.objective` and `goals.ties`.
@@ -70,7 +70,7 @@ class _Path(NamedTuple):
     weights: Floats
 
 
-@kernel
+@inner_kernel
 def _horizon_within(crossing: Floats, count: int, reach: int, scale: float) -> float:
     """Return a shift that passes `reach` crossings or a few more, or infinity if it passes all."""
     in_bucket = np.zeros(_HORIZON_BUCKETS + 1, dtype=np.int64)
@@ -85,7 +85,7 @@ def _horizon_within(crossing: Floats, count: int, reach: int, scale: float) -> f
     return np.inf
 
 
-@kernel
+@inner_kernel
 def _in_order(crossing: Floats, places: Ints, scale: float) -> Ints:
     """Return the places by ascending crossing. A counting sort leaves each near its place."""
     count = len(places)
@@ -125,7 +125,7 @@ def _value(ratios: Ratios, ratio: int, above: float, below: float) -> float:
     return float(ratios.signs[ratio] * above / below)
 
 
-@kernel
+@inner_kernel
 def _walk_ratios(
     ratios: Ratios, path: _Path, stops: Ints, first_limit: int, merits: Floats
 ) -> None:
@@ -156,7 +156,7 @@ def _walk_ratios(
             merits[stop] = _INFEASIBLE * (1 + excess[stop])
 
 
-@kernel
+@inner_kernel
 def _walk_margins(margins: Margins, path: _Path, stops: Ints, merits: Floats) -> None:
     """Move the events in turn, updating the margins, and give each stop the goal's merit."""
     kind, power, hits, made, due, right_by_class, mass_per_count = margins
@@ -177,7 +177,7 @@ def _walk_margins(margins: Margins, path: _Path, stops: Ints, merits: Floats) ->
         merits[stop] = -merits[stop]
 
 
-@kernel
+@inner_kernel
 def _walk(ratios: Ratios, margins: Margins | None, path: _Path, stops: Ints) -> Floats:
     """Move the events in turn as far as the last stop, and return the merit at each stop."""
     merits = np.empty(len(stops))
@@ -187,7 +187,7 @@ def _walk(ratios: Ratios, margins: Margins | None, path: _Path, stops: Ints) -> 
     return merits
 
 
-@kernel
+@inner_kernel
 def _jump(
     ratios: Ratios, margins: Margins | None, path: _Path, is_past: Ints, stop: int, back: _Path
 ) -> float:
@@ -206,7 +206,7 @@ def _jump(
     return float(_walk(ratios, margins, back, np.full(1, count))[0])
 
 
-@kernel
+@inner_kernel
 def _copy_sums(source: Floats, target: Floats) -> None:
     for index in range(len(source)):
         target[index] = source[index]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfold.kernels.argmax import ROUNDING
-from rocfold.kernels.jit import Floats, Ints, Mask, inlined_kernel, kernel
+from rocfold.kernels.jit import Floats, Ints, Mask, inlined_kernel, inner_kernel, kernel
 
 # Just off a half, so that a step never lands on a tie between symmetric scores.
 _MIDDLE = 0.4937
@@ -78,7 +78,7 @@ def _rounding_error(
     return ROUNDING * (magnitude + abs(leader_offset) + 2 * abs(rival_offset) + floor)
 
 
-@kernel
+@inner_kernel
 def _of_all(
     scores: Scores, position: Position, members: Ints, is_member: Mask, movers: Movers
 ) -> int:
@@ -117,7 +117,7 @@ def _of_all(
     return int(size)
 
 
-@kernel
+@inner_kernel
 def _of_listed(
     shortlist: Shortlist,
     error_floor: float,
@@ -232,7 +232,7 @@ def squeezed(crossing: float, scale: float) -> float:
     return from_end if crossing < 0 else 1 - from_end
 
 
-@kernel
+@inner_kernel
 def sort_by(keys: Floats, order: Ints, count: int) -> None:
     """Sort the indices `order[:count]` in place, by ascending key.
 

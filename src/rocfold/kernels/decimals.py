@@ -5,7 +5,7 @@ The cut between two scores is the shortest decimal in the middle half of the gap
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, kernel
+from rocfold.kernels.jit import Floats, Ints, inner_kernel, kernel
 
 # Up to here a power of ten is an exact float, so one division rounds correctly.
 _EXACT_POWERS = 22
@@ -22,7 +22,7 @@ _BEYOND_HALF_PRECISION = (1 << 42) - 1
 _BLOCK = 1024
 
 
-@kernel
+@inner_kernel
 def _rounded_if_it_fits(
     lower: float, upper: float, middle: float, quarter: float, power: float, otherwise: float
 ) -> float:
@@ -35,7 +35,7 @@ def _rounded_if_it_fits(
     return float(rounded if fits else otherwise)
 
 
-@kernel
+@inner_kernel
 def _usual_cut(lower: float, upper: float) -> float:
     """Return the cut between two scores, or NaN if they are too large or too close."""
     middle = lower / 2 + upper / 2
@@ -54,7 +54,7 @@ def _usual_cut(lower: float, upper: float) -> float:
     return cut + 0.0 if is_usual else np.nan
 
 
-@kernel
+@inner_kernel
 def _raise_lost_cuts(lowers: Floats, uppers: Floats, cuts: Floats, lost: Ints) -> None:
     """Raise each cut that float32 would lose, and put NaN where a narrower type might lose it.
 

@@ -18,7 +18,7 @@ from rocfold.kernels.crossings import (
     step_between,
     take_step,
 )
-from rocfold.kernels.jit import Floats, Ints, kernel
+from rocfold.kernels.jit import Floats, Ints, inner_kernel, kernel
 
 _MOST_BUCKETS = 4096
 _EVENTS_PER_BUCKET = 4
@@ -26,7 +26,7 @@ _EVENTS_PER_BUCKET = 4
 _SUM_TOLERANCE = 1e-9
 
 
-@kernel
+@inner_kernel
 def _best_shift(
     crossing: Floats,
     rounding_error: Floats,

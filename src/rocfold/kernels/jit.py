@@ -1,7 +1,8 @@
 """How every kernel is compiled."""
 
 import contextlib
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,7 +25,12 @@ def kernel(function: Function) -> Function:
     The machine code is cached on disk, and releases the interpreter lock so that threads run side
     by side. Division by zero gives an infinity or NaN, as it does in NumPy.
     """
-    return _compiled(function, error_model="numpy")
+    return _compiled(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """Return the function as a kernel that only other kernels call, which is quicker to compile."""
+    return _compiled(function, no_cpython_wrapper=True)
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -32,7 +38,7 @@ def inlined_kernel(function: Function) -> Function:
 
     A real call would count the references to each array that it is passed.
     """
-    return _compiled(function, error_model="numpy", inline="always")
+    return _compiled(function, inline="always")
 
 
 def _compiled(function: Function, **options: object) -> Function:
@@ -40,11 +46,25 @@ def _compiled(function: Function, **options: object) -> Function:
     if numba.config.DISABLE_JIT:
         # Compiled code overflows and divides by zero without a warning, and kernels rely on it.
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    dispatcher.get_call_template = functools.partial(_by_plain_types, dispatcher.get_call_template)
     # Numba keeps its cache beside the source or in the user's folder, and may have neither.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = KernelCache(function)  # noqa: SLF001
     return cast(Function, dispatcher)
+
+
+def _by_plain_types(
+    find_code: Callable[..., object], by_place: Sequence[object], by_name: Mapping[str, object]
+) -> object:
+    """Find a kernel's code for a call from another, with no regard to the values of constants.
+
+    Numba would compile it once for a counter that is still known to be 0, and again for any other.
+    """
+    plain = numba.types.unliteral
+    return find_code(tuple(map(plain, by_place)), {name: plain(by_name[name]) for name in by_name})
 
 
 class _CompileAnnouncer(event.Listener):  # type: ignore[misc]

@@ -12,7 +12,7 @@ A moving event alters two terms at most, so the confusion itself is never needed
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, kernel
+from rocfold.kernels.jit import Floats, Ints, inner_kernel, kernel
 
 # The kinds of functional. Those up to MEAN_F1 have terms that depend on `made`.
 MCC = 0
@@ -26,7 +26,7 @@ _LEAST_RECALL = 1e-12
 _ALL_IN_ONE_DECISION = 1 - 1e-12
 
 
-@kernel
+@inner_kernel
 def _term(kind: int, hits: float, made: float, due: float, power: float) -> float:
     """Return one decision's term of the functional."""
     if kind == MCC:

@@ -5,10 +5,10 @@ A box is a row of left, top, width and height. A point is a row of two or three 
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, Mask, kernel
+from rocfold.kernels.jit import Floats, Ints, Mask, inner_kernel, kernel
 
 
-@kernel
+@inner_kernel
 def _overlap(marks: Floats, mark: int, others: Floats, other: int, is_crowd: bool) -> float:
     """Return two boxes' intersection over their union, or for a crowd over the mark's area."""
     right = min(marks[mark, 0] + marks[mark, 2], others[other, 0] + others[other, 2])
@@ -26,7 +26,7 @@ def _overlap(marks: Floats, mark: int, others: Floats, other: int, is_crowd: boo
     return float(shared / (area + others[other, 2] * others[other, 3] - shared))
 
 
-@kernel
+@inner_kernel
 def _squared_distance(marks: Floats, mark: int, others: Floats, other: int) -> float:
     total = 0.0
     for axis in range(marks.shape[1]):
@@ -97,7 +97,7 @@ def match_points(
                     finders[target] = mark
 
 
-@kernel
+@inner_kernel
 def _closeness(marks: Floats, mark: int, others: Floats, other: int, reach: float) -> float:
     """Return the overlap of boxes. For points it falls from 1 to a half at the distance `reach`."""
     if marks.shape[1] == 4:

@@ -20,7 +20,7 @@ of probabilities stay one tie after a logarithm. `error_floor` and `scale` are a
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, kernel
+from rocfold.kernels.jit import Floats, Ints, inner_kernel, kernel
 
 # The relative error allowed for a score: four units in the last place.
 _ROUNDING = 4 * 2.0**-52
@@ -40,12 +40,12 @@ _SECOND_WINS = 1
 _EITHER_WINS = 2
 
 
-@kernel
+@inner_kernel
 def _rounding_error(score: float, error_floor: float) -> float:
     return 0.0 if score == -np.inf else _ROUNDING * (abs(score) + error_floor / 2)
 
 
-@kernel
+@inner_kernel
 def _lead(scores: Floats, event: int, winner: int, loser: int, error_floor: float) -> float:
     """Return how far the winner's score is above the loser's, less both rounding errors."""
     winner_score = scores[event, winner]
@@ -55,7 +55,7 @@ def _lead(scores: Floats, event: int, winner: int, loser: int, error_floor: floa
     return float(winner_low - loser_high)
 
 
-@kernel
+@inner_kernel
 def _nearest_inside(region: Floats, target: Floats, point: Floats) -> None:
     """Fill `point` with offsets near `target` that lie in the region or on its boundary.
 
@@ -70,7 +70,7 @@ def _nearest_inside(region: Floats, target: Floats, point: Floats) -> None:
         point[decision] = offset
 
 
-@kernel
+@inner_kernel
 def _assess(
     scores: Floats,
     rows: Ints,
@@ -166,7 +166,7 @@ def _assess(
     return still_open, settled_loss
 
 
-@kernel
+@inner_kernel
 def _least_over_buckets(bucket_losses: Floats, start: int, buckets: int) -> tuple[float, int]:
     """Return a lower bound on the loss of one pair's events, and the bucket that gives it.
 
@@ -187,7 +187,7 @@ def _least_over_buckets(bucket_losses: Floats, start: int, buckets: int) -> tupl
     return least, best_bucket
 
 
-@kernel
+@inner_kernel
 def _median_event(
     scores: Floats, events: Ints, pairs: Ints, count: int, first: int, second: int
 ) -> int:
@@ -218,7 +218,7 @@ def _median_event(
     return int(sample[taken // 2])
 
 
-@kernel
+@inner_kernel
 def _narrow(region: Floats, loser: int, winner: int, lead: float, narrowed: Floats) -> None:
     """Fill `narrowed` with the part of the region in which t[loser] − t[winner] < lead.
 

@@ -10,7 +10,7 @@ n are 2n and 2n + 1. Nothing is ever subtracted, so a huge cost cannot swamp the
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, Mask, kernel
+from rocfold.kernels.jit import Floats, Ints, Mask, inner_kernel, kernel
 
 # The columns of the tree: a node's loss if all of its events are under the second cut, if all pass
 # it, and the least with the cut at one of them. That is infinite if the cut can be at none.
@@ -20,7 +20,7 @@ _LEAST = 2
 _ROOT = 1
 
 
-@kernel
+@inner_kernel
 def _join(tree: Floats, node: int) -> None:
     """Compute a node from its two children."""
     low = 2 * node

@@ -11,13 +11,13 @@ one plain sort of a range's tags puts both classes in order.
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, Mask, kernel
+from rocfold.kernels.jit import Floats, Ints, Mask, inner_kernel, kernel
 
 _MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
 _SIGN = -0x8000_0000_0000_0000
 
 
-@kernel
+@inner_kernel
 def _range_of(bits: int, table: Ints, low: int, shift: int) -> int:
     """Return the index of a score's range. A score beyond the table goes by its nearest cell."""
     magnitude = bits & _MAGNITUDE

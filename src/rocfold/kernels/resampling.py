@@ -6,7 +6,7 @@ sorted again.
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, kernel
+from rocfold.kernels.jit import Floats, Ints, inner_kernel, kernel
 
 # The constants of the SplitMix64 generator.
 _INCREMENT = 0x9E3779B97F4A7C15
@@ -17,7 +17,7 @@ _FLOAT_BITS = 53
 _TO_UNIT_INTERVAL = 2.0**-_FLOAT_BITS
 
 
-@kernel
+@inner_kernel
 def _draw(times_drawn: Ints, seed: int) -> None:
     """Fill in how often each event comes up in as many draws as there are events, by SplitMix64."""
     times_drawn[:] = 0
