@@ -208,6 +208,24 @@ def test_against_proc_and_scikit_learn(name):
         )
 
 
+@pytest.mark.parametrize("share", [0.0002, 0.1, 0.95])
+@pytest.mark.parametrize("kind", ["distinct", "tied", "any size", "neighbours", "clumps"])
+def test_the_auc_of_a_rare_class_equals_the_count_of_pairs(share, kind):
+    rng = np.random.default_rng(0)
+    size = 70_000
+    truth = rng.random(size) < share
+    scores = {
+        "distinct": truth + rng.normal(size=size),
+        "tied": (truth + rng.normal(size=size)).round(1),
+        "any size": np.exp(rng.uniform(-700, 700, size)) * rng.choice([-1, 1, 0, np.inf], size),
+        "neighbours": 1000 + rng.integers(0, 10**5, size) * np.spacing(1000.0),
+        "clumps": rng.integers(0, 50, size) + rng.normal(size=size) * 1e-9,
+    }[kind].clip(-1e308, 1e308)
+    negatives = np.sort(scores[~truth])
+    twice = sum(np.searchsorted(negatives, scores[truth], side).sum() for side in ("left", "right"))
+    assert rf.auc(truth, scores) == int(twice) / (2 * len(negatives) * int(truth.sum()))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_long_curves_equal_the_plain_sort(seed, monkeypatch):
     monkeypatch.setenv("ROCFOLD_THREADS", str(1 + seed % 3))

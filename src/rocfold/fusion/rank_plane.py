@@ -48,11 +48,11 @@ class RankPlane:
         self.weights = np.empty((2, 2, 0 if weights is None else larger_side), dtype=np.int64)
 
         def lay_out(axis: int) -> None:
+            order = lines[axis].order
             kernels.rank_plane.lay_out(
-                lines[axis].order,
                 lines[axis].edges,
-                tags[1 - axis],
-                whole_weights,
+                tags[1 - axis].take(order),
+                whole_weights if weights is None else whole_weights.take(order),
                 self.counts[axis],
                 self.margins[axis],
                 self.others[axis],

@@ -15,6 +15,7 @@ from rocfold.kernels.jit import Floats, Ints, Mask, inner_kernel, kernel
 
 _MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
 _SIGN = -0x8000_0000_0000_0000
+_CELLS_PER_KEY = 4
 
 
 @inner_kernel
@@ -94,6 +95,69 @@ def twice_ordered_pairs(tags: Ints) -> int:
         previous_key = key
         total += is_positive * (negatives_below + negatives_so_far)
         negatives_so_far += 1 - is_positive
+    return total
+
+
+@kernel
+def split_off(tags: Ints, side: int, keys: Ints) -> None:
+    """Move one side's keys to the front of `keys`, and the other's to the front of `tags`.
+
+    `keys` needs one place to spare.
+    """
+    taken = 0
+    for index in range(len(tags)):
+        tag = tags[index]
+        keys[np.uint64(taken)] = tag >> 1
+        tags[np.uint64(index - taken)] = tag >> 1
+        taken += (tag & 1) == side
+
+
+@inner_kernel
+def _count_under(ascending: Ints, low: int, high: int, key: int) -> int:
+    """Return how many keys are under this one, given that it is from `low` to `high`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def twice_under(ascending: Ints, keys: Ints) -> int:
+    """Return a sum over the pairs of one of the `ascending` keys and one of the unsorted `keys`.
+
+    A pair counts 2 where the first is lower, and 1 for a tie. The last ascending key must be above
+    all others, and does not count.
+    """
+    size = len(ascending) - 1
+    low = ascending[0]
+    high = ascending[size - 1]
+    # The keys are counted into narrow cells, most of which get none or one.
+    shift = 0
+    while (high - low) >> shift >= _CELLS_PER_KEY * size:
+        shift += 1
+    starts = np.zeros(((high - low) >> shift) + 2, dtype=np.uint32)
+    for index in range(size):
+        starts[np.uint64(((ascending[index] - low) >> shift) + 1)] += 1
+    passed = 0
+    for cell in range(len(starts)):
+        passed += starts[cell]
+        starts[cell] = passed
+    total = 0
+    for key in keys:
+        key_cell = np.uint64((min(max(key, low), high) - low) >> shift)
+        under = np.uint64(starts[key_cell])
+        under += np.uint64(ascending[under] < key)
+        under += np.uint64(ascending[under] < key)
+        if ascending[under] > key:
+            total += 2 * int(np.int64(under))
+        else:
+            start = int(np.int64(under))
+            end = int(np.int64(starts[key_cell + np.uint64(1)]))
+            total += _count_under(ascending, start, end, key)
+            total += _count_under(ascending, start, end, key + 1)
     return total
 
 

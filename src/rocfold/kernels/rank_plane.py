@@ -39,7 +39,6 @@ def tag(order: Ints, edges: Ints, is_positive: Mask, tags: Ints) -> None:
 
 @kernel
 def lay_out(
-    order: Ints,
     edges: Ints,
     other_tags: Ints,
     event_weights: Ints,
@@ -48,15 +47,17 @@ def lay_out(
     others: Ints,
     weights: Ints,
 ) -> None:
-    """Fill in the last four arrays for one axis. Without `event_weights`, only two are needed."""
+    """Fill in the last four arrays for one axis. Without `event_weights`, only two are needed.
+
+    The events' tags on the other axis, and their weights, are in ascending order of this one.
+    """
     negatives = 0
     positives = 0
     for level in range(len(edges) - 2, -1, -1):
         if len(event_weights):
             margins[level, 0] = margins[level + 1, 0]
             margins[level, 1] = margins[level + 1, 1]
-        for place in range(edges[level], edges[level + 1]):
-            event = np.uint64(order[place])
+        for event in range(np.uint64(edges[level]), np.uint64(edges[level + 1])):
             side = other_tags[event] & 1
             slot = negatives + side * (positives - negatives)
             others[side, slot] = other_tags[event] >> 1
@@ -148,6 +149,7 @@ def refine(
     as rows of (false alarms, hits, first cut, second cut). `rule` has the coefficients of the
     total, each margin and Q in the weight that alarms.
     """
+    point = np.empty(2, dtype=np.int64)
     count = 0
     for cell in range(len(origins)):
         first = origins[cell, 0]
@@ -172,17 +174,18 @@ def refine(
         # The corners were tried with the parent cell.
         for row, column in ((0, 1), (1, 0), (1, 1), (1, 2), (2, 1)):
             for side in range(2):
-                new_points[count, side] = (
+                point[side] = (
                     rule[0] * margins[0, 0, side]
                     + rule[1] * margins[0, rows[row], side]
                     + rule[2] * margins[1, columns[column], side]
                     + rule[3] * grids[cell, row, column, side]
                 )
-            new_points[count, 2] = rows[row]
-            new_points[count, 3] = columns[column]
-            count += not _is_beaten(
-                frontier, guide, shift, new_points[count, 0], new_points[count, 1]
-            )
+            if not _is_beaten(frontier, guide, shift, point[0], point[1]):
+                new_points[count, 0] = point[0]
+                new_points[count, 1] = point[1]
+                new_points[count, 2] = rows[row]
+                new_points[count, 3] = columns[column]
+                count += 1
     return count
 
 

@@ -20,6 +20,8 @@ _MOST_PAIRS = 1024
 _SAMPLES_PER_PAIR = 16
 # The table of cells has at most 2 to this power entries.
 _CELL_BITS = 15
+# Up to this share of a range's events, a class is rare there.
+_RARE_SHARE = 0.3
 _MAGNITUDE = 2**63 - 1
 
 
@@ -87,6 +89,26 @@ class ScoreRanges:
         tags: Ints = self.dealt[self._spans[index]]
         sort_keys(tags)
         return tags
+
+    def twice_ordered_pairs(self, index: int) -> int:
+        """Return twice a range's pairs in which the positive is higher, with a tie as half.
+
+        The events must be unweighted and of both classes. It uses up the range's tags.
+        """
+        negatives, positives = self.sizes[index].tolist()
+        rare_count = min(negatives, positives)
+        if rare_count > _RARE_SHARE * (negatives + positives):
+            return kernels.ranges.twice_ordered_pairs(self.sorted_tags(index))
+        # Only the rare class is sorted, and the other's events are looked up among its own.
+        tags = self.dealt[self._spans[index]]
+        rare = np.empty(rare_count + 1, dtype=np.int64)
+        kernels.ranges.split_off(tags, int(positives < negatives), rare)
+        rare[-1] = _MAGNITUDE
+        sort_keys(rare[:-1])
+        twice_under = kernels.ranges.twice_under(rare, tags[:-rare_count])
+        return (
+            2 * int(negatives * positives) - twice_under if positives < negatives else twice_under
+        )
 
     def accumulate(self, index: int, levels: Floats, false_alarms: Floats, hits: Floats) -> int:
         """Write the curve of a range of weighted events, and return its number of levels.

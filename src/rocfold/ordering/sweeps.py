@@ -169,8 +169,7 @@ def _counted_totals(ranges: ScoreRanges, index: int) -> _RangeTotals:
     if negatives == 0 or positives == 0:
         # A range of one class has no pairs, and need not be sorted.
         return _RangeTotals(0, negatives, positives)
-    twice_ordered = kernels.ranges.twice_ordered_pairs(ranges.sorted_tags(index))
-    return _RangeTotals(twice_ordered, negatives, positives)
+    return _RangeTotals(ranges.twice_ordered_pairs(index), negatives, positives)
 
 
 def _weighted_totals(ranges: ScoreRanges, index: int) -> _RangeTotals:

@@ -53,7 +53,7 @@ def without_guard(text: str) -> str:
 def save_table(table: Mapping[str, Sequence[object]], path: PathLike) -> None:
     """Write named columns as a CSV file. An undefined figure (NaN) becomes an empty cell."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-        # The csv module takes three times as long over a manifold, whose cells hold whole policies.
+        # The csv module goes letter by letter, which is slow where cells hold whole policies.
         for row in itertools.chain([table], zip(*table.values())):
             stream.write(",".join(map(_as_written, row)) + "\r\n")
 
