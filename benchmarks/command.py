@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import header, one_score, process, row, score_file
+from benchmarks.harness import header, one_process, one_score, process, row, score_file
 
 SCRIPT = """
 import sys
@@ -48,3 +48,6 @@ def main():
         for command in ("fuse", "recommend"):
             seconds = process("-m", "rocfold", command, *arguments, repeats=2).seconds
             row(f"`{command}` on the demo's file, with its report", f"{seconds:.2f}", "", "", "5 s")
+        demo = ("-m", "rocfold", "recommend", *arguments)
+        first = min(one_process(*demo, NUMBA_CACHE_DIR=f"{folder}/{run}") for run in range(3))
+        compared("the demo's first run, which compiles", first.seconds, "a later run", seconds, 2.5)

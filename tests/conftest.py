@@ -8,6 +8,8 @@ from hypothesis import settings
 from rocfold.cli.main import main
 
 os.environ["MPLBACKEND"] = "agg"
+# On a slow machine, lines of progress would come among the messages that tests compare.
+os.environ["ROCFOLD_PROGRESS"] = "0"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -68,7 +68,7 @@ def apply_command(
     flags |= {"images": images, "names": names_by_file(names)}
     if mark_policy(loaded) is not None:
         destination = None if str(output) == "-" else output
-        with reporting_to_stderr():
+        with reporting_to_stderr(prints_rows=destination is None):
             write_kept_marks(loaded, policy, files, reading_for_marks(flags), destination, verbatim)
         return
     refuse_options_for_marks(flags)
@@ -85,7 +85,8 @@ def apply_command(
         with reporting_to_stderr():
             apply_on_dask(loaded, files[0], output, drop_missing=drop_missing, scheduler=scheduler)
         return
-    with reporting_to_stderr(), _writing(output, [policy, *paths_in(files)]) as stream:
+    reporting = reporting_to_stderr(prints_rows=output is None or str(output) == "-")
+    with reporting, _writing(output, [policy, *paths_in(files)]) as stream:
         write_decisions(
             loaded,
             named_files(files),

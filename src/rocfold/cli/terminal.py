@@ -4,11 +4,12 @@ import json
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from rocfold import kernels
+from rocfold.cli.progress import progress_on_stderr
 from rocfold.core.errors import RocfoldWarning
 from rocfold.report.words import with_flags
 from rocfold.results.base import Result
@@ -16,10 +17,8 @@ from rocfold.results.check import AnyCheck
 from rocfold.results.comparison import Comparison
 from rocfold.results.detection.result import Detections
 from rocfold.results.recommendation import Recommendation
-from rocfold.runtime.threads import showing_progress
 
-# Work that ends sooner than this shows no progress bar.
-_QUIET_SECONDS = 0.5
+_COMPILING = "Compiling code that this kind of job needs. It is kept for the next such job."
 
 
 def tell(message: str) -> None:
@@ -28,18 +27,21 @@ def tell(message: str) -> None:
 
 
 @contextmanager
-def reporting_to_stderr() -> Iterator[None]:
-    """Announce compilation and show progress during the block, and print its warnings after."""
+def reporting_to_stderr(*, prints_rows: bool = False) -> Iterator[None]:
+    """Announce compilation and show progress during the block, and print its warnings after.
+
+    A block that `prints_rows` shows no progress among them on a terminal.
+    """
     # Several threads may start to compile. The first takes this lock, and never gives it back.
     announced = threading.Lock()
 
     def announce() -> None:
         if announced.acquire(blocking=False):
-            tell("Compiling the search kernels. They are kept, so later runs start at once.")
+            tell(_COMPILING)
 
     kernels.compile_listeners.append(announce)
     try:
-        progress = showing_progress(_progress_bar) if sys.stderr.isatty() else nullcontext()
+        progress = nullcontext() if prints_rows and sys.stdout.isatty() else progress_on_stderr()
         with warnings.catch_warnings(record=True) as caught, progress:
             warnings.simplefilter("always", RocfoldWarning)
             yield
@@ -47,33 +49,6 @@ def reporting_to_stderr() -> Iterator[None]:
         kernels.compile_listeners.remove(announce)
     for warning in caught:
         tell(f"Warning: {warning.message}")
-
-
-@contextmanager
-def _progress_bar(description: str, steps: int) -> Iterator[Callable[[], None]]:
-    """Show a bar on stderr during the block, and yield a function that advances it by a step."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    progress = Progress(
-        "{task.description}",
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-    task = progress.add_task(description, total=steps)
-    delayed_start = threading.Timer(_QUIET_SECONDS, progress.start)
-    delayed_start.start()
-    try:
-        yield lambda: progress.advance(task)
-    finally:
-        delayed_start.cancel()
-        # The timer may be starting the bar at this moment, and must finish before it is stopped.
-        delayed_start.join()
-        progress.stop()
 
 
 @dataclass(frozen=True)

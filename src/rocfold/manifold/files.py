@@ -7,6 +7,7 @@ from rocfold.core.errors import InputError
 from rocfold.families.public import Family, bare_family
 from rocfold.manifold.building import MAX_CELLS, most_points
 from rocfold.manifold.manifold import bare_manifold
+from rocfold.runtime.threads import activity
 from rocfold.search.family import AnyFamily
 from rocfold.storage.spreadsheet_text import save_table
 
@@ -34,6 +35,7 @@ def require_room_for_manifold(family: AnyFamily) -> None:
     raise InputError(message)
 
 
+@activity("Writing the manifolds")
 def save_manifolds(families: Mapping[str, Family], path: PathLike, seed: int) -> None:
     """Write the families' manifolds as one CSV file, whose first column names each row's system."""
     joined: dict[str, list[object]] = {"system": []}

@@ -16,6 +16,7 @@ from rocfold.marks.image_names import are_joined_by_name
 from rocfold.marks.mark_file import COCO, MarkFile
 from rocfold.marks.reading import is_path, read_file, read_image_list
 from rocfold.marks.units import seems_normalised, unit_warnings
+from rocfold.runtime.threads import activity
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Joined:
         return not are_joined_by_name(self.detectors[name].file.images, self.catalogue.images)
 
 
+@activity("Reading")
 def join(
     truth: object,
     marks: Mapping[str, object],

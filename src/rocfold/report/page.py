@@ -19,12 +19,14 @@ from rocfold.results.deployment import as_asked, leading_points
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 from rocfold.results.recommendation import Recommendation
+from rocfold.runtime.threads import activity
 from rocfold.storage.atomic import check_output
 
 _MOST_CONFUSIONS = 6
 _MOST_CONDITION_CONFUSIONS = 60
 
 
+@activity("Writing the report")
 def save_report(result: Result, path: PathLike) -> None:
     """Write the page, unless `path` is one of the result's inputs."""
     check_output(path, axes_of(result.best.confusion).input_files)

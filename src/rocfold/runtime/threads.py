@@ -45,6 +45,14 @@ def showing_progress(display: Display) -> Iterator[None]:
         _display.reset(token)
 
 
+@contextmanager
+def activity(description: str) -> Iterator[None]:
+    """Name the work of a block, or of a function, whose steps cannot be counted."""
+    display = _display.get() if _worker.get() is None else None
+    with nullcontext() if display is None else display(description, 0):
+        yield
+
+
 def checkpoint() -> None:
     """Stop here if the work has been given up. Call it between bounded pieces of work.
 

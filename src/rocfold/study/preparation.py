@@ -26,6 +26,7 @@ from rocfold.inputs.looks import Looks
 from rocfold.inputs.matrices import named_decisions
 from rocfold.inputs.truth import DROP_ADVICE, read_events
 from rocfold.manifold.functionals import is_roc_functional
+from rocfold.runtime.threads import activity
 from rocfold.storage.atomic import check_outputs
 from rocfold.study.circumstances import as_objects, with_conditions, without_circumstances
 from rocfold.study.data import Data, read_data
@@ -38,6 +39,7 @@ from rocfold.study.settings import Settings
 from rocfold.study.study import Study
 
 
+@activity("Reading")
 def prepare(
     caller: str,
     truth: object,

@@ -17,6 +17,7 @@ from rocfold.report.rendering import reproducing, write_page
 from rocfold.report.text_table import TextTable
 from rocfold.report.words import with_flags
 from rocfold.results.detection.result import Detections, asked_of
+from rocfold.runtime.threads import activity
 from rocfold.storage.atomic import check_output
 from rocfold.study.options import Spelling, flag_of
 from rocfold.study.recipe import Recipe
@@ -28,6 +29,7 @@ _CURVES_SIZE = (5.4, 4.4)
 _CLASS_SIZE = (3.6, 3.2)
 
 
+@activity("Writing the report")
 def save_report(result: Detections, path: PathLike) -> None:
     """Write the page, unless `path` is one of the result's inputs."""
     check_output(path, axes_of(result.best.confusion).input_files)
