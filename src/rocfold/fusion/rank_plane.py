@@ -40,8 +40,10 @@ class RankPlane:
         run_each(tag, [0, 1])
         # On each axis, the cut that is above every score.
         self.last_cuts = np.array([len(first.edges), len(second.edges)]) - 1
-        self.counts = np.zeros((2, self.last_cuts.max() + 1, 2), dtype=np.int64)
-        self.margins = self.counts if weights is None else np.zeros_like(self.counts)
+        self.counts = np.zeros((2, self.last_cuts.max() + 1, 2), dtype=np.int32)
+        self.margins: Ints = (
+            self.counts if weights is None else np.zeros(self.counts.shape, np.int64)
+        )
         positives = np.count_nonzero(is_positive)
         larger_side = max(positives, self.event_count - positives)
         self.others = np.empty((2, 2, larger_side), dtype=np.int32)
@@ -60,7 +62,7 @@ class RankPlane:
             )
 
         run_each(lay_out, [0, 1])
-        self.totals = self.margins[0, 0]
+        self.totals = self.margins[0, 0].astype(np.int64)
         self.grid_step, self.grid = self._coarse_grid(tags, whole_weights)
 
     def _coarse_grid(self, tags: Ints, whole_weights: Ints) -> tuple[int, Ints]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Floats, Mask
+from rocfold.core.arrays import Cells, Floats, Mask, along_rows
 from rocfold.core.events import Events
 from rocfold.core.systems import (
     CLASS_SCORES,
@@ -49,9 +49,12 @@ class Discriminant(Transform):
 
     def of_features(self, features: Floats) -> Floats:
         """Return the library classes' log probabilities, for rows of features."""
-        logs = features @ self.slopes - self.halved_distances + self.log_priors
-        logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
-        return np.asarray(logs[:, self.in_library].round(_DECIMALS))
+        logs = features @ self.slopes
+        logs -= self.halved_distances
+        logs += self.log_priors
+        logs -= along_rows(np.logaddexp, logs)
+        logs.round(_DECIMALS, out=logs)
+        return np.asarray(logs if self.in_library.all() else logs[:, self.in_library])
 
     def __str__(self) -> str:
         return "a linear discriminant of the scores"
@@ -66,7 +69,10 @@ class DiscriminantLearner(Learner):
         known = _stacked(features, [system.values for system in systems])
         discriminant = _fitted(features, known, data.events)
         output = Source("scores", CLASS_SCORES, data.events.axes.library)
-        family = build_family(None, data.events, System(output, discriminant.of_features(known)))
+        fused = System(output, discriminant.of_features(known))
+        # The search needs room of its own.
+        del known
+        family = build_family(None, data.events, fused)
         fit = tune(family, replace(goal, effort=0))
         sources = tuple(system.source for system in systems)
         policy = TransformedPolicy(family.decisions, sources, discriminant, fit.policy)

@@ -69,7 +69,10 @@ class BooleanRule(Rule):
         if self.positive == 0:
             # An alarm then has the code 0, in both the labels and the decision.
             decision_by_labels = 1 - decision_by_labels[::-1, ::-1]
-        return decision_by_labels.take(2 * labels[:, 0] + labels[:, 1])
+        # The four decisions are the bits of one byte, which spares any wide array.
+        bits = np.packbits(decision_by_labels.ravel(), bitorder="little").astype(np.int8)[0]
+        places = 2 * labels[:, 0].astype(np.int8) + labels[:, 1].astype(np.int8)
+        return np.asarray((bits >> places) & 1)
 
     def uses(self, systems: int) -> Sequence[int]:
         return [axis for axis in (0, 1) if np.diff(self.alarms, axis=axis).any()]
