@@ -15,6 +15,7 @@ NAMES = [
     "field",
     "command",
     "options",
+    "sweep",
     "growth",
     "beyond_memory",
     "manifolds",

@@ -6,6 +6,7 @@ gamma law with its mean and its variance. So the cost does not grow with the eve
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,12 +17,17 @@ from rocfold.inference.sizes import heavy_weight
 from rocfold.ordering.row_groups import group_rows
 from rocfold.runtime.threads import checkpoint
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _MOST_DRAWS = 4000
 _FEWEST_DRAWS = 200
 # Between those two, the draws are as many as fill this many cells, which bounds the time.
 _CELLS_IN_ALL = 40_000_000
 # They are made in batches of this many cells, which bounds the memory.
 _CELLS_AT_ONCE = 2_000_000
+_FEW_GROUPS = 256
+_STOCK_SIZE = 1 << 16
 _UNSEEN_EVENTS = 2
 # The ends of a 95% interval.
 _QUANTILES = (0.025, 0.975)
@@ -29,27 +35,42 @@ _QUANTILES = (0.025, 0.975)
 
 @dataclass(frozen=True, eq=False)
 class _Pools:
-    """The sets of events that share a truth, every policy's decision and any group.
+    """The sets of events that share a truth and every policy's decision.
 
     A draw multiplies each unit's weight by a gamma variable with the mean 1. A unit is a pool, or
     a whole group if the events are in groups.
     """
 
-    # For each pool: the row of one of its events, its true class, its weight and its unit.
+    # For each pool: the row of one of its events, its true class and its weight.
     examples: Ints
     truth: Ints
     weights: Floats
-    units: Ints
+    # Each pool's (down) weight in each group (across), if there are groups.
+    in_groups: "csr_array | None"
     # For each unit: the shape of its gamma law.
     gamma_shapes: Floats
     # For each class: the weight of one of its independent events, averaged by weight, or that of
     # a heavy event if it is more.
     typical_weights: Floats
 
+    @property
+    def size(self) -> int:
+        """How many weights a draw adds up."""
+        return len(self.weights) if self.in_groups is None else int(self.in_groups.nnz)
+
     def draw_weights(self, draws: int, rng: np.random.Generator) -> Floats:
         """Return a row of the pools' weights for each draw."""
         shapes = self.gamma_shapes
-        return rng.gamma(shapes, 1 / shapes, (draws, len(shapes)))[:, self.units] * self.weights
+        if self.in_groups is None:
+            return rng.gamma(shapes, 1 / shapes, (draws, len(shapes))) * self.weights
+        if len(shapes) <= _FEW_GROUPS:
+            factors = rng.gamma(shapes, 1 / shapes, (draws, len(shapes))).T
+        else:
+            # Groups all have one law, and picking from a stock of its values is ten times as quick.
+            stock = rng.gamma(shapes[0], size=_STOCK_SIZE)
+            picks = rng.integers(_STOCK_SIZE, size=(len(shapes), draws), dtype=np.uint16)
+            factors = (stock / stock.mean()).take(picks)
+        return np.asarray((self.in_groups @ factors).T)
 
     def confusions(self, weights: Floats, decided: Ints, shape: tuple[int, int]) -> Floats:
         """Return one policy's confusion, of this shape, for each row of the pools' weights."""
@@ -81,7 +102,7 @@ def plausible_values(
     rng = np.random.default_rng([seed, 1])
     pools = _pooled(events, decided, widening * stretch)
     classes, decisions = events.axes.shape
-    cells_per_draw = max(classes * decisions, len(pools.weights))
+    cells_per_draw = max(classes * decisions, pools.size)
     draws = min(most_draws, max(_FEWEST_DRAWS, _CELLS_IN_ALL // cells_per_draw))
     draws_at_once = max(1, _CELLS_AT_ONCE // cells_per_draw)
     values = np.empty((len(decided), len(measures), draws))
@@ -108,25 +129,24 @@ def central_interval(draws: Floats, value: float) -> tuple[float, float]:
 
 def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
     """Return the events in pools, with the laws of their weights."""
-    shared_columns = [events.codes, *decided]
-    if events.groups is not None:
-        shared_columns.append(events.groups)
-    pool_of, examples = group_rows(np.array(shared_columns).T)
+    pool_of, examples = group_rows(np.array([events.codes, *decided]).T)
     weights = np.bincount(pool_of, events.weights).astype(np.float64)
     truth = events.codes[examples].astype(np.int64)
-    units: Ints
+    in_groups = None
     if events.groups is None:
         squares = weights if events.weights is None else np.bincount(pool_of, events.weights**2)
-        units = np.arange(len(weights))
         # The shape is the number of independent events that the pool is worth.
         gamma_shapes = weights**2 / squares / widening**2
     else:
         # All the events of a subject or scene rise and fall together.
-        units = events.group_codes[examples]
-        gamma_shapes = np.full(units.max() + 1, 1 / widening**2)
+        from scipy.sparse import csr_array
+
+        in_groups = csr_array((events.weights_or_ones, (pool_of, events.group_codes)))
+        gamma_shapes = np.full(in_groups.shape[1], 1 / widening**2)
         # So a group's events of one class count as a single heavy event.
-        group_and_class = group_rows(np.column_stack([units, truth]))[0]
-        squares = weights * np.bincount(group_and_class, weights)[group_and_class]
+        alike = group_rows(np.column_stack([events.group_codes, events.codes]))[0]
+        heavy_weights = np.bincount(alike, events.weights)[alike]
+        squares = np.bincount(pool_of, events.weights_or_ones * heavy_weights)
     class_squares = np.bincount(truth, squares, events.axes.shape[0])
     typical_weights = class_squares / np.where(events.totals > 0, events.totals, 1)
     if events.weights is not None:
@@ -136,7 +156,7 @@ def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
         examples=examples,
         truth=truth,
         weights=weights,
-        units=units,
+        in_groups=in_groups,
         gamma_shapes=gamma_shapes,
         typical_weights=typical_weights,
     )
