@@ -21,6 +21,7 @@ _PRICES_AT_ONCE = 2_000_000
 _MOST_SUITED = 2000
 _ITERATIONS_PER_COLUMN = 50
 _AXES_AT_ONCE = 256
+_CORNERS_PER_AXIS = 2
 
 
 class CornerTree:
@@ -130,8 +131,32 @@ def _separating_costs(point: Floats, corners: Floats) -> Floats | None:
 def _nearest_mixture(point: Floats, corners: Floats) -> tuple[Floats, Floats, float]:
     """Return the corners' shares in the mixture that comes nearest to matching the point.
 
-    With them come the amount by which it is worse on each axis, and its distance.
+    With them come the amount by which it is worse on each axis, and its distance. A mixture needs few
+    corners, so the nearest are tried first, and those that would then help are added.
     """
+    at_once = _CORNERS_PER_AXIS * len(point)
+    gaps = np.maximum(corners - point, 0)
+    tried = _least(np.einsum("ca,ca->c", gaps, gaps), at_once)
+    while True:
+        shares, residuals, distance = _least_squares(point, corners[tried])
+        # How the squared distance changes as each corner is given a share.
+        slopes = corners @ residuals[:-1] + residuals[-1]
+        slopes[tried] = 0
+        helpful = _least(slopes, at_once)
+        helpful = helpful[slopes[helpful] < 0]
+        if distance < _OUTSIDE or not len(helpful):
+            all_shares = np.bincount(tried, shares, len(corners)).astype(np.float64)
+            return all_shares, np.maximum(residuals[:-1], 0), distance
+        tried = np.concatenate([tried, helpful])
+
+
+def _least(values: Floats, count: int) -> Ints:
+    """Return the indices of so many of the least values, or of all if there are no more."""
+    return np.arange(len(values)) if len(values) <= count else values.argpartition(count)[:count]
+
+
+def _least_squares(point: Floats, corners: Floats) -> tuple[Floats, Floats, float]:
+    """Return the corners' best shares, the residuals by axis and in their sum, and the norm."""
     from scipy.optimize import nnls
 
     width = len(point)
@@ -142,8 +167,7 @@ def _nearest_mixture(point: Floats, corners: Floats) -> tuple[Floats, Floats, fl
     basis[width, width:] = 1
     target = np.append(point, 1)
     shares, distance = nnls(basis, target, maxiter=_ITERATIONS_PER_COLUMN * basis.shape[1])
-    shortfall = np.maximum(basis @ shares - target, 0)[:width]
-    return shares[width:], shortfall, distance
+    return shares[width:], basis @ shares - target, distance
 
 
 def _evident_corners(errors: Floats) -> Mask:
