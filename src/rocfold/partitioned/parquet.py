@@ -28,7 +28,8 @@ class Piece:
     the text that the file's subfolders give it.
     """
 
-    fragment: "ParquetFileFragment"
+    path: str
+    row_groups: list[int]
     first_row: int
     stored_names: dict[str, str]
     folder_cells: dict[str, str | None]
@@ -60,11 +61,11 @@ def open_folder(path: Path) -> Folder:
         spellings: dict[str, str] = {}
         stored_names = [_by_common_name(file.physical_schema.names, spellings) for file in files]
         pieces = [
-            Piece(fragment, first_row, names, _folder_cells(part, names, spellings))
+            Piece(file.path, row_groups, first_row, names, _folder_cells(part, names, spellings))
             for part, file, names in zip(parts, files, stored_names)
-            for fragment, first_row in _runs_of_row_groups(file)
+            for row_groups, first_row in _runs_of_row_groups(file)
         ]
-        schema = _common_schema(pieces)
+        schema = _common_schema(files, stored_names, pieces)
         return Folder(schema, pieces, _reasons(schema, files))
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
@@ -90,38 +91,40 @@ def _folder_cells(
     return {spellings.get(name.lower(), name): cell for name, cell in cells.items()}
 
 
-def _runs_of_row_groups(file: "ParquetFileFragment") -> Iterator[tuple["ParquetFileFragment", int]]:
+def _runs_of_row_groups(file: "ParquetFileFragment") -> Iterator[tuple[list[int], int]]:
     """Yield at least one run, with its first row. A row group is never split, however large."""
     group_ids: list[int] = []
     first_row = 0
     row_count = 0
     for group in file.row_groups:
         if group_ids and row_count + group.num_rows > _ROWS_PER_PIECE:
-            yield file.subset(row_group_ids=group_ids), first_row
+            yield group_ids, first_row
             group_ids = []
             first_row += row_count
             row_count = 0
         group_ids.append(group.id)
         row_count += group.num_rows
-    yield file.subset(row_group_ids=group_ids), first_row
+    yield group_ids, first_row
 
 
-def _common_schema(pieces: list[Piece]) -> "pyarrow.Schema":
+def _common_schema(
+    files: list["ParquetFileFragment"], stored_names: list[dict[str, str]], pieces: list[Piece]
+) -> "pyarrow.Schema":
     """Return a schema with the stored columns, then the subfolders', and the first's metadata."""
     import pyarrow
 
     types_by_column: dict[str, set[pyarrow.DataType]] = {}
-    for piece in pieces:
-        stored = piece.fragment.physical_schema
-        if len(piece.stored_names) < len(stored):
-            raise InputError(f"{piece.fragment.path} has two columns of one name. Rename one.")
-        for name, field in zip(piece.stored_names, stored):
+    for file, names in zip(files, stored_names):
+        stored = file.physical_schema
+        if len(names) < len(stored):
+            raise InputError(f"{file.path} has two columns of one name. Rename one.")
+        for name, field in zip(names, stored):
             types_by_column.setdefault(name, set()).add(field.type)
     for piece in pieces:
         for name in piece.folder_cells:
             types_by_column.setdefault(name, set()).add(pyarrow.string())
     common_types = {name: _common_type(types) for name, types in types_by_column.items()}
-    return pyarrow.schema(common_types, pieces[0].fragment.physical_schema.metadata)
+    return pyarrow.schema(common_types, files[0].physical_schema.metadata)
 
 
 def _common_type(types: set["pyarrow.DataType"]) -> "pyarrow.DataType":
@@ -153,26 +156,27 @@ def _reasons(schema: "pyarrow.Schema", files: list["ParquetFileFragment"]) -> di
 def piece_table(piece: Piece, schema: "pyarrow.Schema", names: list[str] | None) -> "pyarrow.Table":
     """Read the named columns of a piece, or all of them for None."""
     import pyarrow
-    from pyarrow import compute
+    from pyarrow import parquet
 
+    names = schema.names if names is None else names
+    stored_names = [piece.stored_names[name] for name in names if name in piece.stored_names]
     columns = {}
-    for name in schema.names if names is None else names:
-        if name in piece.stored_names:
-            column = compute.field(piece.stored_names[name])
-        else:
-            # A column that the file lacks altogether is missing in its rows.
-            column = compute.scalar(piece.folder_cells.get(name))
-        columns[name] = column.cast(schema.field(name).type)
     try:
-        table = piece.fragment.to_table(
-            columns=columns,
-            use_threads=False,
-            # Arrow's own pool would keep what it frees, which counts against a worker's limit.
-            memory_pool=pyarrow.system_memory_pool(),
-        )
+        # A dataset's scanner would give each column in batches, which must then be copied into one.
+        with parquet.ParquetFile(piece.path, pre_buffer=False) as file:
+            stored = file.read_row_groups(piece.row_groups, stored_names, use_threads=False)
+            row_count = sum(file.metadata.row_group(index).num_rows for index in piece.row_groups)
+        for name in names:
+            kind = schema.field(name).type
+            if name in piece.stored_names:
+                columns[name] = stored[piece.stored_names[name]].cast(kind)
+            else:
+                # A column that the file lacks altogether is missing in its rows.
+                cell = pyarrow.scalar(piece.folder_cells.get(name)).cast(kind)
+                columns[name] = pyarrow.repeat(cell, row_count)
     except (OSError, pyarrow.ArrowException) as error:
-        raise InputError(f"Cannot read {piece.fragment.path}: {error}") from None
-    return table.replace_schema_metadata(schema.metadata)
+        raise InputError(f"Cannot read {piece.path}: {error}") from None
+    return pyarrow.table(columns, metadata=schema.metadata)
 
 
 def partition_column(column: "pyarrow.ChunkedArray") -> "pandas.Series | Cells":

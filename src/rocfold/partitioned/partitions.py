@@ -210,4 +210,4 @@ def _from_piece(
 def as_partition(piece: Piece, table: "pyarrow.Table", reasons: dict[str, str]) -> Partition:
     """Return the rows that were read from a piece of a Parquet file as a partition."""
     columns = {name: partition_column(table[name]) for name in table.column_names}
-    return Partition(piece.fragment.path, columns, piece.first_row, reasons)
+    return Partition(piece.path, columns, piece.first_row, reasons)
