@@ -22,6 +22,22 @@ _INT8_LIMIT = 128
 
 
 @dataclass(frozen=True, eq=False)
+class Worth:
+    """What each row stands for, where its weight is the total of many events.
+
+    The row is worth so many equal `events`. Its group may be several that were put together, and
+    is worth so many equal `groups` of its class.
+    """
+
+    events: Floats
+    groups: Floats
+
+    def take(self, rows: Ints | Mask) -> "Worth":
+        """Return the same for some of the rows."""
+        return Worth(self.events[rows], self.groups[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Events:
     """The true class of each event, with optional weights, groups and conditions.
 
@@ -34,6 +50,9 @@ class Events:
     # Events with the same number here, as of one subject or scene, are not independent.
     groups: Ints | None = None
     conditions: Conditions | None = None
+    # Set if the events were too many to keep, so that each row is a sum. Only the held-out
+    # intervals allow for it.
+    worth: Worth | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -62,6 +81,13 @@ class Events:
         """Each event's weight, which is 1 if none were given."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def single_weights(self) -> Floats:
+        """The weight of one event of each row, which is the row's own unless the row is a sum."""
+        if self.worth is None:
+            return self.weights_or_ones
+        return self.weights_or_ones / self.worth.events
+
     @cached_property
     def group_codes(self) -> Ints:
         """Each event's group, numbered from 0 without gaps. Without groups, each is its own."""
@@ -80,9 +106,8 @@ class Events:
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
         conditions = None if self.conditions is None else self.conditions.take(rows)
-        return replace(
-            self, codes=self.codes[rows], weights=weights, groups=groups, conditions=conditions
-        )
+        worth = None if self.worth is None else self.worth.take(rows)
+        return Events(self.axes, self.codes[rows], weights, groups, conditions, worth)
 
     @cached_property
     def by_condition(self) -> list[tuple[Ints, "Events"]]:

@@ -134,7 +134,11 @@ def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
     truth = events.codes[examples].astype(np.int64)
     in_groups = None
     if events.groups is None:
-        squares = weights if events.weights is None else np.bincount(pool_of, events.weights**2)
+        squares = weights
+        if events.weights is not None:
+            squares = np.asarray(
+                np.bincount(pool_of, events.weights * events.single_weights), float
+            )
         # The shape is the number of independent events that the pool is worth.
         gamma_shapes = weights**2 / squares / widening**2
     else:
@@ -146,7 +150,9 @@ def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
         # So a group's events of one class count as a single heavy event.
         alike = group_rows(np.column_stack([events.group_codes, events.codes]))[0]
         heavy_weights = np.bincount(alike, events.weights)[alike]
-        squares = np.bincount(pool_of, events.weights_or_ones * heavy_weights)
+        if events.worth is not None:
+            heavy_weights = heavy_weights / events.worth.groups
+        squares = np.asarray(np.bincount(pool_of, events.weights_or_ones * heavy_weights), float)
     class_squares = np.bincount(truth, squares, events.axes.shape[0])
     typical_weights = class_squares / np.where(events.totals > 0, events.totals, 1)
     if events.weights is not None:

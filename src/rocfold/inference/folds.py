@@ -1,9 +1,12 @@
 """Splitting events into stratified folds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.events import Events
+from rocfold.core.labels import Label
 from rocfold.runtime.threads import run_each
 
 # Events are shuffled within blocks that fit the cache.
@@ -12,18 +15,21 @@ _EVENTS_PER_BLOCK = 1 << 17
 
 def fold_shortfall(events: Events, folds: int) -> str | None:
     """Return why the events cannot fill the folds, or None if they can."""
+    labels = events.axes.labels
     if events.groups is None:
-        unit = "event"
-        sizes = events.sizes
-    else:
-        unit = "group"
-        sizes = _groups_per_class(events.groups, events.codes, len(events.sizes))
+        return shortfall_in(events.sizes, "event", labels, folds)
+    sizes = _groups_per_class(events.groups, events.codes, len(labels))
+    return shortfall_in(sizes, "group", labels, folds)
+
+
+def shortfall_in(sizes: Ints, unit: str, labels: Sequence[Label], folds: int) -> str | None:
+    """Return the same, given the number of events or groups that each class has."""
     # A class with no events at all need not be in any fold.
     sizes = np.where(sizes > 0, sizes, folds)
     fewest = int(sizes.min())
     if fewest >= folds:
         return None
-    label = events.axes.labels[int(sizes.argmin())]
+    label = labels[int(sizes.argmin())]
     units = f"{unit}s" if fewest > 1 else unit
     advice = f"Set `folds=` to {fewest}, or add events." if fewest > 1 else "Add events of it."
     return (

@@ -56,8 +56,12 @@ class Tally:
     def of(events: Events, among: Mask, is_case: Mask) -> "Tally":
         """Return the tally of the cases among some of the events."""
         weights = events.weights_or_ones[among]
-        units = None if events.groups is None else events.groups[among]
-        squares = weights * _unit_weights(weights, units)
+        if events.groups is None:
+            squares = weights * events.single_weights[among]
+        else:
+            squares = weights * _unit_weights(weights, events.groups[among])
+            if events.worth is not None:
+                squares /= events.worth.groups[among]
         is_case = is_case[among]
         return Tally(
             cases=weights[is_case].sum(),

@@ -37,8 +37,14 @@ def heavy_weight(events: Events, rows: Mask) -> float:
     """
     if events.weights is None or not rows.any():
         return 1.0
-    ordered = np.sort(events.weights[rows])
-    running = np.cumsum(ordered)
+    if events.worth is None:
+        ordered = np.sort(events.weights[rows])
+        running = np.cumsum(ordered)
+    else:
+        singles = events.single_weights[rows]
+        order = np.argsort(singles)
+        ordered = singles[order]
+        running = np.cumsum(events.weights[rows][order])
     return float(ordered[np.searchsorted(running, _LIGHTER_SHARE * running[-1])])
 
 
