@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 import rocfold as rf
 import rocfold.dask as rd
-from rocfold.partitioned import curves, cuts, grids, pairs, survey
+from rocfold.partitioned import cuts, grids, pairs, ranges, sampling
 from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows, uneven_costs
 from test_column_types import AUC, COMPOSED, DECOMPOSED, LEFT, SCORES, TRUTH, mixed_frame
 
@@ -35,8 +35,8 @@ def coarse_grids(monkeypatch):
     monkeypatch.setattr(grids, "FEW_EVENTS", 60)
     monkeypatch.setattr(cuts, "STRIPS", 16)
     monkeypatch.setattr(pairs, "STRIPS", 12)
-    monkeypatch.setattr(curves, "EVENTS_PER_RANGE", 400)
-    monkeypatch.setattr(curves, "cluster_memory", lambda client: 80_000)
+    monkeypatch.setattr(ranges, "EVENTS_PER_RANGE", 400)
+    monkeypatch.setattr(ranges, "cluster_memory", lambda client: 40_000)
 
 
 def events(seed, classes=2, size=3000):
@@ -86,7 +86,7 @@ def test_thresholds_and_areas_equal_those_in_memory(seed, client):
         assert found.auc == pytest.approx(own.auc, abs=1e-13)
         if "weights" not in options:
             assert found.auc_interval == pytest.approx(own.auc_interval, abs=1e-12)
-    assert str(ours.best.policy) in str(ours) and ours.to_dict()["systems"]["a"]["held_out"] is None
+    assert str(ours.best.policy) in str(ours)
 
 
 @allows(ABANDONS)
@@ -182,8 +182,8 @@ def test_a_local_cluster_by_default(folder, run):
 @pytest.mark.parametrize(
     "options",
     [
-        ["evaluate", "--folds", 5],
-        ["evaluate", "--group", "site_id"],
+        ["evaluate", "--folds", 21],
+        ["evaluate", "--by", "site_id"],
         ["evaluate", "--report", "report.html"],
         ["evaluate", "--system", "p=0:a,1:b"],
         ["evaluate", "--system", "a", "--reject", "--functional", "mcc"],
@@ -220,7 +220,7 @@ def test_a_worker_is_killed_in_the_middle_of_a_pass(client, tmp_path):
 
 @allows(ABANDONS, BELOW_GUESSING)
 def test_what_a_sample_would_miss(client, monkeypatch):
-    monkeypatch.setattr(survey, "_SAMPLED_ROWS", 100)
+    monkeypatch.setattr(sampling, "SAMPLED_ROWS", 100)
     table = events(2).assign(said=lambda own: (own.a > 0.5) * 1, grade=lambda own: (own.b > 0) * 1)
     table.loc[1, "grade"], table["b"] = 2, table.b.where(table.index % 30 == 1)
     table.loc[table.a.nlargest(200).index, "truth"] = 0
@@ -316,7 +316,7 @@ def test_columns_that_are_no_system(client, tmp_path):
 
 @allows(LEAKAGE)
 def test_decimal_marks_are_settled_by_the_whole_column(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "_SAMPLED_ROWS", 300)
+    monkeypatch.setattr(sampling, "SAMPLED_ROWS", 300)
     doubtful = [f"{number // 1000},{number % 1000:03}" for number in range(1000, 3000)]
     truth = [0] * 1000 + [1] * 1000
 

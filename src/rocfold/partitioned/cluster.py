@@ -21,7 +21,9 @@ SchedulerLike = Any
 TaskResult = Any
 
 _CONNECTION_SECONDS = 10
-_PARTS_PER_SUM = 4
+PARTS_PER_SUM = 4
+# What `scheduler=` takes to start a cluster on this machine, whatever client there may be.
+_LOCAL = "local"
 # Any free port that only this machine can reach.
 _LOOPBACK = "127.0.0.1:0"
 _ASSUMED_WORKER_BYTES = 2**31
@@ -44,6 +46,8 @@ def connected(scheduler: SchedulerLike) -> Iterator["Client"]:
         ) from None
     if scheduler is None:
         scheduler = _current_client()
+    elif isinstance(scheduler, str) and scheduler == _LOCAL:
+        scheduler = None
     if isinstance(scheduler, distributed.Client):
         yield scheduler
         return
@@ -98,39 +102,41 @@ def _new_client(scheduler: SchedulerLike) -> "Client":
         raise InputError(f"Cannot reach the `scheduler=` {scheduler}: {error}.") from None
 
 
-def later(
-    function: Callable[..., object], *arguments: object, outputs: int | None = None
-) -> "Delayed":
-    """Return a task that calls the function. An argument that is a task stands for its result.
-
-    With `outputs`, the function returns that many values, and the task unpacks into one for each.
-    """
+def later(function: Callable[..., object], *arguments: object) -> "Delayed":
+    """Return a task that calls the function. An argument that is a task stands for its result."""
     import dask
 
-    return dask.delayed(function, nout=outputs)(*arguments)
+    return dask.delayed(function)(*arguments)
 
 
-def summed(client: "Client", parts: Sequence["Delayed"], add: Callable[..., object]) -> TaskResult:
-    """Run the tasks and return their results combined by `add`, which takes any number of them.
+def added_in_tree(
+    parts: Sequence["Delayed"], add: Callable[..., object], most: int = 1
+) -> list["Delayed"]:
+    """Return at `most` so many tasks, which combine neighbouring parts by `add`.
 
-    They are added up in a fixed tree, so that few are held at once and the result repeats.
+    It takes any number of them. The tree is fixed, so that few are held at once and sums repeat.
     """
-    while len(parts) > 1:
+    while len(parts) > most:
         parts = [
-            later(add, *parts[first : first + _PARTS_PER_SUM])
-            for first in range(0, len(parts), _PARTS_PER_SUM)
+            later(add, *parts[first : first + PARTS_PER_SUM])
+            for first in range(0, len(parts), PARTS_PER_SUM)
         ]
-    return computed(client, parts)[0]
+    return list(parts)
 
 
 def added(*parts: TaskResult) -> TaskResult:
-    """Return the plain sum of the parts, as an `add` for `summed`."""
+    """Return the plain sum of the parts, as the `add` of a query."""
     return sum(parts[1:], parts[0])
 
 
 def computed(client: "Client", tasks: Sequence["Delayed"]) -> list[TaskResult]:
     """Run the tasks, wait for them, and return their results in order."""
     return list(client.compute(list(tasks), sync=True))
+
+
+def cluster_threads(client: "Client") -> int:
+    """Return the number of threads over all the workers, or 1 if there are none yet."""
+    return max(1, sum(client.nthreads().values()))
 
 
 def cluster_memory(client: "Client") -> int:

@@ -1,39 +1,51 @@
 """The few events among which the best threshold or cut-points must lie."""
 
+import functools
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.partitioned import grids
-from rocfold.partitioned.grids import Grid, ReducedEvents
-from rocfold.partitioned.streams import Stream, not_on_dask
+from rocfold.partitioned.grids import Fold, FoldedGrid, Grid
+from rocfold.partitioned.narrowing import Narrowed, narrowed_to, totals_as_events
+from rocfold.partitioned.plans import Plan
+from rocfold.partitioned.streams import not_on_dask
 from rocfold.search.family import AnyFamily
 
 # The first grid has about this many strips, and each refinement adds about as many.
-STRIPS = 1 << 13
+STRIPS = 1 << 12
 _RELATIVE_ROUNDING_ERROR = 1e-10
 
 
-def narrowed(stream: Stream, grid: Grid, family: AnyFamily, goal: Goal) -> ReducedEvents:
-    """Return few events, on which the family's best policy is that of all the events.
+def narrowed(
+    folded: FoldedGrid, folds: Sequence[Fold], family: AnyFamily, goal: Goal
+) -> Plan[Narrowed]:
+    """Return few events, on which the family's best policy without each fold is that of them all.
 
-    `family` is on any events with the same class totals. The strips that may hold a best cut are
-    split, in one pass over the stream each time, until their events are few enough to fetch.
+    `family` may be on any events. The strips that may hold a best cut are split, in one pass each
+    time, until their events are few enough to fetch.
     """
-    objective = Objective(goal, family.events)
     previous_load = np.inf
     for refinements in range(grids.MOST_REFINEMENTS + 1):
-        wanted = _worth_cutting(grid) & _may_hold_best(grid.weights, family, objective)
-        loads = grid.sizes * wanted
+        wanted = {fold: _wanted(folded.without(fold), family, goal) for fold in folds}
+        grid = folded.whole
+        loads = grid.sizes * functools.reduce(np.logical_or, wanted.values())
         load = loads.sum()
         has_stalled = load >= previous_load or refinements == grids.MOST_REFINEMENTS
         if load <= grids.FEW_EVENTS or has_stalled:
             break
         previous_load = load
         new_edges = grid.edges_within(axis=0, loads=loads.astype(np.float64), budget=STRIPS)
-        grid = Grid.over(stream, [np.union1d(grid.edges[0], new_edges)])
-    return grids.reduced_events(stream, grid, wanted)
+        folded = yield from FoldedGrid.over(folded.view, [np.union1d(grid.edges[0], new_edges)])
+    return (yield from narrowed_to(folded, wanted))
+
+
+def _wanted(grid: Grid, family: AnyFamily, goal: Goal) -> Mask:
+    objective = Objective(goal, totals_as_events(family.events.axes, grid.totals))
+    return _worth_cutting(grid) & _may_hold_best(grid.weights, family, objective)
 
 
 def _worth_cutting(grid: Grid) -> Mask:

@@ -1,18 +1,30 @@
 """Each system alone, on Dask."""
 
+from collections.abc import Mapping
 from typing import Unpack
 
 import numpy as np
 
 from rocfold.core.arrays import Floats
 from rocfold.functionals.public import FunctionalLike
+from rocfold.partitioned.blocks import Block
+from rocfold.partitioned.choosing import Judged, judged_systems
 from rocfold.partitioned.cluster import added, connected
-from rocfold.partitioned.streams import Block
+from rocfold.partitioned.narrowing import totals_as_events
+from rocfold.partitioned.plans import Plan, Query, asked, both
+from rocfold.partitioned.question import Fits, Question
 from rocfold.partitioned.survey import survey
-from rocfold.partitioned.systems import findings_alone, findings_of
+from rocfold.partitioned.systems import (
+    EVENTS_ON_THE_CLUSTER,
+    Counted,
+    counted_systems,
+    summarised,
+    tuned_systems,
+)
 from rocfold.results.building import build_evaluation
 from rocfold.results.deployment import deliver
 from rocfold.results.evaluation import Evaluation
+from rocfold.results.findings import Findings, Summaries
 from rocfold.study.options import Options
 
 
@@ -24,26 +36,69 @@ def evaluate(
     scheduler: object = None,
     **options: Unpack[Options],
 ) -> Evaluation:
-    """Do as `rocfold.evaluate` does, for systems with one score or with labels, and without folds.
+    """Do as `rocfold.evaluate` does, for systems with one score or with labels.
 
-    `systems` is a folder of Parquet files or a Dask frame, in which `truth` and `weights` name
-    columns; or, with a Dask array or column as the truth, another such or a dict of them.
-    `scheduler` is an address or a client; by default the current client, or a local cluster.
+    `systems` is a folder of Parquet files or a Dask frame, in which `truth`, `weights` and `group`
+    name columns; or, with a Dask array or column as the truth, another such or a dict of them.
+    `scheduler` is an address, a client or "local"; by default the current client, or a local
+    cluster.
+
+    The `folds` are dealt by a hash of each row's number, or of its group. `test` may be in any of
+    the forms of `systems`, or in those of `rocfold.evaluate`.
     """
     with connected(scheduler) as client:
-        study, stream = survey(client, truth, systems, functional, options, "evaluate")
-        alone = [findings_alone(stream.only([index]), study) for index in range(len(study.systems))]
-        totals = alone[0].family.events.totals
-        size = alone[0].events
-        if alone[0].dropped:
-            # The first system lacks some events, so all of them are counted in a pass of their own.
-            *by_class, count = stream.only([]).total(_totals_and_size, added)
-            totals = np.array(by_class)
-            size = int(count)
-    result = build_evaluation(study, findings_of(study, alone, totals, size))
+        question = survey(client, truth, systems, functional, options, "evaluate")
+        study, findings = question.answered_by(_findings)
+    result = build_evaluation(study, findings)
     deliver(result, study.settings.outputs)
     return result
 
 
+def _findings(question: Question) -> Plan[Findings]:
+    if question.stream.reader.drop_missing:
+        # The systems may lack different events, so all of them are counted apart.
+        of_all = asked(Query((), _totals_and_size, added))
+        systems, (*totals, size) = yield from both(counted_systems(question), of_all)
+    else:
+        systems = yield from counted_systems(question)
+        first = systems[question.names[0]]
+        totals = list(first.folded.whole.totals)
+        size = first.size
+    (fits, judged), summaries = yield from both(
+        _tuned_and_judged(question, systems), summarised(question, systems)
+    )
+    return findings_of(systems, fits, summaries, judged, np.array(totals), int(size))
+
+
+def _tuned_and_judged(
+    question: Question, systems: Mapping[str, Counted]
+) -> Plan[tuple[dict[str, Fits], Judged]]:
+    fits = yield from tuned_systems(question, systems)
+    return fits, (yield from judged_systems(question, systems, fits))
+
+
 def _totals_and_size(block: Block) -> Floats:
     return np.append(block.events.totals, len(block.events))
+
+
+def findings_of(
+    systems: Mapping[str, Counted],
+    fits: Mapping[str, Fits],
+    summaries: Mapping[str, Summaries],
+    judged: Judged,
+    totals: Floats,
+    size: int,
+) -> Findings:
+    """Return the findings for a result, on `size` events with these class totals."""
+    return Findings(
+        events=totals_as_events(next(iter(systems.values())).family.events.axes, totals),
+        size=size,
+        systems={
+            name: system.findings(fits[name], summaries[name], judged.figures.get(name))
+            for name, system in systems.items()
+        },
+        choice=judged.choice,
+        splits=list(judged.splits.values()),
+        absent=EVENTS_ON_THE_CLUSTER,
+        test=judged.test,
+    )

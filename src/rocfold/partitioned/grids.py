@@ -1,41 +1,40 @@
-"""Counts on a grid over one score or two, and the few weighted events that stand in for them."""
+"""Counts on a grid over one score or two, in each fold."""
 
 import functools
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rocfold import kernels
-from rocfold.core.arrays import Floats, Ints, Mask
-from rocfold.core.axes import Axes
-from rocfold.core.errors import InputError
-from rocfold.core.events import Events
-from rocfold.ordering.lines import Line
-from rocfold.ordering.row_groups import group_rows
-from rocfold.partitioned.cluster import computed
-from rocfold.partitioned.streams import Block, Stream
+from rocfold.core.arrays import Cells, Floats, Ints, Mask
+from rocfold.partitioned.blocks import Block, View
+from rocfold.partitioned.plans import Plan, Query, asked
+from rocfold.partitioned.sums import Sums, added_sums, combined_keys
+from rocfold.runtime.caching import cached_property
 
 # A search refines its grid until this few events can matter.
-FEW_EVENTS = 5_000_000
+FEW_EVENTS = 2_000_000
 MOST_REFINEMENTS = 8
-# If it cannot get so far, it still fetches no more than this many.
-MAX_FETCHED = 30_000_000
+# A strip that is too full is split into this many times the strips that it would just fill.
+_OVERSPLIT = 8
 # All the bits of a float but its sign.
 _MAGNITUDE_BITS = 2**63 - 1
 # Stands in for a total load of zero, so that it can be divided by.
 _TINY_LOAD = 1e-300
 
+# The fold that a search must not see, or None for the search on all the events.
+Fold = int | None
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The events of a stream, counted in strips of each score. Strips cross in cells.
+    """Some events, counted in strips of each score. Strips cross in cells.
 
     On each axis, strip s holds the scores from `edges[s − 1]` up to but not `edges[s]`.
     `weights` has an axis for each score and a last one for the classes, and `sizes` counts the
     events. `lows` and `highs` are each strip's extreme scores: inf and −inf if it is empty.
-    `dropped` counts the rows lost to missing values, as a `Block` does.
     """
 
     edges: tuple[Floats, ...]
@@ -43,13 +42,6 @@ class Grid:
     sizes: Ints
     lows: tuple[Floats, ...]
     highs: tuple[Floats, ...]
-    dropped: Ints
-
-    @staticmethod
-    def over(stream: Stream, edges: Sequence[Floats]) -> "Grid":
-        """Return the grid with these edges for each score, from one pass over the stream."""
-        grid: Grid = stream.total(functools.partial(_tally, tuple(edges)), _added)
-        return grid
 
     @property
     def totals(self) -> Floats:
@@ -80,6 +72,84 @@ class Grid:
         return _from_ordinals(np.minimum(ordinals, high))
 
 
+@dataclass(frozen=True, eq=False)
+class FoldedGrid:
+    """The counts of a view's scores by cell, fold and class, from which each search has its grid.
+
+    The keys of the `sums` index an array of that `shape`. For each axis, `ends` has the lowest and
+    highest score by strip and fold. `dropped` counts lost rows, as in a `Block`.
+    """
+
+    view: View
+    edges: tuple[Floats, ...]
+    shape: tuple[int, ...]
+    sums: Sums
+    ends: tuple[Floats, ...]
+    dropped: Ints
+
+    @staticmethod
+    def over(view: View, edges: Sequence[Floats]) -> Plan["FoldedGrid"]:
+        """Return the grid with these edges for each score, from one pass."""
+        return asked(Query(view.names, functools.partial(_tally, view, tuple(edges)), _added))
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the events have weights."""
+        return bool(self.sums.totals)
+
+    @cached_property
+    def whole(self) -> Grid:
+        """The grid of all the events."""
+        return self._of_folds(np.ones(self.shape[-2], dtype=bool))
+
+    def without(self, fold: Fold) -> Grid:
+        """Return the grid of the events outside a fold. Not even its ends show any inside."""
+        return self.whole if fold is None else self._of_folds(np.arange(self.shape[-2]) != fold)
+
+    @property
+    def fold_sizes(self) -> Ints:
+        """The number of events, with a row for each fold and a column for each class."""
+        shape = self.shape[-2:]
+        sizes = np.bincount(self.sums.keys % math.prod(shape), self.sums.sizes, math.prod(shape))
+        return sizes.astype(np.int64).reshape(shape)
+
+    @cached_property
+    def _digits(self) -> tuple[Ints, Ints, Ints]:
+        """Each key's cell, fold and class."""
+        *_, fold_count, class_count = self.shape
+        rest, codes = np.divmod(self.sums.keys, class_count)
+        cells, folds = np.divmod(rest, fold_count)
+        return cells, folds, codes
+
+    def _of_folds(self, is_kept: Mask) -> Grid:
+        *plane, _, class_count = self.shape
+        cells, folds, codes = self._digits
+        counts = is_kept[folds]
+        weights = np.bincount(
+            cells * class_count + codes, self.sums.weights * counts, math.prod(plane) * class_count
+        )
+        sizes = np.bincount(cells, self.sums.sizes * counts, math.prod(plane))
+        return Grid(
+            edges=self.edges,
+            weights=np.asarray(weights, dtype=np.float64).reshape(*plane, class_count),
+            sizes=sizes.astype(np.int64).reshape(plane),
+            lows=tuple(ends[:, is_kept, 0].min(axis=1) for ends in self.ends),
+            highs=tuple(ends[:, is_kept, 1].max(axis=1) for ends in self.ends),
+        )
+
+
+def split_until(folded: FoldedGrid, load_of: Callable[[Grid], Floats]) -> Plan[FoldedGrid]:
+    """Return one score's grid, refined until no strip that can be split has a load above 1."""
+    while True:
+        grid = folded.whole
+        loads = load_of(grid)
+        overloads = np.where(grid.divisible() & (loads > 1), loads, 0)
+        if not overloads.any():
+            return folded
+        edges = grid.edges_within(0, overloads, _OVERSPLIT * int(overloads.sum()))
+        folded = yield from FoldedGrid.over(folded.view, [np.union1d(grid.edges[0], edges)])
+
+
 def _to_ordinals(scores: Floats) -> Ints:
     """Return each score's signed place among all floats, in which neighbours differ by 1."""
     bits = scores.view(np.int64)
@@ -91,149 +161,55 @@ def _from_ordinals(ordinals: Ints) -> Floats:
 
 
 def first_edges(sample: Floats, count: int) -> Floats:
-    """Return about `count` quantiles of a sample. A common score gets a strip of its own."""
+    """Return about `count` quantiles of a sample, and zero. A common score gets its own strip."""
     ordered = np.sort(sample[~np.isnan(sample)])
     stride = max(1, math.ceil(len(ordered) / count))
     quantiles = ordered[::stride]
     common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
     # The next float after the largest one is infinity.
     with np.errstate(over="ignore"):
-        return np.unique(np.r_[quantiles, np.nextafter(common, np.inf)])
+        return np.unique(np.r_[quantiles, np.nextafter(common, np.inf), 0.0])
 
 
-def strips_of(edges: Floats, scores: Floats) -> tuple[Ints, Floats, Floats]:
-    """Return each score's strip, and each strip's lowest and highest score."""
+def as_kernel_input(scores: Cells) -> Floats:
+    """Return the scores as read-only floats in one piece, so that kernels compile just once."""
+    view = np.ascontiguousarray(scores, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+def strips_of(edges: Floats, scores: Cells) -> Ints:
+    """Return each score's strip."""
     strips = np.empty(len(scores), dtype=np.int32)
-    lows = np.full(len(edges) + 1, np.inf)
-    highs = np.full(len(edges) + 1, -np.inf)
-    # Arrays may arrive read-only or strided, for which the kernel would be compiled anew.
-    kernels.tallies.locate(
-        np.array(edges), np.require(scores, np.float64, ["C", "W"]), strips, lows, highs
-    )
-    return strips, lows, highs
+    kernels.strips.locate(np.array(edges), as_kernel_input(scores), strips)
+    return strips
 
 
-def _cells_and_extremes(
-    edges: Sequence[Floats], block: Block
-) -> tuple[Ints, tuple[Floats, ...], tuple[Floats, ...]]:
-    """Return each event's index in the flattened grid, and the block's `lows` and `highs`."""
-    strips, lows, highs = zip(*map(strips_of, edges, block.values))
-    if len(edges) == 1:
-        return strips[0], lows, highs
-    cells_per_row = np.int32(len(edges[1]) + 1)
-    return strips[0] * cells_per_row + strips[1], lows, highs
-
-
-def _tally(edges: tuple[Floats, ...], block: Block) -> Grid:
+def _tally(view: View, edges: tuple[Floats, ...], block: Block) -> FoldedGrid:
     """Return the grid of one partition's events."""
-    cells, lows, highs = _cells_and_extremes(edges, block)
+    block, scores = view.of(block)
     events = block.events
-    class_count = len(events.axes.labels)
-    shape = (*map(len, lows), class_count)
-    cell_and_class = cells.astype(np.intp) * class_count + events.codes
-    sizes = np.bincount(cell_and_class, minlength=np.prod(shape))
-    if events.weights is None:
-        weights = sizes
-    else:
-        weights = np.bincount(cell_and_class, events.weights, len(sizes))
-    return Grid(
-        edges=edges,
-        weights=weights.astype(np.float64).reshape(shape),
-        sizes=sizes.reshape(shape).sum(axis=-1),
-        lows=lows,
-        highs=highs,
-        dropped=block.dropped,
-    )
+    fold_count = block.dealer.hands
+    strips = list(map(strips_of, edges, scores))
+    ends = tuple(np.tile([np.inf, -np.inf], (len(own) + 1, fold_count, 1)) for own in edges)
+    for own_strips, own_scores, own_ends in zip(strips, scores, ends):
+        kernels.strips.widen_ends(own_strips, block.folds, as_kernel_input(own_scores), own_ends)
+    shape = (*map(len, ends), fold_count, len(events.axes.labels))
+    keys = combined_keys([*strips, block.folds, events.codes], shape)
+    sums = Sums.of(keys, math.prod(shape), [] if events.weights is None else [events.weights])
+    return FoldedGrid(view, edges, shape, sums, ends, block.dropped)
 
 
-def _added(*grids: Grid) -> Grid:
+def _added(*grids: FoldedGrid) -> FoldedGrid:
     """Return the grid of all the events of several grids that have the same edges."""
-    return Grid(
-        edges=grids[0].edges,
-        weights=functools.reduce(np.add, [grid.weights for grid in grids]),
-        sizes=functools.reduce(np.add, [grid.sizes for grid in grids]),
-        lows=_combined_by_axis(np.minimum, [grid.lows for grid in grids]),
-        highs=_combined_by_axis(np.maximum, [grid.highs for grid in grids]),
+    return replace(
+        grids[0],
+        sums=added_sums(*(grid.sums for grid in grids)),
+        ends=tuple(map(_widest, zip(*(grid.ends for grid in grids)))),
         dropped=functools.reduce(np.add, [grid.dropped for grid in grids]),
     )
 
 
-def _combined_by_axis(
-    combine: np.ufunc, by_grid: Iterable[tuple[Floats, ...]]
-) -> tuple[Floats, ...]:
-    return tuple(functools.reduce(combine, on_one_axis) for on_one_axis in zip(*by_grid))
-
-
-@dataclass(frozen=True, eq=False)
-class ReducedEvents:
-    """Weighted events that are few enough for memory, with a row of `scores` for each axis."""
-
-    scores: Floats
-    codes: Ints
-    weights: Floats
-
-    def events(self, axes: Axes) -> Events:
-        """Return their truth and weights, without the scores."""
-        return Events(axes, self.codes, self.weights)
-
-
-def reduced_events(
-    stream: Stream, grid: Grid, wanted: Mask, spanned: Sequence[Mask] | None = None
-) -> ReducedEvents:
-    """Return the real events of the `wanted` cells, and stand-ins for the others.
-
-    Half of a cell's weight stands at its lowest scores and half at its highest, so that a cut at
-    the edge of a strip falls between the same scores as among the real events. In a strip that is
-    not `spanned`, all of it stands at the lowest, and no cut can fall inside.
-    """
-    highs = grid.highs if spanned is None else tuple(map(np.where, spanned, grid.highs, grid.lows))
-    parts = _stand_ins(grid, ~wanted, ends=(grid.lows, highs))
-    if grid.sizes[wanted].sum() > MAX_FETCHED:
-        raise InputError(
-            f"So many cuts are nearly the best that over {MAX_FETCHED:,} events would have to be "
-            "fetched to tell them apart. Round the scores, or evaluate a sample."
-        )
-    if wanted.any():
-        fetches = stream.each(functools.partial(_fetch, grid.edges, wanted))
-        parts += computed(stream.client, fetches)
-    if not grid.sizes.any():
-        # There are no events to merge.
-        return parts[0]
-    return _merged(parts)
-
-
-def _stand_ins(
-    grid: Grid, replaced: Mask, ends: tuple[Sequence[Floats], Sequence[Floats]]
-) -> list[ReducedEvents]:
-    """Return, for each of the two ends, events with half the weights of the `replaced` cells.
-
-    An end has a score for each strip of each axis.
-    """
-    *strips_by_axis, codes = np.nonzero(grid.weights * replaced[..., None])
-    half_weights = grid.weights[*strips_by_axis, codes] / 2
-    halves = []
-    for end in ends:
-        scores = [strip_scores[strips] for strip_scores, strips in zip(end, strips_by_axis)]
-        halves.append(ReducedEvents(np.array(scores), codes, half_weights))
-    return halves
-
-
-def _fetch(edges: tuple[Floats, ...], wanted: Mask, block: Block) -> ReducedEvents:
-    """Return one partition's events that lie in the wanted cells."""
-    rows = np.flatnonzero(wanted.ravel()[_cells_and_extremes(edges, block)[0]])
-    events = block.events.take(rows)
-    scores = np.array([system_scores[rows] for system_scores in block.values])
-    return ReducedEvents(scores, events.codes, events.weights_or_ones)
-
-
-def _merged(parts: list[ReducedEvents]) -> ReducedEvents:
-    """Return the parts together, in an order that does not depend on the partitions.
-
-    Events with the same scores and class become one, with the sum of their weights.
-    """
-    # Adding zero turns −0 into 0.
-    scores = np.concatenate([part.scores for part in parts], axis=1) + 0.0
-    codes = np.concatenate([part.codes for part in parts])
-    groups, examples = group_rows(np.column_stack([*(Line(row).ranks for row in scores), codes]))
-    weights = np.bincount(groups, np.concatenate([part.weights for part in parts]), len(examples))
-    return ReducedEvents(scores[:, examples], codes[examples], weights.astype(np.float64))
+def _widest(ends: Sequence[Floats]) -> Floats:
+    stacked = np.array(ends)
+    return np.stack([stacked[..., 0].min(axis=0), stacked[..., 1].max(axis=0)], axis=-1)

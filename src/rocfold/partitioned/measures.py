@@ -14,14 +14,17 @@ from rocfold.inputs.columns import ArrayColumn
 from rocfold.inputs.decisions import axes_with, classes_named
 from rocfold.inputs.truth import read_events
 from rocfold.manifold.roc import RocCurve
-from rocfold.partitioned import cuts
+from rocfold.partitioned.blocks import Block, Reader
 from rocfold.partitioned.cluster import added, connected
-from rocfold.partitioned.curves import spread_over, thinned_curve
-from rocfold.partitioned.grids import Grid
+from rocfold.partitioned.curves import thinned_curve
+from rocfold.partitioned.grids import FoldedGrid
 from rocfold.partitioned.partitions import as_one_table
-from rocfold.partitioned.streams import Block, Reader, Stream
-from rocfold.partitioned.survey import classes_of, sample_of, survey
-from rocfold.partitioned.systems import dataset_of, first_grid, stand_ins
+from rocfold.partitioned.plans import Query, asked
+from rocfold.partitioned.ranges import spreads_over
+from rocfold.partitioned.sampling import sample_of
+from rocfold.partitioned.streams import Stream
+from rocfold.partitioned.survey import classes_of, survey
+from rocfold.partitioned.systems import counted_systems
 from rocfold.search.abilities import Thresholds
 
 if TYPE_CHECKING:
@@ -41,15 +44,14 @@ def confusion(
 ) -> Confusion:
     """Return what `rocfold.confusion` does, for Dask arrays or columns."""
     with connected(scheduler) as client:
-        partitions, truth_name, weights_name = as_one_table(
-            truth, {"decisions": decisions}, weights
+        partitions, roles = as_one_table(truth, {"decisions": decisions}, weights)
+        truth_name = roles.truth
+        sample = sample_of(
+            client, partitions, [*roles.columns, "decisions"], [truth_name, "decisions"]
         )
-        names = [truth_name, "decisions"]
-        weighted = names if weights_name is None else [*names, weights_name]
-        sample = sample_of(client, partitions, weighted, labelled=names)
-        if weights_name is not None:
+        if roles.weights is not None:
             # This checks their decimal marks, which no single partition can do.
-            sample.table(partitions.where)[weights_name].parse()
+            sample.table(partitions.where)[roles.weights].parse()
         decided = tuple(sample.labels["decisions"])
         if labels is None:
             classes = classes_of(sample, truth_name, partitions, marker=None, drop_missing=False)
@@ -57,12 +59,12 @@ def confusion(
         seen = ArrayColumn(sample.labels[truth_name], truth_name)
         axes = axes_with(read_events(seen, labels=labels, positive=positive).axes, decided)
         source = Source("decisions", LABELS, axes.decisions, ("decisions",))
-        reader = Reader(axes, truth_name, weights_name, (source,))
-        return Confusion(Stream(client, partitions, reader, ()).total(_counts, added), axes)
+        stream = Stream(client, partitions, Reader(axes, roles, (source,)), sample.lengths)
+        return Confusion(stream.run(asked(Query((source.name,), _counts, added))), axes)
 
 
 def _counts(block: Block) -> Floats:
-    return block.events.count(block.values[0].astype(int))
+    return block.events.count(block.systems["decisions"].values.astype(int))
 
 
 def auc(
@@ -79,7 +81,9 @@ def auc(
     options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     with connected(scheduler) as client:
         stream, grid, thresholds = _one_score(client, truth, scores, options)
-        return spread_over(stream, grid, [1 - thresholds.positive, thresholds.positive]).area
+        sides = [1 - thresholds.positive, thresholds.positive]
+        (spread,) = stream.run(spreads_over([grid], [sides], client))
+        return spread.area
 
 
 def roc(
@@ -104,20 +108,20 @@ def roc(
     options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     with connected(scheduler) as client:
         stream, grid, thresholds = _one_score(client, truth, scores, options)
-        return thinned_curve(stream, grid, thresholds, step)
+        return stream.run(thinned_curve(grid, thresholds, step))
 
 
 def _one_score(
     client: "Client", truth: object, scores: object, options: Mapping[str, object]
-) -> tuple[Stream, Grid, Thresholds]:
+) -> tuple[Stream, FoldedGrid, Thresholds]:
     """Return the stream of one score, its first grid, and the thresholds on that grid."""
-    options = {**options, "family": ThresholdFamily.kind}
-    _, stream = survey(client, truth, scores, None, options, "auc")
-    if len(stream.samples) > 1:
+    options = {**options, "family": ThresholdFamily.kind, "folds": 0}
+    question = survey(client, truth, scores, None, options, "auc")
+    stream = question.stream
+    if len(question.names) > 1:
         raise InputError("This call takes one score. For several systems, use evaluate.")
     stream.reader.axes.sides("A ROC curve")
-    grid = first_grid(stream, cuts.STRIPS)
-    (family,) = dataset_of(stand_ins(stream, grid), stream, ThresholdFamily).families.values()
-    thresholds = family.as_thresholds()
+    (system,) = stream.run(counted_systems(question)).values()
+    thresholds = system.family.as_thresholds()
     assert thresholds is not None
-    return stream, grid, thresholds
+    return stream, system.folded, thresholds

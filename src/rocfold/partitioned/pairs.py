@@ -5,8 +5,11 @@ closed when a pair would not be the best even if every event in those strips fel
 open until then.
 """
 
+import functools
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +18,20 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.fusion.rules.boolean import BooleanRule
 from rocfold.goals.objective import Objective, may_be_best
 from rocfold.partitioned import grids
-from rocfold.partitioned.grids import Grid, ReducedEvents
-from rocfold.partitioned.streams import Stream
+from rocfold.partitioned.grids import Fold, FoldedGrid, Grid
+from rocfold.partitioned.narrowing import Narrowed, ReducedEvents, narrowed_to
+from rocfold.partitioned.plans import Plan
 
-# Each axis of the first grid has about this many strips, and each refinement adds about as many.
-STRIPS = 400
+# Each refinement adds about this many strips to each axis.
+STRIPS = 600
+# Every cell of the first grid has events in every partition, so it has this share of them.
+FIRST_SHARE = 0.25
+# With more folds than this, the strips are fewer, so that the counts take no more room.
+_USUAL_FOLDS = 5
 # Refining goes on only while a pass leaves at most this share of the events to fetch.
 _WORTH_ANOTHER_PASS = 0.7
 # A larger grid would not fit a small worker.
-_MOST_OPEN_STRIPS = 500
+_MOST_OPEN_STRIPS = 800
 # Differences of large sums leave this fraction of the total where there should be nothing.
 _RELATIVE_ROUNDING_ERROR = 1e-14
 _AXES = (0, 1)
@@ -32,39 +40,83 @@ _AXES = (0, 1)
 class _Band(NamedTuple):
     """For each place of a cut on one axis, the strips from `starts` up to but not `stops`.
 
-    `alarms` lists what the system may do on their events: 0 is to stay silent, and 1 to alarm.
+    Each is a slice of the numbers from 0, with one for all the places or one for each. `alarms`
+    lists what the system may do on the band's events: 0 is to stay silent, and 1 to alarm.
     """
 
-    starts: Ints
-    stops: Ints
+    starts: slice
+    stops: slice
     alarms: list[int]
 
 
-def narrowed(stream: Stream, grid: Grid, rule: BooleanRule, objective: Objective) -> ReducedEvents:
+@dataclass(frozen=True, eq=False)
+class NarrowedPairs:
+    """The events for one rule's searches, and the cells that are still open in each of them."""
+
+    narrowed: Narrowed
+    open_cells: dict[Fold, Mask]
+
+    def without(self, fold: Fold) -> ReducedEvents | None:
+        """Return the events for the search without a fold, or None if the rule cannot win it."""
+        open_cells = self.open_cells[fold]
+        if not open_cells.any():
+            return None
+        return self.narrowed.without(fold, spanned=_open_strips(open_cells))
+
+
+def narrowed(
+    folded: FoldedGrid,
+    rule: BooleanRule,
+    objectives: Mapping[Fold, Objective],
+    to_match: Mapping[Fold, float],
+) -> Plan[NarrowedPairs]:
     """Return few events, on which the rule's best cuts have the confusion that they have on all.
 
-    The grid is refined, in one pass over the stream each time, until the events that the open
-    cells depend on are few enough to fetch.
+    That holds without each fold in `objectives`, unless the rule cannot reach the merit `to_match`.
+    The grid is refined, in one pass each time, until the events that the open cells depend on are
+    few enough to fetch.
     """
-    open_cells = _initially_open(grid, rule)
+    open_cells = {fold: _initially_open(folded.whole, rule) for fold in objectives}
+    room = math.sqrt(min(1, _USUAL_FOLDS / folded.shape[-2]))
     previous_load = np.inf
     for refinements in range(grids.MOST_REFINEMENTS + 1):
-        open_cells &= _may_hold_best(grid, rule, objective)
-        needed = [_needed_cells(grid, open_cells, rule.alarms, axis) for axis in _AXES]
-        open_strips = [np.asarray(open_cells.any(axis=1 - axis)) for axis in _AXES]
-        wanted = needed[0] | needed[1]
-        load = grid.sizes[wanted].sum()
+        wanted = {}
+        needed = np.zeros((len(_AXES), *folded.whole.sizes.shape), dtype=bool)
+        for fold, cells in open_cells.items():
+            if cells.any():
+                grid = folded.without(fold)
+                cells &= _may_hold_best(grid, rule, objectives[fold], to_match[fold])
+                by_axis = [_needed_cells(grid, cells, rule.alarms, axis) for axis in _AXES]
+                wanted[fold] = by_axis[0] | by_axis[1]
+                needed |= by_axis
+        grid = folded.whole
+        open_strips = _open_strips(functools.reduce(np.logical_or, open_cells.values()))
+        load = grid.sizes[needed.any(axis=0)].sum()
         has_stalled = (
             load > _WORTH_ANOTHER_PASS * previous_load or refinements == grids.MOST_REFINEMENTS
         )
-        is_too_large = max(map(np.sum, open_strips)) > _MOST_OPEN_STRIPS
+        is_too_large = max(map(np.sum, open_strips)) > room * _MOST_OPEN_STRIPS
         if load <= grids.FEW_EVENTS or has_stalled or is_too_large:
             break
         previous_load = load
-        edges = [_refined_edges(grid, axis, open_strips[axis], needed[axis]) for axis in _AXES]
-        open_cells = _carried_over(open_cells, grid.edges, edges)
-        grid = Grid.over(stream, edges)
-    return grids.reduced_events(stream, grid, wanted, spanned=open_strips)
+        edges = [
+            _refined_edges(grid, axis, open_strips[axis], needed[axis], round(room * STRIPS))
+            for axis in _AXES
+        ]
+        open_cells = {
+            fold: _carried_over(cells, grid.edges, edges) for fold, cells in open_cells.items()
+        }
+        folded = yield from FoldedGrid.over(folded.view, edges)
+    return NarrowedPairs((yield from narrowed_to(folded, wanted)), open_cells)
+
+
+def best_at_edges(grid: Grid, rule: BooleanRule, objective: Objective) -> float:
+    """Return the least merit among the pairs of cuts that lie at the edges of strips."""
+    return float(objective.merits(_best_case_counts(_cumulative(grid), rule, cut_width=0)).min())
+
+
+def _open_strips(open_cells: Mask) -> list[Mask]:
+    return [np.asarray(open_cells.any(axis=1 - axis)) for axis in _AXES]
 
 
 def _initially_open(grid: Grid, rule: BooleanRule) -> Mask:
@@ -86,12 +138,14 @@ def _carried_over(cells: Mask, old_edges: Sequence[Floats], new_edges: Sequence[
     return cells[np.ix_(*parents)]
 
 
-def _may_hold_best(grid: Grid, rule: BooleanRule, objective: Objective) -> Mask:
-    """Return the cells whose best case is no worse than the best pair of cuts at the edges."""
-    cumulative = np.pad(grid.weights.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
-    lower_bounds = objective.merits(_best_case_counts(cumulative, rule, cut_width=1))
-    best_at_edges = objective.merits(_best_case_counts(cumulative, rule, cut_width=0)).min()
-    return may_be_best(lower_bounds, best_at_edges)
+def _may_hold_best(grid: Grid, rule: BooleanRule, objective: Objective, to_match: float) -> Mask:
+    """Return the cells whose best case is no worse than `to_match`, nor than any pair of edges."""
+    lower_bounds = objective.merits(_best_case_counts(_cumulative(grid), rule, cut_width=1))
+    return may_be_best(lower_bounds, min(to_match, best_at_edges(grid, rule, objective)))
+
+
+def _cumulative(grid: Grid) -> Floats:
+    return np.pad(grid.weights.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
 
 
 def _best_case_counts(cumulative: Floats, rule: BooleanRule, cut_width: int) -> Floats:
@@ -105,7 +159,7 @@ def _best_case_counts(cumulative: Floats, rule: BooleanRule, cut_width: int) -> 
     row_bands = _bands(cumulative.shape[0] - 1, cut_width)
     column_bands = _bands(cumulative.shape[1] - 1, cut_width)
     is_positive = np.arange(2) == rule.positive
-    alarms = np.zeros((len(row_bands[0].starts), len(column_bands[0].starts), 2))
+    alarms = np.zeros_like(cumulative[cut_width:, cut_width:])
     for rows, columns in itertools.product(row_bands, column_bands):
         outcomes = rule.alarms[np.ix_(rows.alarms, columns.alarms)]
         if outcomes.any():
@@ -121,24 +175,19 @@ def _best_case_counts(cumulative: Floats, rule: BooleanRule, cut_width: int) -> 
 
 def _bands(strip_count: int, cut_width: int) -> list[_Band]:
     """Return the strips below a cut, the one that it is in if any, and those above it."""
-    places = np.arange(strip_count + 1 - cut_width)
-    below = _Band(starts=np.zeros_like(places), stops=places, alarms=[0])
-    above = _Band(starts=places + cut_width, stops=np.full_like(places, strip_count), alarms=[1])
+    before_cut = slice(0, strip_count + 1 - cut_width)
+    after_cut = slice(cut_width, strip_count + 1)
+    below = _Band(starts=slice(0, 1), stops=before_cut, alarms=[0])
+    above = _Band(starts=after_cut, stops=slice(strip_count, None), alarms=[1])
     if cut_width == 0:
         return [below, above]
-    return [below, _Band(starts=places, stops=places + cut_width, alarms=[0, 1]), above]
+    return [below, _Band(starts=before_cut, stops=after_cut, alarms=[0, 1]), above]
 
 
 def _weights_within(cumulative: Floats, rows: _Band, columns: _Band) -> Floats:
     """Return each class's weight where two bands cross, for each pair of places of the cuts."""
-
-    def in_rows_before(column_ends: Ints) -> Floats:
-        return np.asarray(
-            cumulative[np.ix_(rows.stops, column_ends)]
-            - cumulative[np.ix_(rows.starts, column_ends)]
-        )
-
-    return in_rows_before(columns.stops) - in_rows_before(columns.starts)
+    in_rows = cumulative[rows.stops] - cumulative[rows.starts]
+    return np.asarray(in_rows[:, columns.stops] - in_rows[:, columns.starts])
 
 
 def _alarm_counts(alarms: Floats, totals: Floats, positive: int) -> Floats:
@@ -170,11 +219,11 @@ def _needed_cells(grid: Grid, open_cells: Mask, alarms: Ints, axis: int) -> Mask
     return np.asarray(needed if axis == 0 else needed.T)
 
 
-def _refined_edges(grid: Grid, axis: int, open_strips: Mask, needed: Mask) -> Floats:
+def _refined_edges(grid: Grid, axis: int, open_strips: Mask, needed: Mask, budget: int) -> Floats:
     """Return the next grid's edges on one axis.
 
     Neighbouring strips without an open cell merge, and those with needed events split.
     """
     kept_edges = grid.edges[axis][open_strips[:-1] | open_strips[1:]]
     loads = (grid.sizes * needed).sum(axis=1 - axis).astype(np.float64)
-    return np.union1d(kept_edges, grid.edges_within(axis, loads, budget=STRIPS))
+    return np.union1d(kept_edges, grid.edges_within(axis, loads, budget))

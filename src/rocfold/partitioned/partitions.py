@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from rocfold.inputs.columns import ArrayColumn, row_from_zero
 from rocfold.inputs.tables import Table
 from rocfold.partitioned.cluster import DaskCollection, later
 from rocfold.partitioned.parquet import Piece, open_folder, partition_column, piece_table
+from rocfold.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import pandas
@@ -23,6 +24,22 @@ if TYPE_CHECKING:
 
 # A path, a Dask frame, or a dict of Dask arrays or columns.
 LargeTable = Any
+# One partition's column: an array, or a pandas column.
+PartitionColumn = Any
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The names of the columns that describe the events."""
+
+    truth: str
+    weights: str | None = None
+    group: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that there are."""
+        return [name for name in (self.truth, self.weights, self.group) if name is not None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +51,7 @@ class Partition:
     """
 
     where: str
-    columns: dict[str, Any]
+    columns: dict[str, PartitionColumn]
     first_row: int = 0
     reasons: Mapping[str, str] = field(default_factory=dict)
 
@@ -76,7 +93,7 @@ class Partitions:
         if self.is_folder:
             self._folder = open_folder(Path(data))
             self.names = list(self._folder.schema.names)
-        elif isinstance(data, Mapping) and all(map(_is_lazy, data.values())):
+        elif isinstance(data, Mapping) and all(map(is_lazy, data.values())):
             self.names = list(map(str, data))
         elif _is_lazy_frame(data):
             self.names = list(map(str, data.columns))
@@ -87,31 +104,39 @@ class Partitions:
             )
 
     def load(self, names: list[str]) -> list["Delayed"]:
-        """Return a task for each partition, which reads these columns into a `Partition`."""
+        """Return a task for each partition, which reads these columns into a `Partition`.
+
+        The partitions are the same whichever columns are read, so that each row keeps its number.
+        """
         names = list(dict.fromkeys(names))
         if self.is_folder:
-            return self._load_folder(names)
+            return list(map(later, self.loaders(names)))
         if isinstance(self._data, Mapping):
             return self._load_dict(names)
         return self._load_frame(names)
 
-    def _load_folder(self, names: list[str]) -> list["Delayed"]:
+    def loaders(self, names: list[str]) -> list[Callable[[], Partition]]:
+        """Return a function for each piece of a folder, which reads these columns of it."""
         folder = self._folder
+        names = list(dict.fromkeys(names))
         read = functools.partial(_from_piece, folder.schema, folder.reasons, names)
-        return [later(functools.partial(read, piece)) for piece in folder.pieces]
+        return [functools.partial(read, piece) for piece in folder.pieces]
 
     def _load_dict(self, names: list[str]) -> list["Delayed"]:
-        # The user's own keys need not be text.
-        key_of = dict(zip(self.names, self._data))
-        parts_by_column = _aligned_parts([self._data[key_of[name]] for name in names])
+        parts_by_column = [self._parts_by_name[name] for name in names]
         return [
             later(_from_columns, index, names, *parts)
             for index, parts in enumerate(zip(*parts_by_column))
         ]
 
+    @cached_property
+    def _parts_by_name(self) -> dict[str, list["Delayed"]]:
+        return dict(zip(self.names, _aligned_parts(list(self._data.values()))))
+
     def _load_frame(self, names: list[str]) -> list["Delayed"]:
+        # The user's own names need not be text.
         key_of = dict(zip(self.names, self._data.columns))
-        frames = self._data[[key_of[name] for name in names]].to_delayed()
+        frames = _parts(self._data[[key_of[name] for name in names]])
         return [later(_from_frame, index, frame) for index, frame in enumerate(frames)]
 
 
@@ -119,45 +144,46 @@ def as_one_table(
     truth: str | DaskCollection,
     systems: LargeTable | DaskCollection,
     weights: str | DaskCollection | None,
-) -> tuple[Partitions, str, str | None]:
-    """Return the user's data as one table, and the names there of the truth and the weights.
+    group: str | DaskCollection | None = None,
+) -> tuple[Partitions, Roles]:
+    """Return the user's data as one table, and the names there of what describes the events.
 
-    Either `truth` and `weights` name columns of `systems`, or they are Dask columns or arrays.
+    Either `truth`, `weights` and `group` name columns of `systems`, or they are Dask columns or
+    arrays.
     """
+    roles = {"truth": truth, "weights": weights, "group": group}
+    given = {role: column for role, column in roles.items() if column is not None}
     if isinstance(truth, str):
-        if weights is not None and not isinstance(weights, str):
-            raise InputError("With a table, give `weights=` as a column's name.")
-        return Partitions(systems), truth, weights
-    columns = _system_columns(systems, truth, weights)
-    clashes = {"truth", "weights"} & columns.keys()
+        for role, column in given.items():
+            if not isinstance(column, str):
+                raise InputError(f"With a table, give `{role}=` as a column's name.")
+        return Partitions(systems), Roles(**given)
+    columns = _system_columns(systems, [getattr(column, "name", None) for column in given.values()])
+    clashes = {"truth", "weights", *given} & columns.keys()
     if clashes:
         raise InputError(f"A system is named {clashes.pop()!r}. Rename it.")
-    columns["truth"] = truth
-    if weights is None:
-        return Partitions(columns), "truth", None
-    columns["weights"] = weights
-    return Partitions(columns), "truth", "weights"
+    return Partitions(columns | given), Roles(**{role: role for role in given})
 
 
 def _system_columns(
-    systems: LargeTable | DaskCollection, truth: object, weights: object
+    systems: LargeTable | DaskCollection, not_systems: list[object]
 ) -> dict[str, DaskCollection]:
-    """Return a new dict of the systems by name. A frame's own truth and weights are left out."""
+    """Return a new dict of the systems by name. A frame's columns `not_systems` are left out."""
     if _is_lazy_frame(systems):
-        not_systems = (getattr(truth, "name", None), getattr(weights, "name", None))
         return {name: systems[name] for name in systems.columns if name not in not_systems}
     if isinstance(systems, Mapping):
         return dict(systems)
     return {UNNAMED_SYSTEM: systems}
 
 
-def _is_lazy(data: object) -> bool:
+def is_lazy(data: object) -> bool:
+    """Return whether it is a Dask frame, column or array."""
     return hasattr(data, "to_delayed")
 
 
 def _is_lazy_frame(data: object) -> bool:
     # A Dask column has `columns` too.
-    return _is_lazy(data) and hasattr(data, "columns") and getattr(data, "ndim", None) == 2
+    return is_lazy(data) and hasattr(data, "columns") and getattr(data, "ndim", None) == 2
 
 
 def _has_known_length(column: DaskCollection) -> bool:
@@ -181,7 +207,7 @@ def _aligned_parts(columns: list[DaskCollection]) -> list[list["Delayed"]]:
 
 
 def _parts(column: DaskCollection) -> list["Delayed"]:
-    """Return a task for each partition of a Dask array or column, as the user sees them."""
+    """Return a task for each partition of a Dask array, column or frame, as the user sees them."""
     if not hasattr(column, "simplify"):
         return list(column.to_delayed())
     # Dask's full optimisation joins small files into partitions, in another way for each column.

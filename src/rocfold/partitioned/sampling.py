@@ -1,12 +1,14 @@
 """Some rows of every partition, chosen so that their columns are read as the whole ones are."""
 
+import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocfold.core.arrays import Cells, Ints
+from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.inputs.cells import as_cells
 from rocfold.inputs.coding import one_spelling_each
@@ -15,12 +17,15 @@ from rocfold.inputs.columns import ArrayColumn, row_from_zero
 from rocfold.inputs.parsing import spell_objects
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import MAX_CLASSES
-from rocfold.partitioned.partitions import Partition
+from rocfold.partitioned.cluster import added_in_tree, computed, later
+from rocfold.partitioned.partitions import Partition, PartitionColumn, Partitions
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+SAMPLED_ROWS = 100_000
+_FEWEST_PER_PARTITION = 20
 _FEW_VALUES = 100
-
-# One partition's column: an array, or a pandas column.
-PartitionColumn = Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +33,14 @@ class Sample:
     """Some rows of every partition, and all the distinct labels of the columns that hold labels.
 
     `reasons` says by name which columns are no system, and why. `origins` has each partition's
-    source, and the rows of that source that were taken.
+    source, and the rows of that source that were taken. `lengths` count all of their rows.
     """
 
     columns: dict[str, Cells]
     labels: dict[str, list[Label]]
     reasons: dict[str, str]
     origins: list[tuple[str, Ints]]
+    lengths: list[int]
 
     def table(self, where: str) -> Table:
         """Return the rows as a table, whose messages place each in the source that it came from."""
@@ -55,6 +61,24 @@ class Sample:
                 return f"{row_from_zero(int(rows[row]))} of {source}"
             row -= len(rows)
         raise IndexError(row)
+
+
+def sample_of(
+    client: "Client",
+    partitions: Partitions,
+    names: list[str],
+    labelled: list[str],
+    missing_value: Label | None = None,
+) -> Sample:
+    """Return a sample of these columns, with every distinct label of the `labelled` ones."""
+    tasks = partitions.load(names)
+    rows = max(_FEWEST_PER_PARTITION, SAMPLED_ROWS // len(tasks))
+    take_sample = functools.partial(sampled, rows, labelled, missing_value)
+    samples = [later(take_sample, task) for task in tasks]
+    sample: Sample = computed(client, added_in_tree(samples, joined))[0]
+    if not len(sample.columns[labelled[0]]):
+        raise InputError(f"{partitions.where} has no events.")
+    return sample
 
 
 def sampled(
@@ -78,6 +102,7 @@ def sampled(
         labels={name: list(table[name].coded.labels[: MAX_CLASSES + 1]) for name in labelled},
         reasons=reasons,
         origins=[(partition.where, partition.first_row + taken)],
+        lengths=[len(partition)],
     )
 
 
@@ -131,6 +156,7 @@ def joined(*samples: Sample) -> Sample:
         labels,
         reasons={name: reason for sample in samples for name, reason in sample.reasons.items()},
         origins=[origin for sample in samples for origin in sample.origins],
+        lengths=[length for sample in samples for length in sample.lengths],
     )
 
 

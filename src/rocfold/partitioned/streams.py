@@ -1,139 +1,128 @@
 """Passes over the partitions, each of which reads and checks its events anew."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from rocfold.core.arrays import Cells, Ints
-from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
-from rocfold.core.events import Events
-from rocfold.core.labels import Label
-from rocfold.core.systems import Source, System
-from rocfold.inputs.loading import load_columns, refuse_missing
-from rocfold.inputs.merged_classes import as_merged
-from rocfold.inputs.truth import DROP_ADVICE, read_events
-from rocfold.partitioned.cluster import later, summed
+from rocfold.partitioned.blocks import Reader
+from rocfold.partitioned.cluster import (
+    PARTS_PER_SUM,
+    TaskResult,
+    added_in_tree,
+    cluster_threads,
+    computed,
+    later,
+)
 from rocfold.partitioned.partitions import Partition, Partitions
+from rocfold.partitioned.plans import AnyQuery, Plan, Result
 
 if TYPE_CHECKING:
+    from dask.delayed import Delayed
     from distributed import Client
 
-Answer = TypeVar("Answer")
-# A `dask.delayed` task.
-Task = Any
+# A folder's pieces are read in batches only if that leaves each thread this many tasks.
+_FEWEST_TASKS_PER_THREAD = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """One partition's usable events, with each system's values.
-
-    `dropped` counts the rows lost to missing values: those without a truth, then by class.
-    """
-
-    events: Events
-    values: list[Cells]
-    dropped: Ints
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Turns a partition into the checked events that some systems share.
-
-    `truth` and `weights` name columns. A row that one of the `required` systems lacks is left out
-    too, although their values are not kept.
-    """
-
-    axes: Axes
-    truth: str
-    weights: str | None
-    sources: tuple[Source, ...]
-    drop_missing: bool = False
-    missing_value: Label | None = None
-    required: tuple[Source, ...] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that it reads."""
-        scores = [source.columns[0] for source in self.sources + self.required]
-        return [name for name in (self.truth, self.weights, *scores) if name is not None]
-
-    def read(self, partition: Partition) -> Block:
-        """Return the partition's usable events, or raise an error that names a bad cell."""
-        if not len(partition):
-            return self._empty_block()
-        # The survey's sample had a cell of every spelling in the whole column, and passed.
-        table = partition.table(marks_are_checked=True)
-        events = read_events(
-            as_merged(table[self.truth], self.axes.merging, self.missing_value),
-            labels=self.axes.labels,
-            weights=None if self.weights is None else table[self.weights],
-            drop_missing=self.drop_missing,
-            missing_value=self.missing_value,
-        )
-        kept = events.usable()
-        systems = []
-        for source in self.sources + self.required:
-            columns = [table[source.columns[0]]]
-            system = load_columns(source, columns)
-            if not self.drop_missing:
-                refuse_missing(system, columns, DROP_ADVICE)
-            kept &= ~system.missing
-            systems.append(system)
-        lost = ~kept if events.weights is None else ~kept & (events.weights > 0)
-        dropped = np.bincount(events.codes[lost] + 1, minlength=len(self.axes.labels) + 1)
-        values = [system.values for system in systems[: len(self.sources)]]
-        if not kept.all():
-            events = events.take(kept)
-            values = [of_system[kept] for of_system in values]
-        return Block(replace(events, axes=self.axes), values, dropped)
-
-    def _empty_block(self) -> Block:
-        weights = None if self.weights is None else np.empty(0)
-        return Block(
-            events=Events(self.axes, np.empty(0, np.int8), weights),
-            values=[np.empty(0) for _ in self.sources],
-            dropped=np.zeros(len(self.axes.labels) + 1, int),
-        )
+class RowsMovedError(InputError):
+    """The rows came in another order when they were read again, and so fell into other folds."""
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Some systems' events, which every pass reads anew, so that no worker has to keep them.
+    """Events that every pass reads anew, so that no worker has to keep them.
 
-    `samples` holds a sample of each system's values.
+    `lengths` are the numbers of rows in the partitions.
     """
 
     client: "Client"
     partitions: Partitions
     reader: Reader
-    samples: Sequence[System]
+    lengths: Sequence[int]
+    # By system, from the first pass that read it.
+    fingerprints: dict[str, int] = field(default_factory=dict)
 
-    def each(self, function: Callable[[Block], object]) -> list[Task]:
-        """Return a task for each partition, which applies the function to its block."""
-        on_partition = functools.partial(_on_block, function, self.reader)
-        return [later(on_partition, task) for task in self.partitions.load(self.reader.columns)]
+    def without_folds(self) -> "Stream":
+        """Return the same events, all in one fold."""
+        reader = self.reader
+        return replace(self, reader=replace(reader, dealer=replace(reader.dealer, count=0)))
 
-    def total(self, function: Callable[[Block], Answer], add: Callable[..., Answer]) -> Answer:
-        """Return the function's answers for all the blocks, combined by `add`."""
-        answer: Answer = summed(self.client, self.each(function), add)
-        return answer
+    def run(self, plan: Plan[Result]) -> Result:
+        """Make the passes that a plan asks for, and return its result."""
+        try:
+            queries = next(plan)
+            while True:
+                queries = plan.send(self._answers(queries))
+        except StopIteration as ending:
+            result: Result = ending.value
+            return result
 
-    def only(self, indices: Sequence[int], same_rows: bool = False) -> "Stream":
-        """Return the stream of some systems. With `same_rows`, the others' gaps still count."""
-        reader = replace(
-            self.reader,
-            sources=tuple(self.reader.sources[index] for index in indices),
-            required=self.reader.sources if same_rows and self.reader.drop_missing else (),
-        )
-        return replace(self, reader=reader, samples=[self.samples[index] for index in indices])
+    def _answers(self, queries: list[AnyQuery]) -> list[TaskResult]:
+        """Return each query's answer, from one pass."""
+        reader = self.reader.only({name for query in queries for name in query.names})
+        threads = cluster_threads(self.client)
+        batches = self._batches(reader, queries, threads)
+        tasks = [
+            query.tasks([batch[index] for batch in batches], threads)
+            for index, query in enumerate(queries)
+        ]
+        checks = []
+        if reader.dealer.count and reader.roles.group is None and not self.partitions.is_folder:
+            checks = added_in_tree([batch[len(queries)] for batch in batches], _added_by_name)
+        results = iter(computed(self.client, [*checks, *itertools.chain(*tasks)]))
+        if checks:
+            self._require_same_order(next(results))
+        return [query.answer([next(results) for _ in own]) for query, own in zip(queries, tasks)]
+
+    def _batches(self, reader: Reader, queries: list[AnyQuery], threads: int) -> list["Delayed"]:
+        """Return tasks for runs of partitions. Each gives every query's part, and fingerprints."""
+        first_rows = [0, *itertools.accumulate(self.lengths[:-1])]
+        if not self.partitions.is_folder:
+            tasks = self.partitions.load(reader.columns)
+            return [
+                later(functools.partial(_parts_of, reader, queries, first_row), task)
+                for first_row, task in zip(first_rows, tasks, strict=True)
+            ]
+        loaders = list(zip(first_rows, self.partitions.loaders(reader.columns)))
+        # A batch is the first level of a sum's tree, so its size does not change the rounding.
+        has_enough = len(loaders) >= PARTS_PER_SUM * _FEWEST_TASKS_PER_THREAD * threads
+        size = PARTS_PER_SUM if has_enough else 1
+        return [
+            later(functools.partial(_parts_of_run, reader, queries, loaders[first : first + size]))
+            for first in range(0, len(loaders), size)
+        ]
+
+    def _require_same_order(self, fingerprints: dict[str, int]) -> None:
+        for name, fingerprint in fingerprints.items():
+            if self.fingerprints.setdefault(name, fingerprint) != fingerprint:
+                raise RowsMovedError(
+                    "The rows come in another order each time that they are read, as after a "
+                    "shuffle or a join, so they cannot be dealt into folds. Persist the frame, "
+                    "write it to Parquet, or name an id in `group=`."
+                )
 
 
-def _on_block(function: Callable[[Block], Answer], reader: Reader, partition: Partition) -> Answer:
-    return function(reader.read(partition))
+def _parts_of(
+    reader: Reader, queries: list[AnyQuery], first_row: int, partition: Partition
+) -> list[TaskResult]:
+    block = reader.read(partition, first_row)
+    return [*(query.of_block(block) for query in queries), block.fingerprints]
+
+
+def _parts_of_run(
+    reader: Reader, queries: list[AnyQuery], loaders: list[tuple[int, Callable[[], Partition]]]
+) -> list[TaskResult]:
+    by_piece = [_parts_of(reader, queries, first_row, load()) for first_row, load in loaders]
+    if len(by_piece) == 1:
+        return by_piece[0]
+    return [query.add(*parts) for query, parts in zip(queries, zip(*by_piece))]
+
+
+def _added_by_name(*parts: dict[str, int]) -> dict[str, int]:
+    return {name: sum(part[name] for part in parts) for name in parts[0]}
 
 
 def not_on_dask(what: str) -> InputError:

@@ -1,6 +1,5 @@
 """A first look at every partition: its classes and a sample, from which the study is set up."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,25 +9,30 @@ from rocfold.core.labels import Label
 from rocfold.core.systems import CLASS_SCORES
 from rocfold.functionals.public import FunctionalLike
 from rocfold.inputs.columns import ArrayColumn, Column
+from rocfold.inputs.files.score_files import paths_in
 from rocfold.inputs.long.pairing import NOT_LONG
 from rocfold.inputs.long.recognising import pooling_doubts
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import classes_in, read_events
-from rocfold.partitioned.cluster import later, summed
-from rocfold.partitioned.partitions import Partitions, as_one_table
-from rocfold.partitioned.sampling import Sample, joined, sampled
-from rocfold.partitioned.streams import Reader, Stream, not_on_dask
+from rocfold.partitioned.blocks import Reader
+from rocfold.partitioned.hashing import Dealer
+from rocfold.partitioned.new_events import as_strict_as, stays_on_the_cluster, stream_of_test
+from rocfold.partitioned.partitions import Partitions, Roles, as_one_table
+from rocfold.partitioned.question import Question
+from rocfold.partitioned.sampling import Sample, sample_of
+from rocfold.partitioned.streams import Stream, not_on_dask
+from rocfold.storage.atomic import check_outputs
 from rocfold.study import parsers
 from rocfold.study.options import OPTIONS, given_options
-from rocfold.study.preparation import prepare
-from rocfold.study.settings import EventOptions, read_settings
+from rocfold.study.preparation import prepare, truth_and_systems_of_test
+from rocfold.study.settings import EventOptions, Settings, read_settings
 from rocfold.study.study import Study
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_SAMPLED_ROWS = 100_000
-_FEWEST_PER_PARTITION = 20
+# Every grid is counted in each fold, so its size grows with them.
+_MOST_FOLDS = 20
 
 
 def survey(
@@ -38,45 +42,88 @@ def survey(
     functional: FunctionalLike,
     options: Mapping[str, object],
     caller: str,
-) -> tuple[Study, Stream]:
-    """Return a study whose events and systems are only a sample, and the stream of them all."""
-    given = _options_on_dask(options, caller)
-    settings = read_settings(given | {"folds": 0}, caller)
-    partitions, truth_name, weights = as_one_table(truth, systems, settings.events.weights)
-    header = Table(partitions.where, partitions.names, [])
-    truth_name = header.require(
-        truth_name,
-        "Name the right one in `truth=`. A truth in several columns needs `scheduler=` none.",
+    shares_rows: bool = False,
+) -> Question:
+    """Return the question that a call asks. If it `shares_rows`, a gap drops a row for all."""
+    settings = read_settings(_options_on_dask(options, caller), caller)
+    if settings.held_out.folds > _MOST_FOLDS:
+        raise not_on_dask(f"`folds=` above {_MOST_FOLDS}")
+    test_truth, test = truth_and_systems_of_test(truth, settings)
+    if test is not None and test_truth is None:
+        raise InputError(
+            "`test=` must be a pair (truth, systems), unless the truth is a column's name."
+        )
+    has_large_test = stays_on_the_cluster(test)
+    if has_large_test:
+        outputs = {name: value for name, value in settings.given.items() if OPTIONS[name].writes}
+        check_outputs(outputs, paths_in(test))
+        settings = replace(settings, held_out=replace(settings.held_out, test=None))
+    events = settings.events
+    partitions, roles = as_one_table(truth, systems, events.weights, events.group)
+    roles = _as_spelled(roles, partitions)
+    sample = sample_of(client, partitions, partitions.names, [roles.truth], events.missing_value)
+    if isinstance(systems, Mapping) and not settings.systems.system:
+        wanted: list[object] = [name for name in partitions.names if name not in roles.columns]
+        settings = replace(settings, systems=replace(settings.systems, system=wanted))
+    study = _study_of(sample, partitions, roles, functional, settings, caller)
+    reader = Reader(
+        axes=study.events.axes,
+        roles=roles,
+        sources=tuple(system.source for system in study.systems),
+        drop_missing=events.drops_rows,
+        missing_value=events.missing_value,
+        shares_rows=shares_rows,
+        dealer=Dealer(settings.held_out.folds, study.seed),
     )
-    if weights is not None:
-        weights = header.require(weights, "Name the right one in `weights=`.")
-    marker = settings.events.missing_value
-    sample = sample_of(client, partitions, partitions.names, [truth_name], marker)
-    drop_missing = settings.events.drops_rows
-    labels = settings.events.labels
-    if labels is None:
-        labels = classes_of(sample, truth_name, partitions, marker, drop_missing)
-    wanted = settings.systems.system
-    if isinstance(systems, Mapping) and not wanted:
-        wanted = [name for name in partitions.names if name not in (truth_name, weights)]
-    # The sample cannot count the gaps, so they are left for the passes to find.
-    of_sample = replace(
-        settings,
-        events=replace(settings.events, labels=labels, weights=weights, drop_missing=True),
-        systems=replace(settings.systems, system=wanted),
-        given=settings.given | ({} if weights is None else {"weights": weights}),
-    )
-    table = sample.table(partitions.where)
-    _refuse_stray_label(table[truth_name], settings.events)
-    study = prepare(caller, truth_name, table, functional, of_sample)
-    if not settings.files.long:
-        study = replace(study, doubts=(*pooling_doubts(table, truth_name), *study.doubts))
-    sources = tuple(system.source for system in study.systems)
-    per_class = [source.name for source in sources if source.form == CLASS_SCORES]
+    per_class = [source.name for source in reader.sources if source.form == CLASS_SCORES]
     if per_class:
         raise not_on_dask(f"{per_class[0]!r} has a score per class, which")
-    reader = Reader(study.events.axes, truth_name, weights, sources, drop_missing, marker)
-    return study, Stream(client, partitions, reader, study.systems)
+    stream = Stream(client, partitions, reader, sample.lengths)
+    if has_large_test:
+        return Question(study, stream, stream_of_test(stream, test_truth, test, events))
+    return Question(study, stream)
+
+
+def _as_spelled(roles: Roles, partitions: Partitions) -> Roles:
+    """Return the names as the table spells them, or raise an error if it lacks one."""
+    header = Table(partitions.where, partitions.names, [])
+    names = {}
+    for role, name in vars(roles).items():
+        advice = f"Name the right one in `{role}=`."
+        if name == roles.truth:
+            advice += " A truth in several columns needs `scheduler=` none."
+        if name is not None:
+            names[role] = header.require(name, advice)
+    return Roles(**names)
+
+
+def _study_of(
+    sample: Sample,
+    partitions: Partitions,
+    roles: Roles,
+    functional: FunctionalLike,
+    settings: Settings,
+    caller: str,
+) -> Study:
+    options = settings.events
+    labels = options.labels
+    if labels is None:
+        marker = options.missing_value
+        labels = classes_of(sample, roles.truth, partitions, marker, options.drops_rows)
+    # The sample cannot count the gaps, so they are left for the passes to find.
+    of_sample = replace(
+        options, labels=labels, weights=roles.weights, group=roles.group, drop_missing=True
+    )
+    columns = {role: name for role, name in vars(roles).items() if role in settings.given}
+    table = sample.table(partitions.where)
+    _refuse_stray_label(table[roles.truth], options)
+    settings = replace(settings, events=of_sample, given=settings.given | columns)
+    study = prepare(caller, roles.truth, table, functional, settings)
+    if study.test is not None:
+        study = replace(study, test=as_strict_as(options, study.test))
+    if settings.files.long:
+        return study
+    return replace(study, doubts=(*pooling_doubts(table, roles.truth), *study.doubts))
 
 
 def _refuse_stray_label(truth: Column, options: EventOptions) -> None:
@@ -98,9 +145,6 @@ def _refuse_stray_label(truth: Column, options: EventOptions) -> None:
 def _options_on_dask(options: Mapping[str, object], caller: str) -> dict[str, object]:
     """Return the options that were given, if they all run on Dask."""
     given = given_options(options, caller)
-    if given.get("folds") == 0:
-        # No folds is just what Dask does.
-        del given["folds"]
     refused = [name for name in given if not OPTIONS[name].on_dask]
     if refused == ["long"] and parsers.names(given["long"]) == (NOT_LONG,):
         # Every row is an event here in any case.
@@ -108,23 +152,6 @@ def _options_on_dask(options: Mapping[str, object], caller: str) -> dict[str, ob
     if refused:
         raise not_on_dask(f"`{refused[0]}=`")
     return given
-
-
-def sample_of(
-    client: "Client",
-    partitions: Partitions,
-    names: list[str],
-    labelled: list[str],
-    missing_value: Label | None = None,
-) -> Sample:
-    """Return a sample of these columns, with every distinct label of the `labelled` ones."""
-    tasks = partitions.load(names)
-    rows = max(_FEWEST_PER_PARTITION, _SAMPLED_ROWS // len(tasks))
-    take_sample = functools.partial(sampled, rows, labelled, missing_value)
-    sample: Sample = summed(client, [later(take_sample, task) for task in tasks], joined)
-    if not len(sample.columns[labelled[0]]):
-        raise InputError(f"{partitions.where} has no events.")
-    return sample
 
 
 def classes_of(

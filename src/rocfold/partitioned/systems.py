@@ -1,100 +1,181 @@
-"""One system on Dask: its search is narrowed to few events, and ends in memory."""
+"""One line of scores on Dask: its searches are narrowed to few events, and end in memory."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from rocfold.analysis.areas import AUC, measure_for
-from rocfold.core.arrays import Floats
-from rocfold.core.events import Events
-from rocfold.core.systems import LABELS, System
+from rocfold.core.labels import Label
+from rocfold.core.systems import LABELS, Source, System
 from rocfold.families.public import AbsentEvents
-from rocfold.families.registry import FamilyType, build_family
+from rocfold.families.registry import build_family
 from rocfold.families.system import AnySystemFamily
+from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.areas import swept_area
+from rocfold.inference.splits import Splits
+from rocfold.learning.best_of import least_merit
 from rocfold.learning.dataset import Dataset
-from rocfold.learning.learner import tune
+from rocfold.learning.learner import Fit, tune
 from rocfold.manifold.summaries import Summary
-from rocfold.partitioned import cuts, grids
-from rocfold.partitioned.curves import spread_over
-from rocfold.partitioned.grids import Grid, ReducedEvents
-from rocfold.partitioned.streams import Stream, not_on_dask
-from rocfold.results.findings import Findings, Summaries, SystemFindings
-from rocfold.study.study import Study
+from rocfold.partitioned import cuts, ranges
+from rocfold.partitioned.blocks import View
+from rocfold.partitioned.grids import Fold, FoldedGrid, first_edges
+from rocfold.partitioned.narrowing import Narrowed, ReducedEvents, stand_ins
+from rocfold.partitioned.plans import Plan, together
+from rocfold.partitioned.question import Fits, Question, folds_of
+from rocfold.partitioned.streams import not_on_dask
+from rocfold.points.figures import HeldOut
+from rocfold.results.findings import Summaries, SystemFindings
+from rocfold.runtime.threads import run_each
 
 EVENTS_ON_THE_CLUSTER = AbsentEvents(str(not_on_dask("A manifold, plot, report or further search")))
 
 
-def first_grid(stream: Stream, strips: int) -> Grid:
-    """Return the counts on about this many strips of each score, or on one for each label."""
-    edges = [
-        np.arange(1.0, len(sample.source.classes))
-        if sample.source.form == LABELS
-        else grids.first_edges(sample.values, strips)
-        for sample in stream.samples
-    ]
-    return Grid.over(stream, edges)
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """One system's first grid, its `family` on stand-ins for that, and the folds of its events."""
+
+    folded: FoldedGrid
+    family: AnySystemFamily
+    splits: Splits
+
+    @property
+    def size(self) -> int:
+        """The number of its events."""
+        return int(self.folded.sums.sizes.sum())
+
+    @property
+    def dropped(self) -> dict[Label | None, int]:
+        """How many rows of each class were lost to missing values; None is no truth."""
+        by_label = zip((None, *self.family.labels), self.folded.dropped.tolist())
+        return {label: count for label, count in by_label if count}
+
+    def findings(self, fits: Fits, summaries: Summaries, figures: HeldOut | None) -> SystemFindings:
+        """Return the system's findings, given its fits."""
+        return SystemFindings(
+            family=family_of(fits[None]),
+            fit=fits[None],
+            events=self.size,
+            dropped=self.dropped,
+            summaries=summaries,
+            held_out=figures,
+        )
 
 
-def stand_ins(stream: Stream, grid: Grid) -> ReducedEvents:
-    """Return weighted events that stand for the whole grid, with no real event fetched."""
-    return grids.reduced_events(stream, grid, np.zeros(grid.sizes.shape, dtype=bool))
+def counted_systems(question: Question) -> Plan[dict[str, Counted]]:
+    """Return each system's first counts by name, from one pass."""
+    plans = [_counted(question, sample) for sample in question.study.systems]
+    return dict(zip(question.names, (yield from together(plans))))
 
 
-def dataset_of(few: ReducedEvents, stream: Stream, family_type: FamilyType) -> Dataset:
+def _counted(question: Question, sample: System) -> Plan[Counted]:
+    source = sample.source
+    if source.form == LABELS:
+        edges = np.arange(1.0, len(source.classes))
+    else:
+        edges = first_edges(sample.values, cuts.STRIPS)
+    folded = yield from FoldedGrid.over(View((source.name,)), [edges])
+    family = _family_on(question, source, stand_ins(folded.whole))
+    Objective(question.study.goal, family.events).checked()
+    return Counted(folded, family, question.splits(folded))
+
+
+def dataset_of(question: Question, sources: Sequence[Source], few: ReducedEvents) -> Dataset:
     """Return the few events that a search was narrowed to, with each system's family on them."""
-    events = few.events(stream.reader.axes)
-    events.require_two_classes(
-        f"In the rows that can be used of {stream.partitions.where}, the truth"
-    )
+    events = few.events(question.stream.reader.axes)
+    where = question.stream.partitions.where
+    events.require_two_classes(f"In the rows that can be used of {where}, the truth")
+    family_type = question.study.settings.systems.family
     families = []
-    for sample, scores in zip(stream.samples, few.scores):
-        values = scores.astype(np.int64) if sample.source.form == LABELS else scores.copy()
-        families.append(build_family(family_type, events, System(sample.source, values)))
+    for source, scores in zip(sources, few.scores):
+        values = scores.astype(np.int64) if source.form == LABELS else scores
+        families.append(build_family(family_type, events, System(source, values)))
     return Dataset(events, families)
 
 
-def findings_alone(stream: Stream, study: Study) -> SystemFindings:
-    """Return the findings for the stream's one system. Its policy is the best on all events."""
-    family_type = study.settings.systems.family
-    grid = first_grid(stream, cuts.STRIPS)
-    (family,) = dataset_of(stand_ins(stream, grid), stream, family_type).families.values()
-    Objective(study.goal, family.events).checked()
-    if not family.is_fixed:
-        few = cuts.narrowed(stream, grid, family, study.goal)
-        (family,) = dataset_of(few, stream, family_type).families.values()
-    dropped = zip((None, *family.labels), grid.dropped.tolist())
-    return SystemFindings(
-        family=family,
-        fit=tune(family, study.goal),
-        events=int(grid.sizes.sum()),
-        dropped={label: count for label, count in dropped if count},
-        summaries=_summaries(stream, grid, family),
-    )
+def _family_on(question: Question, source: Source, few: ReducedEvents) -> AnySystemFamily:
+    return dataset_of(question, [source], few).families[source.name]
 
 
-def _summaries(stream: Stream, grid: Grid, family: AnySystemFamily) -> Summaries:
-    """Return the exact AUC, if the system has one. With weights it has no interval."""
-    axes = stream.reader.axes
-    if measure_for(family.events, family.system) != AUC or not grid.totals[axes.in_library].all():
-        return Summaries()
+def tuned_systems(question: Question, systems: Mapping[str, Counted]) -> Plan[dict[str, Fits]]:
+    """Return each system's best policy on all the events, and without each fold."""
+    plans = [
+        best_cuts(
+            system.folded,
+            folds_of(system.splits),
+            functools.partial(_family_on, question, system.family.source),
+            question.study.goal,
+        )
+        for system in systems.values()
+    ]
+    return dict(zip(systems, (yield from together(plans))))
+
+
+def best_cuts(
+    folded: FoldedGrid,
+    folds: Sequence[Fold],
+    family_on: Callable[[ReducedEvents], AnySystemFamily],
+    goal: Goal,
+) -> Plan[Fits]:
+    """Return the best policy on a grid's one score without each of these folds."""
+    coarse = family_on(stand_ins(folded.whole))
+    if coarse.is_fixed:
+        nothing = np.zeros(folded.whole.sizes.shape, dtype=bool)
+        narrowed = Narrowed(folded, dict.fromkeys(folds, nothing), None)
+    else:
+        narrowed = yield from cuts.narrowed(folded, folds, coarse, goal)
+
+    def fit_without(fold: Fold) -> Fit:
+        fit = tune(family_on(narrowed.without(fold)), goal)
+        # Only a fold's policy and merit are needed, so its events are let go.
+        return fit if fold is None else replace(fit, family=coarse)
+
+    return dict(zip(folds, run_each(fit_without, folds)))
+
+
+def family_of(fit: Fit) -> AnySystemFamily:
+    """Return the family of one of the `best_cuts`."""
+    return cast(AnySystemFamily, fit.family)
+
+
+def choices_among(fits: Mapping[str, Fits]) -> dict[Fold, str]:
+    """Return the name of the best fit on all the events, and without each fold that all have."""
+    folds = min(fits.values(), key=len)
+    return {fold: least_merit({name: own[fold] for name, own in fits.items()}) for fold in folds}
+
+
+def as_chosen(fits: Mapping[str, Fits], choices: Mapping[Fold, str]) -> Fits:
+    """Return the fits of the learner that makes these choices."""
+    return {fold: fits[name][fold] for fold, name in choices.items()}
+
+
+def summarised(question: Question, systems: Mapping[str, Counted]) -> Plan[dict[str, Summaries]]:
+    """Return each system's exact AUC, if it has one. With weights or groups it has no interval."""
+    reader = question.stream.reader
+    sides = {name: own for name, system in systems.items() if (own := _sides_of(system))}
+    grids = [systems[name].folded for name in sides]
+    spreads = yield from ranges.spreads_over(grids, list(sides.values()), question.stream.client)
+    are_plain = reader.roles.weights is None and reader.roles.group is None
+    summaries = dict.fromkeys(systems, Summaries())
+    for name, spread in zip(sides, spreads):
+        summaries[name] = Summaries(
+            auc=Summary(spread.area, chance=0.5, parts={}),
+            auc_interval=swept_area(spread).interval() if are_plain else None,
+        )
+    return summaries
+
+
+def _sides_of(system: Counted) -> list[int] | None:
+    """Return the codes of the negative and the positive class, if the system has an AUC."""
+    family = system.family
+    axes = family.events.axes
+    has_both = family.events.totals[axes.in_library].all()
+    if measure_for(family.events, family.system) != AUC or not has_both:
+        return None
     # A label's code is its place in the library, whichever class is positive.
     sides = axes.library if family.source.form == LABELS else axes.sides_or_order("An AUC")
-    spread = spread_over(stream, grid, [axes.labels.index(side) for side in sides])
-    return Summaries(
-        auc=Summary(spread.area, chance=0.5, parts={}),
-        auc_interval=None if stream.reader.weights else swept_area(spread).interval(),
-    )
-
-
-def findings_of(
-    study: Study, systems: Sequence[SystemFindings], totals: Floats, size: int
-) -> Findings:
-    """Return the findings for a result, on `size` events with these class totals."""
-    return Findings(
-        events=Events(study.events.axes, np.arange(len(totals)), totals),
-        size=size,
-        systems={system.family.source.name: system for system in systems},
-        absent=EVENTS_ON_THE_CLUSTER,
-    )
+    return [axes.labels.index(side) for side in sides]

@@ -18,7 +18,6 @@ from rocfold.inference.held_out import gain, held_out, verdict
 from rocfold.learning.best_of import best_of, rank_value_of
 from rocfold.learning.learner import Fit
 from rocfold.monitoring.recording import Provenance
-from rocfold.monitoring.samples import Sample
 from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, HeldOut
 from rocfold.points.misses import total_miss
@@ -29,7 +28,7 @@ from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings, FusionFindings, SystemFindings, main_area
 from rocfold.results.fusion import Fusion, RuleResult
 from rocfold.results.leakage import leakage_notes, shortfall_of
-from rocfold.results.provenance import provenance_of
+from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.systems import SystemResult
 from rocfold.search.results import least_bound
 from rocfold.study.study import Study
@@ -141,7 +140,7 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         costliest_error=baselines.costliest_error(goal.functional, events.axes),
         left=study.left,
         folds=max((splits.count for splits in findings.splits), default=0),
-        tested=study.test is not None,
+        tested=study.test is not None or findings.test is not None,
         warnings=tuple(dict.fromkeys(notes)),
         _origin=origin,
     )
@@ -208,12 +207,7 @@ def _provenance(
 ) -> Provenance | None:
     if findings.absent is None:
         return provenance_of(study, fit, test)
-    # The family has only stand-ins for the events. Their totals are counts, if nothing is weighted.
-    if study.settings.events.weights is not None:
-        return None
-    return Provenance(
-        tuning=Sample.of_counts(fit.family.events.totals), systems=len(findings.systems)
-    )
+    return provenance_of_totals(study, fit.family.events, findings.test if test is None else test)
 
 
 def _rule_result(study: Study, fit: Fit, objective: Objective) -> RuleResult:

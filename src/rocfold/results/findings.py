@@ -85,4 +85,6 @@ class Findings:
     splits: Sequence[Splits] = ()
     # Set if the fits' families do not hold the real events, and so answer no further questions.
     absent: AbsentEvents | None = None
+    # Test events that are absent too, and have judged the fits already. Only their totals count.
+    test: Events | None = None
     second_opinion: SecondOpinion | None = None

@@ -266,6 +266,7 @@ class Options(TypedDict, total=False):
             Spelling.TEXT,
             "COLUMN",
             "Events of one subject or scene go together.",
+            on_dask=True,
             holds_data=True,
         ),
     ]
@@ -482,6 +483,7 @@ class Options(TypedDict, total=False):
             "K",
             "Stratified folds: 5, or 0 for none.",
             read=parsers.folds,
+            on_dask=True,
             tunes=True,
         ),
     ]
@@ -492,6 +494,7 @@ class Options(TypedDict, total=False):
             Spelling.REPEATED,
             "FILE",
             "Events to test on, in place of folds.",
+            on_dask=True,
             in_compare=False,
             holds_data=True,
         ),
@@ -581,7 +584,7 @@ ARGUMENTS = {
         Topic.TABLE,
         Spelling.TEXT,
         "ADDRESS",
-        "The Dask cluster for Parquet. A folder runs on a local one unless this is none.",
+        "The Dask cluster for Parquet: an address, local, or none to read it into memory.",
     ),
     "functional": Option(
         Topic.GOAL, Spelling.TEXT, "NAME", f"{', '.join(FUNCTIONALS)}. The first is the default."

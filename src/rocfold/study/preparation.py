@@ -130,7 +130,7 @@ def _checked_files(truth: object, systems: object, settings: Settings) -> list[P
     others: list[PathLike] = []
     if isinstance(settings.goal.costs, str | os.PathLike):
         others.append(settings.goal.costs)
-    test_truth, test = _test_pair(truth, settings)
+    test_truth, test = truth_and_systems_of_test(truth, settings)
     if isinstance(test_truth, str):
         others += paths_in(test)
     settings.files.refuse_unused(tables, others)
@@ -231,7 +231,7 @@ def _by_exact_name(
     }
 
 
-def _test_pair(truth: object, settings: Settings) -> tuple[object, object]:
+def truth_and_systems_of_test(truth: object, settings: Settings) -> tuple[object, object]:
     """Return the test events' truth, or None if it is unknown, and their systems."""
     test: object = settings.held_out.test
     if isinstance(test, tuple) and len(test) == 2:
@@ -245,7 +245,7 @@ def _read_test(
 ) -> NewEvents | None:
     if settings.held_out.test is None:
         return None
-    truth, test = _test_pair(truth, settings)
+    truth, test = truth_and_systems_of_test(truth, settings)
     if truth is None:
         raise InputError(
             "`test=` must be a pair (truth, systems), unless the truth is a column's name."
