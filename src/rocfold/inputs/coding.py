@@ -87,14 +87,23 @@ def code_cells(cells: Cells, where: str) -> Coded:
         coded = _code_few_labels(cells)
         if coded is not None:
             return coded.with_one_spelling()
-    if cells.dtype.kind in "biu" and len(cells):
-        low = int(cells.min())
-        high = int(cells.max())
-        if high - low < _DENSE_INTEGER_RANGE and -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:
-            return _code_dense_integers(cells, low, high)
+    coded = code_near_integers(cells)
+    if coded is not None:
+        return coded
     if cells.dtype.kind in "biufMm":
         return _code_by_sorting(cells)
     return _code_objects(cells, where)
+
+
+def code_near_integers(cells: Cells) -> Coded | None:
+    """Return integers or Booleans that lie close together as labels and codes, or else None."""
+    if cells.dtype.kind not in "biu" or not len(cells):
+        return None
+    low = int(cells.min())
+    high = int(cells.max())
+    if high - low < _DENSE_INTEGER_RANGE and -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:
+        return _code_dense_integers(cells, low, high)
+    return None
 
 
 def code_masked(cells: Cells, where: str) -> Coded:

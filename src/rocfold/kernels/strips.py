@@ -18,20 +18,27 @@ _LANES = 16
 
 
 @kernel
-def scramble(keys: Ints, salt: np.uint64) -> None:
-    """Replace each unsigned key by its hash: that output of SplitMix64, seeded with the salt."""
-    for row in range(len(keys)):
-        bits = np.uint64(keys[row]) * np.uint64(0x9E37_79B9_7F4A_7C15) + salt
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58_476D_1CE4_E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D0_49BB_1331_11EB)
-        keys[row] = bits ^ (bits >> np.uint64(31))
+def _pick(key: np.uint64, salt: np.uint64, count: int) -> np.uint64:
+    """Return a number under `count`, from that output of SplitMix64 when seeded with the salt."""
+    bits = key * np.uint64(0x9E37_79B9_7F4A_7C15) + salt
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58_476D_1CE4_E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D0_49BB_1331_11EB)
+    # Its last step changes only the lower half, which is not used.
+    return ((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
 
 
 @kernel
-def pick_by_hash(hashes: Ints, count: int, picks: Ints) -> None:
-    """Fill `picks` with a number under `count` for each unsigned hash, from its upper half."""
-    for row in range(len(hashes)):
-        picks[row] = ((hashes[row] >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
+def pick_for_keys(keys: Ints, salt: np.uint64, count: int, picks: Ints) -> None:
+    """Fill `picks` with a number under `count`, at most 2³², from a hash of each unsigned key."""
+    for row in range(len(keys)):
+        picks[row] = _pick(keys[row], salt, count)
+
+
+@kernel
+def pick_for_run(first: int, salt: np.uint64, count: int, picks: Ints) -> None:
+    """Do the same for consecutive keys, from the `first`."""
+    for row in range(len(picks)):
+        picks[row] = _pick(np.uint64(first + row), salt, count)
 
 
 @kernel
@@ -126,7 +133,7 @@ def count(keys: Ints, sizes: Ints) -> None:
 
 
 @kernel
-def deal(strips: Ints, values: Floats, next_free: Ints, dealt: Floats) -> None:
+def deal(strips: Ints, values: Floats | Ints, next_free: Ints, dealt: Floats | Ints) -> None:
     """Write each value in `dealt` at the `next_free` place of its strip, and advance that."""
     for event in range(len(values)):
         strip = np.uint64(strips[event])

@@ -14,7 +14,7 @@ from rocfold.core.systems import Source, System
 from rocfold.inputs.loading import load_columns, refuse_missing
 from rocfold.inputs.merged_classes import as_merged
 from rocfold.inputs.truth import DROP_ADVICE, read_events
-from rocfold.partitioned.hashing import Dealer, Keys, group_keys
+from rocfold.partitioned.hashing import Dealer, Keys, RowNumbers, group_keys
 from rocfold.partitioned.partitions import Partition, Roles
 from rocfold.runtime.caching import cached_property
 
@@ -32,7 +32,7 @@ class Block:
 
     events: Events
     systems: dict[str, System]
-    row_numbers: Keys
+    row_numbers: RowNumbers
     group_keys: Keys | None
     dealer: Dealer
     dropped: Ints
@@ -63,11 +63,15 @@ class Block:
         counted = lost if weights is None else lost & (weights > 0)
         dropped = np.bincount(self.events.codes[counted] + 1, minlength=len(self.dropped))
         kept = np.flatnonzero(~lost)
+        if isinstance(self.row_numbers, range):
+            row_numbers = (kept + self.row_numbers.start).astype(np.uint64)
+        else:
+            row_numbers = self.row_numbers[kept]
         return replace(
             self,
             events=self.events.take(kept),
             systems={name: system.take(kept) for name, system in self.systems.items()},
-            row_numbers=self.row_numbers[kept],
+            row_numbers=row_numbers,
             group_keys=None if self.group_keys is None else self.group_keys[kept],
             dropped=self.dropped + dropped,
         )
@@ -144,7 +148,7 @@ class Reader:
         block = Block(
             events=replace(events, axes=self.axes),
             systems=systems,
-            row_numbers=np.arange(first_row, first_row + len(events), dtype=np.uint64),
+            row_numbers=range(first_row, first_row + len(events)),
             group_keys=keys,
             dealer=self.dealer,
             dropped=np.zeros(len(self.axes.labels) + 1, int),

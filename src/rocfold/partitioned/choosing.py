@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rocfold.core.events import Events
+from rocfold.core.events import Events, Worth
 from rocfold.inference.held_out import WIDENING
 from rocfold.inference.selection import may_be_equal, unshared_variance, widening_from
 from rocfold.inference.splits import Splits
@@ -13,7 +13,13 @@ from rocfold.partitioned.decisions import Decided, Lineup
 from rocfold.partitioned.grids import Fold
 from rocfold.partitioned.plans import Plan
 from rocfold.partitioned.question import Fits, Question
-from rocfold.partitioned.systems import Counted, as_chosen, choices_among
+from rocfold.partitioned.systems import (
+    Counted,
+    as_chosen,
+    choices_among,
+    tuned_system,
+    tuned_systems,
+)
 from rocfold.points.figures import HeldOut
 from rocfold.results.findings import Choice
 
@@ -31,10 +37,32 @@ class Judged:
     test: Events | None = None
 
 
-def judged_systems(
+def tuned_and_judged(
+    question: Question, systems: Mapping[str, Counted]
+) -> Plan[tuple[dict[str, Fits], Judged]]:
+    """Return each system's fits, and how they and the choice among them do on held-out events."""
+    (name, system), *others = systems.items()
+    if others or not system.splits.count or not question.stream.reader.roles.are_plain:
+        fits = yield from tuned_systems(question, systems)
+        return fits, (yield from _judged_in_a_pass(question, systems, fits))
+    # One system's equal, independent events need only their confusion, which may be known already.
+    own, narrowed = yield from tuned_system(question, system)
+    fits = {name: own}
+    counts = narrowed.held_out_counts([own[fold].policy for fold in range(system.splits.count)])
+    if counts is None:
+        return fits, (yield from _judged_in_a_pass(question, systems, fits))
+    codes, decided = np.nonzero(counts)
+    sizes = counts[codes, decided]
+    worth = Worth(events=sizes, groups=np.ones(len(sizes)))
+    figures = question.figures(
+        Events(system.family.events.axes, codes, sizes, worth=worth), decided
+    )
+    return fits, Judged({name: system.splits}, {name: figures})
+
+
+def _judged_in_a_pass(
     question: Question, systems: Mapping[str, Counted], fits: Mapping[str, Fits]
 ) -> Plan[Judged]:
-    """Return how each system and the choice among them do on held-out events, from one pass."""
     splits = {name: system.splits for name, system in systems.items()}
     contenders = {name: fits[name] for name in fits if question.can_judge(splits[name])}
     if not contenders:
@@ -58,7 +86,7 @@ def judged_from(
     decided: Mapping[str, Decided],
     choices: Mapping[Fold, str] | None,
 ) -> Judged:
-    """Return the same, given decisions by name.
+    """Return the held-out figures, given decisions by name.
 
     With `choices`, a system's must include the favourite's, and the best system's the winner's.
     """

@@ -5,19 +5,23 @@ is a bundle of them. Otherwise it is a narrow band of weights, by which a heavy 
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints
+from rocfold import kernels
+from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.axes import Axes
 from rocfold.core.events import Events, Worth
+from rocfold.core.systems import System
 from rocfold.partitioned.blocks import Block, Reader
+from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.hashing import BUNDLES
 from rocfold.partitioned.plans import Plan, Query, asked
-from rocfold.partitioned.sums import Sums, added_sums, combined_keys
+from rocfold.partitioned.sums import Sums, added_sums, combined_keys, places_for
 from rocfold.policies.base import BarePolicy, decide_where_able
 
 # A weight's band is its exponent and the first two bits of its mantissa.
@@ -81,42 +85,62 @@ def _shape(reader: Reader, lineup: Lineup) -> tuple[int, ...]:
 def _count(
     contenders: Contenders, lineups: Sequence[Lineup], shapes: list[tuple[int, ...]], block: Block
 ) -> _Counts:
-    events = block.events
-    weights = events.weights
-    units = block.bundles
-    if units is None and weights is not None:
+    places = places_for(block.folds, block.dealer.hands)
+
+    def by_fold(column: Cells) -> Cells:
+        """Return the column with each fold's events together, so that they need no picking out."""
+        if block.dealer.hands == 1:
+            return column
+        dealt = reused_empty(len(column), column.dtype)
+        kernels.strips.deal(block.folds, np.ascontiguousarray(column), places.copy(), dealt)
+        return dealt
+
+    systems = [System(each.source, by_fold(each.values)) for each in block.systems.values()]
+    digits = _decisions_plus_one(contenders, systems, places, block.may_have_gaps)
+    codes = by_fold(block.events.codes)
+    units = np.zeros(len(codes), np.int8)
+    quantities = []
+    if block.events.weights is not None:
+        weights = by_fold(block.events.weights)
         units = weights.view(np.int64) >> _BITS_BELOW_A_BAND
-    if units is None:
-        units = np.zeros(len(events), np.int8)
-    quantities = [] if weights is None else [weights, weights**2]
-    digits = _decisions_plus_one(contenders, block)
+        quantities = [weights, weights**2]
+    if block.bundles is not None:
+        units = by_fold(block.bundles)
     by_lineup = []
     for lineup, shape in zip(lineups, shapes):
-        keys = combined_keys([units, events.codes, *(digits[name] for name in lineup)], shape)
+        keys = combined_keys([units, codes, *(digits[name] for name in lineup)], shape)
         by_lineup.append(Sums.of(keys, math.prod(shape), quantities))
     return _Counts(by_lineup, int(block.dropped.sum()))
 
 
-def _decisions_plus_one(contenders: Contenders, block: Block) -> dict[str, Ints]:
-    digits: dict[str, Ints] = {name: np.empty(len(block.events), np.int16) for name in contenders}
-    for fold in range(block.dealer.hands):
-        rows = np.flatnonzero(block.folds == fold)
-        if not len(rows):
+def _decisions_plus_one(
+    contenders: Contenders, systems: list[System], places: Ints, may_have_gaps: bool
+) -> dict[str, Ints]:
+    """Return each contender's decisions on systems whose folds start at these `places`."""
+    digits = {name: reused_empty(int(places[-1]), np.int16) for name in contenders}
+    for fold, (start, end) in enumerate(itertools.pairwise(places)):
+        if start == end:
             continue
-        systems = {name: system.take(rows) for name, system in block.systems.items()}
+        in_fold = {
+            each.source.name: System(each.source, each.values[start:end]) for each in systems
+        }
         # A choice among contenders has the very policy of the one that it chose.
         known: dict[int, Ints] = {}
         for name, policies in contenders.items():
             policy = policies[fold]
             if id(policy) not in known:
-                inputs = [systems[source.name] for source in policy.inputs]
-                if block.may_have_gaps:
-                    decided = decide_where_able(policy, inputs)
-                else:
-                    decided = policy.decide({each.source.name: each.values for each in inputs})
-                known[id(policy)] = decided.astype(np.int16) + 1
-            digits[name][rows] = known[id(policy)]
+                inputs = [in_fold[source.name] for source in policy.inputs]
+                known[id(policy)] = _decided_by(policy, inputs, may_have_gaps)
+            digits[name][start:end] = known[id(policy)]
+    for own in digits.values():
+        own += 1
     return digits
+
+
+def _decided_by(policy: BarePolicy, inputs: list[System], may_have_gaps: bool) -> Ints:
+    if may_have_gaps:
+        return decide_where_able(policy, inputs)
+    return policy.decide({system.source.name: system.values for system in inputs})
 
 
 def _added(*parts: _Counts) -> _Counts:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.core.systems import System
 from rocfold.partitioned.blocks import Block
+from rocfold.partitioned.hashing import lots_for
 from rocfold.partitioned.plans import Fetch, Plan, asked
 
 
@@ -22,15 +23,15 @@ class Drawn:
 
 def drawn(names: tuple[str, ...], chances: Floats) -> Plan[Drawn]:
     """Return a sample of these systems. `chances` are those of being drawn, by fold and class."""
-    return asked(Fetch(names, functools.partial(_draw, names, chances), _joined))
+    return asked(Fetch(names, functools.partial(_draw, names, lots_for(chances)), _joined))
 
 
-def _draw(names: tuple[str, ...], chances: Floats, block: Block) -> Drawn:
+def _draw(names: tuple[str, ...], winning: Ints, block: Block) -> Drawn:
     block = block.without_gaps(names)
-    luck = block.dealer.chances(block.row_numbers)
+    lots = block.dealer.lots(block.row_numbers)
     # Most rows are ruled out without looking up their own chance.
-    rows = np.flatnonzero(luck < chances.max())
-    rows = rows[luck[rows] < chances[block.folds[rows], block.events.codes[rows]]]
+    rows = np.flatnonzero(lots < int(winning.max()))
+    rows = rows[lots[rows] < winning[block.folds[rows], block.events.codes[rows]]]
     groups = None if block.bundles is None else block.bundles[rows].astype(np.int64)
     events = replace(block.events.take(rows), groups=groups)
     return Drawn(events, [block.systems[name].take(rows) for name in names])

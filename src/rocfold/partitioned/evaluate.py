@@ -8,7 +8,7 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.functionals.public import FunctionalLike
 from rocfold.partitioned.blocks import Block
-from rocfold.partitioned.choosing import Judged, judged_systems
+from rocfold.partitioned.choosing import Judged, tuned_and_judged
 from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.narrowing import totals_as_events
 from rocfold.partitioned.plans import Plan, Query, asked, both
@@ -19,7 +19,6 @@ from rocfold.partitioned.systems import (
     Counted,
     counted_systems,
     summarised,
-    tuned_systems,
 )
 from rocfold.results.building import build_evaluation
 from rocfold.results.deployment import deliver
@@ -65,16 +64,9 @@ def _findings(question: Question) -> Plan[Findings]:
         totals = list(first.folded.whole.totals)
         size = first.size
     (fits, judged), summaries = yield from both(
-        _tuned_and_judged(question, systems), summarised(question, systems)
+        tuned_and_judged(question, systems), summarised(question, systems)
     )
     return findings_of(systems, fits, summaries, judged, np.array(totals), int(size))
-
-
-def _tuned_and_judged(
-    question: Question, systems: Mapping[str, Counted]
-) -> Plan[tuple[dict[str, Fits], Judged]]:
-    fits = yield from tuned_systems(question, systems)
-    return fits, (yield from judged_systems(question, systems, fits))
 
 
 def _totals_and_size(block: Block) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from rocfold import kernels
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.partitioned.blocks import Block, View
+from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.plans import Plan, Query, asked
 from rocfold.partitioned.sums import Sums, added_sums, combined_keys
 from rocfold.runtime.caching import cached_property
@@ -100,11 +101,13 @@ class FoldedGrid:
     @cached_property
     def whole(self) -> Grid:
         """The grid of all the events."""
-        return self._of_folds(np.ones(self.shape[-2], dtype=bool))
+        return self.of_folds(range(self.shape[-2]))
 
     def without(self, fold: Fold) -> Grid:
         """Return the grid of the events outside a fold. Not even its ends show any inside."""
-        return self.whole if fold is None else self._of_folds(np.arange(self.shape[-2]) != fold)
+        if fold is None:
+            return self.whole
+        return self.of_folds([other for other in range(self.shape[-2]) if other != fold])
 
     @property
     def fold_sizes(self) -> Ints:
@@ -121,8 +124,10 @@ class FoldedGrid:
         cells, folds = np.divmod(rest, fold_count)
         return cells, folds, codes
 
-    def _of_folds(self, is_kept: Mask) -> Grid:
-        *plane, _, class_count = self.shape
+    def of_folds(self, kept: Sequence[int]) -> Grid:
+        """Return the grid of the events in these folds."""
+        *plane, fold_count, class_count = self.shape
+        is_kept = np.isin(np.arange(fold_count), kept)
         cells, folds, codes = self._digits
         counts = is_kept[folds]
         weights = np.bincount(
@@ -180,7 +185,7 @@ def as_kernel_input(scores: Cells) -> Floats:
 
 def strips_of(edges: Floats, scores: Cells) -> Ints:
     """Return each score's strip."""
-    strips = np.empty(len(scores), dtype=np.int32)
+    strips = reused_empty(len(scores), np.int32)
     kernels.strips.locate(np.array(edges), as_kernel_input(scores), strips)
     return strips
 

@@ -6,20 +6,24 @@ A row's own cells would not do: equal rows, as labels or rounded scores give, wo
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from rocfold import kernels
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.labels import composed
 from rocfold.inputs.columns import Column
+from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.partitions import PartitionColumn
 
 # Whole groups are put together in this many bundles, which the intervals take as their units.
 BUNDLES = 4096
 # Each purpose has a hash of its own, which says nothing of the others.
-_FOLDS, _BUNDLES, _CHANCES = range(3)
+_FOLDS, _BUNDLES, _LOTS = range(3)
+_LOT_COUNT = 2**32
 
 Keys = NDArray[np.uint64]
+# Consecutive rows need no array.
+RowNumbers = Keys | range
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Dealer:
         """The number of values that an event's fold may have."""
         return max(self.count, 1)
 
-    def folds(self, keys: Keys) -> Ints:
+    def folds(self, keys: Keys | range) -> Ints:
         """Return the fold of each row number or group key."""
         return self._picks(keys, _FOLDS, self.hands, np.int8)
 
@@ -42,21 +46,25 @@ class Dealer:
         """Return the bundle of each group key."""
         return self._picks(group_keys, _BUNDLES, BUNDLES, np.int16)
 
-    def chances(self, row_numbers: Keys) -> Floats:
-        """Return a number from 0 to 1 for each row, by which it may be drawn into a sample."""
-        return np.asarray(self._hashes(row_numbers, _CHANCES) / 2.0**64)
+    def lots(self, row_numbers: RowNumbers) -> Ints:
+        """Return each row's lot. A row is sampled if that is under the `lots_for` its chance."""
+        return self._picks(row_numbers, _LOTS, _LOT_COUNT, np.uint32)
 
-    def _picks(self, keys: Keys, purpose: int, count: int, dtype: type[np.signedinteger]) -> Ints:
-        picks = np.zeros(len(keys), dtype)
-        if count > 1:
-            kernels.strips.pick_by_hash(self._hashes(keys, purpose), count, picks)
+    def _picks(self, keys: Keys | range, purpose: int, count: int, dtype: DTypeLike) -> Ints:
+        if count == 1:
+            return np.zeros(len(keys), dtype)
+        (salt,) = np.random.SeedSequence([self.seed, purpose]).generate_state(1, np.uint64)
+        picks = reused_empty(len(keys), dtype)
+        if isinstance(keys, range):
+            kernels.strips.pick_for_run(keys.start, salt, count, picks)
+        else:
+            kernels.strips.pick_for_keys(keys, salt, count, picks)
         return picks
 
-    def _hashes(self, keys: Keys, purpose: int) -> Keys:
-        (salt,) = np.random.SeedSequence([self.seed, purpose]).generate_state(1, np.uint64)
-        hashes = keys.copy()
-        kernels.strips.scramble(hashes, salt)
-        return hashes
+
+def lots_for(chances: Floats) -> Ints:
+    """Return how many of the lots must win for a row to be drawn with each of these chances."""
+    return np.ceil(np.minimum(chances, 1) * _LOT_COUNT).astype(np.int64)
 
 
 def group_keys(cells: PartitionColumn, column: Column) -> Keys:

@@ -1,6 +1,8 @@
 """The few weighted events that stand in for all of them in a search."""
 
 import functools
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +11,12 @@ from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.events import Events
+from rocfold.core.systems import LABELS
 from rocfold.partitioned.blocks import Block, View
 from rocfold.partitioned.grids import Fold, FoldedGrid, Grid, strips_of
 from rocfold.partitioned.plans import Fetch, Plan, asked
 from rocfold.partitioned.sums import combined_keys
+from rocfold.policies.base import BarePolicy
 
 # If a search cannot narrow the events to few, it still fetches no more than this many.
 MAX_FETCHED = 30_000_000
@@ -76,6 +80,30 @@ class Narrowed:
             weights=np.concatenate([others.weights, weights]),
         )
 
+    def held_out_counts(self, policies: Sequence[BarePolicy]) -> Floats | None:
+        """Return the confusion of each fold under its own policy for the grid's one system.
+
+        It is None if a cut falls among events that were not fetched, and so needs a pass.
+        """
+        (name,) = self.grid.view.names
+        (source,) = policies[0].inputs
+        counts = np.zeros((self.grid.shape[-1], len(policies[0].decisions)))
+        fetched = self.fetched
+        is_fetched = functools.reduce(np.logical_or, self.wanted.values())
+        for fold, policy in enumerate(policies):
+            others = stand_ins(self.grid.of_folds([fold]), ~is_fetched)
+            (scores,) = others.scores
+            decided = policy.decide({name: scores.astype(int) if source.form == LABELS else scores})
+            if not np.array_equal(*np.split(decided, 2)):
+                return None
+            np.add.at(counts, (others.codes, decided), others.weights)
+            if fetched is not None:
+                rows = np.flatnonzero(fetched.folds == fold)
+                decided = policy.decide({name: fetched.scores[0, rows]})
+                weights = 1.0 if fetched.weights is None else fetched.weights[rows]
+                np.add.at(counts, (fetched.codes[rows], decided), weights)
+        return counts
+
 
 def narrowed_to(grid: FoldedGrid, wanted: dict[Fold, Mask]) -> Plan[Narrowed]:
     """Fetch the events that any of the searches wants, in one pass if there are some."""
@@ -118,15 +146,26 @@ def _fetch(view: View, edges: tuple[Floats, ...], wanted_bits: Ints, block: Bloc
     """Return one partition's events that lie in the wanted cells."""
     block, scores = view.of(block)
     shape = [len(own) + 1 for own in edges]
-    cells = combined_keys(list(map(strips_of, edges, scores)), shape)
-    rows = np.flatnonzero(np.unpackbits(wanted_bits.view(np.uint8)).view(np.bool_).take(cells))
+    wanted = np.unpackbits(wanted_bits.view(np.uint8), count=math.prod(shape)).view(np.bool_)
+    if len(edges) == 1:
+        # The wanted strips mostly lie together, so that two comparisons rule out most events.
+        first, last = np.flatnonzero(wanted)[[0, -1]]
+        low, high = np.r_[-np.inf, edges[0], np.inf][[first, last + 1]]
+        near = np.flatnonzero((scores[0] >= low) & (scores[0] <= high))
+        cells = strips_of(edges[0], scores[0][near])
+        rows = near[wanted[cells]]
+        cells = cells[wanted[cells]]
+    else:
+        cells = combined_keys(list(map(strips_of, edges, scores)), shape)
+        rows = np.flatnonzero(wanted[cells])
+        cells = cells[rows]
     events = block.events.take(rows)
     return _Fetched(
         scores=np.array([own[rows] for own in scores]) + 0.0,
         codes=events.codes,
         weights=events.weights,
         folds=block.folds[rows],
-        cells=cells[rows],
+        cells=cells,
     )
 
 

@@ -6,14 +6,17 @@ import os
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from rocfold.core.errors import InputError
 from rocfold.core.systems import UNNAMED_SYSTEM
+from rocfold.inputs.coding import Coded, code_near_integers
 from rocfold.inputs.column_types import reason_in_name
 from rocfold.inputs.columns import ArrayColumn, row_from_zero
 from rocfold.inputs.tables import Table
-from rocfold.partitioned.cluster import DaskCollection, later
+from rocfold.partitioned.cluster import PARTS_PER_SUM, DaskCollection, later
 from rocfold.partitioned.parquet import Piece, open_folder, partition_column, piece_table
 from rocfold.runtime.caching import cached_property
 
@@ -26,6 +29,10 @@ if TYPE_CHECKING:
 LargeTable = Any
 # One partition's column: an array, or a pandas column.
 PartitionColumn = Any
+Part = TypeVar("Part")
+
+# A folder's pieces are read in batches only if that leaves each thread this many tasks.
+_FEWEST_TASKS_PER_THREAD = 4
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,21 @@ class Roles:
     def columns(self) -> list[str]:
         """Those that there are."""
         return [name for name in (self.truth, self.weights, self.group) if name is not None]
+
+    @property
+    def are_plain(self) -> bool:
+        """Whether the events are equal and independent."""
+        return self.weights is None and self.group is None
+
+
+class _TaskColumn(ArrayColumn):
+    """A column on a worker, whose cores are all busy, so that coding it on threads would lose."""
+
+    @cached_property
+    def coded(self) -> Coded:
+        dtype = getattr(self._data, "dtype", None)
+        is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biu" and self._masked is None
+        return (code_near_integers(self.cells) if is_plain else None) or super().coded
 
 
 @dataclass(frozen=True)
@@ -68,7 +90,7 @@ class Partition:
             return row_from_zero(self.first_row + row)
 
         columns = [
-            ArrayColumn(
+            _TaskColumn(
                 cells,
                 f"{self.where}, column {name!r}",
                 row_name,
@@ -103,24 +125,42 @@ class Partitions:
                 f"columns; got {type(data).__name__}. For data in memory, use rocfold itself."
             )
 
-    def load(self, names: list[str]) -> list["Delayed"]:
-        """Return a task for each partition, which reads these columns into a `Partition`.
+    def __len__(self) -> int:
+        """Return about how many partitions there are."""
+        if self.is_folder:
+            return len(self._folder.pieces)
+        if isinstance(self._data, Mapping):
+            return len(self._parts_by_name[self.names[0]])
+        return int(self._data.npartitions)
 
-        The partitions are the same whichever columns are read, so that each row keeps its number.
+    def in_batches(
+        self,
+        names: list[str],
+        function: Callable[[int, Partition], Part],
+        add: Callable[..., Part],
+        threads: int,
+    ) -> list["Delayed"]:
+        """Return tasks that read these columns, and `add` what the function gives for a few parts.
+
+        It is given each partition's index too. The partitions are the same whichever columns are
+        read, so that each row keeps its number.
         """
         names = list(dict.fromkeys(names))
-        if self.is_folder:
-            return list(map(later, self.loaders(names)))
-        if isinstance(self._data, Mapping):
-            return self._load_dict(names)
-        return self._load_frame(names)
-
-    def loaders(self, names: list[str]) -> list[Callable[[], Partition]]:
-        """Return a function for each piece of a folder, which reads these columns of it."""
+        if not self.is_folder:
+            load = self._load_dict if isinstance(self._data, Mapping) else self._load_frame
+            tasks = enumerate(load(names))
+            return [later(functools.partial(function, index), task) for index, task in tasks]
         folder = self._folder
-        names = list(dict.fromkeys(names))
         read = functools.partial(_from_piece, folder.schema, folder.reasons, names)
-        return [functools.partial(read, piece) for piece in folder.pieces]
+        run = functools.partial(_run_batch, read, function, add)
+        pieces = list(enumerate(folder.pieces))
+        # A batch is the first level of a sum's tree, so its size does not change the rounding.
+        has_enough = len(pieces) >= PARTS_PER_SUM * _FEWEST_TASKS_PER_THREAD * threads
+        size = PARTS_PER_SUM if has_enough else 1
+        return [
+            later(functools.partial(run, pieces[first : first + size]))
+            for first in range(0, len(pieces), size)
+        ]
 
     def _load_dict(self, names: list[str]) -> list["Delayed"]:
         parts_by_column = [self._parts_by_name[name] for name in names]
@@ -225,6 +265,16 @@ def _from_columns(index: int, names: list[str], *columns: Sized) -> Partition:
     if len(set(map(len, columns))) > 1:
         raise InputError(f"In partition {index}, the columns have different lengths.")
     return Partition(f"partition {index}", dict(zip(names, columns)))
+
+
+def _run_batch(
+    read: Callable[[Piece], Partition],
+    function: Callable[[int, Partition], Part],
+    add: Callable[..., Part],
+    pieces: list[tuple[int, Piece]],
+) -> Part:
+    parts = [function(index, read(piece)) for index, piece in pieces]
+    return add(*parts) if len(parts) > 1 else parts[0]
 
 
 def _from_piece(

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,22 +14,24 @@ from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.inference.placements import PlacementSums
 from rocfold.ordering.sweeps import sweep
 from rocfold.partitioned.blocks import Block, View
+from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.cluster import cluster_memory
 from rocfold.partitioned.grids import FoldedGrid, as_kernel_input, split_until, strips_of
 from rocfold.partitioned.plans import Plan, Shuffle, together
+from rocfold.partitioned.sums import places_for
 
 if TYPE_CHECKING:
     from distributed import Client
 
-EVENTS_PER_RANGE = 2_000_000
+EVENTS_PER_RANGE = 4_000_000
 # Of the cluster's memory, for the events that one pass gathers.
 MEMORY_SHARE = 0.25
 # A tag, or else a score and a weight whose sign gives the class.
 _BYTES_PER_EVENT = 8
 _BYTES_PER_WEIGHTED_EVENT = 16
 
-# Some events of one range. It has a row of tags, or else one of scores and one of signed weights.
-Piece = Cells
+# Some events of one range. Each array has a row of tags, or rows of scores and signed weights.
+Piece = list[Cells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,33 +128,37 @@ def _pieces(
     if len(events.axes.labels) > len(sides):
         # The first strip is never wanted.
         strips[~np.isin(events.codes, sides)] = 0
-    sizes = np.zeros(len(bounds) + 1, np.int64)
-    kernels.strips.count(strips, sizes)
-    ends = np.cumsum(sizes)
+    places = places_for(strips, len(bounds) + 1)
     is_positive = events.codes == sides[1]
     dealt: Cells
     if events.weights is None:
-        dealt = np.empty((1, len(scores)), np.int64)
-        kernels.strips.deal_tags(strips, scores.view(np.int64), is_positive, ends - sizes, dealt[0])
+        dealt = reused_empty(len(scores), np.int64)[None]
+        bits = scores.view(np.int64)
+        kernels.strips.deal_tags(strips, bits, is_positive, places.copy(), dealt[0])
     else:
-        dealt = np.empty((2, len(scores)))
+        dealt = reused_empty(2 * len(scores), np.float64).reshape(2, len(scores))
         signed_weights = np.where(is_positive, events.weights, -events.weights)
-        kernels.strips.deal(strips, scores, ends - sizes, dealt[0])
-        kernels.strips.deal(strips, signed_weights, ends - sizes, dealt[1])
-    pieces = [dealt[:, start:end] for start, end in itertools.pairwise([0, *ends])]
-    # A view would keep all the events in memory, which matters if this pass takes only some.
-    is_all_kept = sizes[wanted].sum() == len(scores)
-    return [pieces[strip] if is_all_kept else pieces[strip].copy() for strip in wanted]
+        kernels.strips.deal(strips, scores, places.copy(), dealt[0])
+        kernels.strips.deal(strips, signed_weights, places.copy(), dealt[1])
+    # Each piece is a copy, so that its memory is freed as soon as its range is sorted.
+    return [[_joined([dealt[:, places[strip] : places[strip + 1]]])] for strip in wanted]
+
+
+def _joined(arrays: Piece) -> Cells:
+    shape = (len(arrays[0]), sum(array.shape[1] for array in arrays))
+    return np.concatenate(
+        arrays, axis=1, out=reused_empty(math.prod(shape), arrays[0].dtype).reshape(shape)
+    )
 
 
 def _by_range(*partitions: list[Piece]) -> list[Piece]:
     """Return one piece for each range, from the pieces of several partitions."""
-    return [np.concatenate(pieces, axis=1) for pieces in zip(*partitions)]
+    return [list(itertools.chain(*pieces)) for pieces in zip(*partitions)]
 
 
 def _spread(*pieces: Piece) -> PlacementSums:
     """Return the spread of one range, from all of its pieces."""
-    events = np.concatenate(pieces, axis=1)
+    events = _joined(list(itertools.chain(*pieces)))
     if not events.size:
         return PlacementSums.of_one_score(np.zeros(2))
     if len(events) > 1:

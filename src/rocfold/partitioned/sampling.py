@@ -17,7 +17,7 @@ from rocfold.inputs.columns import ArrayColumn, row_from_zero
 from rocfold.inputs.parsing import spell_objects
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import MAX_CLASSES
-from rocfold.partitioned.cluster import added_in_tree, computed, later
+from rocfold.partitioned.cluster import added_in_tree, cluster_threads, computed
 from rocfold.partitioned.partitions import Partition, PartitionColumn, Partitions
 
 if TYPE_CHECKING:
@@ -71,18 +71,17 @@ def sample_of(
     missing_value: Label | None = None,
 ) -> Sample:
     """Return a sample of these columns, with every distinct label of the `labelled` ones."""
-    tasks = partitions.load(names)
-    rows = max(_FEWEST_PER_PARTITION, SAMPLED_ROWS // len(tasks))
-    take_sample = functools.partial(sampled, rows, labelled, missing_value)
-    samples = [later(take_sample, task) for task in tasks]
+    rows = max(_FEWEST_PER_PARTITION, SAMPLED_ROWS // len(partitions))
+    take_sample = functools.partial(_sampled, rows, labelled, missing_value)
+    samples = partitions.in_batches(names, take_sample, joined, cluster_threads(client))
     sample: Sample = computed(client, added_in_tree(samples, joined))[0]
     if not len(sample.columns[labelled[0]]):
         raise InputError(f"{partitions.where} has no events.")
     return sample
 
 
-def sampled(
-    size: int, labelled: list[str], missing_value: Label | None, partition: Partition
+def _sampled(
+    size: int, labelled: list[str], missing_value: Label | None, _index: int, partition: Partition
 ) -> Sample:
     """Return about `size` evenly spaced rows of the partition, and those that they would miss."""
     table = partition.table()
@@ -122,6 +121,10 @@ def _surprises(column: PartitionColumn, seen: Ints) -> Ints:
         values = values.astype(np.float32)
     distinct = values.iloc[seen].dropna().unique()
     if len(distinct) > _FEW_VALUES:
+        return seen[:0]
+    is_whole = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biu"
+    if is_whole and len(values) and int(values.max()) - int(values.min()) + 1 == len(distinct):
+        # Looking up every cell would take longer than reading it.
         return seen[:0]
     return np.flatnonzero(values.notna() & ~values.isin(distinct))[:_FEW_VALUES]
 

@@ -2,29 +2,26 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from rocfold.core.arrays import Ints
 from rocfold.core.errors import InputError
 from rocfold.partitioned.blocks import Reader
 from rocfold.partitioned.cluster import (
-    PARTS_PER_SUM,
     TaskResult,
     added_in_tree,
     cluster_threads,
     computed,
-    later,
 )
 from rocfold.partitioned.partitions import Partition, Partitions
 from rocfold.partitioned.plans import AnyQuery, Plan, Result
 
 if TYPE_CHECKING:
-    from dask.delayed import Delayed
     from distributed import Client
-
-# A folder's pieces are read in batches only if that leaves each thread this many tasks.
-_FEWEST_TASKS_PER_THREAD = 4
 
 
 class RowsMovedError(InputError):
@@ -64,7 +61,10 @@ class Stream:
         """Return each query's answer, from one pass."""
         reader = self.reader.only({name for query in queries for name in query.names})
         threads = cluster_threads(self.client)
-        batches = self._batches(reader, queries, threads)
+        first_rows = np.cumsum([0, *self.lengths])
+        parts_of = functools.partial(_parts_of, reader, queries, first_rows)
+        add = functools.partial(_added_by_query, queries)
+        batches = self.partitions.in_batches(reader.columns, parts_of, add, threads)
         tasks = [
             query.tasks([batch[index] for batch in batches], threads)
             for index, query in enumerate(queries)
@@ -77,24 +77,6 @@ class Stream:
             self._require_same_order(next(results))
         return [query.answer([next(results) for _ in own]) for query, own in zip(queries, tasks)]
 
-    def _batches(self, reader: Reader, queries: list[AnyQuery], threads: int) -> list["Delayed"]:
-        """Return tasks for runs of partitions. Each gives every query's part, and fingerprints."""
-        first_rows = [0, *itertools.accumulate(self.lengths[:-1])]
-        if not self.partitions.is_folder:
-            tasks = self.partitions.load(reader.columns)
-            return [
-                later(functools.partial(_parts_of, reader, queries, first_row), task)
-                for first_row, task in zip(first_rows, tasks, strict=True)
-            ]
-        loaders = list(zip(first_rows, self.partitions.loaders(reader.columns)))
-        # A batch is the first level of a sum's tree, so its size does not change the rounding.
-        has_enough = len(loaders) >= PARTS_PER_SUM * _FEWEST_TASKS_PER_THREAD * threads
-        size = PARTS_PER_SUM if has_enough else 1
-        return [
-            later(functools.partial(_parts_of_run, reader, queries, loaders[first : first + size]))
-            for first in range(0, len(loaders), size)
-        ]
-
     def _require_same_order(self, fingerprints: dict[str, int]) -> None:
         for name, fingerprint in fingerprints.items():
             if self.fingerprints.setdefault(name, fingerprint) != fingerprint:
@@ -106,19 +88,15 @@ class Stream:
 
 
 def _parts_of(
-    reader: Reader, queries: list[AnyQuery], first_row: int, partition: Partition
+    reader: Reader, queries: list[AnyQuery], first_rows: Ints, index: int, partition: Partition
 ) -> list[TaskResult]:
-    block = reader.read(partition, first_row)
+    """Return each query's part, and then the fingerprints."""
+    block = reader.read(partition, int(first_rows[index]))
     return [*(query.of_block(block) for query in queries), block.fingerprints]
 
 
-def _parts_of_run(
-    reader: Reader, queries: list[AnyQuery], loaders: list[tuple[int, Callable[[], Partition]]]
-) -> list[TaskResult]:
-    by_piece = [_parts_of(reader, queries, first_row, load()) for first_row, load in loaders]
-    if len(by_piece) == 1:
-        return by_piece[0]
-    return [query.add(*parts) for query, parts in zip(queries, zip(*by_piece))]
+def _added_by_query(queries: list[AnyQuery], *by_partition: list[TaskResult]) -> list[TaskResult]:
+    return [query.add(*parts) for query, parts in zip(queries, zip(*by_partition))]
 
 
 def _added_by_name(*parts: dict[str, int]) -> dict[str, int]:

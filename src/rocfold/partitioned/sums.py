@@ -7,6 +7,7 @@ import numpy as np
 
 from rocfold import kernels
 from rocfold.core.arrays import Floats, Ints
+from rocfold.partitioned.buffers import reused_empty
 
 # With at most so many possible keys for each entry, a table of them all is quicker than sorting.
 _MOST_KEYS_PER_ENTRY = 2
@@ -72,12 +73,20 @@ def added_sums(*parts: Sums) -> Sums:
 def combined_keys(digits: Sequence[Ints], radices: Sequence[int]) -> Ints:
     """Return each event's index in an array of the shape `radices`, as narrowly as it fits."""
     fits_32_bits = np.prod(radices, dtype=np.float64) < 2**31
-    keys: Ints = digits[0].astype(np.int32 if fits_32_bits else np.int64)
+    keys: Ints = reused_empty(len(digits[0]), np.int32 if fits_32_bits else np.int64)
+    keys[:] = digits[0]
     for digit, radix in zip(digits[1:], radices[1:]):
         if radix > 1:
             keys *= radix
             keys += digit
     return keys
+
+
+def places_for(labels: Ints, count: int) -> Ints:
+    """Return where the events of each label under `count` start once dealt, and then their end."""
+    sizes = np.zeros(count, np.int64)
+    kernels.strips.count(labels, sizes)
+    return np.r_[0, np.cumsum(sizes)]
 
 
 def _suits_a_table(key_count: int, entries: int) -> bool:

@@ -103,16 +103,18 @@ def _family_on(question: Question, source: Source, few: ReducedEvents) -> AnySys
 
 def tuned_systems(question: Question, systems: Mapping[str, Counted]) -> Plan[dict[str, Fits]]:
     """Return each system's best policy on all the events, and without each fold."""
-    plans = [
-        best_cuts(
-            system.folded,
-            folds_of(system.splits),
-            functools.partial(_family_on, question, system.family.source),
-            question.study.goal,
-        )
-        for system in systems.values()
-    ]
-    return dict(zip(systems, (yield from together(plans))))
+
+    def fits_of(system: Counted) -> Plan[Fits]:
+        fits, _ = yield from tuned_system(question, system)
+        return fits
+
+    return dict(zip(systems, (yield from together(list(map(fits_of, systems.values()))))))
+
+
+def tuned_system(question: Question, system: Counted) -> Plan[tuple[Fits, Narrowed]]:
+    """Return the same for one system, with the events that its searches were narrowed to."""
+    family_on = functools.partial(_family_on, question, system.family.source)
+    return best_cuts(system.folded, folds_of(system.splits), family_on, question.study.goal)
 
 
 def best_cuts(
@@ -120,8 +122,8 @@ def best_cuts(
     folds: Sequence[Fold],
     family_on: Callable[[ReducedEvents], AnySystemFamily],
     goal: Goal,
-) -> Plan[Fits]:
-    """Return the best policy on a grid's one score without each of these folds."""
+) -> Plan[tuple[Fits, Narrowed]]:
+    """Return the best policy on a grid's one score without each fold, and the narrowed events."""
     coarse = family_on(stand_ins(folded.whole))
     if coarse.is_fixed:
         nothing = np.zeros(folded.whole.sizes.shape, dtype=bool)
@@ -134,7 +136,7 @@ def best_cuts(
         # Only a fold's policy and merit are needed, so its events are let go.
         return fit if fold is None else replace(fit, family=coarse)
 
-    return dict(zip(folds, run_each(fit_without, folds)))
+    return dict(zip(folds, run_each(fit_without, folds))), narrowed
 
 
 def family_of(fit: Fit) -> AnySystemFamily:
@@ -159,12 +161,11 @@ def summarised(question: Question, systems: Mapping[str, Counted]) -> Plan[dict[
     sides = {name: own for name, system in systems.items() if (own := _sides_of(system))}
     grids = [systems[name].folded for name in sides]
     spreads = yield from ranges.spreads_over(grids, list(sides.values()), question.stream.client)
-    are_plain = reader.roles.weights is None and reader.roles.group is None
     summaries = dict.fromkeys(systems, Summaries())
     for name, spread in zip(sides, spreads):
         summaries[name] = Summaries(
             auc=Summary(spread.area, chance=0.5, parts={}),
-            auc_interval=swept_area(spread).interval() if are_plain else None,
+            auc_interval=swept_area(spread).interval() if reader.roles.are_plain else None,
         )
     return summaries
 
