@@ -8,5 +8,6 @@ from rocfold.partitioned.apply import apply, predict
 from rocfold.partitioned.evaluate import evaluate
 from rocfold.partitioned.fuse import fuse
 from rocfold.partitioned.measures import auc, confusion, roc
+from rocfold.partitioned.recommend import recommend
 
-__all__ = ["apply", "auc", "confusion", "evaluate", "fuse", "predict", "roc"]
+__all__ = ["apply", "auc", "confusion", "evaluate", "fuse", "predict", "recommend", "roc"]

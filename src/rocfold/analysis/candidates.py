@@ -36,7 +36,7 @@ def candidates_for(study: Study, data: Dataset) -> tuple[dict[str, Candidate], l
     }
 
     def add(wanted: str, candidate: Candidate) -> None:
-        candidates[_unused(wanted, {*names, *candidates})] = candidate
+        candidates[unused_name(wanted, {*names, *candidates})] = candidate
 
     for name in names:
         learner = ScoreFusionLearner((name,))
@@ -107,7 +107,8 @@ def _tuned_alone(study: Study, name: str, data: Dataset) -> Learner:
     return learner if study.goal.effort is not None else _QuicklyTuned(learner)
 
 
-def _unused(name: str, taken: Container[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return the name, lengthened if need be so that it is not taken."""
     while name in taken:
         name += "+"
     return name

@@ -135,7 +135,7 @@ def _without_class(goal: Goal, axes: Axes, code: int) -> Goal:
 def trial_of(validation: CrossValidation, study: Study, data: Dataset) -> Trial | None:
     """Return a learner's decisions on the test events or in its folds, or None without either."""
     if study.test is not None:
-        return _trial_on_test_events(validation.whole, study.test, study.goal)
+        return trial_on_test_events(validation.whole, study.test, study.goal)
     if not validation.folds:
         return None
     first = validation.folds[0]
@@ -160,7 +160,8 @@ def _payments(validation: CrossValidation) -> Payments:
     )
 
 
-def _trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
+def trial_on_test_events(fit: Fit, test: NewEvents, goal: Goal) -> Trial:
+    """Return what a fit, its candidates and its rival decide on test events."""
     objective = Objective(goal, fit.family.events)
     policies = [
         public_policy(member.family.finished(member.policy, objective))

@@ -13,6 +13,7 @@ from rocfold.results.base import Result
 from rocfold.results.comparison import Comparison
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
+from rocfold.results.recommendation import Recommendation
 from rocfold.study.options import OPTIONS
 
 Analysis = Callable[..., Result | Comparison]
@@ -22,7 +23,7 @@ _RECOMMEND_OPTIONS = [name for name in OPTIONS if name != "rank_by"]
 _ONLY_IN_RECOMMEND = [name for name, option in OPTIONS.items() if option.only_in_recommend]
 
 
-@with_flags_for("truth", "functional", *_RECOMMEND_OPTIONS)
+@with_flags_for("truth", "functional", *_RECOMMEND_OPTIONS, "scheduler")
 def recommend_command(
     files: ScoreFiles, details: Details = False, as_json: Json = False, **flags: Any
 ) -> None:
@@ -31,7 +32,9 @@ def recommend_command(
 
     if details and as_json:
         raise InputError("The JSON has every detail. Give one of `details=` and `json=`.")
-    _run(recommend, None, files, Style(as_json, details), flags)
+    # Dask tries fewer candidates, so a folder is read into memory unless a scheduler is named.
+    on_dask = None if flags.get("scheduler") is None else _recommend_on_dask
+    _run(recommend, on_dask, files, Style(as_json, details), flags)
 
 
 @with_flags_for("truth", "functional", *OPTIONS, "scheduler", hidden=_ONLY_IN_RECOMMEND)
@@ -56,6 +59,12 @@ def compare_command(files: ScoreFiles, as_json: Json = False, **flags: Any) -> N
     from rocfold.analysis.compare import compare
 
     _run(compare, None, files, Style(as_json), flags)
+
+
+def _recommend_on_dask(truth: str, folder: str, **keywords: Any) -> Recommendation:
+    from rocfold.partitioned.recommend import recommend
+
+    return recommend(truth, folder, **keywords)
 
 
 def _evaluate_on_dask(truth: str, folder: str, **keywords: Any) -> Evaluation:

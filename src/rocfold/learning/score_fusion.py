@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
+from rocfold.core.axes import Axes
 from rocfold.core.events import Events
 from rocfold.core.systems import System
 from rocfold.families.fitted.family import FittedFamily
@@ -82,7 +83,7 @@ class ScoreFusionLearner(Learner):
     def _fused(self, data: Dataset, goal: Goal) -> FusedScores:
         events = data.events
         systems = [data.families[name].system for name in self.names]
-        shares = np.maximum(goal.shares(events.axes, events.totals), _LEAST_SHARE)
+        shares = shares_for(goal, events.axes, events.totals)
         # A guarantee must be tested on events that the transform has not seen.
         seen = np.ones(len(events), dtype=np.bool_)
         if goal.risk is not None:
@@ -108,6 +109,11 @@ class ScoreFusionLearner(Learner):
             with_fallback=is_deployed_fusion or data.has_gaps,
             with_extra=self.with_matrix,
         )
+
+
+def shares_for(goal: Goal, axes: Axes, totals: Floats) -> Floats:
+    """Return the classes' shares at which a fusion's probabilities are to hold."""
+    return np.maximum(goal.shares(axes, totals), _LEAST_SHARE)
 
 
 def decided_from(scores: FusedScores, goal: Goal) -> Fit:

@@ -64,7 +64,7 @@ class Dealer:
 
 def lots_for(chances: Floats) -> Ints:
     """Return how many of the lots must win for a row to be drawn with each of these chances."""
-    return np.ceil(np.minimum(chances, 1) * _LOT_COUNT).astype(np.int64)
+    return np.asarray(np.ceil(np.minimum(chances, 1) * _LOT_COUNT), dtype=np.int64)
 
 
 def group_keys(cells: PartitionColumn, column: Column) -> Keys:

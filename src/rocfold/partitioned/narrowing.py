@@ -94,7 +94,8 @@ class Narrowed:
             others = stand_ins(self.grid.of_folds([fold]), ~is_fetched)
             (scores,) = others.scores
             decided = policy.decide({name: scores.astype(int) if source.form == LABELS else scores})
-            if not np.array_equal(*np.split(decided, 2)):
+            at_lows, at_highs = np.split(decided, 2)
+            if (at_lows != at_highs).any():
                 return None
             np.add.at(counts, (others.codes, decided), others.weights)
             if fetched is not None:

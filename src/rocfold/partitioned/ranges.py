@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -141,14 +140,7 @@ def _pieces(
         kernels.strips.deal(strips, scores, places.copy(), dealt[0])
         kernels.strips.deal(strips, signed_weights, places.copy(), dealt[1])
     # Each piece is a copy, so that its memory is freed as soon as its range is sorted.
-    return [[_joined([dealt[:, places[strip] : places[strip + 1]]])] for strip in wanted]
-
-
-def _joined(arrays: Piece) -> Cells:
-    shape = (len(arrays[0]), sum(array.shape[1] for array in arrays))
-    return np.concatenate(
-        arrays, axis=1, out=reused_empty(math.prod(shape), arrays[0].dtype).reshape(shape)
-    )
+    return [[dealt[:, places[strip] : places[strip + 1]].copy()] for strip in wanted]
 
 
 def _by_range(*partitions: list[Piece]) -> list[Piece]:
@@ -158,7 +150,7 @@ def _by_range(*partitions: list[Piece]) -> list[Piece]:
 
 def _spread(*pieces: Piece) -> PlacementSums:
     """Return the spread of one range, from all of its pieces."""
-    events = _joined(list(itertools.chain(*pieces)))
+    events = np.concatenate(list(itertools.chain(*pieces)), axis=1)
     if not events.size:
         return PlacementSums.of_one_score(np.zeros(2))
     if len(events) > 1:

@@ -86,7 +86,7 @@ def places_for(labels: Ints, count: int) -> Ints:
     """Return where the events of each label under `count` start once dealt, and then their end."""
     sizes = np.zeros(count, np.int64)
     kernels.strips.count(labels, sizes)
-    return np.r_[0, np.cumsum(sizes)]
+    return np.append(0, np.cumsum(sizes))
 
 
 def _suits_a_table(key_count: int, entries: int) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rocfold.goals.objective import Objective
 from rocfold.inference.selection import may_be_equal, widening_for_best_of
 from rocfold.learning.recommending import Candidate, Method
 from rocfold.learning.trial import Trial
@@ -12,11 +11,17 @@ from rocfold.runtime.threads import run_each
 
 
 def figures_by_name(
-    trial: Trial, candidates: Mapping[str, Candidate], winner: str, rival: str | None
+    trial: Trial,
+    candidates: Mapping[str, Candidate],
+    winner: str,
+    rival: str | None,
+    tunes_nothing: bool,
 ) -> dict[str, HeldOut]:
-    """Return each candidate's held-out figures."""
+    """Return each candidate's held-out figures.
+
+    If the goal `tunes_nothing`, a fitted transform is followed by a rule that the costs give.
+    """
     chosen = trial.standing_for(winner, rival)
-    tunes_nothing = not trial.goal.limits and Objective(trial.goal, trial.events).linear is not None
 
     def figures_of(name: str) -> HeldOut:
         # A shrunk model hardly changes from fold to fold, so its errors are as good as independent.

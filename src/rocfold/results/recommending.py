@@ -8,7 +8,7 @@ import numpy as np
 from rocfold.core.errors import warn
 from rocfold.core.labels import Label
 from rocfold.core.systems import LABELS
-from rocfold.families.public import Family
+from rocfold.families.public import AbsentEvents, Family
 from rocfold.functionals.public import public_functional
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
@@ -29,10 +29,19 @@ from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import figures_by_name, stretched
 from rocfold.results.condition_verdict import judge_conditions
 from rocfold.results.leakage import leakage_notes, shortfall_of
-from rocfold.results.provenance import provenance_of
+from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
+
+
+@dataclass(frozen=True)
+class AbsentData:
+    """What stand-ins do not show of the real events: their number, and the rows dropped."""
+
+    events: AbsentEvents
+    size: int
+    dropped: dict[Label | None, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +64,12 @@ class RecommendFindings:
     price_curve: list[PricedEstimate] | None = None
     # The held-out value with only so many of each object's looks.
     by_looks: dict[int, Estimate] | None = None
+    # Set on Dask, where the data and the fits hold only stand-ins.
+    absent: AbsentData | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.data.events) if self.absent is None else self.absent.size
 
     @property
     def winner(self) -> str:
@@ -74,6 +89,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     events = findings.data.events
     fits = findings.fit.candidates
     trial = findings.trial
+    absent = findings.absent
     points = _points(study, findings)
     best = points[findings.winner]
     gained = None
@@ -86,7 +102,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         goal=goal,
         recipe=study.recipe,
         bound=None,
-        families={name: Family(fits[name].family) for name in points},
+        families={name: Family(absent.events if absent else fits[name].family) for name in points},
         family_types={name: type(family) for name, family in findings.data.families.items()},
         wants_mixture=study.settings.outputs.mixture,
         landmarks=(*findings.named(Method.RECALIBRATED), *findings.named(Method.SCORE_FUSION)),
@@ -94,14 +110,14 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         conditions_matter=findings.fit.has_evidence,
     )
     result = Recommendation(
-        events=len(events),
+        events=findings.size,
         labels=events.axes.labels,
         functional=public_functional(goal.functional),
         constant=baselines.best_constant(goal, events),
         costliest_error=baselines.costliest_error(goal.functional, events.axes),
         left=study.left,
         folds=findings.splits.count,
-        tested=study.test is not None,
+        tested=trial is not None and not trial.is_from_folds,
         warnings=_warnings(study, findings, best),
         _origin=origin,
         name=findings.winner,
@@ -113,7 +129,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         contributions=findings.contributions,
         cost_of_labels=None if trial is None else _cost_of_labels(findings, trial, points),
         columns={system.source.name: system.source.columns for system in study.systems},
-        dropped=study.dropped([] if findings.data.has_gaps else study.systems),
+        dropped=_dropped(study, findings),
         notes=_notes(findings, best),
         condition_gain=of_conditions.gain,
         condition_verdict=of_conditions.verdict,
@@ -125,6 +141,12 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
     return result
 
 
+def _dropped(study: Study, findings: RecommendFindings) -> dict[Label | None, int]:
+    if findings.absent is not None:
+        return findings.absent.dropped
+    return study.dropped([] if findings.data.has_gaps else study.systems)
+
+
 def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoint]:
     """Return each candidate's operating point: the winner's, and then from best to worst."""
     # A fusion of labels is finished by tuning each system alone, which needs no proof either.
@@ -134,7 +156,9 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
     winner = findings.winner
     figures = {}
     if trial is not None:
-        figures = figures_by_name(trial, findings.candidates, winner, findings.rival)
+        # In memory, a fitted transform's cut follows from the costs if those are all the goal.
+        derives_cuts = findings.absent is None and not goal.limits and objective.linear is not None
+        figures = figures_by_name(trial, findings.candidates, winner, findings.rival, derives_cuts)
         if findings.drift:
             value_range = study.goal.functional.value_range
             figures[winner] = stretched(figures[winner], findings.drift, value_range)
@@ -150,7 +174,10 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
                 point = replace(
                     point, mixture=best_mixture_point(fit.family, fit.result, objective)
                 )
-        provenance = provenance_of(study, fit, test)
+        if findings.absent is None:
+            provenance = provenance_of(study, fit, test)
+        else:
+            provenance = provenance_of_totals(study, findings.data.events, test)
         return recorded(point, objective, figures.get(name), provenance)
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
@@ -253,7 +280,7 @@ def _leakage_notes(findings: RecommendFindings) -> list[str]:
     for name in data.families:
         family = data.only(name).families[name]
         shortfalls[name] = shortfall_of(family.events, family.system, findings.areas.get(name))
-    return leakage_notes(shortfalls, data.events, len(data.events))
+    return leakage_notes(shortfalls, data.events, findings.size)
 
 
 def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
