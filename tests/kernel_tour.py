@@ -61,11 +61,18 @@ def bands(rng):
 
 
 def cells(rng):
-    # Only the Dask back end calls this one.
-    found = np.empty(40, np.int64)
-    edges = np.linspace(-1, 1, 5)
-    kernels.tallies.locate(edges, rng.normal(size=len(found)), found, np.zeros(6), np.zeros(6))
-    return found
+    # Only the Dask back end calls these.
+    scores = rng.normal(size=40).round(1)
+    strips = np.empty(len(scores), np.int32)
+    kernels.strips.locate(np.linspace(-1, 1, 5), scores, strips)
+    folds = np.empty(len(scores), np.int8)
+    kernels.strips.pick_for_run(7, np.uint64(2**63 + 1), 5, folds)
+    tags = np.empty(len(scores), np.int64)
+    bits = np.abs(scores).view(np.int64)
+    kernels.strips.deal_tags(0 * strips, bits, folds > 2, np.zeros(1, np.int64), tags)
+    moments = np.empty((3, 2))
+    kernels.strips.sum_placements(np.sort(tags), moments)
+    return [*strips, *folds, *moments.ravel()]
 
 
 def marks(rng):
