@@ -27,7 +27,9 @@ def figures(monkeypatch):
     """Return one policy's figures on some columns, both from the sums and from every event."""
     monkeypatch.setattr(bayesian_bootstrap, "_CELLS_IN_ALL", 400_000)
     table = pd.DataFrame({"truth": [0, 1], "s": [0, 2 * CUT]})
-    result = rf.evaluate("truth", table, "bayes-cost", system="s", priors="equal", limits={"fpr": 0.5}, folds=0)
+    result = rf.evaluate(
+        "truth", table, "bayes-cost", system="s", priors="equal", limits={"fpr": 0.5}, folds=0
+    )
     policy = bare_policy(result.best.policy)
     axes = axes_of(result.best.confusion)
 

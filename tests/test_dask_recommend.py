@@ -1,14 +1,19 @@
 """The fusion of scores on Dask: fitted to a sample, and thresholded and judged on all events."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import rocfold as rf
 import rocfold.dask as rd
 from rocfold.partitioned import score_fusion
-from samples import ABANDONS, BREAKS_HELD_OUT, allows
+from rocfold.partitioned.log_odds import FusedView, TabulatedPolicy
+from rocfold.policies.public import bare_policy
+from rocfold.policies.transformed import TransformedPolicy
+from samples import ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, allows
 from test_dask import GOALS, client, coarse_grids, saved_in_parts  # noqa: F401
 from test_dask_held_out import folds_of, in_parts, two_sensors, with_subjects
 
@@ -107,6 +112,38 @@ def test_a_rare_class_is_sampled_whole_and_one_system_is_recalibrated(client):
     assert f"of 0 and {rare} of 1" in result.notes[0]
     assert set(result.candidates) == {"a", "a recalibrated"}
     assert (result.verdict, result.best.held_out) == (None, None)
+
+
+SCALES = {
+    "any": lambda scores: scores,
+    "probabilities": lambda scores: expit(6 * scores - 4),
+    "saturated": lambda scores: expit(25 * scores),
+    "wide": lambda scores: np.where(scores > 3, np.inf, np.sinh(20 * scores)),
+    "labels": lambda scores: (scores > 1) * 1,
+}
+
+
+@allows(ABANDONS, BELOW_GUESSING)
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_tables_give_the_fusions_own_log_odds(scale, positive):
+    table = two_sensors(20_000, 1.5)
+    table["a"] = SCALES[scale](table.a)
+    table["truth"] ^= 1 - positive
+    result = rf.recommend("truth", table[:600], system=["a", "b"], positive=positive, folds=0)
+    policy = bare_policy(result.candidates["score fusion"].policy)
+    systems, _ = policy.read(table, lenient=False)
+    view = FusedView.fitted(policy.transform, policy.then.contrast, systems)
+    outputs = [system.values for system in systems]
+    # Knots that are only a few floats apart may be left to the fusion itself.
+    assert view.tables is not None or scale == "saturated"
+    exact = view.exact_log_odds(outputs)
+    assert view.log_odds(outputs) == pytest.approx(exact, abs=1e-8)
+    for cut in (exact[0], np.nextafter(exact[0], np.inf), np.nan, -np.inf):
+        parts = (policy.decisions, policy.sources, policy.transform, replace(policy.then, cut=cut))
+        values = dict(zip("ab", outputs))
+        wanted = TransformedPolicy(*parts).decide(values)
+        assert (TabulatedPolicy(*parts, view, cut).decide(values) == wanted).all()
 
 
 def test_the_command_needs_a_scheduler_to_leave_memory(run, tmp_path):

@@ -126,6 +126,25 @@ def widen_ends(strips: Ints, folds: Ints, scores: Floats, ends: Floats) -> None:
 
 
 @kernel
+def add_polynomials(
+    joints: Floats, coefficients: Floats, spans: Ints, scores: Floats, totals: Floats
+) -> None:
+    """Add to each total its span's polynomial, at the score's share of the way along that span.
+
+    The coefficients run from the highest power down. Beyond the end joints, the value is level.
+    """
+    for event in range(len(scores)):
+        span = np.uint64(spans[event])
+        start = joints[span]
+        end = joints[span + np.uint64(1)]
+        share = (min(max(scores[event], start), end) - start) / (end - start)
+        value = 0.0
+        for power in range(coefficients.shape[1]):
+            value = value * share + coefficients[span, power]
+        totals[event] += value
+
+
+@kernel
 def count(keys: Ints, sizes: Ints) -> None:
     """Add 1 to the size of each key."""
     for key in keys:

@@ -88,6 +88,10 @@ class View:
         block = block.without_gaps(self.names)
         return block, [block.systems[name].values for name in self.names]
 
+    def exactly_at(self, block: Block, rows: Ints) -> list[Cells]:
+        """Return the scores of some of those events, to the last bit, which `of` need not do."""
+        return [block.systems[name].values[rows] for name in self.names]
+
 
 @dataclass(frozen=True)
 class Reader:

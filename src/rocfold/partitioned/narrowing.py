@@ -162,7 +162,7 @@ def _fetch(view: View, edges: tuple[Floats, ...], wanted_bits: Ints, block: Bloc
         cells = cells[rows]
     events = block.events.take(rows)
     return _Fetched(
-        scores=np.array([own[rows] for own in scores]) + 0.0,
+        scores=np.array(view.exactly_at(block, rows)) + 0.0,
         codes=events.codes,
         weights=events.weights,
         folds=block.folds[rows],

@@ -91,7 +91,7 @@ def _findings(question: Question) -> Plan[RecommendFindings]:
     best_systems = choices_among(singles)
     winner = choices[None]
     rival = best_systems[None]
-    on_all = {name: own[None] for name, own in fits.items()}
+    on_all = {name: own[None] for name, own in fits.items()} | {fusion: fused.deployed}
     fit = replace(
         on_all[winner],
         candidates=on_all,

@@ -7,47 +7,40 @@ every fit must score every event in every pass.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from rocfold.core.arrays import Cells, Ints
+from rocfold.core.arrays import Ints
 from rocfold.core.systems import System
 from rocfold.families.cuts.contrast import Contrast
+from rocfold.families.cuts.policies import ThresholdPolicy
 from rocfold.families.fitted.family import FittedFamily
 from rocfold.families.system import AnySystemFamily
 from rocfold.learning.learner import Fit
 from rocfold.learning.score_fusion import inner_folds, shares_for
 from rocfold.partitioned import cuts
-from rocfold.partitioned.blocks import Block, View
 from rocfold.partitioned.drawing import drawn
 from rocfold.partitioned.grids import Fold, FoldedGrid, first_edges
+from rocfold.partitioned.log_odds import FusedView, TabulatedPolicy
 from rocfold.partitioned.narrowing import ReducedEvents
 from rocfold.partitioned.plans import Plan, together
 from rocfold.partitioned.question import Fits, Question
 from rocfold.partitioned.systems import Counted, best_cuts, family_of
 from rocfold.search.results import SearchResult
-from rocfold.transforms.base import Transform
 from rocfold.transforms.fitting import affordable_events, fit_score_fusion
-from rocfold.transforms.score_fusion import probabilities_from
-
-
-@dataclass(frozen=True)
-class FusedView(View):
-    """One score for each event: the log odds that a transform of the systems gives."""
-
-    transform: Transform
-    contrast: Contrast
-
-    def of(self, block: Block) -> tuple[Block, list[Cells]]:
-        block, outputs = super().of(block)
-        return block, [self.contrast.scores(self.transform(outputs))]
+from rocfold.transforms.score_fusion import ScoreFusion, probabilities_from
 
 
 @dataclass(frozen=True, eq=False)
 class FusedScores:
-    """The fits of a fusion, and the number of each class in the sample of the one to deploy."""
+    """The `fits` of a fusion, whose policies are for judging, and the fit that may be `deployed`.
+
+    `sample_sizes` count each class among the events that its transform was fitted to.
+    """
 
     fits: Fits
+    deployed: Fit
     sample_sizes: Ints
 
 
@@ -58,9 +51,12 @@ def fused_scores(question: Question, counted: Counted) -> Plan[FusedScores]:
     for judged in _judged_together(counted):
         others = [fold for fold in all_folds if fold not in judged]
         plans.append(_fitted_and_cut(question, counted.folded, others, judged))
-    whole, *of_folds = yield from together(plans)
-    fits = {fold: fit for part in (whole, *of_folds) for fold, fit in part.fits.items()}
-    return replace(whole, fits=fits)
+    parts = yield from together(plans)
+    fits = {fold: fit for own, _ in parts for fold, fit in own.items()}
+    whole = fits[None]
+    policy = cast(FittedFamily, whole.family).followed_by(whole.policy.children[0])
+    _, sample_sizes = parts[0]
+    return FusedScores(fits, replace(whole, result=SearchResult(policy)), sample_sizes)
 
 
 def _judged_together(counted: Counted) -> list[list[int]]:
@@ -75,13 +71,13 @@ def _judged_together(counted: Counted) -> list[list[int]]:
 
 def _fitted_and_cut(
     question: Question, counts: FoldedGrid, sampled_folds: Sequence[int], folds: Sequence[Fold]
-) -> Plan[FusedScores]:
-    """Return one transform, followed by its best threshold without each of the `folds`."""
+) -> Plan[tuple[Fits, Ints]]:
+    """Return a transform with its best cut without each of the `folds`, and its sample's sizes."""
     family, sample_sizes = yield from _fitted(question, counts, sampled_folds)
     probabilities = family.least_cost_rules.system
     contrast = Contrast.of(probabilities, family.events.axes)
-    edges = first_edges(contrast.scores(probabilities.values), cuts.STRIPS)
-    view = FusedView(question.names, family.transform, contrast)
+    view = FusedView.fitted(cast(ScoreFusion, family.transform), contrast, family.systems)
+    edges = first_edges(view.log_odds([system.values for system in family.systems]), cuts.STRIPS)
     folded = yield from FoldedGrid.over(view, [edges])
 
     def family_on(few: ReducedEvents) -> AnySystemFamily:
@@ -96,11 +92,14 @@ def _fitted_and_cut(
         of_cuts = FittedFamily(
             rules.events, family.systems, family.transform, family.shares, rules.outputs
         )
+        cut = cast(ThresholdPolicy, fit.policy)
+        sources = tuple(system.source for system in family.systems)
+        policy = TabulatedPolicy(cut.decisions, sources, family.transform, cut, view, cut.cut)
         # The cut is the best for this transform, but the transform is not proven to be.
-        return Fit(SearchResult(family.followed_by(fit.policy)), fit.merit, of_cuts)
+        return Fit(SearchResult(policy), fit.merit, of_cuts)
 
     fits, _ = yield from best_cuts(folded, folds, family_on, question.study.goal)
-    return FusedScores({fold: followed(fit) for fold, fit in fits.items()}, sample_sizes)
+    return {fold: followed(fit) for fold, fit in fits.items()}, sample_sizes
 
 
 def _fitted(

@@ -69,6 +69,13 @@ class Encoding(ABC):
     def check(self, values: Cells) -> None:  # noqa: B027
         """Raise an error, or warn, if a user's new outputs are not on the scale that it reads."""
 
+    @abstractmethod
+    def joints(self) -> Floats:
+        """Return rising values of one score or label, beyond whose ends its features are level.
+
+        Between two neighbours, each feature is as good as a polynomial of the fifth degree.
+        """
+
     def usual_weights(self) -> list[float]:
         """Return the weights of its pooled features that would take the system at its word."""
         return []
@@ -127,6 +134,14 @@ class ProbabilityEncoding(Encoding):
                 f"System {found} its probabilities. Give it probabilities, or tune it again."
             )
         warn(f"system {found} scores from 0 to 1. If its scale has changed, tune again.")
+
+    def joints(self) -> Floats:
+        # Logarithms and roots need ever shorter spans towards both ends.
+        small = np.outer(2.0 ** np.arange(-70, -1), 1 + np.arange(16) / 16).ravel()
+        # Near 1, each span must still hold eight floats.
+        large = 1 - np.round(small * 2**50) / 2**50
+        bends = np.array(_PROBABILITY_BENDS)
+        return np.unique(np.r_[0, small, bends, 1 - bends, large])
 
     def usual_weights(self) -> list[float]:
         return [] if places_of(self.classes, self.of) is None else [0.0, 1.0, 0.0]
@@ -213,6 +228,9 @@ class CurveEncoding(Encoding):
         ramps = np.clip((heights - bends[:-1, None]) / np.diff(bends)[:, None], 0, 1)
         return Features(np.empty((0, len(self.classes), len(values))), heights[None], ramps)
 
+    def joints(self) -> Floats:
+        return np.union1d(self.knots, np.interp(self.bends, self.heights, self.knots))
+
     def _height_at(self, scores: Floats) -> Floats:
         # `np.interp` takes slopes, which overflow between the knots of a saturated score.
         knots = self.knots
@@ -253,6 +271,10 @@ class LabelEncoding(Encoding):
             return Features(nothing_pooled, 3 * indicators, indicators[:0])
         says_class = np.array(places)[:, None] == values
         return Features(3.0 * says_class[None], indicators[:0], indicators)
+
+    def joints(self) -> Floats:
+        # No label lies between two codes.
+        return np.arange(len(self.source.classes), dtype=np.float64)
 
     def usual_weights(self) -> list[float]:
         return [] if places_of(self.classes, self.source.classes) is None else [1.0]

@@ -18,7 +18,7 @@ from rocfold.transforms.encodings import ENCODINGS, Encoding
 # Events are transformed in batches of about this many features, which bounds the memory.
 _FEATURES_AT_ONCE = 1 << 20
 # Logits are rounded, so that equal events get equal probabilities however the sums were ordered.
-_LOGIT_DECIMALS = 9
+LOGIT_DECIMALS = 9
 # No probability underflows to zero, so that every ratio of two is defined.
 _LOWEST_LOGIT = -700.0
 _MOST_SYSTEMS_NAMED = 8
@@ -125,6 +125,6 @@ class ScoreFusion(SavedTransform):
 
 def probabilities_from(logits: Floats) -> Floats:
     """Return a row of probabilities for each event, from a row of logits for each class."""
-    relative = np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT).round(_LOGIT_DECIMALS)
+    relative = np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT).round(LOGIT_DECIMALS)
     odds = np.exp(relative)
     return np.asarray((odds / odds.sum(axis=0)).T)
