@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Unpack
 
 from rocfold.analysis.fuse import RulesLike
-from rocfold.core.arrays import Floats
 from rocfold.core.systems import SCORE
 from rocfold.functionals.public import FunctionalLike
 from rocfold.fusion.registry import read_rules
 from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.goals.objective import Objective
+from rocfold.inference.splits import Splits
 from rocfold.partitioned.blocks import Reader
 from rocfold.partitioned.boolean_fusion import best_rules, first_plane_edges, tuned_pairs
 from rocfold.partitioned.choosing import BEST_SYSTEM, Judged, judged_from
@@ -22,7 +22,6 @@ from rocfold.partitioned.question import Fits, Question, folds_of
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.partitioned.survey import survey
 from rocfold.partitioned.systems import (
-    Counted,
     as_chosen,
     choices_among,
     counted_systems,
@@ -78,33 +77,39 @@ def _findings(specs: list[RuleSpec], question: Question) -> Plan[tuple[Findings,
     is_monotone = Objective(question.study.goal, first.family.events).monotone
     if not is_monotone or not all(system.family.as_thresholds() for system in systems.values()):
         raise not_on_dask("A fusion of cut-points, or for a goal that can favour an error,")
-    (singles, judged, of_fusion), summaries = yield from both(
-        _tuned_and_judged(question, specs, systems, edges), summarised(question, systems)
+    splits = first.splits
+    singles, of_pairs = yield from both(
+        tuned_systems(question, systems), tuned_pairs(question, specs, edges, folds_of(splits))
+    )
+    # The areas come only now, since their events would not fit beside the grids of both scores.
+    (judged, of_fusion), summaries = yield from both(
+        _judged(question, splits, specs, of_pairs, singles), summarised(question, systems)
     )
     totals = first.folded.whole.totals
     return findings_of(systems, singles, summaries, judged, totals, first.size), of_fusion
 
 
-def _tuned_and_judged(
-    question: Question, specs: list[RuleSpec], systems: Mapping[str, Counted], edges: list[Floats]
-) -> Plan[tuple[dict[str, Fits], Judged, FusionFindings]]:
+def _judged(
+    question: Question,
+    splits: Splits,
+    specs: list[RuleSpec],
+    of_pairs: Mapping[str, Fits],
+    singles: dict[str, Fits],
+) -> Plan[tuple[Judged, FusionFindings]]:
+    """Return how the systems and the best rule do on held-out events."""
     first, second = question.names
-    splits = systems[first].splits
-    singles, of_pairs = yield from both(
-        tuned_systems(question, systems), tuned_pairs(question, specs, edges, folds_of(splits))
-    )
     fused = yield from best_rules(question, specs, of_pairs, singles)
     choices = choices_among(singles)
     findings = FusionFindings(fit=fused[None], rival=choices[None])
-    splits_by_name = dict.fromkeys(systems, splits)
+    splits_by_name = dict.fromkeys(singles, splits)
     if not question.can_judge(splits):
-        return singles, Judged(splits_by_name), findings
+        return Judged(splits_by_name), findings
 
     contenders = singles | {BEST_SYSTEM: as_chosen(singles, choices), _FUSION: fused}
     (decided,) = yield from question.decided(contenders, [tuple(contenders)])
     judged = judged_from(question, splits_by_name, dict.fromkeys(contenders, decided), choices)
     if not judged.figures:
-        return singles, judged, findings
+        return judged, findings
     findings = replace(
         findings,
         held_out=question.figures(*decided.alone(_FUSION)),
@@ -114,4 +119,4 @@ def _tuned_and_judged(
             second: question.gain(decided, _FUSION, on=first),
         },
     )
-    return singles, judged, findings
+    return judged, findings

@@ -4,6 +4,7 @@ A plan is a generator. It yields the queries that it needs answered by the next 
 answers, and in the end returns its result.
 """
 
+import functools
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -21,6 +22,7 @@ Other = TypeVar("Other")
 # A task for every batch and range would swamp the scheduler, so batches are joined down to this.
 _MOST_BATCHES = 64
 _BATCHES_PER_THREAD = 16
+_RANGES_PER_THREAD = 2
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,21 @@ class Shuffle(Query[list[Part]]):
 
     def tasks(self, parts: list["Delayed"], threads: int) -> list["Delayed"]:
         parts = added_in_tree(parts, self.add, max(_MOST_BATCHES, _BATCHES_PER_THREAD * threads))
-        return [
-            later(self.summarise, *(part[index] for part in parts)) for index in range(self.count)
-        ]
+        summarise = functools.partial(_once_done, self.summarise)
+        at_once = _RANGES_PER_THREAD * threads
+        tasks: list[Delayed] = []
+        for index in range(self.count):
+            # A worker copies in the pieces of all its tasks that are ready, so few may be.
+            earlier = tasks[index - at_once] if index >= at_once else None
+            tasks.append(later(summarise, earlier, *(part[index] for part in parts)))
+        return tasks
 
     def answer(self, results: list[TaskResult]) -> TaskResult:
         return results
+
+
+def _once_done(function: Callable[..., object], _earlier: object, *arguments: object) -> object:
+    return function(*arguments)
 
 
 AnyQuery = Query[TaskResult]

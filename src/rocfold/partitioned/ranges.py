@@ -28,6 +28,7 @@ MEMORY_SHARE = 0.25
 # A tag, or else a score and a weight whose sign gives the class.
 _BYTES_PER_EVENT = 8
 _BYTES_PER_WEIGHTED_EVENT = 16
+_SMALL_BYTES = 1 << 18
 
 # Some events of one range. Each array has a row of tags, or rows of scores and signed weights.
 Piece = list[Cells]
@@ -145,7 +146,13 @@ def _pieces(
 
 def _by_range(*partitions: list[Piece]) -> list[Piece]:
     """Return one piece for each range, from the pieces of several partitions."""
-    return [list(itertools.chain(*pieces)) for pieces in zip(*partitions)]
+    return [_compact(list(itertools.chain(*pieces))) for pieces in zip(*partitions)]
+
+
+def _compact(piece: Piece) -> Piece:
+    """Return small arrays as one. Many of them would fragment the heap, and are slow to send."""
+    is_small = sum(array.nbytes for array in piece) < _SMALL_BYTES * len(piece)
+    return [np.concatenate(piece, axis=1)] if is_small else piece
 
 
 def _spread(*pieces: Piece) -> PlacementSums:
