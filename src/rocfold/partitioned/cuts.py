@@ -17,17 +17,20 @@ from rocfold.search.family import AnyFamily
 
 # The first grid has about this many strips, and each refinement adds about as many.
 STRIPS = 1 << 12
+# So many searches may each fetch their few events in one pass. More must make do with fewer.
+_SEARCHES_WITH_ROOM = 3
 _RELATIVE_ROUNDING_ERROR = 1e-10
 
 
 def narrowed(
-    folded: FoldedGrid, folds: Sequence[Fold], family: AnyFamily, goal: Goal
+    folded: FoldedGrid, folds: Sequence[Fold], family: AnyFamily, goal: Goal, searches: int
 ) -> Plan[Narrowed]:
     """Return few events, on which the family's best policy without each fold is that of them all.
 
     `family` may be on any events. The strips that may hold a best cut are split, in one pass each
-    time, until their events are few enough to fetch.
+    time, until their events are few enough to fetch beside those of the other `searches`.
     """
+    few_events = grids.FEW_EVENTS * min(1, _SEARCHES_WITH_ROOM / searches)
     previous_load = np.inf
     for refinements in range(grids.MOST_REFINEMENTS + 1):
         wanted = {fold: _wanted(folded.without(fold), family, goal) for fold in folds}
@@ -35,7 +38,7 @@ def narrowed(
         loads = grid.sizes * functools.reduce(np.logical_or, wanted.values())
         load = loads.sum()
         has_stalled = load >= previous_load or refinements == grids.MOST_REFINEMENTS
-        if load <= grids.FEW_EVENTS or has_stalled:
+        if load <= few_events or has_stalled:
             break
         previous_load = load
         new_edges = grid.edges_within(axis=0, loads=loads.astype(np.float64), budget=STRIPS)

@@ -50,6 +50,10 @@ class _Fetched:
     folds: Ints
     cells: Ints
 
+    def __sizeof__(self) -> int:
+        # Dask spills only what it knows to be large.
+        return sum(array.nbytes for array in vars(self).values() if array is not None)
+
 
 @dataclass(frozen=True, eq=False)
 class Narrowed:

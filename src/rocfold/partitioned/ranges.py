@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 EVENTS_PER_RANGE = 4_000_000
+# Sorting weighted events takes so many times the memory, so their ranges are smaller.
+_ROOM_FOR_WEIGHTS = 4
 # Of the cluster's memory, for the events that one pass gathers.
 MEMORY_SHARE = 0.25
 # A tag, or else a score and a weight whose sign gives the class.
@@ -57,9 +59,7 @@ def spreads_over(
 
     Each pass gathers as many ranges as the cluster can hold without spilling.
     """
-    refined = yield from together(
-        [split_until(grid, lambda whole: whole.sizes / EVENTS_PER_RANGE) for grid in grids]
-    )
+    refined = yield from together(list(map(_split_for_ranges, grids)))
     by_system = list(map(_ranges_of, refined, sides))
     for gathered in _passes(by_system, MEMORY_SHARE * cluster_memory(client)):
         answers = yield [_shuffle(ranges, indices) for ranges, indices in gathered.items()]
@@ -68,17 +68,26 @@ def spreads_over(
     return [_from_the_top(ranges.spreads) for ranges in by_system]
 
 
+def _range_size(folded: FoldedGrid) -> int:
+    return EVENTS_PER_RANGE // (_ROOM_FOR_WEIGHTS if folded.is_weighted else 1)
+
+
+def _split_for_ranges(folded: FoldedGrid) -> Plan[FoldedGrid]:
+    return split_until(folded, lambda grid: grid.sizes / _range_size(folded))
+
+
 def _from_the_top(spreads: dict[int, PlacementSums]) -> PlacementSums:
     return functools.reduce(PlacementSums.above, map(spreads.__getitem__, sorted(spreads)[::-1]))
 
 
 def _ranges_of(folded: FoldedGrid, sides: list[int]) -> _Ranges:
-    """Return the strips, gathered into ranges of about `EVENTS_PER_RANGE` events."""
+    """Return the strips, gathered into ranges that are about as large as may be."""
     grid = folded.whole
     (edges,) = grid.edges
+    range_size = _range_size(folded)
     # A large strip of one score is a range of its own, which needs no sorting.
-    is_one_score: Mask = ~grid.divisible() & (grid.sizes > EVENTS_PER_RANGE // 4)
-    ranges_filled = (np.cumsum(grid.sizes) - grid.sizes) // EVENTS_PER_RANGE
+    is_one_score: Mask = ~grid.divisible() & (grid.sizes > range_size // 4)
+    ranges_filled = (np.cumsum(grid.sizes) - grid.sizes) // range_size
     starts_range = (np.diff(ranges_filled) > 0) | is_one_score[1:] | is_one_score[:-1]
     # Tags sort only among scores of one sign. A first grid always has an edge at zero.
     starts_range |= edges == 0

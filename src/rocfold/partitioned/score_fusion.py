@@ -98,7 +98,7 @@ def _fitted_and_cut(
         # The cut is the best for this transform, but the transform is not proven to be.
         return Fit(SearchResult(policy), fit.merit, of_cuts)
 
-    fits, _ = yield from best_cuts(folded, folds, family_on, question.study.goal)
+    fits, _ = yield from best_cuts(question, folded, folds, family_on)
     return {fold: followed(fit) for fold, fit in fits.items()}, sample_sizes
 
 

@@ -13,7 +13,6 @@ from rocfold.core.systems import LABELS, Source, System
 from rocfold.families.public import AbsentEvents
 from rocfold.families.registry import build_family
 from rocfold.families.system import AnySystemFamily
-from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
 from rocfold.inference.areas import swept_area
 from rocfold.inference.splits import Splits
@@ -114,22 +113,23 @@ def tuned_systems(question: Question, systems: Mapping[str, Counted]) -> Plan[di
 def tuned_system(question: Question, system: Counted) -> Plan[tuple[Fits, Narrowed]]:
     """Return the same for one system, with the events that its searches were narrowed to."""
     family_on = functools.partial(_family_on, question, system.family.source)
-    return best_cuts(system.folded, folds_of(system.splits), family_on, question.study.goal)
+    return best_cuts(question, system.folded, folds_of(system.splits), family_on)
 
 
 def best_cuts(
+    question: Question,
     folded: FoldedGrid,
     folds: Sequence[Fold],
     family_on: Callable[[ReducedEvents], AnySystemFamily],
-    goal: Goal,
 ) -> Plan[tuple[Fits, Narrowed]]:
     """Return the best policy on a grid's one score without each fold, and the narrowed events."""
+    goal = question.study.goal
     coarse = family_on(stand_ins(folded.whole))
     if coarse.is_fixed:
         nothing = np.zeros(folded.whole.sizes.shape, dtype=bool)
         narrowed = Narrowed(folded, dict.fromkeys(folds, nothing), None)
     else:
-        narrowed = yield from cuts.narrowed(folded, folds, coarse, goal)
+        narrowed = yield from cuts.narrowed(folded, folds, coarse, goal, len(question.names))
 
     def fit_without(fold: Fold) -> Fit:
         fit = tune(family_on(narrowed.without(fold)), goal)
