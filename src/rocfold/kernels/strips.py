@@ -5,7 +5,7 @@ A score's key is an integer that sorts as the score does. Its top 12 bits are it
 
 import numpy as np
 
-from rocfold.kernels.jit import Floats, Ints, Mask, kernel
+from rocfold.kernels.jit import Floats, Ints, Mask, inlined_kernel, inner_kernel, kernel
 
 _MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
 _SIGN = -0x8000_0000_0000_0000
@@ -17,7 +17,7 @@ _SLOTS_PER_EDGE = 4
 _LANES = 16
 
 
-@kernel
+@inner_kernel
 def _pick(key: np.uint64, salt: np.uint64, count: int) -> np.uint64:
     """Return a number under `count`, from that output of SplitMix64 when seeded with the salt."""
     bits = key * np.uint64(0x9E37_79B9_7F4A_7C15) + salt
@@ -41,24 +41,24 @@ def pick_for_run(first: int, salt: np.uint64, count: int, picks: Ints) -> None:
         picks[row] = _pick(np.uint64(first + row), salt, count)
 
 
-@kernel
+@inner_kernel
 def _key_of(bits: int) -> int:
     """Return the key of a score with these bits. Both zeros have the key 0."""
     return -(bits & _MAGNITUDE) if bits < 0 else bits
 
 
-@kernel
+@inner_kernel
 def _octave_of(key: int) -> np.uint64:
     return np.uint64((key >> _MANTISSA_BITS) + _OCTAVES // 2)
 
 
-@kernel
+@inlined_kernel
 def _slot_of(key: int, first_slots: Ints, shifts: Ints) -> int:
     octave = _octave_of(key)
     return int(first_slots[octave] + ((key & _MANTISSA) >> shifts[octave]))
 
 
-@kernel
+@inner_kernel
 def _guide_to(edge_bits: Ints, first_slots: Ints, shifts: Ints) -> Ints:
     """Return the number of edges under each slot, and fill in how a key finds its slot.
 
