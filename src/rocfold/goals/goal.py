@@ -40,6 +40,8 @@ class Goal:
     # The columns of the conditions in each of which the limits must hold, as `by=` names them.
     in_each_of: tuple[str, ...] = ()
     prices: Prices | None = None
+    # Whether only the policy will be used, as in a fold, and not a bound or a mixture.
+    wants_only_policy: bool = False
 
     def shared_among(self, rivals: int) -> "Goal":
         """Return the goal for one of several searches, of which the best is then taken.

@@ -1,7 +1,7 @@
 """Judging any learner on events that it has not seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -103,7 +103,8 @@ def cross_validate(
 
 def fit_without(held: Mask, learner: Learner, data: Dataset, goal: Goal) -> FoldFit:
     """Fit the learner on all but the `held` events, and decide those."""
-    fit = learner.fit(data.take(np.flatnonzero(~held), to_learn_from=True), goal)
+    others = data.take(np.flatnonzero(~held), to_learn_from=True)
+    fit = learner.fit(others, replace(goal, wants_only_policy=True))
     return _applied(fit, data.take(np.flatnonzero(held)), goal)
 
 

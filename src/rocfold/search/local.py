@@ -100,7 +100,10 @@ def _within_limits(family: AnyFamily, objective: Objective) -> SearchResult[Any]
     merit = objective.merit(family.counts(unlimited.policy))
     if unlimited.bound is not None and reaches(merit, unlimited.bound, objective.measure.sign):
         return unlimited
-    blender = Blender(family, effort=objective.goal.effort)
+    goal = objective.goal
+    # Proofs of the mixture's parts serve only its bound, which a guarantee does not report.
+    wants_bound = not goal.wants_only_policy and goal.risk is None
+    blender = Blender(family, effort=goal.effort if wants_bound else 0)
     blend, mixture_bound = best_mixture(blender, objective, unlimited.policy)
     if blend is None:
         starts = [*blender.policies, *family.starts(objective)]
