@@ -43,12 +43,12 @@ class LeftOutTable:
         self._records = label_counts(labels, widths, losses)
         self._factors = fingerprint_factors(len(widths))
 
-        totals = np.bincount(self._truth, self._weights, len(losses.table))
+        totals = np.bincount(self._truth, self._weights, len(losses.table)).astype(np.float64)
         self._log_odds = np.repeat(_safe_log(totals)[:, None], len(examples), axis=1)
         self._log_odds.put(self._at_truth, _safe_log(totals[self._truth] - self._left_out))
         for system in range(len(widths)):
             self._log_odds += self._log_chances(system)
-        self._fingerprints = self._factors @ self._labels
+        self._fingerprints: Ints = self._factors @ self._labels
 
     def drop(self, system: int) -> None:
         """Take a system out of the table for good."""

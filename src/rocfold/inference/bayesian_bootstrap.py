@@ -149,7 +149,7 @@ def _pooled(events: Events, decided: Sequence[Ints], widening: float) -> _Pools:
         gamma_shapes = np.full(in_groups.shape[1], 1 / widening**2)
         # So a group's events of one class count as a single heavy event.
         alike = group_rows(np.column_stack([events.group_codes, events.codes]))[0]
-        heavy_weights = np.bincount(alike, events.weights)[alike]
+        heavy_weights = np.bincount(alike, events.weights).astype(np.float64)[alike]
         if events.worth is not None:
             heavy_weights = heavy_weights / events.worth.groups
         squares = np.asarray(np.bincount(pool_of, events.weights_or_ones * heavy_weights), float)

@@ -131,8 +131,8 @@ def _separating_costs(point: Floats, corners: Floats) -> Floats | None:
 def _nearest_mixture(point: Floats, corners: Floats) -> tuple[Floats, Floats, float]:
     """Return the corners' shares in the mixture that comes nearest to matching the point.
 
-    With them come the amount by which it is worse on each axis, and its distance. A mixture needs few
-    corners, so the nearest are tried first, and those that would then help are added.
+    With them come the amount by which it is worse on each axis, and its distance. A mixture needs
+    few corners, so the nearest are tried first, and those that would then help are added.
     """
     at_once = _CORNERS_PER_AXIS * len(point)
     gaps = np.maximum(corners - point, 0)

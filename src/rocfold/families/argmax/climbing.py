@@ -73,9 +73,12 @@ class _Climber:
         count, horizon = steps.find(
             self._space.scores, walk.shortlist, walk.position, members, walk.movers
         )
-        events, shift, slack, below, above, _ = walk.movers._make(
-            column[:count] for column in walk.movers
-        )
+        movers = walk.movers
+        events = movers.events[:count]
+        shift = movers.crossing[:count]
+        slack = movers.rounding_error[:count]
+        below = movers.below[:count]
+        above = movers.above[:count]
         rows = outcomes.rows[events]
         leaving = outcomes.cells[rows, below]
         entering = outcomes.cells[rows, above]

@@ -53,7 +53,7 @@ class SparseVariants(Variants):
         # With a row for each class, NumPy's sums over the classes run along long rows.
         self._log_odds = np.ascontiguousarray(self._evidence.log_odds(self._labels).T)
         self._factors = fingerprint_factors(labels.shape[1])
-        self._fingerprints = self._labels @ self._factors
+        self._fingerprints: Ints = self._labels @ self._factors
         overrules = rule.decided != rule.default(rule.tuples)
         exceptions = rule.tuples[overrules] @ self._factors
         order = np.argsort(exceptions)
