@@ -80,8 +80,8 @@ def main():
             np.random.default_rng(1).random(EVENTS),
         )
         for job, ours, peers, weights, target in (
-            ("AUC", rf.auc, auc_peers, None, "7 ×; 1.3 sorts"),
-            ("ROC curve", whole_curve, curve_peers, None, "6 ×; 2 sorts"),
+            ("AUC", rf.auc, auc_peers, None, "7 ×; 0.6 sorts"),
+            ("ROC curve", whole_curve, curve_peers, None, "6 ×; 1 sort"),
             ("weighted AUC", rf.auc, auc_peers, each, "2 ×"),
             ("weighted ROC curve", whole_curve, curve_peers, each, "2 ×"),
         ):
