@@ -7,7 +7,7 @@ from pytest import approx
 
 import oracles
 import rocfold as rf
-from rocfold.manifold.frontier import non_dominated
+from rocfold.manifold.frontier import hull_corners, non_dominated
 from samples import (
     COLUMNS_OUT_OF_ORDER,
     EXAMPLES,
@@ -80,6 +80,22 @@ def test_the_tree_filter_equals_brute_force_on_many_points():
     points = np.random.default_rng(1).integers(0, 12, (3000, 5)) / 12
     points[:, 4] = np.abs(2 - points[:, :4].sum(axis=1))
     assert as_set(points[non_dominated(points)]) == oracles.frontier(points)
+
+
+def test_the_hull_equals_brute_force_where_a_point_meets_only_its_nearest_corners():
+    rng = np.random.default_rng(3)
+    # These lie near a bowl, so that many are corners and the others are nearly so.
+    directions = np.abs(rng.normal(size=(150, 3)))
+    radii = rng.uniform(0.97, 1, (len(directions), 1))
+    points = 1 - radii * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    points = np.unique(points[non_dominated(points)], axis=0)
+    corners = [
+        index
+        for index, point in enumerate(points)
+        if oracles.least_mixture(np.delete(points, index, 0), point, np.ones(3)) > 1e-9
+    ]
+    assert 40 < len(corners) < len(points) - 20
+    assert hull_corners(points).tolist() == corners
 
 
 @allows(COLUMNS_OUT_OF_ORDER)

@@ -67,6 +67,15 @@ def test_groups_stay_together_and_copies_add_no_certainty():
         rf.evaluate(truth, scores, group=np.arange(100) % 4)
 
 
+def test_many_groups_have_the_interval_of_as_many_events():
+    truth, scores = rf.GaussianModel([0, 1]).draw(500)
+    labels = (scores > 0.5).astype(int)
+    copies = np.repeat(np.arange(len(truth)), 4)
+    once = rf.evaluate(truth, labels).best.held_out
+    copied = rf.evaluate(truth[copies], labels[copies], group=copies).best.held_out
+    assert copied.interval == approx(once.interval, abs=0.003)
+
+
 def test_repeats_are_events_and_sampling_weights_are_not():
     truth, scores = rf.GaussianModel([0, 1]).draw(30)
     counts = np.random.default_rng(2).integers(0, 9, 60)
