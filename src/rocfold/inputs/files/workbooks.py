@@ -99,7 +99,7 @@ def _read_sheets(path: Path, wanted: str | None, preferred: str | None) -> list[
             index = NameIndex(names).find(preferred)
         if index is not None:
             names = [names[index]]
-        return [workbook.get_sheet_by_name(name) for name in names]
+        return [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
 
 
 def _has_header(sheet: "CalamineSheet", is_header: HeaderTest) -> bool:
