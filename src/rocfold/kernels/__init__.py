@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from rocfold.kernels import resampling as resampling
     from rocfold.kernels import smooth as smooth
     from rocfold.kernels import sorting as sorting
+    from rocfold.kernels import strips as strips
     from rocfold.kernels import tallies as tallies
 
 # Each is called whenever a kernel starts to compile.
