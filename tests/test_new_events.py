@@ -67,6 +67,19 @@ def test_groups_stay_together_and_copies_add_no_certainty():
         rf.evaluate(truth, scores, group=np.arange(100) % 4)
 
 
+@pytest.mark.parametrize("analysis", [rf.evaluate, rf.recommend])
+def test_the_constant_decision_is_judged_on_the_test_events_too(analysis, tmp_path):
+    def drawn(negatives, positives):
+        truth = np.repeat([0, 1], [negatives, positives])
+        return truth, 2.5 * truth + np.random.default_rng(positives).normal(size=len(truth))
+
+    result = analysis(*drawn(1900, 100), test=drawn(1400, 600))
+    assert result.constant.value < result.best.held_out.value < 0.2
+    result.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "(always 0) it would be 30.00%" in page and "no better than deciding" not in page
+
+
 def test_many_groups_have_the_interval_of_as_many_events():
     truth, scores = rf.GaussianModel([0, 1]).draw(500)
     labels = (scores > 0.5).astype(int)

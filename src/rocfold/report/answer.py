@@ -13,6 +13,7 @@ from rocfold.report import sections
 from rocfold.report.text_table import commonest_errors, percent
 from rocfold.report.words import Wording, few
 from rocfold.results.base import Result, origin_of
+from rocfold.results.baselines import constant_value_on
 from rocfold.results.deployment import Advice, advice_for
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
@@ -65,7 +66,7 @@ def _headline(result: Evaluation, advice: Advice) -> str:
     elif isinstance(result, Fusion):
         what += " alone"
     constant = result.constant
-    is_no_better = functools.partial(is_no_better_than_constant, result)
+    is_no_better = functools.partial(is_no_better_than_constant, result, point)
     if is_no_better((point.held_out or point).value):
         return f"Even {what} does no better than deciding {constant.name}"
     # Among many useless systems, one always looks best.
@@ -75,10 +76,19 @@ def _headline(result: Evaluation, advice: Advice) -> str:
     return f"Deploy {what}" if point is advice.single else f"Deploy {what}, as a random mixture"
 
 
-def is_no_better_than_constant(result: Result, value: float) -> bool:
-    """Return whether making one decision for every event is allowed, and reaches this value."""
+def is_no_better_than_constant(result: Result, point: OperatingPoint, value: float) -> bool:
+    """Return whether one decision for every event is allowed, and reaches a value of the point."""
     sign = bare_functional(result.functional).sign
-    return result.constant.feasible and sign * (value - result.constant.value) >= -1e-12
+    return result.constant.feasible and sign * (value - _constant_beside(result, point)) >= -1e-12
+
+
+def _constant_beside(result: Result, point: OperatingPoint) -> float:
+    """Return the constant decision's value on the events that judged the point."""
+    if not result.tested or point.held_out is None:
+        return result.constant.value
+    # Test events may have another mix of classes.
+    totals = point.held_out.confusion.counts.sum(axis=1)
+    return constant_value_on(result.constant, origin_of(result).goal, totals)
 
 
 def errors_in_words(
@@ -127,11 +137,9 @@ def _expectation(result: Result, point: OperatingPoint, words: Wording, with_int
         return f"Nothing was held out, so it is optimistic to expect {figure}."
     text = f"{when}, expect {figure}."
     constant = result.constant
-    if constant.feasible and not np.isnan(constant.value):
-        text += (
-            f" With no classifier at all ({constant.name}) it would be "
-            f"{words.value(constant.value)}."
-        )
+    unaided = _constant_beside(result, point)
+    if constant.feasible and not np.isnan(unaided):
+        text += f" With no classifier at all ({constant.name}) it would be {words.value(unaided)}."
     return text
 
 

@@ -85,10 +85,10 @@ def headline(result: Recommendation) -> str:
     point = as_asked(result, best)
     if not point.feasible:
         return f"No policy was found that meets the limits; {what} comes nearest"
-    if is_no_better_than_constant(result, (point.held_out or point).value):
+    if is_no_better_than_constant(result, point, (point.held_out or point).value):
         return f"Even {what} does no better than deciding {result.constant.name}"
     if point.held_out is not None and any(
-        is_no_better_than_constant(result, end) for end in point.held_out.interval
+        is_no_better_than_constant(result, point, end) for end in point.held_out.interval
     ):
         return f"Deploy {what}, though it is not shown to beat deciding {result.constant.name}"
     return f"Deploy {what}" if point is best else f"Deploy {what}, as a random mixture"

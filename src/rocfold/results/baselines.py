@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.axes import Axes
-from rocfold.core.confusion import Confusion
+from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.events import Events
 from rocfold.core.systems import CLASS_SCORES, System
 from rocfold.families.bayes.family import least_cost_decisions
@@ -41,6 +41,13 @@ def best_constant(goal: Goal, events: Events) -> Baseline:
     """Return the result of the best one decision for every event."""
     best = int(near_best(_constant_merits(Objective(goal, events), events))[0])
     return _baseline(f"always {events.axes.decisions[best]}", _always(best, events), events, goal)
+
+
+def constant_value_on(constant: Baseline, goal: Goal, totals: Floats) -> float:
+    """Return the value of that same decision on other events, with these class totals."""
+    is_made = constant.confusion.counts.any(axis=0)
+    measure = goal.functional.bind(axes_of(constant.confusion))
+    return float(measure.values(np.outer(totals, is_made)))
 
 
 def _constant_merits(objective: Objective, events: Events) -> Floats:
