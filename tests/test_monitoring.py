@@ -347,8 +347,9 @@ def test_the_command_joins_files_and_reads_standard_input_without_truth(run, wri
     sonar = frame("sonar.csv").rename_axis("case")
     parts = [write(sonar[[name]].to_csv(), f"{name}_band.csv") for name in ("low", "mid")]
     assert run("check", RECORDED, *parts, "--on", "case", "--json").json["events"] == 208
-    command = [sys.executable, "-m", "rocfold", "check", RECORDED, "-", "--json"]
-    for table in (sonar, sonar.drop(columns="truth")):
+    unknown = sonar.drop(columns="truth")
+    for table, pipe in ((sonar, "-"), (unknown, "-"), (unknown, "/dev/stdin")):
+        command = [sys.executable, "-m", "rocfold", "check", RECORDED, pipe, "--json"]
         done = subprocess.run(command, input=table.to_csv(), capture_output=True, text=True)
         assert json.loads(done.stdout)["has_truth"] == ("truth" in table), done.stderr
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -168,7 +169,9 @@ def read_table_that_may_lack(
     truth: str, policy: Policy, files: object, settings: Settings
 ) -> Table:
     """Return the files as one table, read by its column `truth` if it has one."""
-    if STANDARD_INPUT in map(str, paths_in(files)) and len(paths_in(files)) == 1:
+    paths = paths_in(files)
+    has_pipe = any(str(path) == STANDARD_INPUT or Path(path).is_fifo() for path in paths)
+    if has_pipe and len(paths) == 1:
         # It can be read only once, so either kind of name must serve to find the header.
         return _table_for(policy, files, settings, truth)
     try:
@@ -183,7 +186,7 @@ def read_table_that_may_lack(
             raise
         return table
     assert table is not None
-    if find_truth(table, truth) is not None or STANDARD_INPUT in map(str, paths_in(files)):
+    if find_truth(table, truth) is not None or has_pipe:
         return table
     return _table_for(policy, files, settings)
 
