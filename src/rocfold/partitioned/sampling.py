@@ -19,6 +19,7 @@ from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import MAX_CLASSES
 from rocfold.partitioned.cluster import added_in_tree, cluster_threads, computed
 from rocfold.partitioned.partitions import Partition, PartitionColumn, Partitions
+from rocfold.runtime.threads import activity
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -63,6 +64,7 @@ class Sample:
         raise IndexError(row)
 
 
+@activity("Sampling the partitions")
 def sample_of(
     client: "Client",
     partitions: Partitions,

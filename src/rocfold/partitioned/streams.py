@@ -19,6 +19,7 @@ from rocfold.partitioned.cluster import (
 )
 from rocfold.partitioned.partitions import Partition, Partitions
 from rocfold.partitioned.plans import AnyQuery, Plan, Result
+from rocfold.runtime.threads import activity
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -49,10 +50,13 @@ class Stream:
 
     def run(self, plan: Plan[Result]) -> Result:
         """Make the passes that a plan asks for, and return its result."""
+        passes = itertools.count(1)
         try:
             queries = next(plan)
             while True:
-                queries = plan.send(self._answers(queries))
+                with activity(f"Pass {next(passes)} over the events"):
+                    answers = self._answers(queries)
+                queries = plan.send(answers)
         except StopIteration as ending:
             result: Result = ending.value
             return result
