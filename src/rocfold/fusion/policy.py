@@ -1,6 +1,6 @@
 """A fused policy: each system's own policy, and a rule over the labels that they give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
+from rocfold.core.systems import System
 from rocfold.fusion.dial import fused_dial
 from rocfold.fusion.rules.base import Parts, Rule
 from rocfold.fusion.rules.evidence import Evidence
@@ -16,7 +17,15 @@ from rocfold.fusion.rules.kinds import RULE_KINDS
 from rocfold.inputs.lookup import row_as_dict
 from rocfold.inputs.tables import as_table
 from rocfold.policies import standalone
-from rocfold.policies.base import BarePolicy, Exported, LoadPolicy, Predictions, Publish, Values
+from rocfold.policies.base import (
+    BarePolicy,
+    Exported,
+    LoadPolicy,
+    Predictions,
+    Publish,
+    Values,
+    decide_where_able,
+)
 from rocfold.policies.dial import Dial, Mistake
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
@@ -33,10 +42,13 @@ class Fallback:
     evidence: Evidence
     alone: tuple[SystemPolicy | None, ...]
 
-    def fill_in(self, decided: Ints, has_gap: Mask, labels: Ints, data: object) -> None:
+    def fill_in(
+        self, decided: Ints, has_gap: Mask, labels: Ints, decided_by: Callable[[SystemPolicy], Ints]
+    ) -> None:
         """Write into `decided` the decisions for the events that have a gap.
 
-        `labels` are those that the systems gave for the user's `data`, with −1 where missing.
+        `labels` are those that the systems gave, with −1 where missing. `decided_by` applies a
+        policy of one system to the same events.
         """
         decided[has_gap] = self.evidence.decide(labels[has_gap])
         has_one_label = has_gap & ((labels >= 0).sum(axis=1) == 1)
@@ -45,7 +57,7 @@ class Fallback:
                 continue
             is_alone = has_one_label & (column >= 0)
             if is_alone.any():
-                decided[is_alone] = policy.predict_codes(data, lenient=True).codes[is_alone]
+                decided[is_alone] = decided_by(policy)[is_alone]
 
     def document(self) -> Document:
         """Return its saved form."""
@@ -157,6 +169,20 @@ class FusedPolicy(BarePolicy):
     def decide(self, values: Values) -> Ints:
         return self.rule.apply(self.labels_given(values))
 
+    def decide_with_fallback(self, systems: Sequence[System]) -> Ints:
+        """Return the decisions from checked systems with gaps, or −1 if it has no fallback."""
+        by_name = {system.source.name: system for system in systems}
+
+        def decided_by(part: SystemPolicy) -> Ints:
+            return decide_where_able(part, [by_name[part.source.name]])
+
+        labels = np.column_stack([decided_by(part) for part in self.parts])
+        has_gap = np.asarray((labels[:, self._needed_systems()] < 0).any(axis=1))
+        decided = np.where(has_gap, -1, self.rule.apply(np.maximum(labels, 0)))
+        if self.fallback is not None and has_gap.any():
+            self.fallback.fill_in(decided, has_gap, labels, decided_by)
+        return decided
+
     def dial(self, mistake: Mistake, values: Values) -> Dial[BarePolicy] | None:
         if any(part.decisions != self.decisions for part in self.parts):
             return None
@@ -176,7 +202,12 @@ class FusedPolicy(BarePolicy):
             # If the rule's own systems gave nothing at all, only the others tell how many events.
             has_gap = np.resize(has_gap, len(reading.labels))
             decided = np.resize(decided, len(reading.labels))
-            self.fallback.fill_in(decided, has_gap, reading.labels, data)
+            self.fallback.fill_in(
+                decided,
+                has_gap,
+                reading.labels,
+                decided_by=lambda alone: alone.predict_codes(data, lenient=True).codes,
+            )
         return Predictions(decided, reading.is_one_event)
 
     def missing_note(self, data: object) -> str | None:

@@ -17,6 +17,7 @@ from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.axes import Axes
 from rocfold.core.events import Events, Worth
 from rocfold.core.systems import System
+from rocfold.fusion.policy import FusedPolicy
 from rocfold.partitioned.blocks import Block, Reader
 from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.hashing import BUNDLES
@@ -138,6 +139,8 @@ def _decisions_plus_one(
 
 
 def _decided_by(policy: BarePolicy, inputs: list[System], may_have_gaps: bool) -> Ints:
+    if may_have_gaps and isinstance(policy, FusedPolicy):
+        return policy.decide_with_fallback(inputs)
     if may_have_gaps:
         return decide_where_able(policy, inputs)
     return policy.decide({system.source.name: system.values for system in inputs})

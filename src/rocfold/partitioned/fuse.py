@@ -12,6 +12,7 @@ from rocfold.fusion.registry import read_rules
 from rocfold.fusion.rule_spec import RuleSpec
 from rocfold.goals.objective import Objective
 from rocfold.inference.splits import Splits
+from rocfold.learning.learner import Fit
 from rocfold.partitioned.blocks import Reader
 from rocfold.partitioned.boolean_fusion import best_rules, first_plane_edges, tuned_pairs
 from rocfold.partitioned.choosing import BEST_SYSTEM, Judged, judged_from
@@ -55,6 +56,10 @@ def fuse(
     with connected(scheduler) as client:
         question = survey(client, truth, systems, functional, options, "fuse", shares_rows=True)
         specs = _boolean_specs(rules, question.stream.reader)
+        if question.test is not None:
+            # As in memory, a test event that lacks a score is decided by the fusion's fallback.
+            reader = replace(question.test.reader, shares_rows=False)
+            question = replace(question, test=replace(question.test, reader=reader))
         study, (findings, of_fusion) = question.answered_by(functools.partial(_findings, specs))
     result = build_fusion(study, findings, of_fusion)
     deliver(result, study.settings.outputs)
@@ -105,6 +110,8 @@ def _judged(
     if not question.can_judge(splits):
         return Judged(splits_by_name), findings
 
+    if question.test is not None:
+        fused = {None: _with_fallback(question, fused[None])}
     contenders = singles | {BEST_SYSTEM: as_chosen(singles, choices), _FUSION: fused}
     (decided,) = yield from question.decided(contenders, [tuple(contenders)])
     judged = judged_from(question, splits_by_name, dict.fromkeys(contenders, decided), choices)
@@ -120,3 +127,9 @@ def _judged(
         },
     )
     return judged, findings
+
+
+def _with_fallback(question: Question, fit: Fit) -> Fit:
+    objective = Objective(question.study.goal, fit.family.events)
+    policy = fit.family.finished(fit.policy, objective)
+    return replace(fit, result=replace(fit.result, policy=policy))

@@ -112,11 +112,17 @@ class Question:
         return held_out(events, decided, objective, self.study.seed, widening or self.widening)
 
     def gain(self, decided: Decided, name: str, on: str) -> Estimate:
-        """Return how much better one contender's held-out decisions are than another's."""
-        events = decided.events
+        """Return how much better one contender's held-out decisions are than another's.
+
+        It rests on the events that both could decide.
+        """
+        rows = (decided.by[name] >= 0) & (decided.by[on] >= 0)
+        events = decided.events.take(rows)
         measure = self.study.goal.functional.bind(events.axes)
         seed = self.study.seed
-        return gain(events, decided.by[name], decided.by[on], measure, seed, self.widening)
+        return gain(
+            events, decided.by[name][rows], decided.by[on][rows], measure, seed, self.widening
+        )
 
 
 def folds_of(splits: Splits) -> list[Fold]:
