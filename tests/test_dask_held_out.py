@@ -292,6 +292,44 @@ def test_the_command_takes_a_test_folder_or_file(command, client, run, tmp_path)
     assert checked["value"] == held_out["value"] and not checked["drift"]["detected"]
 
 
+@allows("have a missing value")
+def test_a_fusion_decides_the_test_events_that_lack_a_score(client):
+    tuning, test = two_sensors(1500, 1.2), two_sensors(1500, 1.2, seed=1)
+    test["a"] = test.a.where(test.index % 2 == 0)
+    ours = rd.fuse(
+        "truth", in_parts(tuning), test=in_parts(test, 700), drop_missing=True, scheduler=client
+    )
+    assert ours.best.held_out.confusion == rf.confusion(test.truth, ours.best.policy.predict(test))
+    theirs = rf.fuse("truth", tuning, test=test, drop_missing=True)
+    for name, system in theirs.systems.items():
+        assert ours.systems[name].held_out.confusion == system.held_out.confusion
+    complete = test.dropna()
+    fused, alone = (
+        (point.policy.predict(complete) != complete.truth).mean()
+        for point in (ours.best, ours.systems["a"])
+    )
+    assert ours.gain.value == pytest.approx(alone - fused)
+
+
+def test_new_labels_among_the_rest_are_warned_of(client):
+    table = two_sensors(600, 1)[["truth", "a"]]
+    others = np.where(table.index % 2, "cat", "dog")
+    table["truth"] = np.where(table.truth, "fraud", others)
+    test = table.assign(truth=table.truth.where(table.index != 401, "fraud_confirmed"))
+    with pytest.warns(rf.RocfoldWarning, match="'fraud_confirmed' were counted among"):
+        rd.evaluate(
+            "truth", in_parts(table), test=in_parts(test, 300), positive="fraud", scheduler=client
+        )
+
+
+def test_what_is_chosen_and_checked_differently_says_so(client):
+    table = two_sensors(600, 1)
+    result = rd.recommend("truth", in_parts(table), scheduler=client)
+    assert "the best tuned value is recommended" in " ".join(result.details().split())
+    (note,) = rf.check(result.best.policy, "truth", table).notes
+    assert "no profile of the scores" in note
+
+
 def test_faults_in_the_test_events(client):
     table = two_sensors(400, 1)
     gaps = table.assign(a=table.a.where(table.index != 3))

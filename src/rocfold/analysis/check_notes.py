@@ -44,6 +44,11 @@ def notes_on(
             "The policy was tuned on weighted events. If these were sampled in the same way, give "
             "their `weights=`, or the sampling will pass for drift."
         )
+    if baseline.lacks_profiles:
+        notes.append(
+            "The policy's record has no profile of the scores, as after tuning on Dask. So they "
+            "are not tested, and a drift in them can pass for one in the class mix."
+        )
     unread = {profile.source.name for profile in baseline.profiles} - set(values)
     if unread:
         notes.append(f"The scores of {listing(sorted(unread))} are not there to be tested.")
@@ -52,7 +57,7 @@ def notes_on(
 
 def _without_counts(baseline: Baseline, events: Events) -> str:
     lack = "The policy's record has no counts and no profile of the scores"
-    cure = "Tune it again for the whole test."
+    cure = "For the whole test, tune it again, and in memory if it was tuned on Dask."
     has_sizes = baseline.references[0].sizes.any()
     if not has_sizes and not baseline.mixes:
         if events.groups is not None or events.weights is not None:

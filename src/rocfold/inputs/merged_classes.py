@@ -74,8 +74,13 @@ def merged_codes(merging: Merging, codes: Ints, classes: Sequence[Label]) -> Int
     return Coded(merging.labels, codes).recode([code_of[name] for _, name in merging.class_of])
 
 
-def as_merged(column: Column, merging: Merging | None, missing_value: Label | None) -> Column:
-    """Return new events' truth with each label as the class that it counted as in the tuning."""
+def as_merged(
+    column: Column, merging: Merging | None, missing_value: Label | None, *, warns: bool = True
+) -> Column:
+    """Return new events' truth with each label as the class that it counted as in the tuning.
+
+    It `warns` of labels that the tuning never had.
+    """
     if merging is None:
         return column
     known = NameIndex(merging.labels)
@@ -92,7 +97,7 @@ def as_merged(column: Column, merging: Merging | None, missing_value: Label | No
         else:
             names.append(merging.rest)
             novel.append(label)
-    if novel:
+    if novel and warns:
         warn(f"the new labels {listing(novel)} were counted among the class {merging.rest!r}.")
     code_of = {name: code for code, name in enumerate(dict.fromkeys(names))}
     coded = Coded(tuple(code_of), column.coded.recode([code_of[name] for name in names]))

@@ -9,7 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
 from rocfold.monitoring.first_release import fewest_events
-from rocfold.monitoring.profiles import Profile
+from rocfold.monitoring.profiles import Profile, has_scores
 from rocfold.monitoring.samples import LARGEST_SIZE, Sample, are_shares
 from rocfold.monitoring.tallies import Shares
 from rocfold.policies.base import BarePolicy
@@ -63,6 +63,8 @@ class Baseline:
     references: tuple[Reference, ...] = ()
     mixes: tuple[Mix, ...] = ()
     profiles: tuple[Profile, ...] = ()
+    # Whether the policy reads scores that were not at hand to be recorded.
+    lacks_profiles: bool = False
     # By how many of their standard errors the choice of a system may have flattered the profiles.
     luck_in_scores: float = 0.0
     # None if the record has no counts.
@@ -133,6 +135,7 @@ def read_baseline(
         references=tuple(references),
         mixes=tuple(mixes),
         profiles=tuple(_profiles(expected, policy, axes)),
+        lacks_profiles=expected.optional("scores", list) is None and has_scores(policy.inputs),
         luck_in_scores=_LUCK_IN_SCORES * math.sqrt(choice),
         tuning=tuning,
         is_held_out=is_held_out,

@@ -101,6 +101,11 @@ class Profile:
         return Profile(source, feature, edges, above, sizes)
 
 
+def has_scores(sources: Sequence[Source]) -> bool:
+    """Return whether any of these systems could have a profile."""
+    return any(source.form in _FEATURES for source in sources)
+
+
 def profiles_of(sources: Sequence[Source], events: Events, values: Values) -> list[Profile]:
     """Return the profiles of those of these systems that have scores."""
     scored = [source for source in sources if source.form in _FEATURES and source.name in values]

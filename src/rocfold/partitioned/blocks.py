@@ -130,7 +130,7 @@ class Reader:
         # The survey's sample had a cell of every spelling in the whole column, and passed.
         table = partition.table(marks_are_checked=True)
         events = read_events(
-            as_merged(table[roles.truth], self.axes.merging, self.missing_value),
+            as_merged(table[roles.truth], self.axes.merging, self.missing_value, warns=False),
             labels=self.axes.labels,
             weights=None if roles.weights is None else table[roles.weights],
             drop_missing=self.drop_missing,

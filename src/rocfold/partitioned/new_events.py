@@ -8,6 +8,7 @@ from rocfold.core.errors import InputError
 from rocfold.core.systems import LABELS
 from rocfold.inputs.files.parquet_folders import SUFFIXES
 from rocfold.inputs.files.score_files import paths_in
+from rocfold.inputs.merged_classes import as_merged
 from rocfold.inputs.tables import Table
 from rocfold.inputs.truth import DROP_ADVICE
 from rocfold.partitioned.hashing import Dealer
@@ -52,6 +53,8 @@ def stream_of_test(tuning: Stream, truth: object, test: object, options: EventOp
         tuning.client, partitions, reader.columns, [roles.truth], reader.missing_value
     )
     table = sample.table(partitions.where)
+    # A worker's warning of new labels would not reach the user, and the sample has them all.
+    as_merged(table[roles.truth], reader.axes.merging, reader.missing_value)
     # This checks their decimal marks, which no single partition can do.
     for source in sources:
         if source.form != LABELS:

@@ -207,6 +207,8 @@ def table_note(result: Recommendation) -> str:
             f" Held out, each candidate is tuned again in each of {result.folds} folds. For the "
             "recommended one, and for any best single system, the choice is made again too."
         )
+    if origin_of(result).goes_by_tuned_value:
+        return f"{note} On Dask, the candidate with the best tuned value is recommended."
     if origin_of(result).goal.prices is not None:
         return (
             f"{note} A cascade usually does best where the prices matter, so it is recommended "

@@ -44,6 +44,8 @@ class Origin:
     condition_pair: tuple[str, str] | None = None
     # Whether the recommended candidate is by condition, and those clearly matter.
     conditions_matter: bool = False
+    # Whether the candidates' tuned values alone settled which is recommended, as on Dask.
+    goes_by_tuned_value: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

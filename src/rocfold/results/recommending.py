@@ -108,6 +108,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         landmarks=(*findings.named(Method.RECALIBRATED), *findings.named(Method.SCORE_FUSION)),
         condition_pair=of_conditions.pair,
         conditions_matter=findings.fit.has_evidence,
+        goes_by_tuned_value=absent is not None,
     )
     result = Recommendation(
         events=findings.size,
