@@ -366,6 +366,14 @@ def test_pricing_finds_the_best_corner_that_meets_a_limit(seed):
     allowed = [counts for counts in corners if counts[0, 1] <= 0.15 * counts[0].sum()]
     assert np.array_equal(found, min(allowed, key=lambda counts: counts[0, 1] + 20 * counts[1, 0]))
 
+    def beyond_a_tighter_limit(counts):
+        return np.maximum([counts[0, 1] - 0.05 * counts[0].sum()], 0)
+
+    objective = Objective(study.goal, events)
+    found = priced_search(cheapest, lambda counts: counts, objective, beyond_a_tighter_limit)
+    allowed = [counts for counts in allowed if not beyond_a_tighter_limit(counts).any()]
+    assert np.array_equal(found, min(allowed, key=lambda counts: counts[0, 1] + 20 * counts[1, 0]))
+
 
 @pytest.mark.parametrize(
     "options", [{"limits": {(0, 0): 0.9, (1, 2): 0.01}}, {"functional": "mcc"}]

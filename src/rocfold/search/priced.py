@@ -21,15 +21,21 @@ def priced_search(
     cheapest: Callable[[Floats], Member],
     counts_of: Callable[[Member], Floats],
     objective: Objective,
+    further_excesses: Callable[[Member], Floats] | None = None,
 ) -> Member | None:
     """Return the best policy within the limits that `cheapest` gives for any prices tried.
 
     `cheapest` takes losses per count, by class and decision. The result is None if no policy met
     the limits, or if the goal or a limit is not linear in the counts.
+
+    `further_excesses` gives, for each limit, how far a policy breaks it in ways that its counts do
+    not show, such as in one condition. The prices rise until those are zero too.
     """
     losses = objective.linear
     forms = objective.limit_forms
     if losses is None or forms is None or len(forms) > _MOST_LIMITS:
+        return None
+    if further_excesses is not None and len(forms) != len(objective.limits):
         return None
     excesses = forms / np.where(objective.totals > 0, objective.totals, np.inf)[:, None]
     surcharges = [scaled_regrets(excess) for excess in excesses]
@@ -44,10 +50,11 @@ def priced_search(
         policy = cheapest(costs + np.tensordot(prices, surcharges, 1))
         counts = counts_of(policy)
         merit = objective.merit(counts)
-        if objective.has_value(merit) and improves(merit, least_merit):
+        further = np.zeros(len(forms)) if further_excesses is None else further_excesses(policy)
+        if objective.has_value(merit) and not further.any() and improves(merit, least_merit):
             best = policy
             least_merit = merit
-        return bool((counts * excesses[index]).sum() <= 0)
+        return bool((counts * excesses[index]).sum() <= 0 and not further[index])
 
     for _ in range(_ROUNDS_FOR_SEVERAL if len(forms) > 1 else 1):
         for index in range(len(forms)):

@@ -10,6 +10,7 @@ from rocfold.fusion.ensemble import Ensemble
 from rocfold.fusion.policy import FusedPolicy
 from rocfold.fusion.smooth.search import SmoothSearch
 from rocfold.fusion.table import TABLE
+from rocfold.goals.by_condition import excesses_in_each
 from rocfold.goals.objective import Objective
 from rocfold.goals.ties import improves
 from rocfold.search.priced import priced_search
@@ -27,10 +28,26 @@ def smooth_fusion(ensemble: Ensemble, objective: Objective) -> FusedPolicy | Non
         return None
     search = SmoothSearch(ensemble)
     if objective.limits:
-        return priced_search(search.cheapest, functools.partial(_counts, ensemble), objective)
+        return _within_limits(search, ensemble, objective)
     if objective.linear is not None:
         return search.cheapest(objective.linear)
     return _following_slopes(search, ensemble, objective)
+
+
+def _within_limits(
+    search: SmoothSearch, ensemble: Ensemble, objective: Objective
+) -> FusedPolicy | None:
+    """Return the fusion for the least prices that meet the limits, in each condition if asked."""
+    counts_of = functools.partial(_counts, ensemble)
+
+    def excesses_of(policy: FusedPolicy) -> Floats:
+        return excesses_in_each(objective, ensemble.events, policy.decide(ensemble.values))
+
+    if objective.goal.in_each_of:
+        policy = priced_search(search.cheapest, counts_of, objective, excesses_of)
+        if policy is not None:
+            return policy
+    return priced_search(search.cheapest, counts_of, objective)
 
 
 def _counts(ensemble: Ensemble, policy: FusedPolicy) -> Floats:
