@@ -73,7 +73,16 @@ def _tightened(
         if len(tried) == _MOST_ROUNDS:
             rooms = np.where(enough > 0, rooms, 0.0)
         limits = tuple(map(_with_room, goal.limits, rooms.tolist()))
-        policy = search(Objective(replace(goal, limits=limits, effort=0), events)).policy
+        tighter = Objective(replace(goal, limits=limits, effort=0), events)
+        # Only the first cut moves the limits far. After it, a climb usually keeps up with them.
+        climbed = _climbed(family, policy, tighter) if len(tried) > 1 else None
+        policy = search(tighter).policy if climbed is None else climbed
+
+
+def _climbed(family: EventFamily[Member], start: Member, objective: Objective) -> Member | None:
+    """Return the policy that a climb from `start` reaches, if it is within the limits."""
+    policy = family.climb(start, family.outcomes, objective)
+    return policy if objective.has_value(objective.merit(family.counts(policy))) else None
 
 
 def _best_end(limit: Limit) -> float:
