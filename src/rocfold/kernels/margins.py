@@ -20,6 +20,8 @@ MEAN_F1 = 1
 MEAN_LOG_RECALL = 2
 ERROR_NORM = 3
 
+# A whole power up to this one is taken by repeated squaring.
+_MOST_WHOLE_POWER = 1024
 # A lower recall counts as this one, so that its logarithm is finite.
 _LEAST_RECALL = 1e-12
 # With the squares of `made` summing to this, all events have one decision, and the MCC is zero.
@@ -38,7 +40,12 @@ def _term(kind: int, hits: float, made: float, due: float, power: float) -> floa
     if kind == MEAN_LOG_RECALL:
         return float(np.log(max(hits / due, _LEAST_RECALL)))
     error = max(1 - hits / due, 0.0)
-    return error if power == np.inf else float(error**power)
+    if power == np.inf:
+        return error
+    if power <= _MOST_WHOLE_POWER and power == int(power):
+        # A whole power takes a few squarings, which is several times as quick.
+        return float(error ** int(power))
+    return float(error**power)
 
 
 @kernel
