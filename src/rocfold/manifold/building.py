@@ -141,12 +141,14 @@ def _sample(family: AnyFamily, size: int, rng: np.random.Generator) -> Points[An
     wrong = family.events.axes.wrong
     best = cheapest_policies(family, math.ceil(size / POINTS_PER_SEARCH), rng)
     points = family.applied(best)
-    for _ in range(_SAMPLING_ROUNDS):
+    for earlier_rounds in range(_SAMPLING_ROUNDS):
         useful = len(non_dominated(rates_of(points.counts)[:, wrong]))
         if useful >= size:
             break
         # Expect the same share of new policies to be non-dominated as of those so far.
         needed = (size - useful) * len(points.counts) // useful
         wanted = min(size, needed + size // _POINTS_PER_SPARE)
-        points = points.joined(family.sample(best, wanted, rng))
+        # A fusion's sample takes a search for each policy, which is worth it only once.
+        draw = family.nearby if earlier_rounds else family.sample
+        points = points.joined(draw(best, wanted, rng))
     return points

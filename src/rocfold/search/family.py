@@ -109,9 +109,11 @@ class BareFamily(ABC, Generic[Member]):
         axes = self.events.axes
         draws = min(count, len(around))
         costs = np.exp(2 * rng.normal(size=(draws, *axes.shape))) * axes.wrong
-        return self.applied(
-            [self.cheapest(prices, start).policy for prices, start in zip(costs, around)]
-        )
+
+        def cheapest_for(draw: int) -> Member:
+            return self.cheapest(costs[draw], around[draw]).policy
+
+        return self.applied(run_each(cheapest_for, range(draws), "Sampling policies"))
 
     def nearby(self, around: list[Member], count: int, rng: np.random.Generator) -> Points[Member]:
         """Return random policies as `sample` does, where speed matters more than their merit."""
