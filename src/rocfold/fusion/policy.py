@@ -170,7 +170,6 @@ class FusedPolicy(BarePolicy):
         return self.rule.apply(self.labels_given(values))
 
     def decide_with_fallback(self, systems: Sequence[System]) -> Ints:
-        """Return the decisions from checked systems with gaps, or −1 if it has no fallback."""
         by_name = {system.source.name: system for system in systems}
 
         def decided_by(part: SystemPolicy) -> Ints:

@@ -17,13 +17,12 @@ from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.axes import Axes
 from rocfold.core.events import Events, Worth
 from rocfold.core.systems import System
-from rocfold.fusion.policy import FusedPolicy
 from rocfold.partitioned.blocks import Block, Reader
 from rocfold.partitioned.buffers import reused_empty
 from rocfold.partitioned.hashing import BUNDLES
 from rocfold.partitioned.plans import Plan, Query, asked
 from rocfold.partitioned.sums import Sums, added_sums, combined_keys, places_for
-from rocfold.policies.base import BarePolicy, decide_where_able
+from rocfold.policies.base import BarePolicy
 
 # A weight's band is its exponent and the first two bits of its mantissa.
 _BITS_BELOW_A_BAND = 50
@@ -139,10 +138,8 @@ def _decisions_plus_one(
 
 
 def _decided_by(policy: BarePolicy, inputs: list[System], may_have_gaps: bool) -> Ints:
-    if may_have_gaps and isinstance(policy, FusedPolicy):
-        return policy.decide_with_fallback(inputs)
     if may_have_gaps:
-        return decide_where_able(policy, inputs)
+        return policy.decide_with_fallback(inputs)
     return policy.decide({system.source.name: system.values for system in inputs})
 
 

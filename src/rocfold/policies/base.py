@@ -181,6 +181,13 @@ class BarePolicy(SavedPolicy):
         None of them is missing, unless it `decides_gaps`.
         """
 
+    def decide_with_fallback(self, systems: Sequence[System]) -> Ints:
+        """Return the decisions from checked systems with gaps, as it makes them once deployed.
+
+        An event that it cannot decide, even by falling back on other systems, gets −1.
+        """
+        return decide_where_able(self, systems)
+
     @abstractmethod
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         """Return indices into `decisions` for a user's data, in which it looks its inputs up.
