@@ -72,10 +72,6 @@ class _Reading:
     labels: Ints
     is_one_event: bool
 
-    def lacks_any(self, systems: list[int]) -> Mask:
-        """Return which events lack the label of any of these systems."""
-        return np.asarray((self.labels[:, systems] < 0).any(axis=1))
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FusedPolicy(BarePolicy):
@@ -176,8 +172,7 @@ class FusedPolicy(BarePolicy):
             return decide_where_able(part, [by_name[part.source.name]])
 
         labels = np.column_stack([decided_by(part) for part in self.parts])
-        has_gap = np.asarray((labels[:, self._needed_systems()] < 0).any(axis=1))
-        decided = np.where(has_gap, -1, self.rule.apply(np.maximum(labels, 0)))
+        decided, has_gap = self._decided_by_rule(labels)
         if self.fallback is not None and has_gap.any():
             self.fallback.fill_in(decided, has_gap, labels, decided_by)
         return decided
@@ -192,10 +187,8 @@ class FusedPolicy(BarePolicy):
 
     def predict_codes(self, data: object, lenient: bool = False) -> Predictions:
         data = self._by_system(data)
-        needed = self._needed_systems()
-        reading = self._read_labels(data, needed, lenient)
-        has_gap = reading.lacks_any(needed)
-        decided = np.where(has_gap, -1, self.rule.apply(np.maximum(reading.labels, 0)))
+        reading = self._read_labels(data, self._needed_systems(), lenient)
+        decided, has_gap = self._decided_by_rule(reading.labels)
         if self.fallback is not None and has_gap.any():
             reading = self._read_labels(data, range(len(self.parts)), lenient)
             # If the rule's own systems gave nothing at all, only the others tell how many events.
@@ -212,8 +205,8 @@ class FusedPolicy(BarePolicy):
     def missing_note(self, data: object) -> str | None:
         if self.fallback is None:
             return None
-        needed = self._needed_systems()
-        gap_count = int(self._read_labels(data, needed, lenient=True).lacks_any(needed).sum())
+        reading = self._read_labels(data, self._needed_systems(), lenient=True)
+        gap_count = int(self._gaps_in(reading.labels).sum())
         if gap_count == 0:
             return None
         return f"{gap_count} of the rows lack a system's score. {self.when_missing}"
@@ -237,6 +230,15 @@ class FusedPolicy(BarePolicy):
             # A rule that reads no system still needs one, to count the events.
             return [0]
         return used
+
+    def _gaps_in(self, labels: Ints) -> Mask:
+        """Return which events lack the label of a system that the rule needs."""
+        return np.asarray((labels[:, self._needed_systems()] < 0).any(axis=1))
+
+    def _decided_by_rule(self, labels: Ints) -> tuple[Ints, Mask]:
+        """Return the rule's decisions, with −1 for the events that have a gap, and which do."""
+        has_gap = self._gaps_in(labels)
+        return np.where(has_gap, -1, self.rule.apply(np.maximum(labels, 0))), has_gap
 
     def _read_labels(self, data: object, systems: Sequence[int], lenient: bool) -> _Reading:
         """Return the labels that the systems of these indices give for a user's data."""
