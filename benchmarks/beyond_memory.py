@@ -1,6 +1,5 @@
 """Up to 3 × 10⁸ events in a folder of Parquet files, on two Dask workers with 1 GB each."""
 
-import resource
 import tempfile
 import time
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from pyarrow import parquet
 from scipy.special import ndtr
 
 import rocfold.dask as rd
-from benchmarks.harness import header, row, timed
+from benchmarks.harness import header, in_a_new_process, own_peak_mib, row, timed
 
 ROWS = 1_000_000
 FILES_FOR_THE_RATIO = 60
@@ -55,10 +54,6 @@ def recounted(folder, policy):
     return sum(int((policy.predict(own).astype(int) != own.truth).sum()) for own in tables)
 
 
-def peak_mib():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-
-
 def against_a_scan():
     header("6 × 10⁷ events", "seconds", "÷ the scan", "target")
     with tempfile.TemporaryDirectory() as folder, two_workers():
@@ -79,7 +74,7 @@ def measure(name, folder):
         result = job("truth", folder, **keywords)
         seconds = time.perf_counter() - start
         assert set(client.nthreads()) == workers, "a worker was restarted"
-        peak = max(client.run(peak_mib).values())
+        peaks = max(client.run(own_peak_mib).values()), own_peak_mib()
     best = result.best
     assert result.events == best.held_out.confusion.counts.sum() == events
     assert recounted(folder, best.policy) == round(best.value * events)
@@ -87,14 +82,17 @@ def measure(name, folder):
         assert best.optimal
         assert abs(result.systems["a"].auc - ndtr(0.5**0.5)) < 3 / events**0.5
     verdict = getattr(result, "verdict", "")
-    row(name, f"{seconds:.0f}", f"{peak:.0f} MiB", f"{best.held_out.value:.2%}", verdict)
+    memory = (f"{peak:,.0f} MiB" for peak in peaks)
+    row(name, f"{seconds:.0f}", *memory, f"{best.held_out.value:.2%}", verdict)
 
 
 def main():
     against_a_scan()
     print()
-    header("3 × 10⁸ events", "seconds", "a worker's peak memory", "held-out error", "verdict")
+    peaks = "a worker's peak memory", "the caller's"
+    header("3 × 10⁸ events", "seconds", *peaks, "held-out error", "verdict")
     with tempfile.TemporaryDirectory() as folder:
         write(folder, MOST_FILES, "ab")
         for name in JOBS:
-            measure(name, folder)
+            # Workers inherit the peak of the process that starts them.
+            in_a_new_process(measure, name, folder)

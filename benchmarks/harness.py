@@ -30,6 +30,13 @@ class Run(NamedTuple):
     peak_mib: float
 
 
+def in_a_new_process(job, *arguments):
+    """The job's answer, from a process whose peak memory owes nothing to this one's."""
+    # A spawned process would inherit this one's peak; the fork server is small.
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
 def _one_process(command, variables):
     # An installed package has its bytecode, as the peers do.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
@@ -44,8 +51,7 @@ def one_process(*arguments, **variables):
     """Run Python once with these arguments and environment variables."""
     command = [sys.executable, *map(str, arguments)]
     # The peak is that of all of a process's children, so each run gets a parent of its own.
-    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
-        return pool.submit(_one_process, command, variables).result()
+    return in_a_new_process(_one_process, command, variables)
 
 
 def process(*arguments, repeats=7):
@@ -59,16 +65,18 @@ def _in_mib(whose):
     return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
 
 
+def own_peak_mib():
+    return _in_mib(resource.RUSAGE_SELF)
+
+
 def _run_and_measure(job):
     job()
-    return _in_mib(resource.RUSAGE_SELF)
+    return own_peak_mib()
 
 
 def peak_mib(job):
     """The peak resident memory of a process of its own that runs the job."""
-    # A spawned process would inherit this one's peak; the fork server is small.
-    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
-        return pool.submit(_run_and_measure, job).result()
+    return in_a_new_process(_run_and_measure, job)
 
 
 def _trace(job, make, events):
@@ -81,8 +89,7 @@ def _trace(job, make, events):
 
 def added_mib(job, make, events):
     """The most that a job allocates beyond its input, once its kernels are loaded."""
-    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
-        return pool.submit(_trace, job, make, events).result()
+    return in_a_new_process(_trace, job, make, events)
 
 
 def one_score(events, share=0.5):
