@@ -56,3 +56,21 @@ def test_a_table_is_written_as_the_csv_module_would(tmp_path):
     expected = io.StringIO()
     csv.writer(expected).writerows([list(table), *zip(*table.values())])
     assert (tmp_path / "table.csv").read_bytes().decode() == expected.getvalue()
+
+
+@pytest.mark.parametrize("rows", [0, 1, 256, 700])
+def test_columns_of_one_type_are_written_as_any_others(tmp_path, rows):
+    numbers = (np.arange(rows) / 7).tolist()
+    table = {
+        "number": numbers,
+        "array": np.array(numbers),
+        "flag": [row % 2 == 0 for row in range(rows)],
+        "gaps": [np.nan if row == 300 else row for row in range(rows)],
+        "text": [("=1", 'a "b"', "c")[row % 3] for row in range(rows)],
+    }
+    save_table(table, tmp_path / "table.csv")
+    table["gaps"] = ["" if row == 300 else row for row in range(rows)]
+    table["text"] = [text.replace("=", "'=") for text in table["text"]]
+    expected = io.StringIO()
+    csv.writer(expected).writerows([list(table), *zip(*table.values())])
+    assert (tmp_path / "table.csv").read_bytes().decode() == expected.getvalue()

@@ -5,6 +5,7 @@ filling its cuts into the text of another.
 """
 
 import json
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,16 +55,20 @@ def _texts_of(bare: BarePolicy) -> tuple[str, str]:
 def _filled_in(run: CutRun, cuts: Floats) -> PolicyTexts | None:
     """Return the texts for these rows of finite cuts, or None if a name holds a marker."""
     markers = _MARKERS[: cuts.shape[1]]
-    forms = []
-    for text in _texts_of(run.policy_with(markers)):
-        form = text.replace("{", "{{").replace("}", "}}")
-        for index, marker in enumerate(map(repr, markers)):
-            if form.count(marker) > 1:
-                return None
-            form = form.replace(marker, f"{{{index}}}")
-        forms.append(form)
-    description, document = forms
+    description, document = _texts_of(run.policy_with(markers))
+    places = list(map(repr, markers))
+    if any(text.count(place) > 1 for text in (description, document) for place in places):
+        return None
     # Adding zero turns −0.0 into 0.0. In words, a whole number has no decimal point.
     saved = [list(map(repr, column)) for column in (cuts.T + 0.0).tolist()]
     shown = [[number.removesuffix(".0") for number in column] for column in saved]
-    return PolicyTexts(list(map(description.format, *shown)), list(map(document.format, *saved)))
+    return PolicyTexts(_copies(description, places, shown), _copies(document, places, saved))
+
+
+def _copies(text: str, places: list[str], columns: list[list[str]]) -> list[str]:
+    """Return a copy of the text for each row, with its cell of each column in that one's place."""
+    cells_at = dict(zip(places, columns))
+    row_count = len(columns[0])
+    pieces = re.split(f"({'|'.join(map(re.escape, places))})", text)
+    filled = [cells_at.get(piece) or [piece] * row_count for piece in pieces]
+    return list(map("".join, zip(*filled)))

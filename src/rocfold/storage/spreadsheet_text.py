@@ -1,10 +1,9 @@
 """CSV that a spreadsheet will not run: an apostrophe guards text that starts like a formula."""
 
-import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rocfold.core.aliases import PathLike
 from rocfold.core.errors import warn
@@ -13,6 +12,8 @@ from rocfold.storage.atomic import replacing
 Cell = TypeVar("Cell")
 Row = tuple[object, ...]
 
+_LINE_END = "\r\n"
+_ROWS_AT_A_TIME = 256
 # A cheap first test, which spares most cells the regular expression.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
 # An = or @, or a sign that neither stands alone nor belongs to a plain number.
@@ -52,20 +53,37 @@ def without_guard(text: str) -> str:
 
 def save_table(table: Mapping[str, Sequence[object]], path: PathLike) -> None:
     """Write named columns as a CSV file. An undefined figure (NaN) becomes an empty cell."""
+    row_count = max(map(len, table.values()), default=0)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         # The csv module goes letter by letter, which is slow where cells hold whole policies.
-        for row in itertools.chain([table], zip(*table.values())):
-            stream.write(",".join(map(_as_written, row)) + "\r\n")
+        stream.write(",".join(map(_as_written, table)) + _LINE_END)
+        for start in range(0, row_count, _ROWS_AT_A_TIME):
+            rows = slice(start, start + _ROWS_AT_A_TIME)
+            columns = [_column_as_written(cells[rows]) for cells in table.values()]
+            stream.write(_LINE_END.join(map(",".join, zip(*columns))))
+            stream.write(_LINE_END)
+
+
+def _column_as_written(cells: Sequence[Any]) -> Iterable[str]:
+    """Return the cells' texts. A column of one type is spared the questions about each cell."""
+    types = set(map(type, cells))
+    if types == {str}:
+        return map(_text_as_written, cells)
+    if types <= {float, int, bool} and not any(map(math.isnan, cells)):
+        return map(repr, cells)
+    return map(_as_written, cells)
 
 
 def _as_written(value: object) -> str:
-    if not isinstance(value, str):
-        is_missing = value is None or (isinstance(value, float) and math.isnan(value))
-        if is_missing:
-            return ""
-        if isinstance(value, float | int):
-            return str(value)
-    text = str(guarded(value))
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float | int):
+        return str(value)
+    return _text_as_written(str(value))
+
+
+def _text_as_written(text: str) -> str:
+    text = guarded(text)
     if '"' in text or "," in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
