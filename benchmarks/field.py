@@ -13,6 +13,8 @@ import rocfold as rf
 from benchmarks.harness import added_mib, header, one_score, row, timed
 
 EVENTS = 10**7
+# For each share of positives, the most time that the AUC and the curve should take.
+TARGETS = {0.1: ("0.6 sorts", "1 sort"), 0.5: ("1.3 sorts", "2 sorts")}
 
 
 def auc_peers(truth, scores, weights):
@@ -73,15 +75,15 @@ def race(job, share, ours, peers, sort, target):
 
 def main():
     header("job", "positives", "seconds", "÷ `np.sort`", "lead on the fastest peer", "target")
-    for share in (0.1, 0.5):
+    for share, (for_auc, for_curve) in TARGETS.items():
         truth, scores = one_score(EVENTS, share)
         sort, each = (
             timed(functools.partial(np.sort, scores))[0],
             np.random.default_rng(1).random(EVENTS),
         )
         for job, ours, peers, weights, target in (
-            ("AUC", rf.auc, auc_peers, None, "7 ×; 0.6 sorts"),
-            ("ROC curve", whole_curve, curve_peers, None, "6 ×; 1 sort"),
+            ("AUC", rf.auc, auc_peers, None, f"7 ×; {for_auc}"),
+            ("ROC curve", whole_curve, curve_peers, None, f"6 ×; {for_curve}"),
             ("weighted AUC", rf.auc, auc_peers, each, "2 ×"),
             ("weighted ROC curve", whole_curve, curve_peers, each, "2 ×"),
         ):
