@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
-from rocfold.core.errors import warn
 from rocfold.core.events import Events
 from rocfold.families.public import Family
 from rocfold.functionals.public import public_functional
@@ -22,21 +21,21 @@ from rocfold.points.building import best_mixture_point, recorded, searched_point
 from rocfold.points.figures import NOT_SHOWN, HeldOut
 from rocfold.points.misses import total_miss
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.results import baselines, warning_signs
+from rocfold.results import baselines
 from rocfold.results.base import Origin, origin_of
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.findings import Findings, FusionFindings, SystemFindings, main_area
+from rocfold.results.findings import Findings, FusionFindings, SystemFindings
 from rocfold.results.fusion import Fusion, RuleResult
-from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.systems import SystemResult
+from rocfold.results.warning_lists import warned_evaluation
 from rocfold.search.results import least_bound
 from rocfold.study.study import Study
 
 
 def build_evaluation(study: Study, findings: Findings) -> Evaluation:
     """Return the result for each system alone, and raise its warnings."""
-    return _announced(_evaluation(study, findings))
+    return warned_evaluation(_evaluation(study, findings), study, findings)
 
 
 def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fusion:
@@ -53,19 +52,13 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
         gained = gain(events, decided[0], decided[1], objective.measure, study.seed, widening=1.0)
     policy = cast(FusedPolicy, fit.policy)
     labels = policy.labels_given(fit.family.values)
-    notes = warning_signs.about_point("fusion", best)
     against_rival = verdict(gained, best, rival)
     gains_by_smoothing = against_rival == "better" and fusion.smoothing_may_explain
     origin = replace(
         origin_of(alone), bound=fit.result.bound, gains_by_smoothing=gains_by_smoothing
     )
-    shared = replace(
-        alone,
-        warnings=tuple(dict.fromkeys([*alone.warnings, *notes])),
-        _origin=origin,
-    )
     result = Fusion(
-        **vars(shared),
+        **vars(replace(alone, _origin=origin)),
         _fused=best,
         fused_family=Family(findings.absent or fit.family),
         rule=policy.rule.name,
@@ -77,16 +70,7 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
         score_level=fusion.score_level,
         dependence=dependence(policy, labels, fit.family.events, objective.measure),
     )
-    return _announced(result)
-
-
-Built = TypeVar("Built", bound=Evaluation)
-
-
-def _announced(result: Built) -> Built:
-    for message in result.warnings:
-        warn(message)
-    return result
+    return warned_evaluation(result, study, findings)
 
 
 def _evaluation(study: Study, findings: Findings) -> Evaluation:
@@ -115,10 +99,6 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
             choice.held_out,
             _provenance(study, findings, fit),
         )
-    notes = [*study.doubts, *_leakage_notes(findings), *warning_signs.about_goal(goal, events)]
-    notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
-    for name, system in findings.systems.items():
-        notes += warning_signs.about_system(system.family, systems[name])
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -141,17 +121,9 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         left=study.left,
         folds=max((splits.count for splits in findings.splits), default=0),
         tested=study.test is not None or findings.test is not None,
-        warnings=tuple(dict.fromkeys(notes)),
+        warnings=(),
         _origin=origin,
     )
-
-
-def _leakage_notes(findings: Findings) -> list[str]:
-    shortfalls = {
-        name: shortfall_of(system.family.events, system.family.system, main_area(system.summaries))
-        for name, system in findings.systems.items()
-    }
-    return leakage_notes(shortfalls, findings.events, findings.size)
 
 
 def _ranking(systems: Mapping[str, SystemResult], direction: str) -> tuple[str, ...]:

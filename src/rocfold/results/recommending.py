@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.errors import warn
 from rocfold.core.labels import Label
 from rocfold.core.systems import LABELS
 from rocfold.families.public import AbsentEvents, Family
@@ -22,15 +21,15 @@ from rocfold.learning.score_fusion import size_note
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
 from rocfold.points.building import best_mixture_point, priced, recorded, searched_point
-from rocfold.points.figures import NOT_SHOWN, Estimate, HeldOut, PricedEstimate
+from rocfold.points.figures import NOT_SHOWN, Estimate, PricedEstimate
 from rocfold.points.operating_point import OperatingPoint
-from rocfold.results import baselines, warning_signs
+from rocfold.results import baselines
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import figures_by_name, stretched
 from rocfold.results.condition_verdict import judge_conditions
-from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.recommendation import Recommendation
+from rocfold.results.warning_lists import warned_recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
 
@@ -119,7 +118,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         left=study.left,
         folds=findings.splits.count,
         tested=trial is not None and not trial.is_from_folds,
-        warnings=_warnings(study, findings, best),
+        warnings=(),
         _origin=origin,
         name=findings.winner,
         candidates=points,
@@ -137,9 +136,14 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         price_curve=findings.price_curve,
         by_looks=findings.by_looks,
     )
-    for message in result.warnings:
-        warn(message)
-    return result
+    return warned_recommendation(
+        result,
+        study,
+        findings.data,
+        areas=findings.areas,
+        splits=findings.splits,
+        drift=findings.drift,
+    )
 
 
 def _dropped(study: Study, findings: RecommendFindings) -> dict[Label | None, int]:
@@ -273,43 +277,3 @@ def _cost_of_labels(
 def _is_comparable(point: OperatingPoint, other: OperatingPoint) -> bool:
     """Return whether a point's value owes nothing to going further beyond the limits."""
     return keeps_limits(point) and overstep(point) <= overstep(other)
-
-
-def _leakage_notes(findings: RecommendFindings) -> list[str]:
-    data = findings.data
-    shortfalls = {}
-    for name in data.families:
-        family = data.only(name).families[name]
-        shortfalls[name] = shortfall_of(family.events, family.system, findings.areas.get(name))
-    return leakage_notes(shortfalls, data.events, findings.size)
-
-
-def _warnings(study: Study, findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
-    data = findings.data
-    notes = [*study.doubts, *_leakage_notes(findings)]
-    notes += warning_signs.about_goal(study.goal, data.events)
-    if findings.splits.shortfall:
-        notes.append(findings.splits.shortfall)
-    notes += warning_signs.about_gaps(
-        [family.system for family in data.families.values()], data.events
-    )
-    for name in data.families:
-        family = data.only(name).families[name]
-        notes += warning_signs.about_columns(family, data.events.axes, area=None)
-        backwards = warning_signs.direction_note(family.source, findings.areas.get(name))
-        if backwards is not None:
-            notes.append(f"{backwards} Only a recalibration or a fusion of scores learns it.")
-    notes += warning_signs.about_point(findings.winner, best)
-    if best.held_out is not None and _is_far(findings.drift, best.held_out):
-        notes.append(
-            "the guaranteed policy varies widely with the events, and this one's value lies "
-            f"{abs(findings.drift):.2g} {'above' if findings.drift > 0 else 'below'} those of the "
-            "folds' policies. Go by the interval, which allows for that; more events would help."
-        )
-    return tuple(dict.fromkeys(notes))
-
-
-def _is_far(drift: float, figures: HeldOut) -> bool:
-    """Return whether the drift is over half the width that the interval had before it."""
-    low, high = figures.interval
-    return abs(drift) > (high - low) / 3
