@@ -1,12 +1,17 @@
 """What rocfold raises and warns. Messages write an option as `name=`; the command shows --name."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 _PACKAGE_FOLDER = str(Path(__file__).parents[1]) + os.sep
+# Controls but the newline; line separators; what reorders the text after it; half characters.
+_CONTROL = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 # The kind of result that the failed call would have returned, or None. Higher layers define those.
 _NearestResult = Any
@@ -48,11 +53,9 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 
 def printable(text: str) -> str:
-    """Return the text with every unprintable character, except the newline, written as an escape.
+    """Return the text with every control character, except the newline, written as an escape.
 
-    Control characters in a user's names must not act on a terminal, or end a comment.
+    In a user's names they must not act on a terminal, or end a comment. Wide spaces and the
+    joiners of Persian or Hindi are part of ordinary writing, and stay.
     """
-    return "".join(
-        character if character.isprintable() or character == "\n" else repr(character)[1:-1]
-        for character in text
-    )
+    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
