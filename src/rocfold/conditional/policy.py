@@ -13,6 +13,7 @@ from rocfold.core.aliases import ScoresLike
 from rocfold.core.arrays import Cells, Floats, Ints
 from rocfold.core.conditions import CONDITION_KEY, ConditionColumn, in_words
 from rocfold.core.errors import InputError
+from rocfold.core.outline import MOST_ROWS, Outline, RuleTable, remainder
 from rocfold.inputs.conditions import codes_in
 from rocfold.inputs.looks import objects_in, one_for_each_object
 from rocfold.inputs.lookup import column_beside
@@ -69,6 +70,22 @@ class ByConditionPolicy(TransformedPolicy):
             )
         lines = [f"  in {in_words(table.named(code))}: {words}" for code, words in rules.items()]
         return "\n".join([f"{self.transform};\nthen", *lines])
+
+    def outline(self) -> Outline:
+        if not self.own_rules:
+            return super().outline()
+        table = self.transform.table
+        rules = {in_words(table.named(code)): rule for code, rule in self.own_rules.items()}
+        shown = dict(list(rules.items())[:MOST_ROWS]) | {"any other": self.if_unseen}
+        if len(rules) < len(table):
+            shown |= {"any other": self.then, "one that is new": self.if_unseen}
+        rows = [[condition, str(rule)] for condition, rule in shown.items()]
+        return [
+            f"{self.transform};",
+            "then follow the rule for the event's condition:",
+            RuleTable(["condition", "rule"], rows),
+            *remainder(len(rules)),
+        ]
 
     def attributes(self, publish: Publish) -> dict[str, object]:
         by = tuple(map(str, self.condition_columns))

@@ -10,6 +10,7 @@ import numpy as np
 from rocfold.core.arrays import Floats
 from rocfold.core.labels import Label
 from rocfold.core.marks import BOX, Marks
+from rocfold.core.outline import MOST_ROWS, Outline, RuleTable, remainder
 from rocfold.detectors import standalone
 from rocfold.detectors.fusion import DetectorFusion
 from rocfold.detectors.thresholds import is_kept
@@ -47,23 +48,39 @@ class MarkPolicy(SavedPolicy):
         return scored.take(is_kept(scored, self.thresholds))
 
     def __str__(self) -> str:
-        *others, last = self.detectors
-        rule = f"keep a mark of {last} if its score"
-        if others:
-            rule = (
-                f"fuse the marks of {', '.join(others)} and {last};\n"
-                "then keep a fused mark if its probability"
-            )
+        rule = self._words_before_threshold
         if len(np.unique(self.thresholds)) == 1:
             threshold = self.thresholds[0]
             return "keep no mark" if math.isnan(threshold) else f"{rule} ≥ {show_number(threshold)}"
-        named = [
-            f"{label} {'none kept' if math.isnan(threshold) else show_number(threshold)}"
-            for label, threshold in zip(self.decisions[:_MOST_CLASSES_NAMED], self.thresholds)
-        ]
+        named = [" ".join(row) for row in self._thresholds_in_words(_MOST_CLASSES_NAMED)]
         if len(self.decisions) > len(named):
             named.append(f"and {len(self.decisions) - len(named)} more")
         return f"{rule} is at least its class's threshold: {', '.join(named)}"
+
+    def outline(self) -> Outline:
+        if len(np.unique(self.thresholds)) == 1:
+            return [str(self)]
+        return [
+            f"{self._words_before_threshold} is at least its class's threshold:",
+            RuleTable(["class", "threshold"], self._thresholds_in_words(MOST_ROWS)),
+            *remainder(len(self.decisions)),
+        ]
+
+    @property
+    def _words_before_threshold(self) -> str:
+        *others, last = self.detectors
+        if not others:
+            return f"keep a mark of {last} if its score"
+        return (
+            f"fuse the marks of {', '.join(others)} and {last};\n"
+            "then keep a fused mark if its probability"
+        )
+
+    def _thresholds_in_words(self, most: int) -> list[tuple[str, str]]:
+        return [
+            (str(label), "none kept" if math.isnan(threshold) else show_number(threshold))
+            for label, threshold in zip(self.decisions[:most], self.thresholds)
+        ]
 
     def attributes(self, publish: Publish) -> dict[str, object]:
         thresholds = np.where(np.isnan(self.thresholds), np.inf, self.thresholds).tolist()

@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.arrays import Ints, Mask
 from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
+from rocfold.core.outline import Outline
 from rocfold.core.systems import System
 from rocfold.fusion.dial import fused_dial
 from rocfold.fusion.rules.base import Parts, Rule
@@ -144,6 +145,9 @@ class FusedPolicy(BarePolicy):
 
     def __str__(self) -> str:
         return self.rule.describe(self.parts, self.decisions)
+
+    def outline(self) -> Outline:
+        return self.rule.outline(self.parts, self.decisions)
 
     def parameters(self) -> Document:
         document: Document = {

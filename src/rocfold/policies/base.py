@@ -11,6 +11,7 @@ import numpy as np
 from rocfold.core.arrays import Cells, Floats, Ints, Mask
 from rocfold.core.conditions import ConditionColumn
 from rocfold.core.labels import Label, is_number
+from rocfold.core.outline import Outline
 from rocfold.core.systems import Source, System
 from rocfold.policies import standalone
 from rocfold.policies.dial import Dial, Mistake
@@ -68,6 +69,10 @@ class SavedPolicy(ABC):
     @abstractmethod
     def __str__(self) -> str:
         """Return the policy in words."""
+
+    def outline(self) -> Outline:
+        """Return its steps for a page, on which a rule of many cells is a table."""
+        return [str(self)]
 
     @abstractmethod
     def parameters(self) -> Document:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints
+from rocfold.core.outline import Outline, introduced
 from rocfold.inputs.looks import objects_in
 from rocfold.policies import standalone
 from rocfold.policies.base import (
@@ -52,6 +53,12 @@ class MixturePolicy(BarePolicy):
             for policy, share in zip(self.policies, self.shares)
         ]
         return "\n".join(["for each event, one of these at random:", *lines])
+
+    def outline(self) -> Outline:
+        steps: Outline = ["for each event, one of these at random:"]
+        for policy, share in zip(self.policies, self.shares):
+            steps += introduced(f"{share:.2%}: ", policy.outline())
+        return steps
 
     def decide(self, values: Values) -> Ints:
         return self._draw([policy.decide(values) for policy in self.policies])

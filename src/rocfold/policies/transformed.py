@@ -9,6 +9,7 @@ import numpy as np
 from rocfold.core.aliases import ScoresLike
 from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, listing
+from rocfold.core.outline import Outline, introduced
 from rocfold.core.systems import CLASS_SCORES, LABELS, SCORE, Source, System
 from rocfold.inputs.lookup import row_as_dict
 from rocfold.inputs.tables import Table, is_frame
@@ -64,6 +65,9 @@ class TransformedPolicy(BarePolicy):
 
     def __str__(self) -> str:
         return f"{self.transform};\nthen {self.then}"
+
+    def outline(self) -> Outline:
+        return [f"{self.transform};", *introduced("then ", self.then.outline())]
 
     def attributes(self, publish: Publish) -> dict[str, object]:
         attributes: dict[str, object] = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.labels import Label
+from rocfold.core.outline import Outline, RuleTable
 from rocfold.core.systems import CLASS_SCORES, Source, refuse_negative
 from rocfold.goals.ties import first_cheapest
 from rocfold.ordering.cuts import cuts_between
@@ -46,10 +47,25 @@ class BayesPolicy(SystemPolicy):
         return {"power": self.power, "matrix": self.matrix}
 
     def __str__(self) -> str:
+        heading, table = self._in_words()
+        if table is None:
+            return heading
+        lines = [heading]
+        for label, *row in table.rows:
+            costs = [f"{name} {cost}" for name, cost in zip(self.decisions, row)]
+            lines.append(f"  if it is {label}: {', '.join(costs)}")
+        return "\n".join(lines)
+
+    def outline(self) -> Outline:
+        heading, table = self._in_words()
+        return [heading] if table is None else [heading, table]
+
+    def _in_words(self) -> tuple[str, RuleTable | None]:
+        """Return how it decides, and its costs if they are uneven and few enough to show."""
         source = self.source
         errors = 1 - np.eye(len(source.classes))
         if self.matrix.any() and np.array_equal(self.matrix, self.matrix.max() * errors):
-            return f"the class with the largest {source.name}"
+            return f"the class with the largest {source.name}", None
         probability = f"exp({source.name})" if self.of_logs else source.name
         if self.power != 1:
             probability += f"^{show_number(self.power)}"
@@ -57,12 +73,11 @@ class BayesPolicy(SystemPolicy):
             f"the decision of least expected cost, Σ {probability} × cost, with relative costs"
         )
         if len(source.classes) > _MOST_CLASSES_IN_WORDS:
-            return f"{heading} in the saved policy"
-        lines = [heading]
-        for label, row in zip(source.classes, self.matrix):
-            costs = [f"{name} {show_number(cost)}" for name, cost in zip(self.decisions, row)]
-            lines.append(f"  if it is {label}: {', '.join(costs)}")
-        return "\n".join(lines)
+            return f"{heading} in the saved policy", None
+        rows = [
+            [str(label), *map(show_number, row)] for label, row in zip(source.classes, self.matrix)
+        ]
+        return heading, RuleTable(["truth ↓ decision →", *map(str, self.decisions)], rows)
 
     def relative_logs(self, values: Floats) -> Floats:
         """Return the log-probabilities less each row's largest, so no power underflows them all."""

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
+from rocfold.core.outline import Outline
 from rocfold.policies.system import SystemPolicy
 from rocfold.storage.json_fields import Document, Fields
 
@@ -43,6 +44,10 @@ class Rule(ABC):
     @abstractmethod
     def describe(self, parts: Parts, decisions: tuple[Label, ...]) -> str:
         """Return the whole fused policy in words."""
+
+    def outline(self, parts: Parts, decisions: tuple[Label, ...]) -> Outline:
+        """Return the same for a page, on which a rule of many cells is a table."""
+        return [self.describe(parts, decisions)]
 
     @abstractmethod
     def parameters(self, parts: Parts, decisions: tuple[Label, ...]) -> Document:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocfold.core.arrays import Ints
 from rocfold.core.labels import Label
+from rocfold.core.outline import MOST_ROWS, Outline, RuleTable, introduced, remainder
 from rocfold.fusion.rules.base import Parts, Rule, describe_in_steps
 from rocfold.fusion.rules.evidence import Evidence
 from rocfold.ordering.row_groups import group_rows
@@ -15,6 +16,9 @@ from rocfold.policies import standalone
 from rocfold.storage.json_fields import Document, Fields
 
 _MOST_CELLS_IN_WORDS = 12
+# On a page: the most labels of each of two systems in a grid, and the most cells of a full list.
+_WIDEST_GRID = 13
+_MOST_CELLS_IN_FULL = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +81,42 @@ class TableRule(Rule):
             lines.append(f"  and {len(cells) - _MOST_CELLS_IN_WORDS} more, in the saved policy")
         return "\n".join(lines)
 
+    def outline(self, parts: Parts, decisions: tuple[Label, ...]) -> Outline:
+        steps: Outline = []
+        for part in parts:
+            steps += introduced(f"{part.source.name} gives a label: ", part.outline())
+        if len(parts) == 2 and max(len(part.decisions) for part in parts) <= _WIDEST_GRID:
+            return [*steps, "then decide by the two labels:", self._grid(parts, decisions)]
+        if math.prod(len(part.decisions) for part in parts) <= _MOST_CELLS_IN_FULL:
+            tuples = _every_tuple(parts)
+            decided = self.apply(tuples)
+            then = "then decide by the labels:"
+        else:
+            is_exception = self.decided != self.default(self.tuples)
+            tuples = self.tuples[is_exception]
+            decided = self.decided[is_exception]
+            then = f"then {self._describe_default(parts)}"
+            if not len(tuples):
+                return [*steps, then]
+            then += ", except for these labels:"
+        rows = [
+            [*(str(part.decisions[code]) for part, code in zip(parts, codes)), str(decisions[said])]
+            for codes, said in zip(tuples[:MOST_ROWS], decided)
+        ]
+        header = [*(part.source.name for part in parts), "decision"]
+        return [*steps, then, RuleTable(header, rows, len(parts)), *remainder(len(tuples))]
+
+    def _grid(self, parts: Parts, decisions: tuple[Label, ...]) -> RuleTable:
+        """Return the decisions, with the first system's labels down and the second's across."""
+        first, second = parts
+        decided = self.apply(_every_tuple(parts)).reshape(len(first.decisions), -1)
+        rows = [
+            [str(label), *(str(decisions[code]) for code in codes)]
+            for label, codes in zip(first.decisions, decided)
+        ]
+        corner = f"{first.source.name} ↓ {second.source.name} →"
+        return RuleTable([corner, *map(str, second.decisions)], rows)
+
     def _describe_default(self, parts: Parts) -> str:
         if isinstance(self.otherwise, Evidence):
             return "take the cheapest decision, weighing each label by its system's record"
@@ -104,6 +144,11 @@ class TableRule(Rule):
             decided=np.array(list(cells.values()), dtype=np.int64),
             otherwise=otherwise,
         )
+
+
+def _every_tuple(parts: Parts) -> Ints:
+    """Return a row for each tuple of labels. The last system's label changes fastest."""
+    return np.array(list(np.ndindex(*(len(part.decisions) for part in parts))))
 
 
 def _load_otherwise(fields: Fields, parts: Parts, decisions: tuple[Label, ...]) -> int | Evidence:
