@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint validate bench
+.PHONY: demo test lint docs validate bench
 
 demo: $(VENV)/.installed
 	$(BIN)/rocfold recommend examples/landsat3_bands.csv --report report.html
@@ -15,6 +15,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# From nothing each time, since Sphinx warns only of the pages that it reads anew.
+docs: $(VENV)/.installed-docs
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/site
+	@echo "Open build/site/index.html"
 
 validate: $(VENV)/.installed
 	$(BIN)/python -m validation
@@ -38,4 +44,8 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[docs]'
 	touch $@ $(VENV)/.installed
