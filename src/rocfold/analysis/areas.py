@@ -112,12 +112,46 @@ def auc_interval(
     repeats: bool = False,
     group: ColumnLike | None = None,
 ) -> tuple[float, float]:
-    """Return a confidence interval (low, high) for the AUC.
+    """Return a confidence interval for the AUC.
 
-    "delong" is DeLong's variance on the logit scale. "bootstrap" takes the percentiles of
-    `resamples` stratified resamples (default 1,000). Both are extended for the hard events that a
-    small class may lack, and are NaN if a class has only one event or group. "delong-wald" is on
-    the AUC's own scale, as in pROC, and covers too rarely near 1 or with a small class.
+    `docs/comparing.md` says more about intervals.
+
+    Parameters
+    ----------
+    truth, scores, lower
+        As in `roc`.
+    method
+        "delong" uses DeLong's variance on the logit scale, and "bootstrap" the percentiles of
+        stratified resamples. Both are extended for the hard events that a small class may happen to
+        lack. "delong-wald" uses DeLong's variance on the AUC's own scale, as pROC does. It holds
+        the true AUC too rarely when that is near 1 or a class is small.
+    confidence
+        The chance that such an interval holds the true AUC.
+    resamples
+        For "bootstrap" only, the number of resamples. The default is 1,000.
+    rng
+        The seed of the resamples, or a NumPy generator.
+    labels, positive, weights, repeats, group
+        As in `evaluate`.
+
+    Returns
+    -------
+    tuple of float
+        The low end and the high end. With "delong" and "bootstrap" they are NaN if a class has only
+        one event or group.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or `resamples` is given with another method than "bootstrap".
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth, scores = rf.GaussianModel([0, 1.5]).draw(100)
+    >>> low, high = rf.auc_interval(truth, scores)
+    >>> print(f"{rf.auc(truth, scores):.3f} ({low:.3f} to {high:.3f})")
+    0.886 (0.832 to 0.924)
     """
     method = one_of("`method=`", method, ("delong", "delong-wald", "bootstrap"))
     level = confidence_level(confidence)

@@ -20,7 +20,44 @@ def error_intervals(
     repeats: bool = False,
     group: ColumnLike | None = None,
 ) -> tuple[Floats, Floats]:
-    """Return matrices (low, high) that hold every error rate of a fixed policy at once."""
+    """Return confidence intervals for all the error rates of a fixed policy at once.
+
+    They are Clopper and Pearson's for equal, independent events, and approximate with weights or
+    groups. The policy must not have been tuned on these events.
+
+    Parameters
+    ----------
+    truth, decisions
+        As in `confusion`.
+    confidence
+        The chance that every interval holds its true rate.
+    labels, weights, repeats, group
+        As in `evaluate`.
+
+    Returns
+    -------
+    tuple of numpy.ndarray
+        The matrix of the low ends and that of the high ends. Like `Confusion.errors`, they have
+        truth down and decisions across, and zeros for the right decisions.
+
+    Raises
+    ------
+    InputError
+        If a value is missing, the lengths differ, or the decisions look like scores.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = [0] * 50 + [1] * 50
+    >>> decisions = [0] * 45 + [1] * 55
+    >>> low, high = rf.error_intervals(truth, decisions)
+    >>> low.round(3)
+    array([[0.   , 0.028],
+           [0.   , 0.   ]])
+    >>> high.round(3)
+    array([[0.   , 0.236],
+           [0.084, 0.   ]])
+    """
     seen, decided = read_decisions(truth, decisions, labels=labels, weights=weights)
     axes = seen.axes
     events = read_events(truth, labels=axes.labels, weights=weights, repeats=repeats, group=group)

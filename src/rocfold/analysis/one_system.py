@@ -44,15 +44,51 @@ def family(
     group: ColumnLike | None = None,
     renormalise: str = AUTO,
 ) -> Family:
-    """Return all policies of one kind for these scores. `family.best(functional)` picks one.
+    """Return all the policies of one kind for one system's scores, ready to be searched.
 
-    "auto" goes by the form of the scores alone: `labels` for hard decisions, `threshold` for two
-    classes, `cutpoints` for one score and more classes, `multipliers` for probabilities and
-    `offsets` for other per-class scores. `order` lists the classes from low score to high; it
-    defaults to `labels` if those are given or are numbers.
-    `lower` says that the scores fall as their class becomes more likely. `reject` allows a
-    decision that declares no class; it is the right one for the classes in `confusers`.
-    `renormalise` is as in `evaluate`.
+    A family is, for example, every threshold on a score. `Family.best` picks the best policy from
+    it, on these events alone. `evaluate` also tells how that policy does on held-out events.
+    `docs/families.md` describes each kind and its search.
+
+    Parameters
+    ----------
+    truth
+        Each event's true class.
+    scores
+        One score for each event, a score for each class as the columns of an array or a frame, or
+        the label that the system decided.
+    kind
+        "threshold", "cutpoints", "offsets", "multipliers", "bayes", "labels" or "auto". "auto" goes
+        by the form of the scores alone. It takes "labels" for hard decisions, "threshold" for two
+        classes, "cutpoints" for one score and more classes, "multipliers" for probabilities, and
+        "offsets" for other per-class scores.
+    order
+        The classes from low score to high. It defaults to `labels` if those are given or are
+        numbers.
+    lower
+        Whether the scores fall as their class becomes more likely.
+    labels, positive, weights, reject, confusers, repeats, group, renormalise
+        As in `evaluate`.
+
+    Returns
+    -------
+    Family
+        The policies, with the events that judge them.
+
+    Raises
+    ------
+    InputError
+        If the truth or the scores cannot be read, or the scores do not suit the `kind`.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = ["rock", "rock", "mine", "rock", "mine", "mine"]
+    >>> family = rf.family(truth, [0.1, 0.2, 0.4, 0.6, 0.8, 0.9], positive="mine")
+    >>> family
+    <threshold family: 6 events, 2 classes>
+    >>> print(family.best("f1").policy)
+    mine if scores ≥ 0.3, otherwise rock
     """
     family_type = read_family_type(kind, "`kind=`")
     events = read_events(
@@ -92,7 +128,38 @@ def roc(
     repeats: bool = False,
     group: ColumnLike | None = None,
 ) -> RocCurve:
-    """Return the ROC curve of one score, or of two per-class scores."""
+    """Return the ROC curve of a system that tells two classes apart.
+
+    Parameters
+    ----------
+    truth
+        Each event's true class.
+    scores
+        One score for each event, or a score for each of the two classes.
+    lower
+        Whether low scores point to the positive class.
+    labels, positive, weights, repeats, group
+        As in `evaluate`.
+
+    Returns
+    -------
+    RocCurve
+        The false and true positive rates at every threshold.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or it is not clear which class is the positive one.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> curve = rf.roc([0, 0, 1, 0, 1], [0.1, 0.2, 0.4, 0.6, 0.8])
+    >>> curve.fpr.round(2)
+    array([0.  , 0.  , 0.33, 0.33, 0.67, 1.  ])
+    >>> curve.tpr
+    array([0. , 0.5, 0.5, 1. , 1. , 1. ])
+    """
     events = read_events(
         truth, labels=labels, positive=positive, weights=weights, repeats=repeats, group=group
     )
@@ -108,7 +175,34 @@ def auc(
     weights: ColumnLike | None = None,
     lower: bool = False,
 ) -> float:
-    """Return the chance that a positive event outscores a negative one, with a tie as half."""
+    """Return the area under the ROC curve (AUC).
+
+    It is the chance that a positive event outscores a negative one, where a tie counts as half.
+    `auc_interval` gives its confidence interval.
+
+    Parameters
+    ----------
+    truth, scores, lower
+        As in `roc`.
+    labels, positive, weights
+        As in `evaluate`.
+
+    Returns
+    -------
+    float
+        The area, from 0 to 1. Guessing gives 0.5.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or it is not clear which class is the positive one.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> rf.auc(["rock", "mine", "rock", "mine"], [0.1, 0.4, 0.6, 0.8], positive="mine")
+    0.75
+    """
     events = read_events(truth, labels=labels, positive=positive, weights=weights)
     return threshold_auc(threshold_family(truth, events, scores, lower))
 

@@ -18,7 +18,28 @@ _LARGEST_EXACT_COUNT = 2**53
 
 
 class Confusion(Tabular):
-    """Weighted counts. Rows are truth (`labels`); columns are `decisions`."""
+    r"""A confusion matrix: how many events of each class got each decision.
+
+    Rows are the true classes and columns are the decisions. Make one with `rf.confusion` or
+    `Confusion.from_counts`. Its table has the counts.
+
+    Attributes
+    ----------
+    counts : numpy.ndarray
+        The number of events in each cell, or with weights their total weight.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> confusion = rf.Confusion.from_counts([[40, 10], [5, 45]], labels=["clutter", "target"])
+    >>> confusion
+    truth \ decision  clutter  target
+    clutter                40      10
+    target                  5      45
+    >>> confusion.rates
+    array([[0.8, 0.2],
+           [0.1, 0.9]])
+    """
 
     _indexed = True
 
@@ -30,7 +51,28 @@ class Confusion(Tabular):
     def from_counts(
         cls, counts: ArrayLike, *, labels: LabelsLike | None = None, positive: object = None
     ) -> "Confusion":
-        """Return the confusion of a square array of counts. `labels` defaults to 0, 1, 2, …"""
+        """Return the confusion matrix that has these counts.
+
+        Parameters
+        ----------
+        counts
+            A square array, with truth down and decisions across.
+        labels
+            The classes, in the order of the rows. The default is 0, 1, 2, …
+        positive
+            The positive one of two classes.
+
+        Returns
+        -------
+        Confusion
+            The counts with their labels.
+
+        Raises
+        ------
+        InputError
+            If the array is not square, a count is negative or not finite, or the number of labels
+            is wrong.
+        """
         array = read_counts(counts, dimensions=2)
         return cls(array, square_axes(len(array), labels, positive))
 
@@ -51,12 +93,12 @@ class Confusion(Tabular):
 
     @property
     def rates(self) -> Floats:
-        """P(decision | truth). The row of a class without events is NaN."""
+        """The share of each class that gets each decision. A class without events has NaN."""
         return divide(self.counts, self.counts.sum(axis=1, keepdims=True))
 
     @property
     def errors(self) -> Floats:
-        """The rates with the right decisions set to zero: Oxley's error matrix, transposed."""
+        """The rates with the right decisions set to zero. Oxley's error matrix is its transpose."""
         return self.rates * self._axes.wrong
 
     def to_dict(self) -> dict[str, dict[str, float]]:
@@ -64,7 +106,18 @@ class Confusion(Tabular):
         return by_name(self._plain_counts, self._axes)
 
     def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
-        """Draw each class's rates as shaded cells on Matplotlib axes, and return the axes."""
+        """Draw each class's rates as shaded cells.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         from rocfold.report.figures import plot_confusion
 
         return plot_confusion(self, ax)

@@ -32,7 +32,18 @@ class Tabular(ABC):
         return self._table()
 
     def to_frame(self, library: str = "pandas") -> Any:
-        """Return the table as a frame of "pandas" or "polars", whichever you have installed."""
+        """Return the table as a data frame.
+
+        Parameters
+        ----------
+        library
+            "pandas" or "polars", whichever you have installed.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            The table.
+        """
         library = one_of("`library=`", library, ("pandas", "polars"))
         table = self._table()
         frame = importlib.import_module(library).DataFrame(table)
@@ -41,7 +52,18 @@ class Tabular(ABC):
         return frame
 
     def to_csv(self, path: PathLike) -> None:
-        """Write the same table as CSV. A path that the result was read from is refused."""
+        """Write the table of `to_frame` as a CSV file.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written, or is one that the result was read from.
+        """
         from rocfold.storage.tables import save_result_table
 
         save_result_table(self._table(), path, self._input_files())

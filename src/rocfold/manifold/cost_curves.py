@@ -34,9 +34,22 @@ _NARROWEST = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class CostCurve:
-    """The least Bayes cost: `values` at the `breaks`, and straight lines between them.
+    """The least Bayes cost as one prior or cost moves, from `Family.cost_curve`.
 
-    `policies[i]` is best from `breaks[i]` to `breaks[i + 1]`. `optimal` says that it is proven.
+    The curve is made of straight lines, and one policy is the best along each of them.
+
+    Attributes
+    ----------
+    breaks : numpy.ndarray
+        The values of the prior or cost at which the lines begin and end.
+    values : numpy.ndarray
+        The least cost at each of the `breaks`.
+    optimal : bool
+        Whether it is proven that no policy of the family does better anywhere on the curve.
+    policies : tuple of Policy
+        The best policies, of which `policies[i]` is best from `breaks[i]` to `breaks[i + 1]`.
+    confusions : tuple of Confusion
+        The confusion of each of the `policies`.
     """
 
     breaks: Floats
@@ -46,11 +59,43 @@ class CostCurve:
     confusions: tuple[Confusion, ...] = field(repr=False)
 
     def __call__(self, at: ArrayLike) -> Any:
-        """Return the least cost at one value of the prior or cost that moves, or at several."""
+        """Return the least cost at some place on the curve, as in `curve(0.3)`.
+
+        Parameters
+        ----------
+        at
+            One value of the prior or cost that moves, or several.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            The least cost at each value.
+
+        Raises
+        ------
+        InputError
+            If a value lies outside the curve's span.
+        """
         return np.interp(self._inside(at), self.breaks, self.values)
 
     def policy(self, at: float) -> Policy:
-        """Return the best policy at one value of the prior or cost that moves."""
+        """Return the best policy at one place on the curve.
+
+        Parameters
+        ----------
+        at
+            One value of the prior or cost that moves.
+
+        Returns
+        -------
+        Policy
+            The policy whose cost is least there.
+
+        Raises
+        ------
+        InputError
+            If the value lies outside the curve's span.
+        """
         if np.ndim(at):
             raise InputError(f"Give one place on the curve; got {at!r}.")
         return self.policies[int(np.searchsorted(self.breaks[1:-1], self._inside(at)))]

@@ -21,7 +21,16 @@ _TINY = 1e-300
 
 
 class Summary(AnnotatedFloat):
-    """A float with the `chance` level that guessing has, and the `parts` that it is a mean of."""
+    """An area or a volume, as a float that also says what guessing would give.
+
+    Attributes
+    ----------
+    chance : float
+        The value that guessing gives.
+    parts : dict
+        The figures that it is the mean of, by class or by pair of classes. It is empty for a
+        volume, and for the AUC of two classes.
+    """
 
     chance: float
     # By class, or by pair of classes.

@@ -28,7 +28,33 @@ def save_policy(policy: Policy, path: PathLike, inputs: Iterable[PathLike]) -> N
 
 
 def load_policy(path: PathLike) -> Policy:
-    """Return the policy in a file that `policy.save` or `--save` wrote."""
+    """Return the policy in a file that `Policy.save` or the option `--save` wrote.
+
+    Loading runs no code from the file, and a file from any earlier release still opens.
+
+    Parameters
+    ----------
+    path
+        The policy's JSON file.
+
+    Returns
+    -------
+    Policy
+        The policy, which decides just as the saved one did.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is damaged, is no policy, or has a format that needs a later
+        version of rocfold.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> rf.family([0, 0, 1, 1], [0.1, 0.3, 0.7, 0.9]).best().policy.save("policy.json")
+    >>> rf.load_policy("policy.json").predict([0.2, 0.8])
+    array([0, 1])
+    """
     path = as_path(path)
     try:
         fields = _read_document(path)
