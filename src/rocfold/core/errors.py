@@ -18,11 +18,43 @@ _NearestResult = Any
 
 
 class InputError(ValueError):
-    """The data or an option cannot be used. The message says where, why, and the way out."""
+    """The data or an option cannot be used.
+
+    It is a `ValueError`. Its message says where the trouble is, why, and what to do about it.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> try:
+    ...     rf.auc([0, 1, 1], [0.2, 0.7])
+    ... except rf.InputError as error:
+    ...     print(error)
+    scores has 2 rows, but the truth has 3. Give one row per event, in the same order.
+    """
 
 
 class InfeasibleError(ValueError):
-    """No policy was found that meets the limits. `nearest` is the result with the nearest miss."""
+    r"""No policy was found that meets the limits.
+
+    It is a `ValueError`, but not an `InputError`.
+
+    Attributes
+    ----------
+    nearest : result or None
+        What the call would have returned, with the policy that came nearest to meeting the limits.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> family = rf.family([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.8])
+    >>> try:
+    ...     family.best(limits={"fpr": 0.1, "fnr": 0.1})
+    ... except rf.InfeasibleError as error:
+    ...     print(error.nearest.confusion)
+    truth \ decision  0  1
+    0                 2  0
+    1                 1  1
+    """
 
     def __init__(self, message: str, nearest: _NearestResult = None) -> None:
         super().__init__(message)
@@ -30,7 +62,10 @@ class InfeasibleError(ValueError):
 
 
 class RocfoldWarning(UserWarning):
-    """The result stands, but something about it deserves a look."""
+    """The result stands, but something about it deserves a look.
+
+    It is a `UserWarning`, so Python's `warnings` filters can silence it or make it an error.
+    """
 
 
 def warn(message: str) -> None:
