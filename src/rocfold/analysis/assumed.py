@@ -55,11 +55,42 @@ class _MeasuredSystem:
 def assumed_fusion(
     systems: Mapping[Any, object], *, rules: object = None, correlation: object = 0.0
 ) -> Family:
-    """Return the fused family of two systems known only by their curves, manifolds or confusions.
+    """Return the fusions of two systems that were never tested on the same events.
 
-    `systems` is a dict of the two by name; a two-class point may be a pair (fpr, tpr).
-    `correlation` is that of their labels within a class: one number, one per class, or "best" or
-    "worst" if it is unknown. The default, 0, is independence. The priors are the first system's.
+    Without shared events, you must assume how their errors go together. `docs/fusion.md` has the
+    limits on size.
+
+    Parameters
+    ----------
+    systems
+        A dict of the two systems by name. Each is a `RocCurve`, a `Manifold`, a `Confusion`, a
+        `Family`, or for two classes one point as a pair (fpr, tpr). The priors are the first
+        system's.
+    rules
+        The rules that combine their labels, as in `fuse`.
+    correlation
+        The correlation, within a class, between the two systems' being right. It is one number, or
+        one for each class. The default, 0, is independence. If it is unknown, "best" and "worst"
+        give the extreme cases of a fixed rule.
+
+    Returns
+    -------
+    Family
+        Every fused policy, with the errors that it would have under the assumption.
+
+    Raises
+    ------
+    InputError
+        If there are not two systems of the same classes, they cannot have the correlation, or
+        "best" or "worst" is asked for without a fixed rule.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> points = {"radar": (0.1, 0.8), "infrared": (0.2, 0.7)}
+    >>> rf.assumed_fusion(points, rules="and").best().confusion.rates.round(2)
+    array([[0.98, 0.02],
+           [0.44, 0.56]])
     """
     first, second = _read_systems(systems)
     axes = _shared_axes(first.axes, second.axes)

@@ -42,12 +42,46 @@ def compare(
     measure: str | None = None,
     **options: Unpack[Options],
 ) -> Comparison:
-    """Test whether systems differ on the same events.
+    """Test whether systems differ in how well they do on the same events.
 
-    `measure` is "auc", "vus", "hand-till", or "held-out" for the held-out value of the functional.
-    By default it is "held-out" if a functional or another tuning option is given, and otherwise
-    the summary that suits the scores. The other arguments are those of `evaluate`. Rows with a
-    missing value are dropped for each pair separately.
+    Each pair of systems gets a paired test, such as DeLong's for two AUCs, and one further test
+    says whether any of them differ. `docs/comparing.md` describes the tests.
+
+    Parameters
+    ----------
+    truth, systems, functional
+        As in `evaluate`. There must be from 2 to 100 systems.
+    measure
+        What to compare: "auc", "vus", "hand-till", or "held-out" for the held-out value of the
+        functional. By default it is "held-out" if a functional or another option of tuning is
+        given, and otherwise the area that suits the scores.
+    **options
+        Those of `evaluate`, except for `test`, `guarantee`, `mixture`, `rank_by`, those about
+        conditions, looks and prices, and the outputs other than `summary`. If rows with a missing
+        value are dropped, that is done for each pair separately.
+
+    Returns
+    -------
+    Comparison
+        Each system's value, and the tests.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, the measure does not suit the scores, or an option does not
+        apply.
+    InfeasibleError
+        If a system cannot meet the limits.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.compare("truth", "examples/sonar.csv", positive="mine")
+    >>> for pair in result.pairs:
+    ...     print(f"{pair.a} - {pair.b}: {pair.difference:+.3f}, p = {pair.p_holm:.3f}")
+    low - mid: +0.146, p = 0.004
+    low - high: +0.041, p = 0.365
+    mid - high: -0.104, p = 0.077
     """
     refused = [name for name in given_options(options, "compare") if not OPTIONS[name].in_compare]
     if refused:

@@ -21,7 +21,13 @@ _FINEST_ACCURACY = 1e-100
 
 
 class Distance(AnnotatedFloat):
-    """A float. It is `exact` if both manifolds are; otherwise it rests on their samples."""
+    """How far apart two manifolds are, as a float.
+
+    Attributes
+    ----------
+    exact : bool
+        Whether both manifolds are exact. Otherwise the value rests on their samples.
+    """
 
     exact: bool
 
@@ -149,10 +155,37 @@ def error_bound(family: AnyFamily, confidence: float) -> float:
 
 
 def events_needed(accuracy: float, *, classes: int = 2, confidence: float = 0.95) -> int:
-    """Return how many events of each class put a manifold within `accuracy` of the true one.
+    """Return how many events of each class put a measured manifold near the true one.
 
-    This holds for thresholds and cut-points, on every error at once, whatever the distributions
-    of the scores.
+    The number holds for thresholds and cut-points, on every error rate at once, whatever the
+    distributions of the scores. `docs/approximation.md` gives the bound behind it.
+
+    Parameters
+    ----------
+    accuracy
+        The most by which any error rate may be off, above 0 and at most 1.
+    classes
+        The number of classes.
+    confidence
+        The chance that the manifold is that near.
+
+    Returns
+    -------
+    int
+        The number of independent events that each class needs.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of its range.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> rf.events_needed(0.05)
+    877
+    >>> rf.events_needed(0.05, classes=3)
+    3830
     """
     wanted = float_or_none(accuracy)
     if wanted is None or not _FINEST_ACCURACY < wanted <= 1:

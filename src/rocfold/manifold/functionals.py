@@ -17,7 +17,18 @@ _PARTIAL_AUC = "partial-auc"
 
 @dataclass(frozen=True)
 class RocFunctional:
-    """φ, a function of a curve or manifold. On a family it is the conjugate map's φ ∘ F."""
+    """A number that judges a whole ROC curve or manifold, as the AUC does.
+
+    Make one with `roc_functional`. In Oxley's terms it is φ, and on a family it is the conjugate
+    map φ ∘ F.
+
+    Attributes
+    ----------
+    name : str
+        What results call it.
+    direction : str
+        "max" if higher values are better, or "min" if lower ones are.
+    """
 
     name: str
     direction: str
@@ -26,7 +37,23 @@ class RocFunctional:
     _of: str | None = None
 
     def __call__(self, subject: Family | RocCurve | Manifold) -> float:
-        """Return the value of a curve or manifold, or of the one that a family gives."""
+        """Return the value of a curve, a manifold or a family.
+
+        Parameters
+        ----------
+        subject
+            A `RocCurve`, a `Manifold`, or a `Family`, whose curve or manifold is taken.
+
+        Returns
+        -------
+        float
+            The value.
+
+        Raises
+        ------
+        InputError
+            If your function does not return one number.
+        """
         if isinstance(subject, Family):
             subject = subject.roc() if self._takes_curve_of(subject) else subject.manifold()
         answer = self._function(subject)
@@ -76,11 +103,40 @@ ROC_FUNCTIONALS = {
 def roc_functional(
     what: object, *, direction: str | None = None, of: str | None = None, name: str | None = None
 ) -> RocFunctional:
-    """Turn a function of a ROC curve or manifold into a functional of families.
+    """Return a way to rank systems by their whole ROC curves or manifolds.
 
-    The function gets a `RocCurve` for two classes and a `Manifold` for more, unless `of` says
-    "curve" or "manifold". By name: "auc", "average-precision", "equal-error-rate", and
-    "partial-auc=0.1" for the area up to that false positive rate.
+    It serves in `rank`, in `Family.bootstrap`, and as the option `rank_by` of `evaluate`.
+
+    Parameters
+    ----------
+    what
+        Your own function of a curve or manifold, which returns one number. Or it is one of the
+        names "auc", "average-precision", "equal-error-rate", and "partial-auc=0.1" for the area up
+        to that false positive rate.
+    direction
+        For your own function, which needs it: "max" if higher is better, or "min" if lower is.
+    of
+        Whether your function takes a "curve" or a "manifold". By default it gets a `RocCurve` for
+        two classes and a `Manifold` for more.
+    name
+        What results call your function. The default is its own name.
+
+    Returns
+    -------
+    RocFunctional
+        An object to call on a family, a curve or a manifold.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown or comes with keywords, or your function comes without a `direction`.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> tpr_without_false_alarms = rf.roc_functional(lambda curve: curve(0), direction="max")
+    >>> tpr_without_false_alarms(rf.family([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.8]))
+    0.5
     """
     if callable(what) and not isinstance(what, RocFunctional):
         if not name:
@@ -122,7 +178,37 @@ def is_roc_functional(what: object) -> bool:
 def rank(
     families: Mapping[str, Family], functional: FunctionalLike | RocFunctional = None
 ) -> dict[str, float]:
-    """Return each family's value, best first: its best by a functional, or its ROC functional."""
+    """Return the value of each of several families, from the best to the worst.
+
+    The values are those on the families' own events. `evaluate` also gives held-out ones.
+
+    Parameters
+    ----------
+    families
+        A dict of families by name.
+    functional
+        A functional, as in `evaluate`, by which each family's best policy is judged. Or it is a
+        `roc_functional` or the name of one, such as "auc", which judges the whole family.
+
+    Returns
+    -------
+    dict
+        Each family's value by its name, with the best first.
+
+    Raises
+    ------
+    InputError
+        If `families` is not a dict of families, or the functional is unknown.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = [0, 1, 0, 1]
+    >>> radar = rf.family(truth, [0.1, 0.4, 0.6, 0.8])
+    >>> camera = rf.family(truth, [0.2, 0.9, 0.3, 0.7])
+    >>> rf.rank({"radar": radar, "camera": camera}, "auc")
+    {'camera': 1.0, 'radar': 0.75}
+    """
     if not isinstance(families, Mapping) or not all(
         isinstance(family, Family) for family in families.values()
     ):

@@ -39,10 +39,47 @@ _FIRST_STEP = 1e-3
 
 
 class GaussianModel:
-    """One normal score per class. The classes are in the order in which cuts decide them.
+    """A system whose score is normal in each class, so that its true errors are known.
 
-    `labels` defaults to 0, 1, 2, … and `priors` to equal ones. Of two classes, the second is
-    positive.
+    It serves to simulate events, and to see how near a measured result comes to the truth. The
+    classes are in the order in which rising scores decide them. Of two classes, the second is the
+    positive one.
+
+    Parameters
+    ----------
+    means
+        The mean score of each class, for 2 to 20 classes.
+    deviations
+        The standard deviation of the score: one for all the classes, or one for each.
+    labels
+        The names of the classes. The default is 0, 1, 2, …
+    priors
+        Each class's share of the events. By default they are equal.
+
+    Attributes
+    ----------
+    means, deviations, priors : numpy.ndarray
+        The mean, the standard deviation and the prior, each with one entry for each class.
+    labels : tuple
+        The classes.
+
+    Raises
+    ------
+    InputError
+        If the numbers of means, deviations and labels do not agree, or a deviation or a prior is
+        not above zero.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> model = rf.GaussianModel([0, 2], labels=["clutter", "target"])
+    >>> model.confusion([1]).rates.round(3)
+    array([[0.841, 0.159],
+           [0.159, 0.841]])
+    >>> truth, scores = model.draw(500)
+    >>> measured = rf.auc(truth, scores, positive="target")
+    >>> print(f"true AUC {model.vus():.3f}, measured {measured:.3f}")
+    true AUC 0.921, measured 0.937
     """
 
     def __init__(
@@ -66,7 +103,24 @@ class GaussianModel:
         return f"GaussianModel({self.means.tolist()}, {self.deviations.tolist()})"
 
     def confusion(self, cuts: ArrayLike | Policy) -> Confusion:
-        """Return the true confusion, in shares of all events, of cuts or a policy on the score."""
+        """Return the true confusion matrix of some cuts on the score.
+
+        Parameters
+        ----------
+        cuts
+            The N − 1 thresholds between N classes, in rising order, or a policy of the kind
+            "threshold" or "cutpoints".
+
+        Returns
+        -------
+        Confusion
+            The matrix, whose `counts` are shares of all the events.
+
+        Raises
+        ------
+        InputError
+            If the cuts are too few, too many or out of order.
+        """
         if isinstance(cuts, Policy) and bare_policy(cuts).cut_points() is not None:
             return self._confusion_of(cuts)
         return Confusion(self._masses(_read_cuts(cuts, len(self.labels) - 1)), self._axes)
@@ -88,14 +142,43 @@ class GaussianModel:
         return Confusion(self._masses(cuts) @ np.eye(len(axes.decisions))[decided], axes)
 
     def draw(self, events_per_class: int, *, rng: SeedLike = 0) -> tuple[Cells, Floats]:
-        """Return the truth and the scores of independent events."""
+        """Return simulated events, which are independent of each other.
+
+        Parameters
+        ----------
+        events_per_class
+            How many events each class gets, whatever the priors.
+        rng
+            The seed, or a NumPy generator.
+
+        Returns
+        -------
+        truth : numpy.ndarray
+            Each event's class.
+        scores : numpy.ndarray
+            Each event's score.
+        """
         size = whole_number("The number of events", events_per_class, least=1)
         codes: Ints = np.tile(np.arange(len(self.labels)), size)
         noise = np.random.default_rng(read_seed(rng)).normal(size=len(codes))
         return np.array(self.labels)[codes], self.means[codes] + self.deviations[codes] * noise
 
     def best(self, functional: FunctionalLike = None) -> OperatingPoint:
-        """Return the best cuts, found on a fine grid and then polished on the closed form."""
+        """Return the best cuts for the true distributions.
+
+        They are found on a fine grid and then polished on the closed form, so they are not marked
+        as proven best.
+
+        Parameters
+        ----------
+        functional
+            What "best" means, as in `evaluate`. By default it is the fewest errors.
+
+        Returns
+        -------
+        OperatingPoint
+            The policy, with its true confusion and value.
+        """
         objective = Objective(Goal(bare_functional(functional)), self._grid.events)
         start = self._grid.search(objective).policy
         policy = public_policy(replace(start, cuts=self._polished(start.cuts, objective)))
@@ -135,11 +218,30 @@ class GaussianModel:
         return cuts_with(minimize(merit, start[is_free], method="Nelder-Mead", options=options).x)
 
     def vus(self) -> Summary:
-        """Return the chance that one event of each class comes out in order; for two, the AUC."""
+        """Return the true volume under the ROC surface, which for two classes is the AUC.
+
+        Returns
+        -------
+        Summary
+            The chance that one event of each class comes out in the right order.
+        """
         return volume(self._grid.events, self._grid.line, self.labels)
 
     def manifold(self, size: int = 2000, *, rng: SeedLike = 0) -> Manifold:
-        """Return a sample of the true manifold of thresholds or cut-points."""
+        """Return a sample of the true manifold of thresholds or cut-points.
+
+        Parameters
+        ----------
+        size
+            The number of policies to sample.
+        rng
+            The seed of the sample, or a NumPy generator.
+
+        Returns
+        -------
+        Manifold
+            Their true error matrices.
+        """
         return Family(self._grid).manifold(size, exact=False, rng=rng)
 
     def _masses(self, cuts: Floats) -> Floats:

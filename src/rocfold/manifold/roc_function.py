@@ -27,9 +27,17 @@ _SMALLEST_VALUE = 1e-3
 
 
 class RocValue(AnnotatedFloat):
-    """A float that knows the policy or mixture that attains it, and that one's errors.
+    """The value of `Manifold.roc_function`, as a float that also has the policy that attains it.
 
-    If `exact` is false it is an upper bound: a policy that was not seen may do better.
+    Attributes
+    ----------
+    policy : Policy or None
+        The policy or random mixture that attains the value. It is None if the value is infinite.
+    errors : numpy.ndarray or None
+        That policy's error matrix.
+    exact : bool
+        Whether the value is exact. If not, it is an upper bound, because a policy that was not seen
+        may do better.
     """
 
     policy: Policy | None

@@ -9,9 +9,24 @@ from rocfold.storage.json_fields import Document, finite_or_none
 
 @dataclass(frozen=True)
 class PairTest:
-    """The test of two systems. `difference` is a − b on the `events` that both have.
+    """The paired test of two systems in a `Comparison`.
 
-    `p_holm` allows for all the pairs having been tested.
+    Attributes
+    ----------
+    a, b : str
+        The names of the two systems.
+    events : int
+        The number of events that both have, on which they are tested.
+    difference : float
+        The value of `a` less that of `b`.
+    interval : tuple of float
+        The 95% confidence interval of the difference.
+    z : float
+        The difference in standard errors.
+    p : float
+        The two-sided p-value of this pair alone.
+    p_holm : float
+        The p-value after Holm's adjustment, which allows for all the pairs having been tested.
     """
 
     a: str
@@ -39,7 +54,29 @@ class PairTest:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
-    """Every pair of systems, and one test of whether any differ, on the events that all have."""
+    """Whether systems differ, as `compare` returns it.
+
+    Printing it gives the command's summary, and its table has a row for each pair.
+
+    Attributes
+    ----------
+    measure : str
+        What was compared: "auc", "vus", "hand-till", or the name of the functional whose held-out
+        values were.
+    values : dict
+        Each system's value by its name, on the events that all the systems have.
+    events : int
+        The number of those events.
+    pairs : tuple of PairTest
+        The test of each pair of systems.
+    chi_square : float
+        Wald's statistic for whether any of the systems differ.
+    degrees_of_freedom : int
+        The degrees of freedom of that statistic.
+    p : float
+        The p-value for whether any of the systems differ. If the events are too few for Wald's
+        test, it is the least `p_holm` of the pairs.
+    """
 
     measure: str
     values: dict[str, float]
