@@ -21,9 +21,17 @@ from rocfold.storage.json_fields import Fields
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DetectionPolicy(Policy):
-    """A policy that keeps some of a detector's marks, or fuses several detectors' and keeps some.
+    """A `Policy` that keeps some of a detector's marks, or fuses several detectors' and keeps some.
 
-    `systems` are the detectors that it reads, and `thresholds` has each class's least score.
+    Its kind is "detections".
+
+    Attributes
+    ----------
+    systems : tuple of str
+        The names of the detectors that it reads.
+    thresholds : dict
+        The least score that is kept in each class. It is infinite for a class of which none is
+        kept.
     """
 
     def predict(
@@ -36,10 +44,24 @@ class DetectionPolicy(Policy):
     ) -> Any:
         """Return the marks to keep, in the form in which they came.
 
-        `scores` are one detector's marks, or a dict of marks by detector, as `rf.detections` takes
-        them, and so are the keywords. Fused marks have the form of the first of its `systems`. A
-        frame of COCO's records gives a list, a table that is no frame a dict of columns, and a YOLO
-        folder each file's lines by its name.
+        Parameters
+        ----------
+        scores
+            One detector's marks, or a dict of marks by detector, as `detections` takes them.
+        images, names, encoding
+            As in `detections`.
+
+        Returns
+        -------
+        list, dict or frame
+            The kept marks. Fused marks have the form of the first of the policy's `systems`. A
+            frame of COCO's records gives a list, a table that is no frame gives a dict of columns,
+            and a YOLO folder gives a dict of each file's lines by its name.
+
+        Raises
+        ------
+        InputError
+            If the marks cannot be read, or those of a detector that it needs are not there.
         """
         return kept_marks(self, scores, Reading(images, names, encoding)).in_memory()
 

@@ -51,18 +51,77 @@ def detections(
     save: PathLike | None = None,
     report: PathLike | None = None,
 ) -> Detections:
-    """Find which marks to keep, of one detector or of several fused, and how that will do.
+    """Find which of a detector's boxes or points to keep, and how that will do on new images.
 
-    `truth` and each detector's marks are COCO's JSON, a YOLO folder, or a table of boxes or points:
-    as a path, loaded JSON or a frame. `marks` is one detector's, or a dict of several by name.
+    A detector gives marks, which are boxes or points with a class and a score. This finds a
+    threshold for each class, and fuses the marks if there are several detectors. Without `limits`
+    or `costs`, the thresholds give the best F1. `docs/detections.md` describes the files and the
+    methods.
 
-    The goal is F1. With `limits={"false-alarms": 0.1}` it is the share of targets found, and a
-    `guarantee` such as 0.95 keeps the limit on new images with that confidence. With `costs`, such
-    as {"miss": 5, "false-alarm": 1, "miss:tank": 20}, it is the cost. Rates are per image, or per
-    unit of the images' field `area`. A box is a hit from an `iou` of 0.5, unless you give another.
+    Parameters
+    ----------
+    truth
+        The targets, as COCO's JSON, a YOLO folder, or a table of boxes or points. Give a path,
+        loaded JSON or a frame.
+    marks
+        One detector's marks in any of those forms, or a dict of several detectors' by name.
+    limits
+        The highest rate of false alarms allowed, as {"false-alarms": 0.1}. The goal is then to find
+        the largest share of the targets.
+    costs
+        The cost of each kind of error, such as {"miss": 5, "false-alarm": 1, "miss:tank": 20}. The
+        goal is then the least cost, within any limit. A cost that is not given is 1.
+    guarantee
+        The confidence, such as 0.95, with which the limit must hold on new images.
+    area
+        The field of the images that has their area. Rates and costs are then per unit of area, and
+        otherwise they are per image.
+    iou
+        The least intersection over union at which a box hits a target. The default is 0.5.
+    group
+        The field of the images that names their video, flight or patient. A group stays together in
+        the folds and the intervals.
+    by
+        The field or fields of the images whose values are also reported apart.
+    images
+        A list of all the images, or further fields for them: a table, a text file of names, a COCO
+        file or a folder of pictures.
+    names
+        The names of the classes 0, 1, 2, …, for any file, or a dict of such lists by detector.
+    encoding
+        The encoding of the text files, if it is not UTF-8.
+    folds
+        The number of folds of images for the held-out figures, or 0 for none.
+    rng
+        The seed, or a NumPy generator.
+    save
+        A path to save the recommended policy to.
+    report
+        A path to write the HTML report to.
 
-    `group` and `by` name fields of the images too. `images` lists all the images, or adds fields to
-    them. `names` are the names of the classes 0, 1, 2, …, for any file or as a dict by detector.
+    Returns
+    -------
+    Detections
+        The policy to deploy, its rivals, and each detector's FROC curve.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, the marks name an unknown image or class, or the truth has no
+        targets.
+    InfeasibleError
+        If the guarantee cannot be shown.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> folder = "examples/simulated_survey"
+    >>> limits = {"false-alarms": 0.1}
+    >>> result = rf.detections(f"{folder}/truth.json", f"{folder}/optical.json", limits=limits)
+    >>> result.best.policy.thresholds
+    {'car': 0.4586, 'truck': 0.6782, 'boat': 0.2013}
+    >>> print(f"{result.best.held_out.overall.found.value:.0%} of the targets will be found")
+    72% of the targets will be found
     """
     by_name = by_detector(marks)
     _check_names(list(by_name))

@@ -15,7 +15,25 @@ from rocfold.storage.json_fields import Document
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MarkCheck(MarkHeldOut, Tabular):
-    """A policy's figures on new truthed images, which `events` counts, and whether they drifted."""
+    """How a policy for marks does on new images whose truth is known, as `check` returns it.
+
+    Printing it gives the command's summary, and its table has a row for each class.
+
+    Attributes
+    ----------
+    events : int
+        The number of new images.
+    functional : str
+        The name of `value`: "f1", "found" or "cost".
+    expected_value : float or None
+        The value that was expected of the policy when it was tuned.
+    drift : Drift
+        Whether the new images differ from those that it was tuned on by more than chance.
+    notes : tuple of str
+        Remarks on what could not be checked, or deserves a look.
+    has_truth : bool
+        Always True, which tells it from a `MarkCheckWithoutTruth`.
+    """
 
     events: int
     functional: str
@@ -71,9 +89,26 @@ def goal_of(check: MarkCheck) -> MarkGoal:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MarkCheckWithoutTruth(Tabular):
-    """How many marks of each class a policy `kept` on new images, and whether that has drifted.
+    """What a policy for marks keeps on new images without their truth, as `check` returns it.
 
-    `kept_per_image` is None if the images without any mark are not known.
+    Printing it gives the command's summary, and its table has a row for each class.
+
+    Attributes
+    ----------
+    events : int
+        The number of new images.
+    kept : dict
+        The number of marks that were kept, by class.
+    kept_per_image : Estimate or None
+        The mean number kept on an image. It is None if the images without any mark are not known.
+    drift : Drift
+        Whether the kept marks differ from those on the tuning images by more than chance.
+    notes : tuple of str
+        Remarks on what could not be checked, or deserves a look.
+    has_truth : bool
+        Always False, which tells it from a `MarkCheck`.
+    broken : bool
+        Always False, because a limit on false alarms cannot be checked without the truth.
     """
 
     events: int

@@ -26,7 +26,15 @@ NINE_RATES = np.logspace(-2, 0, 9)
 
 @dataclass(frozen=True, eq=False)
 class FrocBand:
-    """The least and the most that is found at each of the `rates` of false alarms."""
+    """Confidence bounds on a FROC curve, which hold at all of its rates at once.
+
+    Attributes
+    ----------
+    rates : numpy.ndarray
+        The rates of false alarms.
+    low, high : numpy.ndarray
+        The least and the greatest share of the targets that is truly found at each rate.
+    """
 
     rates: Floats
     low: Floats
@@ -34,10 +42,22 @@ class FrocBand:
 
 
 class FrocCurve(Tabular):
-    """What each threshold finds, from the highest down. Call it with a rate of false alarms.
+    """A FROC curve: the share of targets found against the rate of false alarms.
 
-    `found` is the recall, and `false_alarms` the rate per image or per unit of area. One threshold
-    serves all the classes; `by_class` has each one's own curve.
+    It has a point for each threshold, from the highest down, and its table has a row for each. One
+    threshold serves all the classes, and `by_class` has each class's own curve. Take one from
+    `Detections.curves`.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> folder = "examples/simulated_survey"
+    >>> result = rf.detections(f"{folder}/truth.json", f"{folder}/optical.json", folds=0)
+    >>> curve = result.curves["optical"]
+    >>> curve([0.01, 0.1, 1]).round(2)
+    array([0.35, 0.67, 0.88])
+    >>> round(curve.log_average_miss_rate(), 2)
+    0.3
     """
 
     def __init__(
@@ -68,12 +88,12 @@ class FrocCurve(Tabular):
 
     @property
     def found(self) -> Floats:
-        """The share of the targets that is found at each threshold, or NaN without any."""
+        """The share of the targets found (the recall) at each threshold, or NaN without any."""
         return divide(self._hits.astype(np.float64), np.float64(len(self._scenes.counted)))
 
     @property
     def false_alarms(self) -> Floats:
-        """The rate of false alarms at each threshold."""
+        """The false alarms per image, or per unit of area, at each threshold."""
         return np.asarray((self._kept - self._hits) / self._scenes.area)
 
     @property
@@ -82,7 +102,18 @@ class FrocCurve(Tabular):
         return divide(self._hits.astype(np.float64), self._kept.astype(np.float64))
 
     def __call__(self, rate: ArrayLike) -> Any:
-        """Return the share of targets found at no more than this rate, or at each of several."""
+        """Return the share of the targets found within a rate of false alarms, as in `curve(0.1)`.
+
+        Parameters
+        ----------
+        rate
+            The most false alarms per image or per unit of area, or several such rates.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            The share that is found at no more than each rate.
+        """
         rates = _read_rates(rate)
         allowed = [whole_false_alarms(each, self._scenes.area) for each in rates.ravel().tolist()]
         places = np.searchsorted(self._kept - self._hits, allowed, side="right") - 1
@@ -90,18 +121,38 @@ class FrocCurve(Tabular):
         return found if found.ndim else float(found)
 
     def log_average_miss_rate(self) -> float:
-        """Return the geometric mean of the share missed, at nine rates from 0.01 to 1."""
+        """Return the log-average miss rate, by which pedestrian detectors are often compared.
+
+        Returns
+        -------
+        float
+            The geometric mean of the share missed at nine rates of false alarms from 0.01 to 1,
+            which are evenly spaced in the logarithm.
+        """
         return float(np.prod(1 - self(NINE_RATES)) ** (1 / len(NINE_RATES)))
 
     def band(self, confidence: float = 0.95, *, rates: ArrayLike | None = None) -> FrocBand:
-        """Return bounds on the true curve that hold at all `rates` at once; by default, at nine."""
+        """Return confidence bounds on the true curve.
+
+        Parameters
+        ----------
+        confidence
+            The chance that the bounds hold at all the `rates` at once.
+        rates
+            The rates of false alarms. By default they are the nine of `log_average_miss_rate`.
+
+        Returns
+        -------
+        FrocBand
+            The low and the high bound at each rate.
+        """
         risk = 1 - confidence_level(confidence)
         at = _read_rates(NINE_RATES if rates is None else rates)
         return FrocBand(at, *froc_band(self._ranked, self._scenes, at, risk, self._widening))
 
     @cached_property
     def by_class(self) -> dict[Label, "FrocCurve"]:
-        """Each class's curve."""
+        """A dict that has each class's own curve."""
         scenes = self._scenes
         curves = {}
         for code, label in enumerate(scenes.labels):
@@ -111,7 +162,7 @@ class FrocCurve(Tabular):
 
     @cached_property
     def by_condition(self) -> dict[Any, "FrocCurve"]:
-        """With `by`, each condition's curve by its value, or by a tuple of them for several."""
+        """With `by`, a dict of each condition's curve by its value, or by a tuple for several."""
         conditions = self._scenes.conditions
         if conditions is None:
             return {}
@@ -126,7 +177,18 @@ class FrocCurve(Tabular):
         return FrocCurve(matched, scenes, self._widening, self._files)
 
     def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
-        """Draw the curve with its band on Matplotlib axes, and return the axes."""
+        """Draw the curve with its band.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         from rocfold.report.detection.figures import plot_curve
 
         return plot_curve(self, ax)

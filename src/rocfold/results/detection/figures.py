@@ -10,10 +10,24 @@ from rocfold.storage.json_fields import Document
 
 @dataclass(frozen=True)
 class MarkCounts:
-    """The outcomes of the kept marks, in one class or in all.
+    """What became of the targets and of the kept marks, in one class or in all.
 
-    `found` is the recall, and `false_alarm_rate` is per image or per unit of area. On the images
-    that tuned the policy there are no intervals, and their ends are NaN.
+    On the images that tuned the policy the estimates have no intervals, and their ends are NaN.
+
+    Attributes
+    ----------
+    hits : int
+        The number of targets that a kept mark found.
+    misses : int
+        The number of targets that no kept mark found.
+    false_alarms : int
+        The number of kept marks that found no target.
+    found : Estimate
+        The share of the targets that were found, which is the recall.
+    precision : Estimate
+        The share of the kept marks that are hits.
+    false_alarm_rate : Estimate
+        The false alarms per image, or per unit of area.
     """
 
     hits: int
@@ -33,9 +47,16 @@ class MarkCounts:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MarkHeldOut(HeldOut):
-    """How a policy for marks did on images that it had not seen, `overall` and `by_class`.
+    """How a policy for marks did on images that it had not seen.
 
     The confusion has a last row and column for the background. A condition's `events` are images.
+
+    Attributes
+    ----------
+    overall : MarkCounts
+        The figures of all the classes together.
+    by_class : dict of MarkCounts
+        The figures of each class.
     """
 
     overall: MarkCounts
@@ -52,7 +73,16 @@ class MarkHeldOut(HeldOut):
 class MarkPoint(OperatingPoint):
     """A policy for marks, with its figures on the images that it was chosen on.
 
-    No thresholds for its detector do better there than `bound`. A fusion has no bound.
+    Attributes
+    ----------
+    bound : float or None
+        A value that no thresholds for its detector beat on those images. A fusion has none.
+    held_out : MarkHeldOut or None
+        How it did on images that it had not seen. It is None without folds.
+    overall : MarkCounts
+        The figures of all the classes together.
+    by_class : dict of MarkCounts
+        The figures of each class.
     """
 
     held_out: MarkHeldOut | None = None

@@ -31,16 +31,42 @@ class Asked:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Detections(Tabular):
-    """Which marks to keep, and the evidence for it. `print(result)` gives the command's summary.
+    """Which marks to keep and the evidence for it, as `detections` returns them.
 
-    `events` counts the images. `functional` names the value: "f1", "found" or "cost". `curves` has
-    each detector's FROC curve, and the fusion's from held-out scores.
+    Printing it gives the command's summary, and its table has a row for each candidate. The
+    held-out figures of the recommended candidate and of the rival repeat, in each fold, the choice
+    that led to them.
 
-    `candidates` are operating points by name, first the recommended one, whose `name` this is.
-    `rival` names the best that reads one detector. The held-out figures of those two repeat, in
-    each fold, the choice that led to them. `gain` is the held-out improvement on the rival, and the
-    `verdict` rests on it; all three are None with one detector. `contributions` is what the fusion
-    gains from each detector.
+    Attributes
+    ----------
+    name : str
+        The name of the recommended candidate.
+    candidates : dict of MarkPoint
+        Every candidate's operating point by its name, with the recommended one first.
+    curves : dict of FrocCurve
+        Each detector's FROC curve by its name, and under "fusion" the fusion's, from held-out
+        scores.
+    rival : str or None
+        The name of the best candidate that reads only one detector. It is None with one detector.
+    gain : Estimate or None
+        The held-out improvement on the rival. It is None with one detector.
+    verdict : str or None
+        "better" or "worse" if the interval of the gain is clear of zero, and otherwise "not-shown".
+        It is None with one detector.
+    contributions : dict of Estimate, or None
+        What the fusion gains from each detector, by its name.
+    events : int
+        The number of images.
+    targets : int
+        The number of targets.
+    labels : tuple
+        The classes.
+    functional : str
+        The name of the candidates' values: "f1", "found" or "cost".
+    folds : int
+        The number of folds behind the held-out figures.
+    warnings : tuple of str
+        The warnings that the call gave.
     """
 
     events: int
@@ -66,13 +92,35 @@ class Detections(Tabular):
         return self.candidates[self.name]
 
     def report(self, path: PathLike) -> None:
-        """Write one HTML page that explains the result, and that works offline."""
+        """Write one HTML page that explains the result, and that works offline.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written, or is one that the result was read from.
+        """
         from rocfold.report.detection.page import save_report
 
         save_report(self, path)
 
     def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
-        """Draw the FROC curves with their bands and the operating point, and return the axes."""
+        """Draw the FROC curves with their bands, and the operating point.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         from rocfold.report.detection.figures import plot_result
 
         return plot_result(self, ax)
