@@ -46,7 +46,18 @@ _NOT_PICKLED = (
 
 
 class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Classifiers, and a policy that was tuned on their out-of-fold scores."""
+    """Classifiers, and a policy that was tuned on their out-of-fold scores.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The classes that `fit` saw.
+    policy_ : Policy
+        The tuned policy, which decides from the classifiers' scores.
+    result_ : Evaluation, Fusion or Recommendation
+        The analysis that chose the policy. In a pickled or copied estimator it keeps its figures
+        but not its events, and so can make no manifold, plot or report.
+    """
 
     functional: FunctionalLike
     cv: CrossValidation
@@ -81,10 +92,34 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         groups: ColumnLike | None = None,
         **params: object,
     ) -> Self:
-        """Tune on out-of-fold scores, and fit the classifiers on all the events.
+        """Tune the policy on out-of-fold scores, and fit the classifiers on all the events.
 
-        The rows of one of the `groups` stay together in every fold. Any other `params` go to each
-        classifier's `fit` or, under metadata routing, to those that ask for them.
+        Parameters
+        ----------
+        X
+            The features, with a row for each event.
+        y
+            Each event's true class.
+        sample_weight
+            Each event's weight in the tuning. Without metadata routing, it also goes to each
+            classifier whose `fit` takes it.
+        groups
+            Each event's subject or scene. The rows of a group stay together in every fold.
+        **params
+            Further arguments for each classifier's `fit`. Under metadata routing they go only to
+            those that ask for them.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        InputError
+            If there is only one class, or a parameter cannot be used.
+        InfeasibleError
+            If no policy is found that meets the limits.
         """
         X, truth, groups = indexable(X, _checked_targets(y), groups)
         classes = np.unique(truth)
@@ -127,7 +162,18 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         return self
 
     def predict(self, X: Features) -> Cells:
-        """Return the policy's decision for each row: a class, or another such as to reject."""
+        """Return the policy's decision for each event.
+
+        Parameters
+        ----------
+        X
+            The features, with a row for each event.
+
+        Returns
+        -------
+        numpy.ndarray
+            For each row a class, or another decision such as "reject".
+        """
         check_is_fitted(self, "policy_")
         decided: Cells = self.policy_.predict(self._scores(X))
         decisions = self.policy_.decisions
@@ -146,10 +192,21 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Features) -> Floats:
-        """Return the probabilities that the policy decides from, in the order of `classes_`.
+        """Return the probabilities that the policy decides from.
 
-        They hold at the priors that it was tuned for. With costs or limits, `predict` need not
-        give the likeliest class.
+        The method exists only if the policy has probabilities, which takes `recommend=True`. They
+        hold at the priors that it was tuned for. With costs or limits, `predict` need not give the
+        likeliest class.
+
+        Parameters
+        ----------
+        X
+            The features, with a row for each event.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row for each event, with a column for each of `classes_`.
         """
         check_is_fitted(self, "policy_")
         probabilities: Floats = self.policy_.probabilities(self._scores(X))
@@ -157,7 +214,22 @@ class PolicyClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         return probabilities[:, columns]
 
     def score(self, X: Features, y: ColumnLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return the accuracy, in which a rejection is not right."""
+        """Return the accuracy of the decisions. To score by your own goal, use `scorer`.
+
+        Parameters
+        ----------
+        X
+            The features, with a row for each event.
+        y
+            Each event's true class.
+        sample_weight
+            Each event's weight.
+
+        Returns
+        -------
+        float
+            The share of the events that are decided rightly. A rejection is not right.
+        """
         accuracy = public_functional(bare_functional("accuracy"))
         decisions = self.policy_.decisions
         return score_of(

@@ -19,9 +19,16 @@ from rocfold.functionals.public import Functional
 class Scorer:
     """A functional as a scikit-learn scorer, for which more is always better.
 
-    A scorer from `make_scorer` never sees the estimator, and so cannot know its classes, its
-    positive class or that it may reject. But scikit-learn's searches expect more of a scorer than
-    a call. So this one answers the call, and leaves the rest to one from `make_scorer`.
+    Make one with `scorer`. Unlike a scorer from scikit-learn's `make_scorer`, it sees the
+    estimator, and so knows its classes, its positive class and whether it may reject. Whatever else
+    scikit-learn's searches ask of it is answered by a scorer from `make_scorer`.
+
+    Attributes
+    ----------
+    functional : Functional
+        What it scores by.
+    positive : label or None
+        The positive class, if one was given.
     """
 
     functional: Functional
@@ -34,7 +41,24 @@ class Scorer:
         y: ColumnLike,
         sample_weight: ArrayLike | None = None,
     ) -> float:
-        """Return the functional of the estimator's decisions, negated if it is minimised."""
+        """Return the score of a fitted classifier on some events.
+
+        Parameters
+        ----------
+        estimator
+            The fitted classifier.
+        X
+            The features, with a row for each event.
+        y
+            Each event's true class.
+        sample_weight
+            Each event's weight.
+
+        Returns
+        -------
+        float
+            The functional of the classifier's decisions, negated if it is one that is minimised.
+        """
         positive = self.positive
         decisions = None
         tuned = _policy_classifier_in(estimator)
@@ -47,7 +71,19 @@ class Scorer:
         )
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Say, under metadata routing, whether it takes the weights, or under which name."""
+        """Say whether the scorer takes weights under metadata routing.
+
+        Parameters
+        ----------
+        sample_weight
+            True to take them, False to go without, a name to take them under, or None to make
+            passing them an error.
+
+        Returns
+        -------
+        Scorer
+            The scorer itself.
+        """
         self._standard_scorer.set_score_request(sample_weight=sample_weight)
         return self
 

@@ -32,17 +32,50 @@ _Scorer = Scorer
 
 
 class TunedClassifier(PolicyClassifier):
-    """A classifier that operates at its best point for a functional, with any number of classes.
+    r"""A classifier that operates at its best point for your costs or limits.
 
-    `cv` is a number of stratified folds, any splitter or list of splits, or "prefit" to tune a
-    fitted `estimator` on new events. `limits` and `positive` are as in `rocfold.evaluate`, and
-    `options` is a dict of its other keywords. The positive class is by default `classes_[1]`.
+    It wraps any classifier, with any number of classes. `fit` tunes a policy on the classifier's
+    out-of-fold scores, and then fits the classifier on all the events. `docs/deploying.md` says
+    more about folds, groups and metadata routing.
 
-    With `recommend=True` it follows `rocfold.recommend`, which usually recalibrates the scores.
+    Parameters
+    ----------
+    estimator
+        The classifier to tune.
+    functional
+        What "best" means, as in `rf.evaluate`. By default it is the fewest errors.
+    cv
+        A number of stratified folds, any splitter or list of splits, or "prefit" to tune an
+        `estimator` that is already fitted, on new events.
+    recommend
+        Whether to follow `rf.recommend`, which usually recalibrates the scores, in place of
+        `rf.evaluate`. Only then can there be a `predict_proba`; `estimator_` has the classifier's
+        own.
+    limits
+        The worst values allowed, as in `rf.evaluate`.
+    positive
+        The positive class. The default is `classes_[1]`.
+    response_method
+        The classifier's method that gives the scores. "auto" takes the first that it has of
+        "predict_proba", "decision_function" and "predict".
+    options
+        A dict of other keywords of `rf.evaluate`, such as {"reject": True}. It cannot hold `by`,
+        `looks`, or those that a parameter or `fit` sets.
+    n_jobs
+        The number of out-of-fold fits to run at once, as in scikit-learn.
 
-    After `fit`, it has `estimator_`, `policy_`, and the analysis `result_`. It has `predict_proba`
-    only if the policy has probabilities, which takes `recommend=True`; `estimator_` has the
-    classifier's own.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> import rocfold as rf
+    >>> from rocfold.sklearn import TunedClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> tuned = TunedClassifier(GaussianNB(), rf.BayesCost([[0, 10], [1, 0]])).fit(X, y)
+    >>> rf.confusion(y, tuned.predict(X))
+    truth \ decision    0    1
+    0                 208    4
+    1                  39  318
     """
 
     def __init__(
@@ -81,14 +114,39 @@ class TunedClassifier(PolicyClassifier):
 
 
 class FusedClassifier(PolicyClassifier):
-    """The best fusion of several classifiers' labels, tuned on their out-of-fold scores.
+    """A classifier that combines several others in the way that is best for your costs or limits.
 
-    `estimators` is a list of (name, classifier), whose parameters are reached as `name__tol`.
-    `rules` is as in `rocfold.fuse`, and the rest as in `TunedClassifier`. For a verdict on the
-    fusion in `result_`, add `options={"folds": 5}`. After `fit` it has `named_estimators_`.
+    `fit` tunes the fusion on the classifiers' out-of-fold scores, and then fits them on all the
+    events. By default it fuses their labels, as `rf.fuse` does.
 
-    With `recommend=True` it follows `rocfold.recommend`, which usually fuses the scores themselves,
-    and takes no `rules`.
+    Parameters
+    ----------
+    estimators
+        A list of at least two pairs (name, classifier). A classifier's parameters are reached
+        through its name, as in `name__tol`.
+    rules
+        The rules that may combine the labels, as in `rf.fuse`.
+    recommend
+        Whether to follow `rf.recommend`, which usually fuses the scores themselves. It then takes
+        no `rules`.
+    options
+        As in `TunedClassifier`. For a verdict on the fusion in `result_`, give {"folds": 5}.
+    functional, cv, limits, positive, response_method, n_jobs
+        As in `TunedClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.linear_model import RidgeClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from rocfold.sklearn import FusedClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> members = [("ridge", RidgeClassifier()), ("naive", GaussianNB())]
+    >>> fused = FusedClassifier(members, recommend=True).fit(X, y)
+    >>> fused.result_.name
+    'score fusion'
+    >>> round(fused.score(X, y), 2)
+    0.97
     """
 
     def __init__(
@@ -123,7 +181,18 @@ class FusedClassifier(PolicyClassifier):
         return Bunch(**self._fitted)
 
     def get_params(self, deep: bool = True) -> Keywords:
-        """Return the parameters. If `deep`, they include each classifier and its parameters."""
+        """Return the estimator's parameters.
+
+        Parameters
+        ----------
+        deep
+            Whether to include each classifier under its name, and that one's parameters.
+
+        Returns
+        -------
+        dict
+            The values by name.
+        """
         params: Keywords = super().get_params(deep)
         if not deep:
             return params
@@ -135,7 +204,18 @@ class FusedClassifier(PolicyClassifier):
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Set any parameters that `get_params` returns. A classifier's name replaces it."""
+        """Set any of the parameters that `get_params` returns.
+
+        Parameters
+        ----------
+        **params
+            The new values by name. A value under a classifier's name replaces that classifier.
+
+        Returns
+        -------
+        FusedClassifier
+            The estimator itself.
+        """
         self.estimators = params.pop("estimators", self.estimators)
         # A classifier may be named "recommend" too, and True or False is never meant for that.
         if isinstance(params.get("recommend"), bool | np.bool_):
@@ -187,10 +267,37 @@ def _is_named_pair(entry: object) -> bool:
 
 
 def scorer(functional: FunctionalLike = None, *, positive: object = None) -> Scorer:
-    """Return a scorer for scikit-learn's `scoring=`.
+    """Return a functional as a scorer, for wherever scikit-learn takes `scoring=`.
 
-    As scikit-learn expects, a functional that is minimised is negated. `positive` is by default
-    the tuned estimator's own, or else `classes_[1]`. Under metadata routing, ask for weights with
-    `.set_score_request(sample_weight=True)`, as for any scorer.
+    Parameters
+    ----------
+    functional
+        What to score by, as in `rf.evaluate`. By default it is the share of errors. One that is
+        minimised is negated, because scikit-learn takes more to be better.
+    positive
+        The positive class. By default it is the tuned estimator's own, or else `classes_[1]`.
+
+    Returns
+    -------
+    Scorer
+        The scorer. Under metadata routing, ask for weights with
+        `.set_score_request(sample_weight=True)`, as for any scorer.
+
+    Raises
+    ------
+    InputError
+        If the functional is unknown.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> import rocfold as rf
+    >>> from rocfold.sklearn import scorer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> cost = scorer(rf.BayesCost([[0, 10], [1, 0]]))
+    >>> cross_val_score(GaussianNB(), X, y, scoring=cost, cv=3).round(2)
+    array([-0.61, -0.48, -0.24])
     """
     return Scorer(public_functional(bare_functional(functional)), positive)

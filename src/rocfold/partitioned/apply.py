@@ -28,9 +28,33 @@ _ASKED_COLUMN = "asked"
 
 
 def predict(policy: Policy, scores: DaskCollection) -> DaskCollection:
-    """Return the policy's decisions as `policy.predict` does, but lazily.
+    """Return a policy's decisions, as `Policy.predict` does, but lazily.
 
-    They are a Dask column for a Dask frame or column, and a Dask array for a Dask array.
+    Parameters
+    ----------
+    policy
+        Any policy of events, other than a random mixture or one that combines looks.
+    scores
+        A Dask frame, column or array with the outputs of the systems that the policy reads.
+
+    Returns
+    -------
+    Dask column or array
+        A column for a frame or a column, and an array for an array.
+
+    Raises
+    ------
+    InputError
+        If the scores are no Dask collection, or the policy cannot decide each row alone.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import rocfold as rf
+    >>> import rocfold.dask as rd
+    >>> policy = rf.family([0, 0, 1, 1], [0.1, 0.3, 0.7, 0.9]).best().policy
+    >>> rd.predict(policy, da.from_array([0.2, 0.8, 0.6], chunks=2)).compute()
+    array([0, 1, 1])
     """
     _refuse_if_rows_interact(policy)
     if hasattr(scores, "map_partitions"):
@@ -71,9 +95,41 @@ def apply(
     drop_missing: bool = False,
     scheduler: SchedulerLike = None,
 ) -> None:
-    """Write the rows of a folder of Parquet files, with a `decision` column, to a new folder.
+    """Copy a folder of Parquet files to a new folder, with a further column `decision`.
 
     The workers must all see both folders. The new one appears only when it is complete.
+
+    Parameters
+    ----------
+    policy
+        A policy that `rocfold.dask.predict` takes, or the path of its file.
+    folder
+        The folder of Parquet files to read.
+    output
+        The new folder to write, which must lie outside `folder`.
+    drop_missing
+        Whether to leave out, with a warning, the rows that cannot be decided for lack of a score.
+    scheduler
+        As in `rocfold.dask.evaluate`.
+
+    Raises
+    ------
+    InputError
+        If the output cannot be written there, the files already have a column `decision`, or a
+        score that is needed is missing.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import rocfold as rf
+    >>> import rocfold.dask as rd
+    >>> dd.read_csv("examples/sonar.csv").to_parquet("scores", write_index=False)
+    >>> policy = rf.evaluate("truth", "examples/sonar.csv", positive="mine").best.policy
+    >>> rd.apply(policy, "scores", "decided")
+    >>> dd.read_parquet("decided").head(2)
+      truth       low       mid      high decision
+    0  rock  0.577612  0.376535  0.629432     mine
+    1  rock  0.865345  0.311389  0.322571     mine
     """
     policy = policy if isinstance(policy, Policy) else load_policy(policy)
     source = as_path(folder)

@@ -35,15 +35,49 @@ def evaluate(
     scheduler: object = None,
     **options: Unpack[Options],
 ) -> Evaluation:
-    """Do as `rocfold.evaluate` does, for systems with one score or with labels.
+    """Find each system's best operating point, as `rf.evaluate` does, on Dask.
 
-    `systems` is a folder of Parquet files or a Dask frame, in which `truth`, `weights` and `group`
-    name columns; or, with a Dask array or column as the truth, another such or a dict of them.
-    `scheduler` is an address, a client or "local"; by default the current client, or a local
-    cluster.
+    Each system has one score, or labels. `docs/beyond-memory.md` lists what runs on Dask.
 
-    The `folds` are dealt by a hash of each row's number, or of its group. `test` may be in any of
-    the forms of `systems`, or in those of `rocfold.evaluate`.
+    Parameters
+    ----------
+    truth
+        The name of the column of true classes, or a Dask array or column of them.
+    systems
+        A folder of Parquet files or a Dask frame, in which `truth`, `weights` and `group` name
+        columns. If the truth is a Dask array or column, this is another such, or a dict of them by
+        name.
+    functional
+        As in `rf.evaluate`.
+    scheduler
+        An address, a Dask client, or "local" to start a cluster on this machine. The default is the
+        current client, or else a local cluster.
+    **options
+        Those of `rf.evaluate` that run on Dask. The `folds` are dealt by a hash of each row's
+        number, or of its group. `test` may be in any of the forms of `systems`, or in those of
+        `rf.evaluate`.
+
+    Returns
+    -------
+    Evaluation
+        The same kind of result as in memory, but without the events, so that it has no manifolds,
+        plots or report.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or the job needs something that does not run on Dask.
+    InfeasibleError
+        If no system meets the limits.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import rocfold.dask as rd
+    >>> frame = dd.read_csv("examples/sonar.csv")
+    >>> result = rd.evaluate("truth", frame, positive="mine", folds=0)
+    >>> print(result.best.policy)
+    mine if low ≥ 0.4185, otherwise rock
     """
     with connected(scheduler) as client:
         question = survey(client, truth, systems, functional, options, "evaluate")

@@ -48,10 +48,36 @@ def fuse(
     scheduler: object = None,
     **options: Unpack[Options],
 ) -> Fusion:
-    """Do as `rocfold.fuse` does, for Boolean rules over two scores.
+    """Find the best Boolean rule over two scores, as `rf.fuse` does, on Dask.
 
-    The other arguments are those of `rocfold.dask.evaluate`. The result has no `score_level`;
-    `rocfold.dask.recommend` fuses the scores themselves.
+    Parameters
+    ----------
+    truth, systems, functional, scheduler, **options
+        As in `rocfold.dask.evaluate`.
+    rules
+        The Boolean rules to try, as in `rf.fuse`.
+
+    Returns
+    -------
+    Fusion
+        The best rule and its thresholds. It has no `score_level`; `rocfold.dask.recommend` fuses
+        the scores themselves.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or the job needs something that does not run on Dask.
+    InfeasibleError
+        If no rule meets the limits.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import rocfold.dask as rd
+    >>> frame = dd.read_csv("examples/sonar.csv")
+    >>> result = rd.fuse("truth", frame, positive="mine", system=["low", "high"], folds=0)
+    >>> print(result.best.policy)
+    mine if low ≥ 0.342 and high ≥ 0.445, otherwise rock
     """
     with connected(scheduler) as client:
         question = survey(client, truth, systems, functional, options, "fuse", shares_rows=True)

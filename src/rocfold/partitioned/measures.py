@@ -42,7 +42,37 @@ def confusion(
     weights: object = None,
     scheduler: object = None,
 ) -> Confusion:
-    """Return what `rocfold.confusion` does, for Dask arrays or columns."""
+    r"""Return the confusion matrix, as `rf.confusion` does, on Dask.
+
+    Parameters
+    ----------
+    truth, decisions, weights
+        As in `rf.confusion`, but as Dask arrays or columns.
+    labels, positive
+        As in `rf.confusion`.
+    scheduler
+        As in `rocfold.dask.evaluate`.
+
+    Returns
+    -------
+    Confusion
+        The counts over all the partitions.
+
+    Raises
+    ------
+    InputError
+        If a value is missing, or the columns do not fit each other.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import rocfold.dask as rd
+    >>> truth = da.from_array([0, 0, 1, 1], chunks=2)
+    >>> rd.confusion(truth, da.from_array([0, 1, 1, 1], chunks=2))
+    truth \ decision  0  1
+    0                 1  1
+    1                 0  2
+    """
     with connected(scheduler) as client:
         partitions, roles = as_one_table(truth, {"decisions": decisions}, weights)
         truth_name = roles.truth
@@ -77,7 +107,35 @@ def auc(
     lower: bool = False,
     scheduler: object = None,
 ) -> float:
-    """Return what `rocfold.auc` does, for Dask arrays or columns. It is exact."""
+    """Return the exact area under the ROC curve, as `rf.auc` does, on Dask.
+
+    Parameters
+    ----------
+    truth, scores, weights
+        As in `rf.auc`, but as Dask arrays or columns.
+    labels, positive, lower
+        As in `rf.auc`.
+    scheduler
+        As in `rocfold.dask.evaluate`.
+
+    Returns
+    -------
+    float
+        The area.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or it is not clear which class is the positive one.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import rocfold.dask as rd
+    >>> truth = da.from_array([0, 1, 0, 1], chunks=2)
+    >>> rd.auc(truth, da.from_array([0.1, 0.4, 0.6, 0.8], chunks=2))
+    0.75
+    """
     options = {"labels": labels, "positive": positive, "weights": weights, "lower": lower}
     with connected(scheduler) as client:
         stream, grid, thresholds = _one_score(client, truth, scores, options)
@@ -97,10 +155,37 @@ def roc(
     lower: bool = False,
     scheduler: object = None,
 ) -> RocCurve:
-    """Return the curve of `rocfold.roc`, but thinned. Each of its points is exact.
+    """Return the ROC curve, as `rf.roc` does, on Dask. It has fewer points, but each is exact.
 
-    Any point left out is within `tolerance` of one that is kept, in FPR and in TPR. The area under
-    the thinned curve is then within half of `tolerance` of the AUC.
+    Parameters
+    ----------
+    truth, scores, weights
+        As in `rf.roc`, but as Dask arrays or columns.
+    tolerance
+        Any point that is left out is within this much of one that is kept, in FPR and in TPR. The
+        area under the thinned curve is then within half of this of the AUC.
+    labels, positive, lower
+        As in `rf.roc`.
+    scheduler
+        As in `rocfold.dask.evaluate`.
+
+    Returns
+    -------
+    RocCurve
+        The thinned curve.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or the tolerance is out of its range.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import rocfold.dask as rd
+    >>> truth = da.from_array([0, 1, 0, 1], chunks=2)
+    >>> rd.roc(truth, da.from_array([0.1, 0.4, 0.6, 0.8], chunks=2)).tpr
+    array([0. , 0.5, 0.5, 1. , 1. ])
     """
     step = float_or_none(tolerance)
     if step is None or not _FINEST_CURVE <= step <= 1:

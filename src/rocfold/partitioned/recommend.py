@@ -54,14 +54,38 @@ def recommend(
     scheduler: object = None,
     **options: Unpack[Options],
 ) -> Recommendation:
-    """Do as `rocfold.recommend` does, for two classes and systems with one score or with labels.
+    """Find what to deploy, as `rf.recommend` does, on Dask.
 
-    The candidates are each system tuned and the fusion of the scores, or for one system its
-    recalibration. That is fitted to a sample, which the result's `notes` state. Its threshold is
-    the best on all the events, and they all judge it.
+    It takes two classes, and systems with one score or with labels. The candidates are each system
+    tuned, and the fusion of the scores or, for one system, its recalibration. The fusion or
+    recalibration is fitted to a sample, which the result's `notes` state. Its threshold is the best
+    on all the events, and they all judge it.
 
-    The arguments are those of `rocfold.dask.evaluate`. A row with a missing value is an error, or
-    with `drop_missing` is dropped for all.
+    Parameters
+    ----------
+    truth, systems, functional, scheduler, **options
+        As in `rocfold.dask.evaluate`. A row with a missing value is an error, or with
+        `drop_missing` is dropped for all the systems.
+
+    Returns
+    -------
+    Recommendation
+        The policy to deploy, with its held-out figures and the verdict on fusion.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or the job needs something that does not run on Dask.
+    InfeasibleError
+        If no candidate meets the limits.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import rocfold.dask as rd
+    >>> frame = dd.read_csv("examples/sonar.csv")
+    >>> rd.recommend("truth", frame, positive="mine", folds=2).name
+    'score fusion'
     """
     with connected(scheduler) as client, single_threaded_blas():
         question = survey(
