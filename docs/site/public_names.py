@@ -5,13 +5,12 @@ they are found from the type annotations of what returns or holds them. Nothing 
 so the tests use it too.
 """
 
+import ast
 import dataclasses
 import functools
 import importlib
 import inspect
-import pkgutil
 import re
-import sys
 import typing
 from collections.abc import Callable, Iterator
 
@@ -172,16 +171,24 @@ def _classes_in(annotation: object) -> Iterator[type]:
         yield from _classes_in(argument)
 
 
-def _hints(value: object) -> dict[str, object]:
+def _hints(value: typing.Any) -> dict[str, object]:
     """Return the annotations, even of classes that a module imports only for the type checker."""
-    home = vars(sys.modules[value.__module__])
-    return typing.get_type_hints(value, localns=_all_classes() | home)
+    imported = {}
+    for owner in _own_bases(value) if inspect.isclass(value) else [value]:
+        imported |= _imported_for_type_checker(owner.__module__)
+    return typing.get_type_hints(value, localns=imported)
 
 
 @functools.cache
-def _all_classes() -> dict[str, type]:
-    found = pkgutil.walk_packages(importlib.import_module("rocfold").__path__, "rocfold.")
-    modules = [importlib.import_module(each.name) for each in found if "__" not in each.name]
-    return {
-        name: kind for module in modules for name, kind in vars(module).items() if _is_ours(kind)
-    }
+def _imported_for_type_checker(module: str) -> dict[str, object]:
+    tree = ast.parse(inspect.getsource(importlib.import_module(module)))
+    imports = [
+        statement
+        for block in tree.body
+        if isinstance(block, ast.If) and ast.unparse(block.test) == "TYPE_CHECKING"
+        for statement in block.body
+        if isinstance(statement, ast.Import | ast.ImportFrom)
+    ]
+    imported: dict[str, object] = {}
+    exec(compile(ast.Module(imports, type_ignores=[]), module, "exec"), imported)
+    return imported
