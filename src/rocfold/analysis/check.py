@@ -24,6 +24,8 @@ from rocfold.core.arguments import confidence_level, read_seed
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError, warn
+from rocfold.core.events import Events
+from rocfold.core.priors import read_priors
 from rocfold.core.systems import System
 from rocfold.detectors.applying import mark_policy
 from rocfold.functionals.costs import BAYES_COST
@@ -35,17 +37,21 @@ from rocfold.inference.prices import with_mean_price
 from rocfold.inference.rates import error_bounds
 from rocfold.inputs.files.score_files import paths_in
 from rocfold.inputs.truth_columns import find_truth
+from rocfold.learning.score_fusion import LEAST_SHARE
 from rocfold.marks.joining import paths_read
 from rocfold.monitoring.baseline import Baseline, read_baseline
 from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
+from rocfold.points.diagnostics import Basis
 from rocfold.points.figures import LimitResult
 from rocfold.policies.base import looks_column
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
 from rocfold.policy_files.files import load_policy
 from rocfold.results.check import AnyCheck, Check, CheckWithoutTruth
+from rocfold.results.diagnosing import are_plain, diagnostics_of
+from rocfold.results.score_evidence import ScoreEvidence, evidence_on_new_events
 from rocfold.storage.json_fields import Fields
 from rocfold.study.new_events import (
     NewEvents,
@@ -53,6 +59,7 @@ from rocfold.study.new_events import (
     read_table_that_may_lack,
 )
 from rocfold.study.settings import EventOptions, read_settings
+from rocfold.study.stated_priors import carrying, is_of_rates_alone
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class _Tuning:
     baseline: Baseline
     expected_value: float | None = None
     expected_rates: Floats | None = None
+    # The classes' shares at which any probabilities of the policy hold.
+    shares: Floats | None = None
 
 
 @overload
@@ -252,6 +261,15 @@ def checked(
     figures = held_out(events, decided, Objective(goal, events), seed, widening=1.0)
     if of_limits is not None and of_limits is not new:
         figures = replace(figures, limits=_limits_of(policy, tuning.saved.goal, of_limits, seed))
+    diagnostics = diagnostics_of(
+        None,
+        figures,
+        goal,
+        axes,
+        basis=Basis.TEST,
+        evidence=_evidence(policy, tuning, new, events, rows),
+        is_plain=are_plain(settings.events),
+    )
     return Check(
         **vars(with_mean_price(figures, events, paid, goal)),
         events=len(events),
@@ -261,7 +279,21 @@ def checked(
         expected_rates=tuning.expected_rates,
         drift=drift,
         notes=tuple(notes),
+        diagnostics=diagnostics,
     )
+
+
+def _evidence(
+    policy: Policy, tuning: _Tuning, new: NewEvents, events: Events, rows: Ints | Mask
+) -> ScoreEvidence | None:
+    """Return what the scores behind the policy's decisions show, if it is free to read them again.
+
+    A cascade's later systems may be functions, which would have to be paid twice.
+    """
+    bare = bare_policy(policy)
+    if bare.asks_in_turn or tuning.shares is None:
+        return None
+    return evidence_on_new_events(bare, new, events, rows, tuning.shares)
 
 
 def _limits_of(policy: Policy, goal: Goal, new: NewEvents, seed: int) -> tuple[LimitResult, ...]:
@@ -297,6 +329,11 @@ def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:
         return _Tuning(SavedGoal(Goal(BAYES_COST), axes), Baseline(axes))
     record = Fields(policy.tuned_for)
     saved = Goal.load(record, policy.decisions)
+    shares = record.by_label("priors", saved.axes.labels)
+    if record.get("priors_stated", bool) and is_of_rates_alone(saved.goal):
+        priors = read_priors(shares.tolist())
+        assert priors is not None
+        saved = replace(saved, goal=carrying(saved.goal, priors))
     expected = record.part("expected")
     rows = [expected.part("rates").part(str(label)) for label in saved.axes.labels]
     cells = [[_figure(row, str(decision)) for decision in policy.decisions] for row in rows]
@@ -304,16 +341,15 @@ def _read_tuning(policy: Policy, options: EventOptions) -> _Tuning:
     # An undefined rate becomes NaN.
     rates = np.array(cells, dtype=np.float64)
     # If the new events are weighted or grouped, so presumably were those of the tuning.
-    are_independent = options.group is None and (options.weights is None or options.repeats)
     baseline = read_baseline(
         record,
         bare_policy(policy),
         saved.axes,
         rates,
         fold_widening=WIDENING,
-        may_recover_counts=are_independent,
+        may_recover_counts=are_plain(options),
     )
-    return _Tuning(saved, baseline, value, rates)
+    return _Tuning(saved, baseline, value, rates, np.maximum(shares, LEAST_SHARE))
 
 
 def _figure(fields: Fields, key: str) -> float | None:

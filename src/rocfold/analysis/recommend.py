@@ -18,16 +18,19 @@ from rocfold.goals.objective import Objective
 from rocfold.inference.guarantee import require_enough_events
 from rocfold.learning.cross_validation import CrossValidation, cross_validate
 from rocfold.learning.dataset import Dataset
+from rocfold.learning.forecasts import forecasts_in_folds
 from rocfold.learning.leaving_out import LeavingOutLearner
 from rocfold.learning.recommending import Method, Recommender
 from rocfold.learning.score_fusion import MAX_SYSTEMS
 from rocfold.learning.trial import Trial
 from rocfold.manifold.summaries import Summary
+from rocfold.points.diagnostics import Basis
 from rocfold.points.figures import Estimate
 from rocfold.results.deployment import check_deliverable, deliver
 from rocfold.results.findings import main_area
 from rocfold.results.recommendation import Recommendation
 from rocfold.results.recommending import RecommendFindings, build_recommendation
+from rocfold.results.score_evidence import ScoreEvidence, evidence_of_forecasts
 from rocfold.runtime.blas import single_threaded_blas
 from rocfold.study.options import Options
 from rocfold.study.preparation import prepare
@@ -101,7 +104,19 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         notes=notes,
         price_curve=curve,
         by_looks=by_looks,
+        evidence=_evidence_in_folds(validation, data, study.goal),
     )
+
+
+def _evidence_in_folds(
+    validation: CrossValidation, data: Dataset, goal: Goal
+) -> ScoreEvidence | None:
+    """Return what the recommended candidate's own fits in the folds forecast, if anything.
+
+    A fold may have chosen a candidate without probabilities, so the choice is not repeated.
+    """
+    forecasts = forecasts_in_folds(validation.candidate(validation.whole.ranking[0]), data, goal)
+    return None if forecasts is None else evidence_of_forecasts(forecasts, Basis.FOLDS)
 
 
 def _check(study: Study, data: Dataset) -> None:

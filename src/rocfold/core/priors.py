@@ -65,6 +65,18 @@ def read_priors(priors: object) -> Priors | None:
     return Priors(_read_shares(list(priors)))
 
 
+def read_prevalence(value: object, option: str = "`prevalence=`") -> float | None:
+    """Return the checked share of the positive class. None stays None."""
+    if value is None:
+        return None
+    share = float_or_none(value)
+    if share is None or not 0 < share < 1:
+        raise InputError(
+            f"{option} must be a share between 0 and 1, such as 0.05 for 5%; got {value!r}."
+        )
+    return share
+
+
 def _read_shares(given: Sequence[object]) -> tuple[float, ...]:
     """Return the shares scaled to add up to 1, which they must nearly do already."""
     shares = [share for share in map(float_or_none, given) if share is not None and 0 <= share <= 1]

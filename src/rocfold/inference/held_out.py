@@ -1,6 +1,7 @@
 """Held-out values and gains, with intervals, from the decisions made on each fold's own events."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rocfold.core.events import Events
 from rocfold.functionals.base import Measure
 from rocfold.goals.objective import Objective
 from rocfold.inference.bayesian_bootstrap import central_interval, plausible_values
+from rocfold.inference.class_figures import class_figures
 from rocfold.inference.conditions import with_conditions
 from rocfold.inference.paired import JointEstimates
 from rocfold.inference.shares import ShareLimit
@@ -38,7 +40,10 @@ def held_out(
 
     `decided` has a decision for each event, from a policy that was tuned without it.
     """
-    pooled = _pooled_figures(events, decided, objective, seed, widening)
+    pooled = replace(
+        _pooled_figures(events, decided, objective, seed, widening),
+        _class_figures=class_figures(events, decided, objective.goal.priors, widening),
+    )
     if events.conditions is None:
         return pooled
     return with_conditions(pooled, events, decided, objective, seed, widening)

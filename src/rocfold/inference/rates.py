@@ -102,14 +102,17 @@ class Tally:
             total_squares=self.total_squares * inflation,
         )
 
-    def lower_bound(self, risk: float) -> Floats:
-        """Return a bound that the true rate is below with a chance of at most `risk`."""
-        others = replace(
+    def of_the_rest(self) -> "Tally":
+        """Return the tally whose cases are the events that are no cases here."""
+        return replace(
             self,
             cases=np.maximum(self.total - self.cases, 0),
             case_squares=np.maximum(self.total_squares - self.case_squares, 0),
         )
-        return 1 - others.upper_bound(risk)
+
+    def lower_bound(self, risk: float) -> Floats:
+        """Return a bound that the true rate is below with a chance of at most `risk`."""
+        return 1 - self.of_the_rest().upper_bound(risk)
 
     def upper_bound(self, risk: float) -> Floats:
         """Return a bound that the true rate is above with a chance of at most `risk`.

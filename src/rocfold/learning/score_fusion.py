@@ -31,7 +31,7 @@ INNER_FOLDS = 5
 # With fewer groups than this, folds of whole groups would say nothing, so they are ignored.
 _FEWEST_GROUPS = 3
 # A class that is never to be met still gets this prior, so that a limit on it can be priced.
-_LEAST_SHARE = 1e-12
+LEAST_SHARE = 1e-12
 # A policy tuned right up to a limit breaks it on new events as often as not. It aims this many
 # standard errors inside, which costs little and keeps the limit about two times in three.
 _MARGIN = 0.5
@@ -113,7 +113,7 @@ class ScoreFusionLearner(Learner):
 
 def shares_for(goal: Goal, axes: Axes, totals: Floats) -> Floats:
     """Return the classes' shares at which a fusion's probabilities are to hold."""
-    return np.maximum(goal.shares(axes, totals), _LEAST_SHARE)
+    return np.maximum(goal.shares(axes, totals), LEAST_SHARE)
 
 
 def decided_from(scores: FusedScores, goal: Goal) -> Fit:

@@ -1,5 +1,6 @@
 """The two-class ROC curve as the library works with it. Users hold it inside a `RocCurve`."""
 
+import bisect
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from rocfold.core.axes import Axes
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
-from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
+from rocfold.manifold.readings import PrecisionRecallCurve
+from rocfold.points.curves import DetCurve
 from rocfold.policies.base import BarePolicy
 from rocfold.runtime.caching import cached_property
 from rocfold.search.abilities import Thresholds
@@ -24,6 +26,10 @@ ThresholdsAt = Callable[[Ints | None], Floats]
 
 # A rate that equals a limit but for rounding, as 3/30 might with weights, counts as within it.
 _RELATIVE_ROUNDING = 1e-14
+# For this many points or fewer, loading a compiled kernel would take far longer than the hull.
+_FEW_POINTS = 5000
+# A thinned curve keeps the points around these normal deviates of each rate.
+_DEVIATES_KEPT = np.linspace(-6, 6, 241)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,6 +59,11 @@ class BareCurve:
     def sides(self) -> tuple[Label, Label]:
         """The negative and the positive class."""
         return self.axes.sides_or_order("A ROC curve")
+
+    @property
+    def prevalence(self) -> float:
+        """The positive class's share of the events."""
+        return float(self.hits[-1] / (self.hits[-1] + self.false_alarms[-1]))
 
     @cached_property
     def fpr(self) -> Floats:
@@ -119,14 +130,32 @@ class BareCurve:
 
     def equal_error_rate(self) -> float:
         """Return the rate at which FPR = FNR, on the straight lines between the points."""
-        fpr_less_fnr = self.fpr + self.tpr - 1
-        after = int(np.searchsorted(fpr_less_fnr, 0.0))
-        crossing = slice(after - 1, after + 1)
-        return float(np.interp(0.0, fpr_less_fnr[crossing], self.fpr[crossing]))
+
+        def fpr(point: int) -> float:
+            return float(self.false_alarms[point] / self.false_alarms[-1])
+
+        def fpr_less_fnr(point: int) -> float:
+            return fpr(point) + float(self.hits[point] / self.hits[-1]) - 1
+
+        # A search by halves spares a long curve the arrays of its rates.
+        after = bisect.bisect_left(range(len(self)), 0.0, key=fpr_less_fnr)
+        crossing = (after - 1, after)
+        return float(np.interp(0.0, list(map(fpr_less_fnr, crossing)), list(map(fpr, crossing))))
+
+    def thinned_errors(self) -> tuple[Floats, Floats]:
+        """Return the FPR and FNR of the few hundred points that a DET plot can tell apart."""
+        from scipy.special import ndtr
+
+        rates = ndtr(_DEVIATES_KEPT)
+        counts = (self.false_alarms, self.hits)
+        reached = np.concatenate([np.searchsorted(each, rates * each[-1]) for each in counts])
+        points = np.unique(np.clip(np.r_[0, reached - 1, reached, len(self)], 0, len(self) - 1))
+        misses = self.hits[-1] - self.hits[points]
+        return self.false_alarms[points] / self.false_alarms[-1], misses / self.hits[-1]
 
     def hull(self) -> "BareCurve":
         """Return the curve through the corners of the convex hull, which has the same two ends."""
-        corners = kernels.curves.upper_hull(self.false_alarms, self.hits)
+        corners = _hull_corners(self.false_alarms, self.hits)
         thresholds_at = None
         if self.thresholds_at is not None:
             thresholds_at = functools.partial(_thresholds_among, self.thresholds_at, corners)
@@ -176,6 +205,22 @@ def read_fractions(values: object, what: str) -> Floats:
     if not ((array >= 0) & (array <= 1)).all():
         raise InputError(f"{what} must lie from 0 to 1; got {values!r}.")
     return array
+
+
+def _hull_corners(x: Floats, y: Floats) -> Ints:
+    """Return the indices of the corners of a curve's upper convex hull."""
+    is_repeat = len(x) <= _FEW_POINTS and ((np.diff(x) == 0) & (np.diff(y) == 0)).any()
+    if len(x) > _FEW_POINTS or is_repeat:
+        return kernels.curves.upper_hull(x, y)
+    # Every point at which the slope does not fall is dropped, until there is none.
+    corners = np.arange(len(x))
+    while True:
+        runs = np.diff(x[corners])
+        rises = np.diff(y[corners])
+        slope_falls = rises[:-1] * runs[1:] > rises[1:] * runs[:-1]
+        if slope_falls.all():
+            return corners
+        corners = corners[np.r_[True, slope_falls, True]]
 
 
 def _policy_among(policy_at: PolicyAt, kept: Ints, point: int) -> BarePolicy | None:

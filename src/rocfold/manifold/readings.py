@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rocfold.core.arrays import Floats
+from rocfold.points.curves import DetCurve
+
+# A DET curve that was pickled by the first release looks for its class here.
+__all__ = ["DetCurve", "PrecisionRecallCurve"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,23 +28,3 @@ class PrecisionRecallCurve:
     def average_precision(self) -> float:
         """Return Σ precision × the rise in recall, with no interpolation."""
         return float((np.diff(self.recall, prepend=0.0) * self.precision).sum())
-
-
-@dataclass(frozen=True, eq=False)
-class DetCurve:
-    """The detection error trade-off: each point's false positive and false negative rates."""
-
-    fpr: Floats
-    fnr: Floats
-    _thresholds: Callable[[], Floats] = field(repr=False)
-
-    @property
-    def thresholds(self) -> Floats:
-        """Each point's cut, as on the ROC curve."""
-        return self._thresholds()
-
-    def deviates(self) -> tuple[Floats, Floats]:
-        """Return FPR and FNR as normal deviates, on which normal scores give a straight line."""
-        from scipy.special import ndtri
-
-        return ndtri(self.fpr), ndtri(self.fnr)

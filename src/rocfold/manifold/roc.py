@@ -16,8 +16,11 @@ from rocfold.families.public import Family
 from rocfold.manifold.bare_curve import BareCurve, read_fractions
 from rocfold.manifold.manifold import bare_manifold
 from rocfold.manifold.manifold_curve import curve_of
-from rocfold.manifold.readings import DetCurve, PrecisionRecallCurve
+from rocfold.manifold.matching import cllr_of_curve, detection_cost_of_curve
+from rocfold.manifold.net_benefit import decision_curve_of
+from rocfold.manifold.readings import PrecisionRecallCurve
 from rocfold.ordering.sweeps import area_under
+from rocfold.points.curves import CalibrationCurve, DecisionCurve, DetCurve
 from rocfold.policies.public import Policy, public_policy
 from rocfold.search.abilities import Thresholds
 from rocfold.search.family import AnyFamily
@@ -133,6 +136,143 @@ class RocCurve(Tabular):
     def det(self) -> DetCurve:
         """Return the detection error trade-off: misses against false alarms."""
         return self._bare.det()
+
+    def detection_cost(
+        self,
+        prevalence: float | None = None,
+        *,
+        miss: float = 1.0,
+        false_alarm: float = 1.0,
+        minimum: bool = False,
+        posterior_at: float | None = None,
+    ) -> float:
+        """Return the normalised detection cost (DCF), actual or minimum.
+
+        It is the expected cost, divided by that of the better constant decision. The actual cost
+        takes the scores for natural logarithms of likelihood ratios, and decides by Bayes' rule.
+
+        Parameters
+        ----------
+        prevalence : float, optional
+            The prior probability of the positive class, or target. By default, the sample's.
+        miss, false_alarm : float, optional
+            The costs of the two errors.
+        minimum : bool, optional
+            Return the cost of the best threshold instead, for which any scores will do.
+        posterior_at : float, optional
+            Says that the scores are probabilities, and at which prevalence they hold.
+
+        Returns
+        -------
+        float
+            0 is perfect, and 1 is no better than ignoring the scores.
+
+        Raises
+        ------
+        InputError
+            If the actual cost is asked of a hull or a fused curve, which has no scores.
+
+        Examples
+        --------
+        >>> import rocfold as rf
+        >>> curve = rf.roc([0, 0, 0, 0, 1, 1, 1, 1], [-4, -3, -1, 1.5, 1, 2, 3, 6])
+        >>> curve.detection_cost(0.01), curve.detection_cost(0.01, minimum=True)
+        (0.75, 0.25)
+        """
+        return detection_cost_of_curve(
+            self._bare, prevalence, miss, false_alarm, minimum=minimum, posterior_at=posterior_at
+        )
+
+    def cllr(self, *, minimum: bool = False, posterior_at: float | None = None) -> float:
+        """Return the cost of the scores as natural logarithms of likelihood ratios, in bits.
+
+        Parameters
+        ----------
+        minimum : bool, optional
+            Return the cost after the best monotone recalibration, for which any scores will do.
+            The actual cost exceeds it by what poor calibration loses.
+        posterior_at : float, optional
+            Says that the scores are probabilities, and at which prevalence they hold.
+
+        Returns
+        -------
+        float
+            0 is perfect, and 1 is the cost of a likelihood ratio of 1 for every event.
+
+        Raises
+        ------
+        InputError
+            If the actual cost is asked of a hull or a fused curve, which has no scores.
+
+        Examples
+        --------
+        >>> import rocfold as rf
+        >>> curve = rf.roc([0, 0, 0, 0, 1, 1, 1, 1], [-4, -3, -1, 1.5, 1, 2, 3, 6])
+        >>> round(curve.cllr(), 3), round(curve.cllr(minimum=True), 3)
+        (0.464, 0.25)
+        """
+        return cllr_of_curve(self._bare, minimum=minimum, posterior_at=posterior_at)
+
+    def decision_curve(
+        self, thresholds: ArrayLike | None = None, *, prevalence: float | None = None
+    ) -> DecisionCurve:
+        """Return the net benefit of treating each event whose probability reaches a threshold.
+
+        Parameters
+        ----------
+        thresholds : array_like, optional
+            The risk thresholds, from 0 up to but not including 1. By default 1% to 99%, or a tenth
+            of those for each further power of ten by which the prevalence is below 5%.
+        prevalence : float, optional
+            The share of positive events in use, if it is not the sample's. It weights the two
+            classes. The probabilities are taken as they are.
+
+        Returns
+        -------
+        DecisionCurve
+            The net benefit at each threshold, and that of treating all.
+
+        Raises
+        ------
+        InputError
+            If the scores are not probabilities, or the positive class is not known.
+
+        Examples
+        --------
+        >>> import rocfold as rf
+        >>> rf.roc([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]).decision_curve([0.2]).net_benefit
+        array([0.4375])
+        """
+        return decision_curve_of(self._bare, thresholds, prevalence)
+
+    def calibration(self, bins: int = 10) -> CalibrationCurve:
+        """Return how often events are positive, in bins of similar probability.
+
+        Parameters
+        ----------
+        bins : int, optional
+            The most bins to make. One with fewer than ten events joins its neighbour.
+
+        Returns
+        -------
+        CalibrationCurve
+            Each bin's mean probability and observed share, with the share's 95% interval.
+
+        Raises
+        ------
+        InputError
+            If the scores are not probabilities.
+
+        Examples
+        --------
+        >>> import rocfold as rf
+        >>> truth = [0] * 16 + [1] * 4 + [0] * 8 + [1] * 12
+        >>> rf.roc(truth, [0.2] * 20 + [0.9] * 20).calibration().observed
+        array([0.2, 0.6])
+        """
+        from rocfold.inference.calibration import calibration_of_curve
+
+        return calibration_of_curve(self._bare, bins)
 
     def band(self, confidence: float = 0.95, *, fpr: ArrayLike | None = None) -> "RocBand":
         """Return bounds on the true TPR that hold at every `fpr` at once; by default, at 201."""

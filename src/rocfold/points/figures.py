@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rocfold.core.axes import Axes
 from rocfold.core.conditions import in_words
 from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.labels import Label
@@ -20,6 +21,8 @@ BROKEN = "broken"
 NOT_SHOWN = "not-shown"
 # The name of a budget among the limits.
 PRICE = "price"
+# The fields of `ClassFigures` that have intervals.
+CLASS_FIGURES = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_negative")
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,6 +162,65 @@ def declarations_of(confusion: Confusion, priors: Priors | None) -> Declarations
     )
 
 
+@dataclass(frozen=True)
+class ClassFigures:
+    """The diagnostic accuracy of a policy for one class, against all the rest.
+
+    A result is positive if the policy decides this class. Each of the six figures is an `Estimate`,
+    with a `value` and a 95% `interval`. It is NaN where it is undefined, as is the PPV of a class
+    that is never decided. JSON has null for that, and for an infinite ratio.
+
+    Attributes
+    ----------
+    prevalence : float
+        The class's share at which `ppv` and `npv` hold: the stated one, or else the sample's.
+    sensitivity : Estimate
+        The share of the class's events whose result is positive.
+    specificity : Estimate
+        The share of the other events whose result is negative.
+    ppv, npv : Estimate
+        The predictive values: the chance that a positive result is right, and that a negative is.
+    lr_positive, lr_negative : Estimate
+        The likelihood ratios: the factors by which each result multiplies the odds of the class.
+    true_positives, false_negatives, false_positives, true_negatives : float
+        The counts in the sample, or the sums of its weights.
+    """
+
+    prevalence: float
+    sensitivity: Estimate
+    specificity: Estimate
+    ppv: Estimate
+    npv: Estimate
+    lr_positive: Estimate
+    lr_negative: Estimate
+    true_positives: float
+    false_negatives: float
+    false_positives: float
+    true_negatives: float
+
+    def to_dict(self) -> Document:
+        """Return the figures as JSON holds them."""
+        return {
+            name: figure.to_dict() if isinstance(figure, Estimate) else finite_or_none(figure)
+            for name, figure in vars(self).items()
+        }
+
+
+def counts_behind(
+    figures: ClassFigures, axes: Axes, has_stated_priors: bool
+) -> dict[str, tuple[float, float]]:
+    """Return the cases, and the total that they are out of, for each figure that is their ratio."""
+    hits = figures.true_positives
+    passes = figures.true_negatives
+    counts = {"sensitivity": (hits, hits + figures.false_negatives)}
+    if not has_stated_priors or len(axes.labels) == 2:
+        counts["specificity"] = (passes, passes + figures.false_positives)
+    if not has_stated_priors:
+        counts["ppv"] = (hits, hits + figures.false_positives)
+        counts["npv"] = (passes, passes + figures.false_negatives)
+    return counts
+
+
 @dataclass(frozen=True, repr=False)
 class ConditionFigures(Estimate):
     """How a policy did in one `condition`, which is its value in each column of `by`.
@@ -219,6 +281,8 @@ class HeldOut(Estimate):
     worst_condition: ConditionFigures | None = field(default=None, hash=False)
     difference: Difference | None = field(default=None, hash=False)
     price: float | None = None
+    # Users find these in the point's `diagnostics`, beside the tuned ones.
+    _class_figures: dict[Label, ClassFigures] | None = field(default=None, compare=False)
 
     def to_dict(self) -> Document:
         document = super().to_dict()
@@ -231,6 +295,11 @@ class HeldOut(Estimate):
         if self.price is not None:
             document["price"] = self.price
         return document
+
+
+def class_figures_of(held_out: HeldOut) -> dict[Label, ClassFigures] | None:
+    """Return each class's held-out figures, which users find elsewhere."""
+    return held_out._class_figures  # noqa: SLF001
 
 
 def outcome_fields(

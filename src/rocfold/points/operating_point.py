@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from rocfold.core.confusion import Confusion
 from rocfold.core.labels import Label
+from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.figures import (
     MET,
     PRICE,
@@ -45,6 +46,7 @@ class OperatingPoint:
     guaranteed: bool | None = None
     conditions: list[ConditionFigures] | None = field(default=None, hash=False)
     price: float | None = None
+    diagnostics: Diagnostics | None = field(default=None, compare=False)
 
     @property
     def feasible(self) -> bool:
@@ -72,6 +74,8 @@ class OperatingPoint:
             document["conditions"] = [figures.to_dict() for figures in self.conditions]
         if self.price is not None:
             document["price"] = self.price
+        if self.diagnostics is not None:
+            document["diagnostics"] = self.diagnostics.to_dict()
         return document
 
     def __repr__(self) -> str:

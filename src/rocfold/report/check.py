@@ -11,6 +11,8 @@ from rocfold.core.labels import Label
 from rocfold.monitoring.drift import CLASS_MIX, ERRORS, SCORES, Drift
 from rocfold.points.figures import BROKEN, Estimate, LimitResult
 from rocfold.report.conditions import condition_parts
+from rocfold.report.diagnostics import accuracy_parts, cost_sentence
+from rocfold.report.summary import parts_text
 from rocfold.report.text_table import TextTable, confusion_table, limit_cells, percent
 from rocfold.results.check import Check, CheckWithoutTruth
 
@@ -32,7 +34,13 @@ _PART_WORDS = {
 
 def check_text(result: Check) -> str:
     """Return what the command prints for `check`."""
-    return _as_text(check_parts(result))
+    return f"{_as_text(check_parts(result))}\n\n{printable(parts_text(accuracy_of(result)))}"
+
+
+def accuracy_of(result: Check) -> list[str | TextTable]:
+    """Return the tables of sensitivity and its kin, and the sentence on any detection costs."""
+    costs = cost_sentence(result.diagnostics)
+    return [*accuracy_parts(result.diagnostics, None), *([costs] if costs else [])]
 
 
 def text_without_truth(result: CheckWithoutTruth) -> str:

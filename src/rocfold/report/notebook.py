@@ -5,14 +5,17 @@ import math
 from collections.abc import Sequence
 
 from rocfold.core.tabular import Columns
+from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import recommendation, sections
-from rocfold.report.check import Part, check_parts, parts_without_truth
+from rocfold.report.check import Part, accuracy_of, check_parts, parts_without_truth
 from rocfold.report.conditions import condition_parts
+from rocfold.report.diagnostics import accuracy_parts, cost_parts
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
+from rocfold.results.base import Result
 from rocfold.results.check import Check, CheckWithoutTruth
-from rocfold.results.deployment import as_asked
+from rocfold.results.deployment import advised_diagnostics, as_asked
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 from rocfold.results.recommendation import Recommendation
@@ -41,7 +44,7 @@ def evaluation_html(result: Evaluation) -> str:
         parts.append(_paragraph(f"Guaranteed {guarantee}."))
     if isinstance(result, Fusion):
         parts.append(_paragraph(f"Verdict: {result.verdict} — {words.verdict(result)}"))
-    return "".join(parts)
+    return "".join([*parts, _advised_html(result)])
 
 
 def recommendation_html(result: Recommendation) -> str:
@@ -58,14 +61,26 @@ def recommendation_html(result: Recommendation) -> str:
         *(part_html(part) for section in further for part in section),
         *map(_paragraph, [*findings, *result.notes, *sections.setting(result, words)[:2]]),
         *_policy_and_errors(best, result.tested),
+        _advised_html(result),
     ]
     return "".join(parts)
 
 
+def diagnostics_html(diagnostics: Diagnostics, name: str | None = None) -> str:
+    """Return all the tables of a policy's diagnostics, with their notes."""
+    return "".join(map(part_html, [*accuracy_parts(diagnostics, name), *cost_parts(diagnostics)]))
+
+
+def _advised_html(result: Result) -> str:
+    name, diagnostics = advised_diagnostics(result)
+    return diagnostics_html(diagnostics, name)
+
+
 def check_html(result: Check | CheckWithoutTruth) -> str:
     """Return the summary of `check`."""
-    parts = check_parts(result) if isinstance(result, Check) else parts_without_truth(result)
-    return "".join(map(part_html, parts))
+    if isinstance(result, Check):
+        return "".join(map(part_html, [*check_parts(result), *accuracy_of(result)]))
+    return "".join(map(part_html, parts_without_truth(result)))
 
 
 def part_html(part: Part) -> str:

@@ -11,11 +11,12 @@ from rocfold.policies.public import bare_policy
 from rocfold.report import sections, use
 from rocfold.report.answer import certainty, errors_in_words, is_no_better_than_constant
 from rocfold.report.conditions import MOST_IN_BRIEF, condition_parts, conditions_of
-from rocfold.report.summary import confusions_text, parts_text, wrapped
+from rocfold.report.diagnostics import brief_sentence
+from rocfold.report.summary import confusions_text, diagnostics_text, parts_text, wrapped
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording, few
 from rocfold.results.base import origin_of
-from rocfold.results.deployment import as_asked
+from rocfold.results.deployment import advised_diagnostics, as_asked
 from rocfold.results.recommendation import Recommendation
 
 _MOST_CANDIDATES_IN_BRIEF = 8
@@ -26,14 +27,17 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
     """Return what the command prints. Without the details, it fits one screen."""
     words = Wording(result)
     best = as_asked(result, result.best)
+    name, diagnostics = advised_diagnostics(result)
     answer = [f"{headline(result)}.", *answer_lines(result, words)]
+    if not with_details:
+        answer.append(brief_sentence(diagnostics))
     most = len(result.candidates) if with_details else _MOST_CANDIDATES_IN_BRIEF
     table = candidates_table(result, words, most, with_tuned=with_details)
     parts: list[object] = [
         wrapped(answer),
-        table,
+        parts_text([table, *findings(result, words, with_details)]),
         *map(parts_text, further_sections(result, words, with_details)),
-        wrapped([*findings(result, words, with_details), *result.notes]),
+        wrapped(result.notes),
         wrapped(
             [*sections.setting(result, words, with_columns=with_details), *use.price_list(result)]
         ),
@@ -46,6 +50,7 @@ def recommendation_text(result: Recommendation, with_details: bool) -> str:
             parts.append(sections.limits(best))
         if best.declarations is not None:
             parts.append(sections.declarations(best, best.declarations))
+        parts.append(diagnostics_text(diagnostics, name))
         parts.append(wrapped([*certainty(result, best, words), table_note(result)]))
     return printable("\n\n".join(filter(None, map(str, parts))))
 

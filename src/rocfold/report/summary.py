@@ -4,12 +4,15 @@ import textwrap
 from collections.abc import Iterable
 
 from rocfold.core.errors import printable
+from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import sections
 from rocfold.report.conditions import condition_parts
+from rocfold.report.diagnostics import accuracy_parts, cost_parts, cost_sentence
 from rocfold.report.text_table import TextTable, confusion_table
 from rocfold.report.words import Wording
 from rocfold.results.base import origin_of
+from rocfold.results.deployment import advised_diagnostics
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.fusion import Fusion
 
@@ -35,6 +38,9 @@ def summary_text(result: Evaluation) -> str:
     if isinstance(result, Fusion):
         parts.append(wrapped(sections.fusion_notes(result, words)))
         parts.append(wrapped([f"Verdict: {result.verdict} — {words.verdict(result)}"]))
+    name, diagnostics = advised_diagnostics(result)
+    parts.append(parts_text(accuracy_parts(diagnostics, name, is_whole=False)))
+    parts.append(wrapped([cost_sentence(diagnostics)]))
     opinion = origin_of(result).second_opinion
     if opinion is not None and opinion.gain is not None:
         unit = " points" if words.is_error_rate else ""
@@ -60,6 +66,12 @@ def point_text(point: OperatingPoint) -> str:
     if point.limits:
         lines.append(_limits_text(point))
     return printable("\n".join(map(str, lines)))
+
+
+def diagnostics_text(diagnostics: Diagnostics, name: str | None = None) -> str:
+    """Return all the tables of a policy's diagnostics, with their notes."""
+    texts = map(parts_text, (accuracy_parts(diagnostics, name), cost_parts(diagnostics)))
+    return printable("\n\n".join(filter(None, texts)))
 
 
 def _search_ending(point: OperatingPoint) -> str:

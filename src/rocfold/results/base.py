@@ -13,6 +13,7 @@ from rocfold.families.system import AnySystemFamily
 from rocfold.functionals.public import Functional
 from rocfold.goals.goal import Goal
 from rocfold.learning.second_opinion import SecondOpinion
+from rocfold.points.diagnostics import diagnostic_cells
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.systems import Baseline
 from rocfold.storage.json_fields import Document
@@ -82,6 +83,10 @@ class Result(Tabular):
     def _rows(self) -> list[dict[str, object]]:
         """Return the rows of its table."""
 
+    @abstractmethod
+    def _points(self) -> list[OperatingPoint]:
+        """Return the operating points that the first rows of its table are of."""
+
     def report(self, path: PathLike) -> None:
         """Write one HTML page that explains the result, and that works offline."""
         from rocfold.report.page import save_report
@@ -95,7 +100,11 @@ class Result(Tabular):
         return plot_result(self, ax)
 
     def _table(self) -> Columns:
-        return columns_of(self._rows())
+        rows = self._rows()
+        cells = [diagnostic_cells(point.diagnostics) for point in self._points()]
+        cells += [{}] * (len(rows) - len(cells))
+        # The diagnostics come last, so that the other columns have the same places with or without.
+        return columns_of(rows) | columns_of(cells)
 
     def _input_files(self) -> tuple[Path, ...]:
         return axes_of(self.constant.confusion).input_files

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from rocfold.points.misses import total_miss
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results import baselines
 from rocfold.results.base import Origin, origin_of
+from rocfold.results.diagnosing import diagnosed, evidence_for
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings, FusionFindings, SystemFindings
 from rocfold.results.fusion import Fusion, RuleResult
@@ -31,6 +32,8 @@ from rocfold.results.systems import SystemResult
 from rocfold.results.warning_lists import warned_evaluation
 from rocfold.search.results import least_bound
 from rocfold.study.study import Study
+
+Point = TypeVar("Point", bound=OperatingPoint)
 
 
 def build_evaluation(study: Study, findings: Findings) -> Evaluation:
@@ -45,6 +48,7 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
     objective = Objective(study.goal, fit.family.events)
     best = _point(study, findings, fit, objective, fusion.held_out)
     best = replace(best, unseen_confusers=fusion.unseen_confusers)
+    best = _diagnosed(best, study, findings, fit)
     rival = alone.systems[fusion.rival]
     gained = fusion.gain
     if study.test is not None:
@@ -99,6 +103,8 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
             choice.held_out,
             _provenance(study, findings, fit),
         )
+    for name, system in findings.systems.items():
+        systems[name] = _diagnosed(systems[name], study, findings, system.fit)
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -120,10 +126,20 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
         costliest_error=baselines.costliest_error(goal.functional, events.axes),
         left=study.left,
         folds=max((splits.count for splits in findings.splits), default=0),
-        tested=study.test is not None or findings.test is not None,
+        tested=_is_tested(study, findings),
         warnings=(),
         _origin=origin,
     )
+
+
+def _is_tested(study: Study, findings: Findings) -> bool:
+    return study.test is not None or findings.test is not None
+
+
+def _diagnosed(point: Point, study: Study, findings: Findings, fit: Fit) -> Point:
+    of_real_events = fit if findings.absent is None else None
+    evidence = evidence_for(point, study, of_real_events)
+    return diagnosed(point, study, of_real_events, evidence, is_tested=_is_tested(study, findings))
 
 
 def _ranking(systems: Mapping[str, SystemResult], direction: str) -> tuple[str, ...]:

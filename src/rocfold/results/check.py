@@ -12,6 +12,7 @@ from rocfold.core.labels import Label
 from rocfold.core.tabular import Columns, Tabular, columns_of
 from rocfold.functionals.public import Functional
 from rocfold.monitoring.drift import Drift
+from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.figures import BROKEN, Estimate, HeldOut, LimitResult, figures_by_name
 from rocfold.results.condition_rows import condition_rows
 from rocfold.results.detection.check import MarkCheck, MarkCheckWithoutTruth
@@ -34,6 +35,7 @@ class Check(HeldOut, Tabular):
     expected_rates: Floats | None
     drift: Drift
     notes: tuple[str, ...]
+    diagnostics: Diagnostics = field(compare=False)
     has_truth: bool = field(default=True, init=False)
 
     @property
@@ -56,6 +58,7 @@ class Check(HeldOut, Tabular):
             "expected_rates": rates,
             "has_truth": self.has_truth,
             "drift": self.drift.to_dict(),
+            "diagnostics": self.diagnostics.to_dict(),
             "notes": list(self.notes),
         }
 

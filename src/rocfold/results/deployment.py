@@ -8,6 +8,7 @@ from rocfold.families.public import Family
 from rocfold.learning.dataset import Dataset
 from rocfold.manifold.building import require_every_class
 from rocfold.manifold.files import require_room_for_manifold, save_manifolds
+from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.misses import infeasible
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result, origin_of
@@ -41,6 +42,21 @@ def advice_for(result: Evaluation) -> Advice:
             name = fusion_name(result)
             single = result.best
     return Advice(name, as_asked(result, single), single, is_fusion)
+
+
+def advised_diagnostics(result: Result) -> tuple[str, Diagnostics]:
+    """Return the name and the diagnostics of the policy that the result advises."""
+    if isinstance(result, Evaluation):
+        advice = advice_for(result)
+        name = advice.name
+        single = advice.single
+    else:
+        assert isinstance(result, Recommendation)
+        name = result.name
+        single = result.best
+    point = as_asked(result, single)
+    assert point.diagnostics is not None
+    return name if point is single else f"the mixture of {name}", point.diagnostics
 
 
 def family_of_best(result: Result) -> Family:

@@ -45,6 +45,9 @@ class Evaluation(Result):
             "warnings": list(self.warnings),
         }
 
+    def _points(self) -> list[OperatingPoint]:
+        return [self.systems[name] for name in self.ranking]
+
     def _rows(self) -> list[dict[str, object]]:
         rows = [{"system": name, **system_row(self.systems[name])} for name in self.ranking]
         for name in self.ranking:

@@ -62,6 +62,9 @@ class Fusion(Evaluation):
         """The best fusion."""
         return self._fused
 
+    def _points(self) -> list[OperatingPoint]:
+        return [self.best, *super()._points()]
+
     def _rows(self) -> list[dict[str, object]]:
         row = {
             "system": fusion_name(self),

@@ -114,6 +114,9 @@ class Recommendation(Result):
             fields["by_looks"] = {str(most): each.to_dict() for most, each in self.by_looks.items()}
         return fields
 
+    def _points(self) -> list[OperatingPoint]:
+        return list(self.candidates.values())
+
     def _rows(self) -> list[dict[str, object]]:
         rows = [{"candidate": name, **point_row(point)} for name, point in self.candidates.items()]
         if self.gain is not None:

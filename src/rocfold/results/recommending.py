@@ -27,8 +27,10 @@ from rocfold.results import baselines
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import figures_by_name, stretched
 from rocfold.results.condition_verdict import judge_conditions
+from rocfold.results.diagnosing import diagnosed, evidence_for
 from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.recommendation import Recommendation
+from rocfold.results.score_evidence import ScoreEvidence
 from rocfold.results.warning_lists import warned_recommendation
 from rocfold.runtime.threads import run_each
 from rocfold.study.study import Study
@@ -63,6 +65,8 @@ class RecommendFindings:
     price_curve: list[PricedEstimate] | None = None
     # The held-out value with only so many of each object's looks.
     by_looks: dict[int, Estimate] | None = None
+    # The probabilities that the winner's fits in the folds gave, if they give any.
+    evidence: ScoreEvidence | None = None
     # Set on Dask, where the data and the fits hold only stand-ins.
     absent: AbsentData | None = None
 
@@ -183,7 +187,12 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
             provenance = provenance_of(study, fit, test)
         else:
             provenance = provenance_of_totals(study, findings.data.events, test)
-        return recorded(point, objective, figures.get(name), provenance)
+        point = recorded(point, objective, figures.get(name), provenance)
+        of_real_events = fit if findings.absent is None else None
+        evidence = None
+        if name == winner:
+            evidence = findings.evidence or evidence_for(point, study, of_real_events)
+        return diagnosed(point, study, of_real_events, evidence, is_tested=test is not None)
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
     values = {name: _standing(point, goal) for name, point in points.items()}

@@ -25,7 +25,7 @@ from rocfold.core.aliases import (
 )
 from rocfold.core.arguments import read_seed
 from rocfold.core.labels import Label
-from rocfold.core.priors import read_priors
+from rocfold.core.priors import read_prevalence, read_priors
 from rocfold.families.registry import AUTO, FAMILIES, read_family_type
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.goals.reading import read_effort
@@ -313,6 +313,18 @@ class Options(TypedDict, total=False):
             "A=0.9,B=0.1",
             "Each class's share in use, or equal.",
             read=read_priors,
+            on_dask=True,
+            tunes=True,
+        ),
+    ]
+    prevalence: Annotated[
+        float | None,
+        Option(
+            Topic.GOAL,
+            Spelling.NUMBER,
+            "0.05",
+            "The positive class's share in use: the priors of two classes.",
+            read=read_prevalence,
             on_dask=True,
             tunes=True,
         ),

@@ -36,6 +36,7 @@ from rocfold.study.prototypes import prototypes_in, with_direction_of
 from rocfold.study.reading_systems import read_systems, with_default_order
 from rocfold.study.recipe import recipe_of
 from rocfold.study.settings import Settings
+from rocfold.study.stated_priors import carrying, is_of_rates_alone, stated_priors
 from rocfold.study.study import Study
 
 
@@ -65,7 +66,7 @@ def prepare(
     prototypes = prototypes_in(data, settings.systems.family)
     events = _read_truth(data, truth, settings, prototypes)
     axes = replace(events.axes, input_files=tuple(Path(path).absolute() for path in files))
-    goal, axes = _read_goal(optimised, settings, axes)
+    goal, axes = _read_goal(optimised, settings, axes, caller)
     scores = data.scores
     events = with_conditions(replace(events, axes=axes), scores, options)
     data = replace(data, by_name=without_circumstances(data.by_name, options))
@@ -180,7 +181,7 @@ def _read_truth(
 
 
 def _read_goal(
-    functional: BareFunctional | None, settings: Settings, axes: Axes
+    functional: BareFunctional | None, settings: Settings, axes: Axes, caller: str
 ) -> tuple[Goal, Axes]:
     """Return the goal, and the axes with any further decisions that its costs name."""
     options = settings.goal
@@ -191,7 +192,14 @@ def _read_goal(
     axes = axes.with_extra(named_decisions(costs or in_functional, axes))
     limits = read_limits(options.limits, axes)
     _check_needs_limits(settings, has_limits=bool(limits))
-    goal = read_goal(functional, limits, costs=costs, priors=options.priors, effort=options.effort)
+    priors = stated_priors(options, axes)
+    goal = read_goal(functional, limits, costs=costs, effort=options.effort)
+    # A comparison has no predictive values, so it refuses priors that would change nothing.
+    if priors is not None and is_of_rates_alone(goal) and caller != "compare":
+        priors.resolve(axes.labels)
+        goal = carrying(goal, priors)
+    elif priors is not None:
+        goal = read_goal(functional, limits, costs=costs, priors=priors, effort=options.effort)
     goal = replace(goal, seed=settings.held_out.rng)
     if options.limits_in_each:
         goal = goal.with_limits_in_each(str(named.as_condition) for named in settings.events.by)

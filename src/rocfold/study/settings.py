@@ -80,6 +80,7 @@ class GoalOptions:
 
     costs: CostMatrix | PathLike | None
     priors: Priors | None
+    prevalence: float | None
     limits: LimitsLike | None
     guarantee: float | None
     effort: int | None
@@ -128,6 +129,8 @@ def read_settings(options: Mapping[str, object], caller: str) -> Settings:
     for name in given:
         if OPTIONS[name].only_in_recommend and caller != "recommend":
             raise InputError(f"`{name}=` applies to recommend, which alone can build a cascade.")
+    if "priors" in given and "prevalence" in given:
+        raise InputError("`prevalence=` states the priors of two classes. Leave out `priors=`.")
     held_out = read_group(HeldOutOptions, options)
     if held_out.test is not None:
         if "folds" in given and held_out.folds:
