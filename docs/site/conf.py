@@ -15,7 +15,7 @@ sys.path.insert(0, str(HERE))
 project = "rocfold"
 release = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
 
-extensions = ["myst_parser", "sphinx.ext.napoleon", "navigation", "reference"]
+extensions = ["myst_parser", "navigation", "reference"]
 root_doc = "docs/index"
 include_patterns = ["docs/**", "README.md", "CHANGELOG.md", "examples/README.md"]
 exclude_patterns = [".*", "build"]
@@ -26,8 +26,6 @@ myst_heading_anchors = 6
 smartquotes = False
 # A docstring puts code between single backticks, as Markdown does.
 default_role = "code"
-napoleon_use_param = False
-napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 maximum_signature_line_length = 88
 

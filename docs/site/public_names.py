@@ -11,6 +11,7 @@ import functools
 import importlib
 import inspect
 import re
+import textwrap
 import typing
 from collections.abc import Callable, Iterator
 
@@ -19,6 +20,15 @@ PUBLIC_MODULES = ("rocfold", "rocfold.sklearn", "rocfold.dask")
 _HEADING = re.compile(r"^(\S.*)\n-{3,}\n", re.MULTILINE)
 # scikit-learn adds these to each estimator, and documents them itself.
 _ROUTING_REQUEST = re.compile(r"set_\w+_request")
+
+
+class Entry(typing.NamedTuple):
+    """An item in a section of a docstring: `term : kind`, with the description indented below."""
+
+    # One name, or several with commas. Under "Returns" and "Raises" it may be a type.
+    term: str
+    kind: str
+    description: str
 
 
 @functools.cache
@@ -43,10 +53,10 @@ def returned_classes() -> dict[str, type]:
             if kind not in named and kind not in found:
                 found.append(kind)
                 waiting.append(kind)
-    by_name = {kind.__name__: kind for kind in found}
-    if len(by_name) < len(found):
+    classes = {kind.__name__: kind for kind in found}
+    if len(classes) < len(found):
         raise ValueError(f"Two classes of results have the same name, among {found}.")
-    return dict(sorted(by_name.items()))
+    return dict(sorted(classes.items()))
 
 
 def documented() -> dict[str, typing.Any]:
@@ -76,16 +86,23 @@ def fields(kind: type) -> list[str]:
     return [name for name in names if not name.startswith("_")]
 
 
-def attributes(kind: type) -> dict[str, str]:
+def attributes(kind: type) -> dict[str, Entry]:
     """Return the description of each attribute that has one, whether own or inherited."""
     described = {}
     for base in reversed(_own_bases(kind)):
-        described |= entries(inspect.cleandoc(base.__doc__ or ""), "Attributes")
         for name, member in vars(base).items():
             getter = _getter(member)
             if getter is not None and getter.__doc__ and not name.startswith("_"):
-                described.setdefault(name, inspect.cleandoc(getter.__doc__))
+                described[name] = Entry(name, "", inspect.cleandoc(getter.__doc__))
+        described |= by_name(inspect.cleandoc(base.__doc__ or ""), "Attributes")
     return described
+
+
+def classes_held(kind: type, attribute: str) -> list[str]:
+    """Return the names of rocfold's classes in the annotation of an attribute."""
+    getter = properties(kind).get(attribute)
+    annotation = _hints(kind).get(attribute) if getter is None else _hints(getter).get("return")
+    return [held.__name__ for held in _classes_in(annotation)]
 
 
 def is_called_directly(value: object) -> bool:
@@ -104,14 +121,21 @@ def sections(text: str) -> dict[str, str]:
     return {"": opening, **dict(zip(rest[::2], rest[1::2]))}
 
 
-def entries(text: str, heading: str) -> dict[str, str]:
-    """Return the description of each name in a section, where a line may name several."""
-    described = {}
-    for entry in re.split(r"^(?=\S)", sections(text).get(heading, ""), flags=re.MULTILINE):
+def entries(section: str) -> list[Entry]:
+    """Return the entries of a section such as "Parameters", each of which starts at the margin."""
+    found = []
+    for entry in re.split(r"^(?=\S)", section, flags=re.MULTILINE):
         first_line, _, description = entry.partition("\n")
-        for name in re.findall(r"\w+", first_line.partition(":")[0]):
-            described[name] = inspect.cleandoc("\n" + description).strip()
-    return described
+        term, _, kind = first_line.partition(" :")
+        if term:
+            found.append(Entry(term, kind.strip(), textwrap.dedent(description).strip()))
+    return found
+
+
+def by_name(text: str, heading: str) -> dict[str, Entry]:
+    """Return the entry for each name in one section of a docstring."""
+    listed = entries(sections(text).get(heading, ""))
+    return {name: entry for entry in listed for name in re.findall(r"\w+", entry.term)}
 
 
 def parameters(function: Callable[..., object]) -> list[inspect.Parameter]:

@@ -1,8 +1,7 @@
 """Writes the Python reference, a page for each name, into docs/reference before Sphinx reads it.
 
 Sphinx's autodoc would show each class of result under its private module, and would leave out the
-attributes that a base class describes. So the pages are written here, and Napoleon reads the
-docstrings.
+attributes that a base class describes. So the pages are written here.
 """
 
 import inspect
@@ -16,7 +15,6 @@ from typing import Any
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
-from sphinx.ext.napoleon import NumpyDocstring
 
 import public_names as api
 
@@ -28,6 +26,14 @@ INTRODUCTION = (
     "examples run from the root of a checkout, where the folder `examples` is. "
     "`docs/python.md` has the conventions that they all share, and lists the names by purpose."
 )
+# The sections of a docstring that are lists, and whether an entry without a name is a type.
+LISTS = {
+    "Parameters": False,
+    "Other Parameters": False,
+    "Returns": True,
+    "Raises": True,
+    "Warns": True,
+}
 # Each group has a folder, which also keeps `family` and `Family` apart where case does not count.
 GROUPS = {
     "functions": ("Functions", "These are in the module `rocfold`, which is imported as `rf`."),
@@ -52,7 +58,8 @@ def write_reference(app: Sphinx) -> None:
         }
         (folder / group).mkdir(parents=True)
         for name, value in members.items():
-            _write(folder / group / f"{_short(name)}.rst", _short(name), _entry(app, name, value))
+            heading = name.removeprefix("rocfold.") if group == "dask" else _short(name)
+            _write(folder / group / f"{_short(name)}.rst", heading, _entry(name, value))
         contents = _contents(list(map(_short, members)), ":hidden:")
         _write(folder / group / "index.rst", title, introduction, _summaries(members), contents)
     contents = _contents([f"{group}/index" for group in GROUPS], ":maxdepth: 1")
@@ -92,25 +99,28 @@ def _summaries(members: dict[str, Any]) -> str:
     return _directive("list-table::", "\n".join(rows))
 
 
-def _entry(app: Sphinx, name: str, value: Any) -> str:
+def _entry(name: str, value: Any) -> str:
     """Return the description of a function, or of a class with its attributes and methods."""
     if not inspect.isclass(value):
-        return _directive(f"py:function:: {name}{_signature(value)}", _described(app, value))
+        return _directive(f"py:function:: {name}{_signature(value)}", _described(value))
     attributes = api.attributes(value)
     methods = api.methods(value)
-    parts = [_described(app, value, {*attributes, *methods})]
+    parts = [_described(value, {*attributes, *methods})]
     if attributes:
         parts.append(".. rubric:: Attributes")
-    for attribute, text in attributes.items():
-        described = _converted(app, text, set(attributes))
-        parts.append(_directive(f"py:attribute:: {attribute}", described))
+    for attribute, entry in attributes.items():
+        kind = entry.kind or ", ".join(api.classes_held(value, attribute))
+        described = [_linked(entry.description, {*attributes, *methods})]
+        if kind:
+            described.append(f":Type: {_linked_types(kind)}")
+        parts.append(_directive(f"py:attribute:: {attribute}", *described))
     if methods:
         parts.append(".. rubric:: Methods")
     for method_name, method in methods.items():
         opening = f"py:method:: {method_name}{_signature(method)}"
         if isinstance(inspect.getattr_static(value, method_name), staticmethod | classmethod):
             opening += "\n   :staticmethod:"
-        parts.append(_directive(opening, _described(app, method, {*attributes, *methods})))
+        parts.append(_directive(opening, _described(method, {*attributes, *methods})))
     role = "exception" if issubclass(value, Exception) else "class"
     signature = _signature(value) if api.is_called_directly(value) else ""
     return _directive(f"py:{role}:: {name}{signature}", *parts)
@@ -122,19 +132,39 @@ def _signature(function: Callable[..., object]) -> str:
     return str(inspect.Signature(plain))
 
 
-def _described(app: Sphinx, value: Any, members: set[str] | None = None) -> str:
+def _described(value: Any, members: set[str] | None = None) -> str:
     """Return a docstring as reStructuredText, without the attributes, which are listed apart."""
-    sections = api.sections(api.docstring(value))
+    text = api.docstring(value)
+    sections = api.sections(text)
     sections.pop("Attributes", None)
-    text = sections.pop("")
+    parts = [sections.pop("")]
     for heading, body in sections.items():
-        text += f"{heading}\n{'-' * len(heading)}\n{body}"
-    local_names = set(api.entries(text, "Parameters")) | (members or set())
-    return _converted(app, text, local_names)
+        parts.append(f".. rubric:: {heading}")
+        if heading in LISTS:
+            parts += [_definition(entry, LISTS[heading]) for entry in api.entries(body)]
+        else:
+            parts.append(body)
+    local_names = set(api.by_name(text, "Parameters")) | (members or set())
+    return _linked("\n\n".join(parts), local_names)
 
 
-def _converted(app: Sphinx, text: str, local_names: set[str]) -> str:
-    return _linked(str(NumpyDocstring(text, app.config)), local_names)
+def _definition(entry: api.Entry, is_of_types: bool) -> str:
+    term = entry.term.replace("*", r"\*")
+    if is_of_types and not entry.kind:
+        term = _linked_types(term)
+    if entry.kind:
+        term += f" : {_linked_types(entry.kind)}"
+    return f"{term}\n{textwrap.indent(entry.description, '   ')}"
+
+
+def _linked_types(text: str) -> str:
+    """Turn each of rocfold's classes in a type, such as "dict of RocCurve", into a link."""
+
+    def link(match: re.Match[str]) -> str:
+        target = _target(match[0])
+        return match[0] if target is None else rf"\ :py:obj:`~{target}`\ "
+
+    return re.sub(r"(?<![\w.`])[A-Z]\w+", link, text).removeprefix("\\ ").removesuffix("\\ ")
 
 
 def _linked(text: str, local_names: set[str] | None = None) -> str:
