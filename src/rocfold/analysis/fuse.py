@@ -133,9 +133,40 @@ def _score_level(data: Dataset, goal: Goal, splits: Splits) -> HeldOut | None:
 def fused_family(
     truth: ColumnLike, systems: SystemsLike, *, rules: RulesLike = None, **options: Unpack[Options]
 ) -> Family:
-    """Return Oxley's ℜ(𝔸, 𝔹): every fused policy under these rules, as a family like any other.
+    """Return every fusion of some systems' labels under some rules, as a family like any other.
 
-    It takes the arguments of `fuse` that say how to read the systems.
+    It is Oxley's ℜ(𝔸, 𝔹). Use it for a fusion's manifold or cost curve, or to search it for several
+    goals. `fuse` also gives held-out figures and a verdict.
+
+    Parameters
+    ----------
+    truth, systems
+        As in `evaluate`.
+    rules
+        The rules that may combine the labels, as in `fuse`.
+    **options
+        Those of `evaluate` that say how to read the truth and the systems, and `family`, `reject`,
+        `confusers` and `renormalise`. A goal goes to `Family.best`.
+
+    Returns
+    -------
+    Family
+        Every combination of a rule with a policy for each system.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or a rule does not suit the systems.
+    TypeError
+        If an option is about the goal, the held-out check or the output.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = [0, 0, 0, 1, 1]
+    >>> systems = {"radar": [0.1, 0.8, 0.2, 0.7, 0.9], "camera": [0.9, 0.1, 0.3, 0.8, 0.7]}
+    >>> print(rf.fused_family(truth, systems, rules=["and", "or"]).best().policy)
+    1 if radar ≥ 0.4 and camera ≥ 0.5, otherwise 0
     """
     for name in options:
         option = OPTIONS.get(name)
@@ -149,7 +180,36 @@ def fused_family(
 def fused_roc(
     truth: ColumnLike, systems: SystemsLike, *, rules: RulesLike = None, **options: Unpack[Options]
 ) -> RocCurve:
-    """Return the ROC curve of a fusion. For two scores it is exact over all pairs of thresholds."""
+    """Return the ROC curve of a fusion of labels.
+
+    For two scores it is exact over all the pairs of thresholds.
+
+    Parameters
+    ----------
+    truth, systems, rules, **options
+        As in `fused_family`.
+
+    Returns
+    -------
+    RocCurve
+        The best trade-offs that the rules allow, each with its policy.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, there are more than two classes, or a rule does not suit the
+        systems.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> truth = [0, 0, 0, 1, 1]
+    >>> systems = {"radar": [0.1, 0.8, 0.2, 0.7, 0.9], "camera": [0.9, 0.1, 0.3, 0.8, 0.7]}
+    >>> alone = rf.auc(truth, systems["radar"])
+    >>> fused = rf.fused_roc(truth, systems, rules="and").auc()
+    >>> print(f"radar alone {alone:.2f}, fused {fused:.2f}")
+    radar alone 0.83, fused 1.00
+    """
     return fused_family(truth, systems, rules=rules, **options).roc()
 
 

@@ -26,8 +26,15 @@ _TUPLES_PER_CLASS = 100
 class Dependence:
     """How far the labels that a fused policy reads are from being independent.
 
-    `correlation` is, in each class, the mean over pairs of systems of the correlation between
-    their being right. `value` and `confusion` are what independent systems would have given.
+    Attributes
+    ----------
+    correlation : dict
+        For each class, the correlation between two systems' being right, as a mean over the pairs
+        of systems.
+    value : float
+        The value that the policy would have if its systems were independent.
+    confusion : Confusion
+        The confusion that it would then have.
     """
 
     correlation: dict[Label, float]

@@ -24,7 +24,15 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class RocBand:
-    """With the stated confidence, the true curve lies between `low` and `high` at every `fpr`."""
+    """Confidence bounds on a ROC curve, which hold at all of its false positive rates at once.
+
+    Attributes
+    ----------
+    fpr : numpy.ndarray
+        The false positive rates.
+    low, high : numpy.ndarray
+        The bounds between which the true curve lies at each of those rates.
+    """
 
     fpr: Floats
     low: Floats

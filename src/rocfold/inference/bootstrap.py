@@ -33,7 +33,18 @@ Statistic = Callable[[Family], object]
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """A statistic, its percentile interval (low, high), and its value in each resample."""
+    """A statistic of a family with its confidence interval, from `Family.bootstrap`.
+
+    Attributes
+    ----------
+    value : float or numpy.ndarray
+        The statistic on the events themselves. It is an array if the statistic gives several
+        numbers.
+    interval : tuple
+        The low and the high end of the percentile interval, each shaped like `value`.
+    draws : numpy.ndarray
+        The statistic in each resample.
+    """
 
     value: StatisticValue
     interval: tuple[StatisticValue, StatisticValue]

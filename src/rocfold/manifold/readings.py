@@ -14,7 +14,17 @@ __all__ = ["DetCurve", "PrecisionRecallCurve"]
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecallCurve:
-    """The precision and recall at each point that has an alarm, from the fewest alarms to all."""
+    """The precision and the recall at each point of a ROC curve that has any alarm.
+
+    The points run from the fewest alarms to an alarm on every event.
+
+    Attributes
+    ----------
+    precision : numpy.ndarray
+        The share of the alarms that are right, at each point.
+    recall : numpy.ndarray
+        The share of the positive events that get an alarm, at each point.
+    """
 
     precision: Floats
     recall: Floats

@@ -19,7 +19,21 @@ MOST_CHANGES_OF_A_PART = 10
 
 @dataclass(frozen=True)
 class Change:
-    """A share of events that has moved. Its `p` allows for all the tests that were made."""
+    """One share of the events that has moved since the policy was tuned.
+
+    Attributes
+    ----------
+    part : str
+        What the share belongs to: "class-mix", "errors" or "scores".
+    share : str
+        Which share it is, in words.
+    expected : float
+        The share that the tuning events led one to expect.
+    now : float
+        The share among the new events.
+    p : float
+        The p-value of the change, which allows for all the tests that were made.
+    """
 
     part: str
     share: str
@@ -30,11 +44,24 @@ class Change:
 
 @dataclass(frozen=True, repr=False)
 class Drift:
-    """Whether new events differ from those that a policy was tuned on by more than chance.
+    """Whether new events differ by more than chance from those that a policy was tuned on.
 
-    It is `detected` if `p` is at most 1 − `confidence`; `p` is None if nothing could be tested.
-    `tested` and `moved` name parts: "class-mix", "errors" and "scores". `changes` are the shares
-    that moved most clearly, up to ten of each part.
+    In an `if`, it is true when drift is detected. `docs/monitoring.md` describes the tests.
+
+    Attributes
+    ----------
+    detected : bool
+        Whether `p` is at most 1 − `confidence`.
+    p : float or None
+        The p-value over all the tests. It is None if nothing could be tested.
+    confidence : float
+        The confidence that was asked for.
+    tested : tuple of str
+        The parts that could be tested, among "class-mix", "errors" and "scores".
+    moved : tuple of str
+        The parts that are shown to have moved.
+    changes : tuple of Change
+        The shares that moved most clearly, up to ten for each part.
     """
 
     detected: bool

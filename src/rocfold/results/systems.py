@@ -14,7 +14,19 @@ from rocfold.storage.json_fields import Document, finite_or_none
 
 @dataclass(frozen=True)
 class Baseline:
-    """A policy that needs no tuning, to show what tuning bought."""
+    """A policy that needs no tuning, to show what tuning bought.
+
+    Attributes
+    ----------
+    name : str
+        What the policy does, in a few words.
+    value : float
+        Its value by the functional.
+    feasible : bool
+        Whether it meets the limits.
+    confusion : Confusion
+        Its confusion on the same events as the tuned policy's.
+    """
 
     name: str
     value: float
@@ -33,10 +45,37 @@ class Baseline:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SystemResult(OperatingPoint):
-    """One system's best operating point, and its summaries.
+    """One system's best operating point, with the areas that summarise its scores.
 
-    `untuned` is plain argmax, and `least_cost` the rule that takes the probabilities as true.
-    `dropped` counts the rows lost to missing values, by class; its key None is a missing truth.
+    An area that does not suit the system's scores is None, and so is its interval.
+
+    Attributes
+    ----------
+    family : str
+        The kind of policy that was searched, such as "threshold".
+    columns : tuple of str
+        The columns that the system was read from.
+    events : int
+        The number of events that the system was judged on.
+    dropped : dict
+        The number of rows that were lost to missing values, by class. The key None counts those
+        whose truth is missing.
+    untuned : Baseline or None
+        With a score for each class, the policy that simply takes the largest.
+    least_cost : Baseline or None
+        The policy that takes the system's probabilities to be true, and decides what then costs
+        least.
+    auc : Summary or None
+        With two classes, the area under the ROC curve.
+    vus : Summary or None
+        With one score for more classes, the volume that `rf.vus` gives.
+    hand_till, auc_one_vs_rest, auc_mu : Summary or None
+        With a score for each of more than two classes, the area that the function of the same name
+        gives. `auc_mu` is None above 50 classes.
+    auc_interval, vus_interval, hand_till_interval : tuple of float, or None
+        The 95% confidence interval of that area.
+    rank_value : float or None
+        With the option `rank_by`, the value by which the system was ranked.
     """
 
     family: str
@@ -59,7 +98,18 @@ class SystemResult(OperatingPoint):
     def manifold(
         self, size: int = 2000, *, exact: bool | None = None, rng: SeedLike = 0
     ) -> Manifold:
-        """Return the manifold of this system's family."""
+        """Return the manifold of this system's family.
+
+        Parameters
+        ----------
+        size, exact, rng
+            As in `Family.manifold`.
+
+        Returns
+        -------
+        Manifold
+            The error matrices of the policies that no other beats on every error.
+        """
         return self._family.manifold(size, exact=exact, rng=rng)
 
     def to_dict(self) -> Document:
