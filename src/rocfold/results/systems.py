@@ -64,7 +64,7 @@ class SystemResult(OperatingPoint):
         With a score for each class, the policy that simply takes the largest.
     least_cost : Baseline or None
         The policy that takes the system's probabilities to be true, and decides what then costs
-        least.
+        least. It is None without costs or probabilities, or where it is the same as `untuned`.
     auc : Summary or None
         With two classes, the area under the ROC curve.
     vus : Summary or None
