@@ -80,7 +80,8 @@ def _signed_value(
     axes = replace(events.axes, decisions=tuple(dict.fromkeys((*possible, *in_costs))))
     decided = predictions.codes_among(axes.decisions)
     value = functional(Confusion(replace(events, axes=axes).count(decided), axes))
-    return value if functional.direction == "max" else -value
+    direction = bare_functional(functional).for_classes(axes).direction
+    return value if direction == "max" else -value
 
 
 def _events(

@@ -445,7 +445,8 @@ def best_value(family: Family, functional: FunctionalLike) -> float:
     """Return `family.best(functional).value`, without the record that a deployed policy needs."""
     bare = None if functional is None else bare_functional(functional)
     able = able_to_decide(bare_family(family), bare)
-    objective = Objective(read_goal(bare, ()), able.events).checked()
+    goal = read_goal(bare, read_limits(None, able.events.axes))
+    objective = Objective(goal, able.events).checked()
     return searched_point(able, able.search(objective), objective).value
 
 

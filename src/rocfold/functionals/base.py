@@ -43,6 +43,8 @@ class BareFunctional(ABC):
     roc_axis: str | None = None
     # The functional to optimise when this one is the only limit and no goal is named.
     usual_goal: str | None = None
+    # If `name` is some field's own word for a built-in functional, the name of that one.
+    same_as: str | None = None
 
     # Whether it is the expected cost under `costs`, or under equal costs if there are none.
     takes_costs: ClassVar[bool] = False
@@ -52,6 +54,15 @@ class BareFunctional(ABC):
     @abstractmethod
     def bind(self, axes: Axes) -> "Measure":
         """Return the functional on these axes, or raise an `InputError` if it does not fit them."""
+
+    def for_classes(self, axes: Axes) -> "BareFunctional":
+        """Return the functional as it is once the classes are known, which a goal must hold."""
+        return self
+
+    @property
+    def meaning(self) -> str:
+        """What the value is, in words, if the name does not say."""
+        return ""
 
     @property
     def sign(self) -> float:
@@ -94,7 +105,7 @@ class BareFunctional(ABC):
 
     def saved_settings(self, axes: Axes) -> Document:
         """Return what a saved goal needs besides the name, costs and priors to rebuild it."""
-        return {}
+        return {} if self.same_as is None else {"same_as": self.same_as}
 
 
 class Measure(ABC):

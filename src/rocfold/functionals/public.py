@@ -5,11 +5,12 @@ from collections.abc import Callable
 from rocfold.core.aliases import MatrixLike, PriorsLike
 from rocfold.core.arguments import one_of
 from rocfold.core.confusion import Confusion, axes_of
-from rocfold.core.errors import InputError
+from rocfold.core.errors import InputError, listing
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.custom import custom_functional
-from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.functionals.rates import written_rate
+from rocfold.functionals.registry import FUNCTIONALS, SYNONYMS, functional_named
 from rocfold.inputs.matrices import read_matrix
 
 
@@ -62,12 +63,12 @@ class BayesCost(Functional):
         super().__init__(BAYES_COST.with_costs(matrix).with_priors(priors))
 
 
-# A functional, its name, or None for the default.
-FunctionalLike = Functional | str | None
+# A functional, its name, a rate as a pair (truths, decisions), or None for the default.
+FunctionalLike = Functional | str | tuple[object, object] | None
 
 
 def functional(
-    what: str | Callable[..., object],
+    what: str | tuple[object, object] | Callable[..., object],
     *,
     priors: PriorsLike | None = None,
     direction: str | None = None,
@@ -108,7 +109,13 @@ def bare_functional(what: object) -> BareFunctional:
             "A function needs a direction before it can be optimised: "
             "wrap it as rf.functional(function, direction='max') or 'min'."
         )
-    return FUNCTIONALS[one_of("`functional=`", what, FUNCTIONALS)]
+    found = functional_named(what) or written_rate(what)
+    if found is None:
+        raise InputError(
+            f"`functional=` must be one of {listing([*FUNCTIONALS, *SYNONYMS], most=40)}, or a "
+            f"rate written as truth:decision; got {what!r}."
+        )
+    return found
 
 
 def public_functional(bare: BareFunctional) -> Functional:

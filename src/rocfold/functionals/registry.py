@@ -1,4 +1,6 @@
-"""The functionals by name. The first is the default."""
+"""The functionals by name, of which the first is the default, and users' other names for them."""
+
+from dataclasses import replace
 
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.costs import BAYES_COST
@@ -21,3 +23,24 @@ FUNCTIONALS: dict[str, BareFunctional] = {
         *MARGIN_FUNCTIONALS,
     )
 }
+
+# Each is the same functional under the name that its users know, which results then show.
+SYNONYMS: dict[str, BareFunctional] = {
+    name: replace(FUNCTIONALS[usual], name=name, same_as=usual)
+    for name, usual in {
+        "sensitivity": "tpr",
+        "recall": "tpr",
+        "precision": "ppv",
+        "pd": "tpr",
+        "pfa": "fpr",
+        "fmr": "fpr",
+        "fnmr": "fnr",
+    }.items()
+}
+
+
+def functional_named(name: object) -> BareFunctional | None:
+    """Return the functional of this name or synonym, in any letter case and with _ or -."""
+    if not isinstance(name, str):
+        return None
+    return (FUNCTIONALS | SYNONYMS).get(name.strip().lower().replace("_", "-"))

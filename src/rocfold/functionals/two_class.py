@@ -7,6 +7,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
+from rocfold.core.errors import InputError, listing
 from rocfold.core.labels import Label
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.ratios import RatioMeasure, Terms
@@ -41,8 +42,17 @@ class TwoClassRatio(BareFunctional):
 
     terms: Callable[[TwoClassCells], Terms]
     symmetric: bool = False
+    # What takes its place with more classes. Two of them fill in {first} and {second}.
+    with_more_classes: str = "name a rate, such as {first}:{first} or {first}:{second}"
 
     def bind(self, axes: Axes) -> RatioMeasure:
+        if len(axes.library) > 2:
+            first, second, *_ = axes.library
+            raise InputError(
+                f"{self.name} needs two classes, but there are {len(axes.library)}: "
+                f"{listing(axes.library)}. Set one against the rest with `positive=`, or "
+                f"{self.with_more_classes.format(first=first, second=second)}."
+            )
         sides = axes.sides_or_order(self.name) if self.symmetric else axes.sides(self.name)
         return RatioMeasure(self, axes, *self.terms(TwoClassCells(axes, *sides)))
 
@@ -88,8 +98,20 @@ def _f1(cells: TwoClassCells) -> Terms:
     return 2 * cells.true_positives, cells.alarms + cells.positives
 
 
+_USE_MACRO_F1 = "use macro-f1, which weighs the precision and the recall of every class"
+
 TWO_CLASS_RATIOS = (
-    TwoClassRatio(name="tpr", direction="max", terms=_tpr, on_rates=True, roc_axis="y"),
+    TwoClassRatio(
+        name="tpr",
+        direction="max",
+        terms=_tpr,
+        on_rates=True,
+        roc_axis="y",
+        with_more_classes=(
+            "write {first}:{first} for the share of one class that is found, or balanced-accuracy "
+            "for the mean over the classes"
+        ),
+    ),
     TwoClassRatio(name="tnr", direction="max", terms=_tnr, on_rates=True),
     # The paper maximises every functional; error rates are minimised here.
     TwoClassRatio(
@@ -103,11 +125,12 @@ TWO_CLASS_RATIOS = (
         terms=_youden,
         on_rates=True,
         symmetric=True,
+        with_more_classes="use balanced-accuracy",
         value_range=(-1.0, 1.0),
     ),
     # Oxley's Examples 7–9 are these three with equal priors.
-    TwoClassRatio(name="ppv", direction="max", terms=_ppv),
-    TwoClassRatio(name="npv", direction="max", terms=_npv),
-    TwoClassRatio(name="fdr", direction="min", terms=_fdr),
-    TwoClassRatio(name="f1", direction="max", terms=_f1),
+    TwoClassRatio(name="ppv", direction="max", terms=_ppv, with_more_classes=_USE_MACRO_F1),
+    TwoClassRatio(name="npv", direction="max", terms=_npv, with_more_classes=_USE_MACRO_F1),
+    TwoClassRatio(name="fdr", direction="min", terms=_fdr, with_more_classes=_USE_MACRO_F1),
+    TwoClassRatio(name="f1", direction="max", terms=_f1, with_more_classes=_USE_MACRO_F1),
 )

@@ -15,7 +15,7 @@ from rocfold.core.priors import Priors
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.rates import rate_between, rate_named
 from rocfold.functionals.ratios import RISK
-from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.functionals.registry import FUNCTIONALS, SYNONYMS
 from rocfold.goals.limits import Limit, checked_limit
 from rocfold.goals.prices import Prices
 from rocfold.inputs.matrices import read_matrix
@@ -216,10 +216,14 @@ def _load_functional(entry: Fields, key: str, record: Fields, axes: Axes) -> Bar
     """Return the functional that `entry` names under `key`, or None if it was a user's function."""
     name = entry.get(key, str)
     settings = Fields(entry.optional("settings", dict) or {})
-    if settings.optional("custom", bool) or not _is_built_in_name(name):
+    # A synonym says what it stands for. Without that, "recall" is a user's function of that name.
+    is_synonym = name in SYNONYMS and settings.optional("same_as", str) == SYNONYMS[name].same_as
+    if settings.optional("custom", bool) or not (is_synonym or _is_built_in_name(name)):
         return None
     functional: BareFunctional
-    if "truths" in settings.document:
+    if is_synonym:
+        functional = SYNONYMS[name]
+    elif "truths" in settings.document:
         functional = rate_between(
             settings.labels("truths", 1), settings.labels("decisions", 1), axes
         )

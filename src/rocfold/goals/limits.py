@@ -8,12 +8,13 @@ import numpy as np
 
 from rocfold.core.arguments import float_or_none
 from rocfold.core.arrays import Floats
-from rocfold.core.axes import Axes
+from rocfold.core.axes import REJECT, Axes
 from rocfold.core.errors import InputError, listing
+from rocfold.core.labels import NameIndex
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.public import bare_functional
-from rocfold.functionals.rates import rate_between, rate_named
-from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.functionals.rates import WORDS_FOR_REJECTING, name_over_all, rate_between, rate_named
+from rocfold.functionals.registry import FUNCTIONALS, SYNONYMS, functional_named
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,29 @@ class Limit:
         return np.where(np.isnan(values), 0.0, self.excess(values))
 
 
-def read_limits(limits: object, axes: Axes) -> tuple[Limit, ...]:
+class StatedLimits(tuple[Limit, ...]):
+    """A user's limits, with the `axes` that they were read on and that the goal must fit too."""
+
+    axes: Axes
+
+
+def read_limits(limits: object, axes: Axes) -> StatedLimits:
     """Return the limits in a dict of worst values, or in texts such as "a+b:c=0.05"."""
+    stated = StatedLimits(
+        checked_limit(_limited(what, axes), worst) for what, worst in _pairs(limits)
+    )
+    stated.axes = axes
+    return stated
+
+
+def _pairs(limits: object) -> Iterable[tuple[object, object]]:
     if limits is None:
         return ()
     if isinstance(limits, str):
         limits = [limits]
     if not isinstance(limits, Iterable):
         raise InputError(f"`limits=` must be a dict such as {{'fpr': 0.01}}; got {limits!r}.")
-    pairs = limits.items() if isinstance(limits, Mapping) else map(_split, limits)
-    return tuple(checked_limit(_limited(what, axes), worst) for what, worst in pairs)
+    return limits.items() if isinstance(limits, Mapping) else map(_split, limits)
 
 
 def checked_limit(functional: BareFunctional, worst: object) -> Limit:
@@ -90,9 +104,25 @@ def _limited(what: object, axes: Axes) -> BareFunctional:
         return rate_between(what[0], what[1], axes)
     if isinstance(what, str) and ":" in what:
         return rate_named(what, axes)
-    if isinstance(what, str) and what.lower().replace("_", "-") not in FUNCTIONALS:
-        raise InputError(
-            f"`limits=` names {what!r}. Name a rate as truth:decision, or one of "
-            f"{listing(FUNCTIONALS, 40)}."
+    if isinstance(what, str) and functional_named(what) is None:
+        raise InputError(f"`limits=` names {what!r}. {_what_to_name(what, axes)}")
+    return bare_functional(what).for_classes(axes)
+
+
+def _what_to_name(unknown: str, axes: Axes) -> str:
+    """Return the advice for a limit of an unknown name, which is often meant as a budget."""
+    code = NameIndex(axes.decisions).find(unknown)
+    if code is not None:
+        decision = axes.decisions[code]
+        advice = (
+            f"For the share of all events that are decided {decision}, write "
+            f"{name_over_all([decision], axes)}."
         )
-    return bare_functional(what)
+        if decision in axes.library:
+            advice += f" For the share of that class that is found, write {decision}:{decision}."
+        return advice
+    if unknown.strip().lower().startswith(WORDS_FOR_REJECTING):
+        name = name_over_all(axes.extra or [REJECT], axes)
+        needs = "" if axes.extra else ", and add `reject=`"
+        return f"For the share of all events that are sent to review, write {name}{needs}."
+    return f"Name a rate as truth:decision, or one of {listing([*FUNCTIONALS, *SYNONYMS], 40)}."

@@ -6,13 +6,13 @@ from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.costs import BAYES_COST
 from rocfold.functionals.registry import FUNCTIONALS
 from rocfold.goals.goal import Goal
-from rocfold.goals.limits import Limit
+from rocfold.goals.limits import Limit, StatedLimits
 from rocfold.inputs.matrices import CostMatrix
 
 
 def read_goal(
     functional: BareFunctional | None,
-    limits: tuple[Limit, ...],
+    limits: StatedLimits,
     *,
     costs: CostMatrix | None = None,
     priors: object = None,
@@ -25,6 +25,7 @@ def read_goal(
     """
     if functional is None:
         functional = _default_functional(limits, costs)
+    functional = functional.for_classes(limits.axes)
     functionals = [functional, *(limit.functional for limit in limits)]
     if costs is None:
         costs = functional.costs

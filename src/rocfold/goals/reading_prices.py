@@ -10,6 +10,10 @@ from rocfold.functionals.base import BareFunctional
 from rocfold.goals.prices import Prices
 
 _LARGEST_PRICE = 1e100
+_BUDGET_WITHOUT_PRICES = (
+    "`budget=` needs each system's price: give them in `prices=`. A review budget is a limit: "
+    "to send at most 10% of all events to review, add `reject=` and give `limits=` any:reject=0.1."
+)
 
 
 def read_price_list(value: object) -> dict[str, float]:
@@ -45,7 +49,7 @@ def read_prices(
     """Return the prices of these systems, if any has one. The others are free."""
     if not given:
         if budget is not None:
-            raise InputError("`budget=` needs each system's price: give them in `prices=`.")
+            raise InputError(_BUDGET_WITHOUT_PRICES)
         return None
     index = NameIndex(systems)
     named = {systems[index.require(name, "`prices=`", "systems")]: given[name] for name in given}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocfold.core.arguments import float_or_none, one_of
+from rocfold.core.confusion import axes_of
 from rocfold.core.errors import InputError
 from rocfold.families.public import Family, bare_family
 from rocfold.functionals.public import FunctionalLike, bare_functional, public_functional
@@ -218,5 +219,9 @@ def rank(
         values = {name: of_family(family) for name, family in families.items()}
         return ranked(values, of_family.direction)
     of_point = public_functional(bare_functional(functional))
-    values = {name: family.best(of_point).value for name, family in families.items()}
-    return ranked(values, of_point.direction)
+    points = {name: family.best(of_point) for name, family in families.items()}
+    bare = bare_functional(of_point)
+    if points:
+        # Only the classes show which way a rate of confusers is better.
+        bare = bare.for_classes(axes_of(next(iter(points.values())).confusion))
+    return ranked({name: point.value for name, point in points.items()}, bare.direction)

@@ -179,7 +179,8 @@ class GaussianModel:
         OperatingPoint
             The policy, with its true confusion and value.
         """
-        objective = Objective(Goal(bare_functional(functional)), self._grid.events)
+        events = self._grid.events
+        objective = Objective(Goal(bare_functional(functional).for_classes(events.axes)), events)
         start = self._grid.search(objective).policy
         policy = public_policy(replace(start, cuts=self._polished(start.cuts, objective)))
         confusion = self._confusion_of(policy)

@@ -135,6 +135,8 @@ def _goal_text(functional: BareFunctional, result: Result) -> str:
     if functional.is_error_rate:
         missed = "not decided rightly" if result.best.declarations else "decided wrongly"
         text += f", the share of events {missed}"
+    if functional.meaning:
+        text += f", {functional.meaning}"
     if functional.priors is not None:
         text += f", at {_priors_text(functional.priors, result.labels)}"
     text += "; lower is better" if functional.direction == "min" else "; higher is better"

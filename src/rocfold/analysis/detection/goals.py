@@ -9,6 +9,7 @@ from rocfold.core.arguments import float_or_none
 from rocfold.core.errors import InputError
 from rocfold.core.labels import Label, NameIndex
 from rocfold.detectors.goal import FALSE_ALARMS, Stakes
+from rocfold.functionals.registry import functional_named
 from rocfold.study import parsers
 
 _MISS = "miss"
@@ -19,6 +20,24 @@ _OUTCOMES = {
     FALSE_ALARMS: FALSE_ALARMS,
 }
 _LARGEST = 1e100
+_NO_NEGATIVES = (
+    " Images hold no countable negatives, so false alarms are counted per image, or per unit of "
+    "`area=`."
+)
+_FOUND_IS_THE_GOAL = (
+    " The share of targets found is then the goal. To find more, allow more false alarms, or raise "
+    "the cost of a miss in `costs=`."
+)
+_IN_PLACE_OF = {
+    "fpr": _NO_NEGATIVES,
+    "specificity": _NO_NEGATIVES,
+    "tpr": _FOUND_IS_THE_GOAL,
+    "fnr": _FOUND_IS_THE_GOAL,
+    "ppv": (
+        " Each class's precision is reported. To raise it, allow fewer false alarms, or raise "
+        "their cost in `costs=`."
+    ),
+}
 
 
 def read_limit(limits: object) -> float | None:
@@ -27,8 +46,17 @@ def read_limit(limits: object) -> float | None:
     if len(pairs) > 1 or any(_outcome(name) != FALSE_ALARMS for name, _ in pairs):
         raise InputError(
             f"For detections, `limits=` takes one limit, as {FALSE_ALARMS}=0.1; got {limits!r}."
+            + "".join(dict.fromkeys(_why_not(name) for name, _ in pairs))
         )
     return pairs[0][1] if pairs else None
+
+
+def _why_not(name: str) -> str:
+    """Return a sentence on what takes the place of a limit that is known for events, if any."""
+    functional = functional_named(name)
+    if functional is None:
+        return ""
+    return _IN_PLACE_OF.get(functional.same_as or functional.name, "")
 
 
 def read_costs(costs: object, labels: tuple[Label, ...]) -> Stakes | None:

@@ -115,9 +115,11 @@ class FittedFamily(EventFamily[TransformedPolicy]):
     @staticmethod
     def _as_cut(thresholds: ThresholdFamily, rule: BayesPolicy) -> BarePolicy | None:
         positive = thresholds.positive
-        false_alarm = rule.matrix[1 - positive, positive]
-        miss = rule.matrix[positive, 1 - positive]
-        if false_alarm == 0 or miss == 0:
+        # The price of a budget falls on right decisions too, so errors count by what they add.
+        regrets = rule.matrix - rule.matrix.diagonal()[:, None]
+        false_alarm = regrets[1 - positive, positive]
+        miss = regrets[positive, 1 - positive]
+        if false_alarm <= 0 or miss <= 0:
             return None
         return thresholds.policy_at(round(math.log(false_alarm / miss), _CUT_DECIMALS) + 0.0)
 
