@@ -89,6 +89,23 @@ def test_thresholds_and_areas_equal_those_in_memory(seed, client):
     assert str(ours.best.policy) in str(ours)
 
 
+@allows(ABANDONS, BELOW_GUESSING)
+@pytest.mark.parametrize(
+    ("seed", "goal"),
+    [
+        (0, {"limits": {"any:1": 0.02}}),
+        (1, {"functional": "precision", "limits": {"any:0": 0.8}, "weights": "w", "positive": 0}),
+        (2, {"functional": "any:1", "limits": {"Sensitivity": 0.1}}),
+        (3, {"functional": "1:1", "limits": {"fmr": 0.1}}),
+    ],
+)
+def test_budgets_and_users_names_equal_those_in_memory(seed, goal, client):
+    table, options = events(seed), {"system": "a", "folds": 0, **goal}
+    ours = rd.evaluate("truth", partitioned(table, seed), scheduler=client, **options).best
+    theirs = rf.evaluate("truth", table, **options).best
+    assert (ours.value, ours.limits, ours.optimal) == (theirs.value, theirs.limits, True)
+
+
 @allows(ABANDONS)
 @pytest.mark.parametrize("seed", range(5))
 def test_cutpoints_equal_those_in_memory(seed, client):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocfold.core.arrays import Floats, Mask
+from rocfold.functionals.base import Measure
 from rocfold.goals.goal import Goal
-from rocfold.goals.objective import Objective
+from rocfold.goals.objective import INFEASIBLE, Objective, may_be_best
 from rocfold.partitioned import grids
 from rocfold.partitioned.grids import Fold, FoldedGrid, Grid
 from rocfold.partitioned.narrowing import Narrowed, narrowed_to, totals_as_events
@@ -48,7 +49,47 @@ def narrowed(
 
 def _wanted(grid: Grid, family: AnyFamily, goal: Goal) -> Mask:
     objective = Objective(goal, totals_as_events(family.events.axes, grid.totals))
+    thresholds = family.as_thresholds()
+    if thresholds is not None and _needs_corners(objective):
+        # A budget may run out among events of one class, so no strip is spared for being pure.
+        may_hold_best = _may_hold_best_by_corners(grid.weights, thresholds.positive, objective)
+        return np.asarray(grid.divisible() & may_hold_best)
     return _worth_cutting(grid) & _may_hold_best(grid.weights, family, objective)
+
+
+def _needs_corners(objective: Objective) -> bool:
+    """Return whether limits meet a linear measure that can favour an error, as a budget does."""
+    measures = [objective.measure, *(measure for _, measure in objective.limits)]
+    others = [measure for measure in measures if not measure.monotone]
+    are_linear = all(measure.coefficients(objective.totals) is not None for measure in others)
+    return bool(objective.limits and others) and are_linear
+
+
+def _may_hold_best_by_corners(weights: Floats, positive: int, objective: Objective) -> Mask:
+    """Return which strips may hold the best threshold, if each measure is monotone or linear.
+
+    A cut inside a strip has some of each class's events under it. Such a measure is at its best at
+    one of the four corners, where it has all or none of each.
+    """
+    under = np.vstack([np.zeros(2), np.cumsum(weights, axis=0)])
+    at_edges = np.empty((len(under), 2, 2))
+    at_edges[:, :, 1 - positive] = under
+    at_edges[:, :, positive] = under[-1] - under
+    ends = (at_edges[:-1], at_edges[1:])
+    corners = np.array(
+        [np.stack([one[:, 0], other[:, 1]], axis=1) for one in ends for other in ends]
+    )
+
+    def best_of(measure: Measure) -> Floats:
+        # Beside a corner that is undefined, any value is possible.
+        merits = measure.sign * measure.values(corners)
+        return np.asarray(np.where(np.isnan(merits), -np.inf, merits).min(axis=0))
+
+    excess = sum(
+        limit.excess(measure.sign * best_of(measure)) for limit, measure in objective.limits
+    )
+    bounds = np.where(np.greater(excess, 0), INFEASIBLE * (1 + excess), best_of(objective.measure))
+    return may_be_best(bounds, objective.merits(at_edges).min())
 
 
 def _worth_cutting(grid: Grid) -> Mask:
