@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -38,16 +39,20 @@ class Forecasts:
 
 def gives_probabilities(policy: BarePolicy) -> bool:
     """Return whether the policy decides from probabilities of the classes that it works out."""
-    return isinstance(policy, TransformedPolicy) and policy.transform.gives_probabilities
+    return offers(policy, "probabilities")
+
+
+def offers(policy: BarePolicy, attribute: str) -> bool:
+    """Return whether the policy declares this attribute for its users."""
+    return attribute in policy.attributes(publish=lambda child: child)
 
 
 def forecasts_by(policy: BarePolicy, values: Values, events: Events, shares: Floats) -> Forecasts:
     """Return the forecasts of a policy whose probabilities hold where classes have these shares."""
-    assert isinstance(policy, TransformedPolicy)
     outputs = [values[source.name] for source in policy.inputs]
     if policy.condition_columns:
         outputs.append(values[CONDITION_KEY])
-    probabilities = policy.transform(outputs)
+    probabilities = cast(TransformedPolicy, policy).transform(outputs)
     labels = events.axes.labels
     truth = events.codes[:, None]
     if len(labels) > _MOST_CLASSES_APART:

@@ -29,7 +29,7 @@ _RELATIVE_ROUNDING = 1e-14
 # For this many points or fewer, loading a compiled kernel would take far longer than the hull.
 _FEW_POINTS = 5000
 # A thinned curve keeps the points around these normal deviates of each rate.
-_DEVIATES_KEPT = np.linspace(-6, 6, 241)
+_DEVIATES_KEPT = np.linspace(-5.5, 4.5, 101)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -143,13 +143,16 @@ class BareCurve:
         return float(np.interp(0.0, list(map(fpr_less_fnr, crossing)), list(map(fpr, crossing))))
 
     def thinned_errors(self) -> tuple[Floats, Floats]:
-        """Return the FPR and FNR of the few hundred points that a DET plot can tell apart."""
+        """Return the FPR and FNR of the few hundred points that a DET plot can tell apart.
+
+        Their number is fixed, so that a result's size does not grow with its events. Some repeat.
+        """
         from scipy.special import ndtr
 
         rates = ndtr(_DEVIATES_KEPT)
         counts = (self.false_alarms, self.hits)
         reached = np.concatenate([np.searchsorted(each, rates * each[-1]) for each in counts])
-        points = np.unique(np.clip(np.r_[0, reached - 1, reached, len(self)], 0, len(self) - 1))
+        points = np.sort(np.clip(np.r_[0, reached - 1, reached, len(self)], 0, len(self) - 1))
         misses = self.hits[-1] - self.hits[points]
         return self.false_alarms[points] / self.false_alarms[-1], misses / self.hits[-1]
 

@@ -1,6 +1,7 @@
 """The scores behind a user's curve, read as probabilities or as log likelihood ratios."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -72,9 +73,9 @@ def _lie_from_0_to_1(scores: Floats) -> bool:
 
 
 def _family_of(curve: BareCurve, needed_by: str) -> ThresholdFamily:
-    if not isinstance(curve.family, ThresholdFamily):
+    if curve.family is None:
         raise InputError(
             f"{needed_by} needs each event's score, which a hull or a fused curve does not have. "
             "Use the curve that `roc` returns."
         )
-    return curve.family
+    return cast(ThresholdFamily, curve.family)

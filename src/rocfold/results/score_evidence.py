@@ -1,6 +1,7 @@
 """What is known of the scores behind a policy's decisions, on the tuning events or on new ones."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +12,13 @@ from rocfold.core.events import Events
 from rocfold.families.cuts.policies import ThresholdPolicy
 from rocfold.inputs.conditions import codes_in
 from rocfold.inputs.lookup import column_beside
-from rocfold.learning.forecasts import Forecasts, forecasts_by, gives_probabilities, positive_code
+from rocfold.learning.forecasts import (
+    Forecasts,
+    forecasts_by,
+    gives_probabilities,
+    offers,
+    positive_code,
+)
 from rocfold.ordering.sweeps import Sweep, sweep
 from rocfold.points.diagnostics import Basis
 from rocfold.policies.base import BarePolicy, Values
@@ -45,7 +52,7 @@ def evidence_of_forecasts(forecasts: Forecasts, basis: Basis) -> ScoreEvidence:
 
 def has_scores(policy: BarePolicy) -> bool:
     """Return whether the policy decides from one score, or from probabilities of its own."""
-    return isinstance(policy, ThresholdPolicy) or gives_probabilities(policy)
+    return offers(policy, "threshold") or gives_probabilities(policy)
 
 
 def evidence_on_new_events(
@@ -55,23 +62,24 @@ def evidence_on_new_events(
 
     Any probabilities of the policy hold where the classes have these `shares`.
     """
-    if isinstance(policy, ThresholdPolicy):
-        system, _ = read_input(policy.source, new.scores, lenient=True)
-        scores = policy.contrast.scores(new.by_event(system.values)[rows])
-        is_high = policy.decisions[policy.positive] == events.axes.labels[positive_code(events)]
+    if offers(policy, "threshold"):
+        cut = cast(ThresholdPolicy, policy)
+        system, _ = read_input(cut.source, new.scores, lenient=True)
+        scores = cut.contrast.scores(new.by_event(system.values)[rows])
+        is_high = cut.decisions[cut.positive] == events.axes.labels[positive_code(events)]
         return ScoreEvidence(Basis.TEST, _swept(scores if is_high else -scores, events))
-    if not isinstance(policy, TransformedPolicy) or not gives_probabilities(policy):
+    if not gives_probabilities(policy):
         return None
     values = {name: new.by_event(column)[rows] for name, column in _values(policy, new).items()}
     return evidence_of_forecasts(forecasts_by(policy, values, events, shares), Basis.TEST)
 
 
-def _values(policy: TransformedPolicy, new: NewEvents) -> Values:
+def _values(policy: BarePolicy, new: NewEvents) -> Values:
     """Return what the policy decides from, for every row of the new events."""
-    systems, _ = policy.read(new.scores, lenient=True)
+    systems, _ = cast(TransformedPolicy, policy).read(new.scores, lenient=True)
     values = {system.source.name: system.values for system in systems}
-    if isinstance(policy, ByConditionPolicy):
-        table = policy.transform.table
+    if policy.condition_columns:
+        table = cast(ByConditionPolicy, policy).transform.table
         columns = [column_beside(new.scores, column.name, "")[0] for column in table.columns]
         codes = codes_in(table, columns, None)
         # One bare value is the condition of every row.
