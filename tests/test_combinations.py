@@ -29,9 +29,6 @@ class Case(NamedTuple):
 # Each reason for a refusal, in the manual's words, and the cases that it applies to.
 # Every other case must work.
 REFUSALS = {
-    "computed from the rates alone": lambda case: (
-        case.functional in ("balanced-accuracy", "worst-class-error") and "priors" in case.options
-    ),
     "needs two classes": lambda case: case.functional == "f1" and KINDS[case.kind].classes > 2,
     "One threshold cannot also decide": lambda case: (
         case.kind == "threshold by name" and case.rejects

@@ -80,7 +80,7 @@ def test_users_text_is_printed_as_it_is(run, write):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--functional", "tpr", "--priors", "equal"], "--priors would change nothing"),
+        (["--prevalence", "0.1", "--priors", "equal"], "Leave out --priors"),
         (["--lower", "deep"], "--lower names 'deep'"),
         (["--system", "deep"], "no column 'deep'"),
         (["--system", "truth"], "another use"),

@@ -67,15 +67,16 @@ def members(name, value):
 def keys(name, document):
     for key, value in document.items() if isinstance(document, dict) else ():
         yield f"{name}.{key}"
+        is_by_name = key in BY_NAME or (name.endswith(".diagnostics") and isinstance(value, dict))
         children = (
             value.values()
-            if key in BY_NAME and value
+            if is_by_name and value
             else value
             if isinstance(value, list)
             else [value]
         )
         for child in () if key in OPAQUE else children:
-            yield from keys(f"{name}.{key}" + ".*" * (key in BY_NAME), child)
+            yield from keys(f"{name}.{key}" + ".*" * is_by_name, child)
 
 
 def results():
@@ -120,6 +121,10 @@ def results():
         "condition": cascade.best.held_out.conditions[0],
         "difference": cascade.best.held_out.difference,
         "price_point": cascade.price_curve[0],
+        "diagnostics": recommendation.best.diagnostics,
+        "class_figures": fusion.best.diagnostics.tuned["mine"],
+        "decision_curve": curve.decision_curve(),
+        "calibration": curve.calibration(),
         "gain": fusion.gain,
         "limit": fusion.best.limits[0],
         "rule": fusion.rules[0],

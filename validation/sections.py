@@ -4,6 +4,7 @@ from validation import (
     conditions,
     crossing,
     detections,
+    diagnostics,
     guarantees,
     monitoring,
     recommending,
@@ -12,6 +13,7 @@ from validation import (
 
 SECTIONS = {
     "Intervals": crossing.INTERVAL_PROMISES,
+    "Diagnostic accuracy": diagnostics.PROMISES,
     "Tests and verdicts": crossing.TEST_PROMISES,
     "Guarantees": guarantees.PROMISES,
     "Drift": monitoring.PROMISES,
