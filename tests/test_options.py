@@ -30,7 +30,7 @@ def test_each_option_is_a_flag_and_is_documented():
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     for name in OPTIONS:
         assert flag_of(name) in flags and flag_of(name) in manual
-        assert re.search(rf"^ +{name}: ", rf.evaluate.__doc__, re.MULTILINE), name
+        assert re.search(rf"^ *{name}$", rf.evaluate.__doc__, re.MULTILINE), name
 
 
 @pytest.mark.parametrize("analysis", [rf.evaluate, rf.fuse, rf.compare])

@@ -140,19 +140,55 @@ def check(
     confidence: float = 0.95,
     rng: SeedLike = 0,
 ) -> AnyCheck:
-    """Judge a policy, or the file of one, on new events, and say whether they have drifted.
+    """Judge a policy on new events without retuning it, and say whether they have drifted.
 
-    It is judged by the functional, costs, priors and limits that it was tuned for. `scores` is
-    what the policy predicts from, or a file; with a table, `truth`, `weights` and `group` may be
-    column names. `confidence` is that of the verdict in `drift`, and of the errors' intervals.
-    `by` reports each condition apart, as in `evaluate`. If the policy combines looks, the events
-    are their objects.
+    It is judged by the functional, costs, priors and limits that it was tuned for. If the policy
+    combines looks, the events are their objects.
 
-    Without a `truth`, the result has the shares of the decisions, the review rate, the limits that
-    need no truth, an estimate of the class mix, and the verdict.
+    Parameters
+    ----------
+    policy
+        A `Policy`, or the path of a saved one.
+    truth
+        Each event's true class, or with a table the name of their column. Without it, the result
+        has what can be told from the decisions and the scores alone.
+    scores
+        What the policy predicts from, or a file. For a policy from `detections`, the truth and the
+        marks are as that takes them.
+    weights, repeats, group, by, drop_missing
+        As in `evaluate`. With a table, columns may be given by name.
+    on, sheet, columns, long, encoding
+        How to read the files, as in `evaluate`.
+    images, names
+        For a policy from `detections`, as that takes them.
+    confidence
+        That of the verdict in `drift`, and of the errors' intervals.
+    rng
+        The seed, or a NumPy generator.
 
-    For a policy from `detections`, the truth and the marks in `scores` are as that takes them, and
-    so are `group`, `by`, `images` and `names`.
+    Returns
+    -------
+    Check
+        With a truth: the value, the confusion, the limits, the diagnostics and the verdict.
+    CheckWithoutTruth
+        Without one: the shares of the decisions, the review rate, the limits that need no truth, an
+        estimate of the class mix, and the verdict.
+    MarkCheck or MarkCheckWithoutTruth
+        The same for a policy from `detections`.
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used. The message says why, and what to do.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> model = rf.GaussianModel([0, 2])
+    >>> policy = rf.evaluate(*model.draw(500, rng=0)).best.policy
+    >>> result = rf.check(policy, *model.draw(500, rng=1))
+    >>> result.drift.detected, round(result.value, 3)
+    (False, 0.143)
     """
     if scores is None:
         raise InputError(

@@ -35,58 +35,136 @@ def evaluate(
 ) -> Evaluation:
     """Find each system's best operating point, and check it on held-out events.
 
-    `systems` is a dict of scores or families by name, one system's scores, or a score table: a
-    frame, the path of a file, a list of files to join, or a dict of files by class. With a table,
-    `truth` and `weights` may be column names. The truth may also be a flag for each class.
-    `functional` is what "best" means; by default, Bayes cost with every error costing 1.
+    Each system is tuned alone, in the family of policies that suits its scores. `recommend` also
+    tries recalibrating and combining the systems.
 
-    Options:
-        costs: a cost matrix for Bayes cost, or the path of a cost file.
-        priors: "equal", or a share for each class. By default the sample's weighted shares.
-        labels: the classes, in the order that bare arrays follow. By default, sorted.
-        classes: {name: labels}, to make one class of several labels, or to rename one.
-        positive: the class that high scores point to. Among more than two, it may be a list, and
-            is set against the rest.
-        order: the classes from low score to high, for one score and more classes.
-        weights: each event's weight, by default a sampling weight.
-        repeats: the weights are counts of events, which folds may split.
-        group: each event's subject or scene. A group stays together in folds and resamples.
-        system: the systems to use: names, {name: {class: column}}, or "label+confidence".
-        system_labels: {name: labels} for systems whose labels are not the classes. For one
-            score they name its bands, from low to high.
-        lower: the systems whose scores run the other way; True for all.
-        family: the kind of policy, or "auto".
-        limits: the worst values allowed, as {"fpr": 0.01} or {"friend:hostile": 0.01}. If no
-            system meets them, `InfeasibleError` is raised, and its `nearest` is the result.
-        guarantee: the confidence with which the limits must hold on new events.
-        mixture: under limits, save the best random mixture in place of the best single policy.
-        reject: allow the decision "reject", which declares no class.
-        confusers: classes outside the library, whose right decision is "reject".
-        renormalise: with confusers, whether the other classes' scores are made to add up to 1
-            again: "always", "never", or "auto" where they are shown to be probabilities.
-        effort: the most work to spend on each proof, in scores visited.
-        drop_missing: leave out rows with a missing value, for each system separately.
-        missing_value: a value that marks a missing cell; its rows are left out.
-        rank_by: a ROC functional, such as "auc", to rank the systems by in place of their values.
-        by: the conditions to report apart: a column, its name, or several to cross. A name such
-            as "range=5,10" cuts numbers into bands.
-        limits_in_each: the limits must hold in every condition.
-        looks: each row's object. An object's rows are combined, and get one decision.
-        prices: for `recommend` only, {name: price} of asking each system about one event.
-        budget: for `recommend` only, the most that the mean price may be. Without it, the prices
-            add to the costs.
-        folds: stratified folds for the held-out figures (default 5); 0 for none.
-        test: in place of folds: a table with the same columns, or a pair (truth, systems).
-        rng: the seed (default 0), or a NumPy generator.
-        on: the key column, or columns, on which a list of files is joined; "row" for their order.
-        long: the column, or columns, that name each row's system in a long table; or "none".
-        columns: the names of the columns of a file without a header, or {file: names}.
-        sheet: the sheet of a workbook, if several hold a score table; "A,B" for one per class.
-        encoding: that of the text files, if it is not UTF-8.
-        report: a path for the HTML report.
-        summary: a path for the summary as a CSV table.
-        save: a path for the best policy.
-        manifold: a path for a CSV table of each system's manifold.
+    Parameters
+    ----------
+    truth
+        Each event's true class, or a flag for each class. With a table, it may be a column's name.
+    systems
+        A dict of scores or families by name, one system's scores, or a score table. That is a
+        frame, the path of a file, a list of files to join, or a dict of files by class.
+    functional
+        What "best" means: a name such as "youden", a `Functional`, or a function of a confusion. By
+        default it is the Bayes cost, with every error costing 1 unless there are `costs`.
+    **options
+        Any of the keywords below, which `recommend` and `fuse` share.
+
+    Returns
+    -------
+    Evaluation
+        Each system's policy and figures, and their ranking. Print it for the summary.
+
+    Other Parameters
+    ----------------
+    costs
+        A cost matrix for the Bayes cost, with the truth down, or the path of a cost file.
+    priors
+        "equal", or each class's share in use. By default, the sample's weighted shares. A goal of
+        the rates alone, such as "youden", ignores them, but the predictive values do not.
+    prevalence
+        The positive class's share in use, such as 0.05. It states the `priors` of two classes.
+    labels
+        The classes, in the order that bare arrays follow. By default they are sorted.
+    classes
+        {name: labels}, to make one class of several labels, or to rename one.
+    positive
+        The class that high scores point to. Among more than two, it may be a list, and is set
+        against the rest.
+    order
+        The classes from low score to high, for one score and more than two classes.
+    weights
+        Each event's weight, or the name of their column. By default it is a sampling weight.
+    repeats
+        Whether the weights are counts of events, which folds may split.
+    group
+        Each event's subject or scene. A group stays together in folds and resamples.
+    system
+        The systems to use: names, {name: {class: column}}, or "label+confidence".
+    system_labels
+        {name: labels}, for systems whose labels are not the classes. For one score they name its
+        bands, from low to high.
+    lower
+        The systems whose scores run the other way, or True for all.
+    family
+        The kind of policy, or "auto".
+    limits
+        The worst values allowed, as {"fpr": 0.01} or {"friend:hostile": 0.01}.
+    guarantee
+        The confidence with which the limits must hold on new events.
+    mixture
+        Under limits, whether to save the best random mixture in place of the best single policy.
+    reject
+        Whether to allow the decision "reject", which declares no class.
+    confusers
+        The classes that cannot be declared, whose right decision is "reject".
+    renormalise
+        With confusers, whether the other classes' scores are made to add up to 1 again: "always",
+        "never", or "auto" where they are shown to be probabilities.
+    effort
+        The most work to spend on each proof, in scores visited.
+    drop_missing
+        Whether to leave out rows with a missing value, for each system separately.
+    missing_value
+        A value that marks a missing cell. Its rows are left out.
+    rank_by
+        A ROC functional, such as "auc", to rank the systems by in place of their values.
+    by
+        The conditions to report apart: a column, its name, or several to cross. A name such as
+        "range=5,10" cuts numbers into bands.
+    limits_in_each
+        Whether the limits must hold in every condition.
+    looks
+        Each row's object. An object's rows are combined, and get one decision.
+    prices
+        For `recommend` only, {name: price} of asking each system about one event.
+    budget
+        For `recommend` only, the most that the mean price may be. Without it, the prices add to the
+        costs.
+    folds
+        The number of stratified folds for the held-out figures: 5 by default, or 0 for none.
+    test
+        Events to judge on, in place of folds: a table with the same columns, or a pair (truth,
+        systems).
+    rng
+        The seed, which is 0 by default, or a NumPy generator.
+    on
+        The key column, or columns, on which a list of files is joined, or "row" for their order.
+    long
+        The column, or columns, that name each row's system in a long table, or "none".
+    columns
+        The names of the columns of a file without a header, or {file: names}.
+    sheet
+        The sheet of a workbook, if several hold a score table, or "A,B" for one per class.
+    encoding
+        That of the text files, if it is not UTF-8.
+    report
+        A path for the HTML report.
+    summary
+        A path for the summary as a CSV table.
+    save
+        A path for the best policy.
+    manifold
+        A path for a CSV table of each system's manifold.
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used. The message says why, and what to do.
+    InfeasibleError
+        If no policy meets the limits. Its `nearest` is the result.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.evaluate("truth", "examples/sonar.csv", "youden", positive="mine")
+    >>> result.ranking
+    ('low', 'high', 'mid')
+    >>> result.best.held_out
+    <0.3817, 95% interval 0.229 to 0.5251>
+    >>> result.best.diagnostics.held_out["mine"].sensitivity
+    <0.7838, 95% interval 0.6737 to 0.8705>
     """
     study = prepare("evaluate", truth, systems, functional, read_settings(options, "evaluate"))
     datasets = {system.source.name: study.dataset([system]) for system in study.systems}

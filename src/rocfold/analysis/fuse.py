@@ -56,13 +56,42 @@ def fuse(
 ) -> Fusion:
     """Evaluate each system, find the best fusion of their labels, and say whether it helps.
 
-    `rules` names the rules to search, or gives your own as a function of the systems' labels or
-    a dict by tuple of labels; "all" is every rule that applies. The default is AND, OR and each
-    system alone for exactly two two-class systems. Otherwise it is a table, over the systems that
-    prove useful, and shrunk if it would be sparse. Where that cannot be proven best, it aims at new
-    events, not at the best value on these. With `rank_by`, that functional picks the rule.
+    Each system decides, and a rule combines the decisions. `recommend` also tries fusing the
+    scores, which usually does better.
 
-    The other arguments are those of `evaluate`. A row with a missing value is dropped for all.
+    Parameters
+    ----------
+    truth, systems, functional
+        As in `evaluate`. A row with a missing value is dropped for all the systems.
+    rules
+        The names of the rules to search, or "all" for every rule that applies. Your own rule is a
+        function of the systems' labels, or a dict by tuple of labels. The default is AND, OR and
+        each system alone for exactly two two-class systems. Otherwise it is a table, over the
+        systems that prove useful, and shrunk if it would be sparse. Where that cannot be proven
+        best, it aims at new events, not at the best value on these.
+    **options
+        Those of `evaluate`. With `rank_by`, that functional picks the rule.
+
+    Returns
+    -------
+    Fusion
+        Each system alone, the best fusion, and the verdict. Print it for the summary.
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used. The message says why, and what to do.
+    InfeasibleError
+        If no policy meets the limits. Its `nearest` is the result.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.fuse("truth", "examples/sonar.csv", positive="mine", system=["low", "high"])
+    >>> result.rule, result.verdict
+    ('and', 'not-shown')
+    >>> result.gain
+    <-0.009615, 95% interval -0.06949 to 0.0487>
     """
     settings = read_settings(options, "fuse")
     study = prepare("fuse", truth, systems, functional, settings, rules=rules)
@@ -133,40 +162,33 @@ def _score_level(data: Dataset, goal: Goal, splits: Splits) -> HeldOut | None:
 def fused_family(
     truth: ColumnLike, systems: SystemsLike, *, rules: RulesLike = None, **options: Unpack[Options]
 ) -> Family:
-    """Return every fusion of some systems' labels under some rules, as a family like any other.
+    """Return every fused policy under some rules, as a family like any other.
 
-    It is Oxley's ℜ(𝔸, 𝔹). Use it for a fusion's manifold or cost curve, or to search it for several
-    goals. `fuse` also gives held-out figures and a verdict.
+    This is Oxley's ℜ(𝔸, 𝔹). Give a goal to its `best`, or ask for its `manifold`.
 
     Parameters
     ----------
-    truth, systems
-        As in `evaluate`.
-    rules
-        The rules that may combine the labels, as in `fuse`.
+    truth, systems, rules
+        As in `fuse`.
     **options
-        Those of `evaluate` that say how to read the truth and the systems, and `family`, `reject`,
-        `confusers` and `renormalise`. A goal goes to `Family.best`.
+        Those of `fuse` that say how to read the systems. Goals are not among them.
 
     Returns
     -------
     Family
-        Every combination of a rule with a policy for each system.
+        Every choice of a rule, and of a policy for each system.
 
     Raises
     ------
     InputError
-        If the data cannot be read, or a rule does not suit the systems.
-    TypeError
-        If an option is about the goal, the held-out check or the output.
+        If the data or an option cannot be used. The message says why, and what to do.
 
     Examples
     --------
     >>> import rocfold as rf
-    >>> truth = [0, 0, 0, 1, 1]
-    >>> systems = {"radar": [0.1, 0.8, 0.2, 0.7, 0.9], "camera": [0.9, 0.1, 0.3, 0.8, 0.7]}
-    >>> print(rf.fused_family(truth, systems, rules=["and", "or"]).best().policy)
-    1 if radar ≥ 0.4 and camera ≥ 0.5, otherwise 0
+    >>> systems = {"a": [0.1, 0.8, 0.2, 0.7, 0.9], "b": [0.8, 0.1, 0.2, 0.7, 0.6]}
+    >>> rf.fused_family([0, 0, 0, 1, 1], systems, rules="and").best().value
+    0.0
     """
     for name in options:
         option = OPTIONS.get(name)
@@ -182,33 +204,31 @@ def fused_roc(
 ) -> RocCurve:
     """Return the ROC curve of a fusion of labels.
 
-    For two scores it is exact over all the pairs of thresholds.
+    For two scores it is exact over all pairs of thresholds.
 
     Parameters
     ----------
-    truth, systems, rules, **options
-        As in `fused_family`.
+    truth, systems, rules
+        As in `fuse`.
+    **options
+        Those of `fuse` that say how to read the systems. Goals are not among them.
 
     Returns
     -------
     RocCurve
-        The best trade-offs that the rules allow, each with its policy.
+        The best true positive rate of any fused policy, at each false positive rate.
 
     Raises
     ------
     InputError
-        If the data cannot be read, there are more than two classes, or a rule does not suit the
-        systems.
+        If the data or an option cannot be used. The message says why, and what to do.
 
     Examples
     --------
     >>> import rocfold as rf
-    >>> truth = [0, 0, 0, 1, 1]
-    >>> systems = {"radar": [0.1, 0.8, 0.2, 0.7, 0.9], "camera": [0.9, 0.1, 0.3, 0.8, 0.7]}
-    >>> alone = rf.auc(truth, systems["radar"])
-    >>> fused = rf.fused_roc(truth, systems, rules="and").auc()
-    >>> print(f"radar alone {alone:.2f}, fused {fused:.2f}")
-    radar alone 0.83, fused 1.00
+    >>> systems = {"a": [0.1, 0.8, 0.2, 0.7, 0.9], "b": [0.8, 0.1, 0.2, 0.7, 0.6]}
+    >>> rf.fused_roc([0, 0, 0, 1, 1], systems).auc()
+    1.0
     """
     return fused_family(truth, systems, rules=rules, **options).roc()
 

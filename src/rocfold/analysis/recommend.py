@@ -50,11 +50,40 @@ def recommend(
     fusion of the scores. The whole choice among them is repeated in each fold, so `best.held_out`
     is what to expect of `best.policy`. With `folds=0` the choice is still made.
 
-    The arguments are those of `evaluate`, except `rank_by`. Among several systems a score may be
-    missing, and the others then decide; `drop_missing` leaves such rows out instead.
-
     With `by`, a policy by condition is a further candidate. With `prices`, so is a cascade, which
     asks a dear system only where that is worth it; the tuning then needs every score.
+
+    Parameters
+    ----------
+    truth, systems, functional
+        As in `evaluate`. Among several systems a score may be missing, and the others then decide;
+        `drop_missing` leaves such rows out instead.
+    **options
+        Those of `evaluate`, except `rank_by`.
+
+    Returns
+    -------
+    Recommendation
+        What to deploy, every candidate's figures, and whether fusion helps. Print it for the
+        summary.
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used. The message says why, and what to do.
+    InfeasibleError
+        If no policy meets the limits. Its `nearest` is the result.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.recommend("truth", "examples/sonar.csv", positive="mine", folds=3)
+    >>> result.name
+    'score fusion'
+    >>> result.best.held_out
+    <0.2404, 95% interval 0.1887 to 0.3027>
+    >>> result.best.policy.predict({"low": 0.9, "mid": 0.6, "high": 0.8})
+    'mine'
     """
     settings = read_settings(options, "recommend")
     if settings.goal.rank_by is not None:

@@ -32,8 +32,20 @@ if TYPE_CHECKING:
 class RocCurve(Tabular):
     """Every operating point of a two-class family, from no alarms to all alarms.
 
+    `roc`, `fused_roc` and `Family.roc` return one. Called with a false positive rate, or an array
+    of them, it gives the highest true positive rate of any policy within that.
+
     The curve always runs from (0, 0) to (1, 1). If the family cannot make one of those constant
     decisions, that corner only closes the curve, and has no policy.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> curve = rf.roc([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+    >>> curve
+    <ROC curve: 5 points, AUC 0.7500>
+    >>> curve(0.25)
+    0.5
     """
 
     def __init__(self, bare: BareCurve) -> None:
@@ -60,7 +72,23 @@ class RocCurve(Tabular):
         return self._bare.thresholds
 
     def policy(self, index: int) -> Policy:
-        """Return the policy that operates at one of the points."""
+        """Return the policy that operates at one of the points.
+
+        Parameters
+        ----------
+        index
+            The point's place in `fpr` and `tpr`.
+
+        Returns
+        -------
+        Policy
+            A rule that is ready to apply or save.
+
+        Raises
+        ------
+        InputError
+            If there is no such point, or it only closes the curve.
+        """
         policy = self._bare.policy(point_index(index, len(self)))
         return public_policy(policy, None, self._input_files())
 
@@ -73,7 +101,15 @@ class RocCurve(Tabular):
     def __call__(self, p: ArrayLike) -> Any:
         """Return the highest TPR of any policy whose FPR is at most p: Oxley's Definition 1.
 
-        It is a float for one p and an array for several, with NaN where there is no such policy.
+        Parameters
+        ----------
+        p
+            A false positive rate, or an array of them.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            The true positive rate for each, with NaN where there is no such policy.
         """
         limits = read_fractions(p, "The false positive rate")
         heights = self._bare.highest_tpr(limits)
@@ -82,8 +118,16 @@ class RocCurve(Tabular):
     def auc(self, method: str = "trapezoid") -> float:
         """Return the area under the curve.
 
-        "trapezoid" counts a tie as half; "staircase" is the area under Definition 1; "hull" is
-        the area under the convex hull.
+        Parameters
+        ----------
+        method
+            "trapezoid" counts a tie as half. "staircase" is the area under what the curve returns
+            when called, which is Oxley's Definition 1. "hull" is the area under the convex hull.
+
+        Returns
+        -------
+        float
+            The area, from 0 to 1.
         """
         method = one_of("`method=`", method, ("trapezoid", "staircase", "hull"))
         if method == "hull":
@@ -97,10 +141,27 @@ class RocCurve(Tabular):
         tpr: ArrayLike | None = None,
         standardised: bool = False,
     ) -> float:
-        """Return the area over a range (low, high) of FPR, or the area beside a range of TPR.
+        """Return the area over a range of FPR, or the area beside a range of TPR.
 
-        `standardised` is McClish's scale, on which guessing has ½ and perfection 1. A curve
-        below the diagonal has less than ½.
+        Parameters
+        ----------
+        fpr, tpr
+            The range (low, high). Give one of the two.
+        standardised
+            Whether to use McClish's scale, on which guessing has ½ and perfection 1. A curve below
+            the diagonal has less than ½.
+
+        Returns
+        -------
+        float
+            The area.
+
+        Examples
+        --------
+        >>> import rocfold as rf
+        >>> curve = rf.roc([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+        >>> curve.partial_auc(fpr=(0, 0.5))
+        0.25
         """
         if (fpr is None) == (tpr is None):
             raise InputError("Give one range, as `fpr=`(low, high) or as `tpr=`(low, high).")
@@ -122,19 +183,55 @@ class RocCurve(Tabular):
         return RocCurve(self._bare.hull())
 
     def equal_error_rate(self) -> float:
-        """Return the rate at which FPR = FNR, on the straight lines between the points."""
+        """Return the rate at which FPR = FNR, on the straight lines between the points.
+
+        `curve.hull().equal_error_rate()` is the rate on the convex hull, which some tools report.
+
+        Returns
+        -------
+        float
+            The equal error rate (EER).
+        """
         return self._bare.equal_error_rate()
 
     def precision_recall(self, *, priors: PriorsLike | None = None) -> PrecisionRecallCurve:
-        """Return the points with at least one alarm. `priors` replace the sample's prevalence."""
+        """Return the precision and recall of the points with at least one alarm.
+
+        Parameters
+        ----------
+        priors
+            The classes' shares, in place of the sample's prevalence.
+
+        Returns
+        -------
+        PrecisionRecallCurve
+            The points, from the fewest alarms to all.
+        """
         return self._bare.precision_recall(read_priors(priors))
 
     def average_precision(self, *, priors: PriorsLike | None = None) -> float:
-        """Return the average precision. `priors` replace the sample's prevalence."""
+        """Return the average precision.
+
+        Parameters
+        ----------
+        priors
+            The classes' shares, in place of the sample's prevalence.
+
+        Returns
+        -------
+        float
+            The sum of each point's precision times its rise in recall, with no interpolation.
+        """
         return self.precision_recall(priors=priors).average_precision()
 
     def det(self) -> DetCurve:
-        """Return the detection error trade-off: misses against false alarms."""
+        """Return the detection error trade-off: misses against false alarms.
+
+        Returns
+        -------
+        DetCurve
+            The same points, with a `plot` on the scale of normal deviates.
+        """
         return self._bare.det()
 
     def detection_cost(
@@ -153,13 +250,13 @@ class RocCurve(Tabular):
 
         Parameters
         ----------
-        prevalence : float, optional
+        prevalence
             The prior probability of the positive class, or target. By default, the sample's.
-        miss, false_alarm : float, optional
+        miss, false_alarm
             The costs of the two errors.
-        minimum : bool, optional
+        minimum
             Return the cost of the best threshold instead, for which any scores will do.
-        posterior_at : float, optional
+        posterior_at
             Says that the scores are probabilities, and at which prevalence they hold.
 
         Returns
@@ -188,10 +285,10 @@ class RocCurve(Tabular):
 
         Parameters
         ----------
-        minimum : bool, optional
+        minimum
             Return the cost after the best monotone recalibration, for which any scores will do.
             The actual cost exceeds it by what poor calibration loses.
-        posterior_at : float, optional
+        posterior_at
             Says that the scores are probabilities, and at which prevalence they hold.
 
         Returns
@@ -220,10 +317,10 @@ class RocCurve(Tabular):
 
         Parameters
         ----------
-        thresholds : array_like, optional
+        thresholds
             The risk thresholds, from 0 up to but not including 1. By default 1% to 99%, or a tenth
             of those for each further power of ten by which the prevalence is below 5%.
-        prevalence : float, optional
+        prevalence
             The share of positive events in use, if it is not the sample's. It weights the two
             classes. The probabilities are taken as they are.
 
@@ -250,7 +347,7 @@ class RocCurve(Tabular):
 
         Parameters
         ----------
-        bins : int, optional
+        bins
             The most bins to make. One with fewer than ten events joins its neighbour.
 
         Returns
@@ -275,7 +372,20 @@ class RocCurve(Tabular):
         return calibration_of_curve(self._bare, bins)
 
     def band(self, confidence: float = 0.95, *, fpr: ArrayLike | None = None) -> "RocBand":
-        """Return bounds on the true TPR that hold at every `fpr` at once; by default, at 201."""
+        """Return bounds on the true TPR that hold at every false positive rate at once.
+
+        Parameters
+        ----------
+        confidence
+            The chance that the whole true curve lies within them.
+        fpr
+            The rates at which to give them. By default, 201 from 0 to 1.
+
+        Returns
+        -------
+        RocBand
+            The lower and the upper bound at each rate.
+        """
         from rocfold.inference.bands import band_of
 
         return band_of(self._bare, confidence, fpr)
@@ -283,7 +393,22 @@ class RocCurve(Tabular):
     def plot(
         self, ax: PlotAxes | None = None, *, band: bool = False, label: str | None = None
     ) -> PlotAxes:
-        """Draw the curve, and its 95% `band`, on Matplotlib axes, and return the axes."""
+        """Draw the curve.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default, those of a new figure.
+        band
+            Whether to shade its 95% band.
+        label
+            The curve's name in the legend.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         from rocfold.report.figures import plot_curve
 
         return plot_curve(self._bare, ax, band=band, label=label)

@@ -16,9 +16,9 @@ class DetCurve:
 
     Attributes
     ----------
-    fpr : ndarray
+    fpr
         Each point's false positive rate, which biometrics calls the false match rate.
-    fnr : ndarray
+    fnr
         Each point's false negative rate, or false non-match rate.
 
     Examples
@@ -48,9 +48,9 @@ class DetCurve:
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
+        ax
             Where to draw. By default, a new figure. Several curves may share the axes.
-        label : str, optional
+        label
             The curve's name in the legend.
 
         Returns
@@ -72,13 +72,13 @@ class DecisionCurve(Tabular):
 
     Attributes
     ----------
-    thresholds : ndarray
+    thresholds
         The risks at which treating and not treating are held to be equally good.
-    net_benefit : ndarray
+    net_benefit
         The net benefit at each threshold.
-    treat_all : ndarray
+    treat_all
         The net benefit of treating every event, at each threshold.
-    prevalence : float
+    prevalence
         The share of positive events at which the figures hold.
 
     Examples
@@ -100,9 +100,9 @@ class DecisionCurve(Tabular):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
+        ax
             Where to draw. By default, a new figure. Several curves may share the axes.
-        label : str, optional
+        label
             The curve's name in the legend.
 
         Returns
@@ -137,16 +137,16 @@ class CalibrationCurve(Tabular):
 
     Attributes
     ----------
-    labels : tuple
+    labels
         The class whose probability the bin is of. Among more than six classes it is None, which
         stands for each event's most probable class.
-    predicted : ndarray
+    predicted
         The mean probability in the bin.
-    observed : ndarray
+    observed
         The share of the bin's events that are of the class.
-    low, high : ndarray
+    low, high
         The ends of the 95% interval of `observed`.
-    events : ndarray
+    events
         The number of events in the bin.
 
     Examples
@@ -171,7 +171,7 @@ class CalibrationCurve(Tabular):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
+        ax
             Where to draw. By default, a new figure.
 
         Returns

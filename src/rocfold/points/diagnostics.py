@@ -58,32 +58,32 @@ class Diagnostics(Tabular):
 
     Attributes
     ----------
-    tuned : dict of ClassFigures, or None
+    tuned
         This very policy's figures on the events that tuned it, which are optimistic. They are by
         class, each against the rest. Of two classes only the positive one is there, unless none is
         named or the policy may reject. None for a `check`.
-    held_out : dict of ClassFigures, or None
+    held_out
         The same on new events: those of the folds, or the test events. None without either.
-    risk_threshold : float or None
+    risk_threshold
         The risk at which both decisions cost the same, by the goal's costs. Without costs it is ½,
         or the prevalence if the goal is one of the rates alone, such as Youden's index.
-    net_benefit : float or None
+    net_benefit
         The net benefit of the policy's decisions at that threshold, held out where possible.
-    detection_cost : float or None
+    detection_cost
         The expected cost of those decisions, divided by that of the better constant decision.
-    min_detection_cost : float or None
+    min_detection_cost
         The least such cost of any threshold on the policy's score, chosen with hindsight.
-    equal_error_rate : float or None
+    equal_error_rate
         The rate at which that score's false positive and false negative rates are equal.
-    cllr : float or None
+    cllr
         The cost, in bits, of the likelihood ratios that the policy's held-out probabilities imply.
-    min_cllr : float or None
+    min_cllr
         The Cllr of the score after the best monotone recalibration, chosen with hindsight.
-    decision_curve : DecisionCurve or None
+    decision_curve
         That of the held-out probabilities, or of the decisions if the policy has no probabilities.
-    calibration : CalibrationCurve or None
+    calibration
         That of the held-out probabilities, for any number of classes.
-    det : DetCurve or None
+    det
         The score's DET curve, thinned for drawing and without its thresholds.
 
     Examples

@@ -27,7 +27,15 @@ CLASS_FIGURES = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """A figure with its 95% interval."""
+    """A figure with its 95% interval. `float(estimate)` is its value.
+
+    Attributes
+    ----------
+    value
+        The figure, or NaN if it is undefined.
+    interval
+        The ends (low, high) of the interval, which are NaN if there is none.
+    """
 
     value: float
     interval: tuple[float, float]
@@ -46,7 +54,13 @@ class Estimate:
 
 @dataclass(frozen=True, repr=False)
 class PricedEstimate(Estimate):
-    """A figure with its 95% interval, and the mean `price` per event at which it is reached."""
+    """A figure with its 95% interval, and the price at which it is reached.
+
+    Attributes
+    ----------
+    price
+        The mean price per event.
+    """
 
     price: float
 
@@ -59,9 +73,24 @@ class PricedEstimate(Estimate):
 
 @dataclass(frozen=True)
 class LimitResult:
-    """The value that a policy has for one limit, and the `status` of the limit.
+    """The value that a policy has for one limit, and whether the limit is met.
 
-    That is "met" or "broken". On held-out events it is "not-shown" if the interval holds both.
+    Attributes
+    ----------
+    name
+        The name of what is limited.
+    direction
+        "min" if the limit is a ceiling, and "max" if it is a floor.
+    limit
+        The worst value allowed.
+    value
+        The policy's value.
+    status
+        "met" or "broken". On held-out events it is "not-shown" if the interval holds both.
+    interval
+        The value's 95% interval on held-out events, and otherwise None.
+    condition
+        For a limit that must hold in each condition, the worst one, whose value this is.
     """
 
     name: str
@@ -125,10 +154,16 @@ def breaches(limits: Iterable[LimitResult]) -> str:
 
 @dataclass(frozen=True)
 class Declarations:
-    """What a policy that may reject does declare.
+    """What a policy that may reject does declare. The two rates leave out any confusers' events.
 
-    The two rates are over library events only. `confuser_acceptance` is the share of each
-    confuser's events that are declared to be some library class.
+    Attributes
+    ----------
+    declaration_rate
+        The share of events for which it declares a class.
+    correct_given_declared
+        The share of those declarations that are right.
+    confuser_acceptance
+        The share of each confuser's events that are declared to be some class.
     """
 
     declaration_rate: float
@@ -172,17 +207,17 @@ class ClassFigures:
 
     Attributes
     ----------
-    prevalence : float
+    prevalence
         The class's share at which `ppv` and `npv` hold: the stated one, or else the sample's.
-    sensitivity : Estimate
+    sensitivity
         The share of the class's events whose result is positive.
-    specificity : Estimate
+    specificity
         The share of the other events whose result is negative.
-    ppv, npv : Estimate
+    ppv, npv
         The predictive values: the chance that a positive result is right, and that a negative is.
-    lr_positive, lr_negative : Estimate
+    lr_positive, lr_negative
         The likelihood ratios: the factors by which each result multiplies the odds of the class.
-    true_positives, false_negatives, false_positives, true_negatives : float
+    true_positives, false_negatives, false_positives, true_negatives
         The counts in the sample, or the sums of its weights.
     """
 
@@ -223,10 +258,21 @@ def counts_behind(
 
 @dataclass(frozen=True, repr=False)
 class ConditionFigures(Estimate):
-    """How a policy did in one `condition`, which is its value in each column of `by`.
+    """How a policy did in one condition.
 
     The intervals of one figure hold for all the conditions at once, with 95% confidence. On the
     events that tuned the policy there are none, and their ends are NaN.
+
+    Attributes
+    ----------
+    condition
+        The condition's value in each column of `by`.
+    events
+        The number of its events.
+    confusion
+        The policy's counts on them.
+    limits
+        How each limit stands on them.
     """
 
     condition: dict[str, Label]
@@ -250,9 +296,16 @@ class ConditionFigures(Estimate):
 class Difference:
     """Whether the conditions are shown to differ, by one test of all the figures together.
 
-    `figures` names those in which they do: the functional, and any that are limited. `worst` has,
-    for each figure, the condition that is likely to be the worst. `p` is None if nothing can be
-    tested, as with one condition.
+    Attributes
+    ----------
+    detected
+        Whether they are.
+    p
+        The test's p-value, or None if nothing can be tested, as with one condition.
+    figures
+        The names of the figures in which they differ: the functional, and any that are limited.
+    worst
+        For each figure, the condition that is likely to be the worst.
     """
 
     detected: bool
@@ -269,9 +322,22 @@ class Difference:
 class HeldOut(Estimate):
     """How the whole choice of a policy did on events that it had not seen.
 
-    With `by`, `conditions` has the figures of each, `worst_condition` is the one of them whose
-    value is likely to be the worst, and `difference` says whether they really differ. With prices,
-    `price` is the mean per event.
+    Attributes
+    ----------
+    confusion
+        The counts on those events. With folds, it pools the policies that they tuned.
+    limits
+        How each limit stands there, with its interval.
+    declarations
+        For a policy that may reject, how much it declares and how rightly.
+    conditions
+        With `by`, the figures in each condition.
+    worst_condition
+        The one of those whose value is likely to be the worst.
+    difference
+        Whether the conditions really differ.
+    price
+        With prices, the mean per event.
     """
 
     confusion: Confusion

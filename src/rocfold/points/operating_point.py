@@ -23,14 +23,45 @@ from rocfold.storage.json_fields import Document, finite_or_none
 class OperatingPoint:
     """A policy, with its confusion and value on the events that it was chosen on.
 
-    No policy of the family that meets the limits does better than `bound`, which is None if no
-    bound is known. `optimal` is true only when the value, as applied, reaches it. `mixture` is the
-    best random mixture under the limits, with its expected confusion. `unseen_confusers` is each
-    confuser's acceptance when the tuning is repeated without its events. Under a guarantee,
-    `guaranteed` says whether the limits are shown to hold on new events.
+    Attributes
+    ----------
+    value
+        The functional's value on those events, which is optimistic. It leaves out any price.
+    optimal
+        Whether the value, as applied, reaches the bound.
+    bound
+        A value that no policy of the family within the limits beats, or None if none is known.
+    confusion
+        The policy's counts on those events.
+    policy
+        The rule itself, ready to apply or save.
+    held_out
+        What to expect on new events, or None without folds or test events.
+    limits
+        How each limit stands on the tuning events. A budget is the last.
+    mixture
+        The best random mixture under the limits, with its expected confusion, or None.
+    declarations
+        For a policy that may reject, how much it declares and how rightly.
+    unseen_confusers
+        Each confuser's acceptance when the tuning is repeated without its events, if there are
+        several.
+    guaranteed
+        Under a guarantee, whether the limits are shown to hold on new events. Otherwise None.
+    conditions
+        With `by`, the figures in each condition.
+    price
+        With prices, the mean per event.
+    diagnostics
+        Sensitivity, specificity, predictive values and their kin. None unless the point is from
+        `recommend`, `evaluate` or `fuse`.
 
-    With `by`, `conditions` has the figures of each. With prices, `price` is the mean per event,
-    which the value leaves out; a budget is the last of the `limits`.
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> best = rf.evaluate([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], folds=0).best
+    >>> round(best.value, 3), best.optimal, best.policy.threshold
+    (0.167, True, 4.5)
     """
 
     value: float

@@ -53,8 +53,26 @@ class Origin:
 class Result(Tabular):
     """A question about truthed scores, and its answer. `print(result)` gives the summary.
 
-    `constant` is the best single decision for every event, and `left` says why each unused column
-    was left.
+    Attributes
+    ----------
+    events
+        The number of events that were used.
+    labels
+        The classes.
+    functional
+        What was optimised, with its costs and priors.
+    constant
+        The best single decision for every event, which any useful policy must beat.
+    costliest_error
+        With costs, the error that costs the most, in words.
+    left
+        Why each column that is no system was left unused, by its name.
+    folds
+        The number of folds behind the held-out figures, or 0.
+    tested
+        Whether the held-out figures are from test events.
+    warnings
+        The messages that were raised as warnings.
     """
 
     events: int
@@ -88,13 +106,30 @@ class Result(Tabular):
         """Return the operating points that the first rows of its table are of."""
 
     def report(self, path: PathLike) -> None:
-        """Write one HTML page that explains the result, and that works offline."""
+        """Write one HTML page that explains the result, and that works offline.
+
+        Parameters
+        ----------
+        path
+            Where to write it. A file that the result was read from is refused.
+        """
         from rocfold.report.page import save_report
 
         save_report(self, path)
 
     def plot(self, ax: PlotAxes | None = None) -> PlotAxes:
-        """Draw two classes' ROC curves, or else each row's value, and return the axes."""
+        """Draw two classes' ROC curves, or else each row's value.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         from rocfold.report.figures import plot_result
 
         return plot_result(self, ax)

@@ -23,9 +23,39 @@ from rocfold.storage.json_fields import Document, finite_or_none
 class Check(HeldOut, Tabular):
     """A policy's value, confusion and limits on new events, beside what it was expected to give.
 
-    `error_intervals` are (low, high) matrices that hold for all the errors at once. A limit whose
-    status is "not-shown" has too few events to tell. `drift` is the one verdict on whether anything
-    has moved, and `notes` say what its test could not do.
+    A limit whose status is "not-shown" has too few events to tell. `to_frame` gives a row for each
+    kind of error.
+
+    Attributes
+    ----------
+    events
+        The number of events that were judged.
+    functional
+        What the policy was tuned for, and is judged by.
+    error_intervals
+        The matrices (low, high) of bounds on the error rates, which hold for all the errors at
+        once.
+    expected_value
+        The value that the tuning expected, if the policy records it.
+    expected_rates
+        The rates that it expected, with the truth down.
+    drift
+        The one verdict on whether anything has moved.
+    notes
+        Sentences on what the test for drift could not do.
+    diagnostics
+        Sensitivity, specificity, predictive values and their kin on these events, at any priors
+        that the policy was tuned for.
+    has_truth
+        Always True.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> model = rf.GaussianModel([0, 2])
+    >>> policy = rf.evaluate(*model.draw(500, rng=0)).best.policy
+    >>> rf.check(policy, *model.draw(500, rng=1)).diagnostics.held_out[1].specificity
+    <0.862, 95% interval 0.8286 to 0.891>
     """
 
     events: int
@@ -100,9 +130,41 @@ class Check(HeldOut, Tabular):
 class CheckWithoutTruth(Tabular):
     """What a policy decided for new events whose truth is not known, and whether that has drifted.
 
-    `decisions` has each decision's share, and `review_rate` that of those which declare no class.
-    `limits` are those that need no truth. `class_mix` is an estimate, or None; `class_mix_note`
-    gives its assumption, or the reason why there is none. With prices, `price` is the mean.
+    Attributes
+    ----------
+    events
+        The number of events that were decided.
+    drift
+        The one verdict on whether anything has moved.
+    decisions
+        Each decision's share of the events.
+    expected_decisions
+        The shares that the tuning expected, if the policy records them.
+    review_rate
+        The share of the decisions that declare no class, if the policy has any such.
+    limits
+        How the limits that need no truth stand.
+    limits_needing_truth
+        The names of the others.
+    class_mix
+        An estimate of each class's share, or None.
+    class_mix_note
+        The assumption behind that estimate, or the reason why there is none.
+    notes
+        Sentences on what the test for drift could not do.
+    has_truth
+        Always False.
+    price
+        With prices, the mean per event.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> model = rf.GaussianModel([0, 2])
+    >>> policy = rf.evaluate(*model.draw(500, rng=0)).best.policy
+    >>> _, scores = model.draw(500, rng=1)
+    >>> rf.check(policy, scores=scores + 1).drift.detected
+    True
     """
 
     events: int

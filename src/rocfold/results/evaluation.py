@@ -13,10 +13,24 @@ from rocfold.storage.json_fields import Document
 class Evaluation(Result):
     """Each system alone. `print(result)` gives the command's summary.
 
-    `ranking` lists the systems from best to worst by `ranked_by`.
-
     The held-out figures of the first-ranked system repeat the choice among the systems in each
     fold, since the best of several is partly the luckiest. Those of the others are their own.
+
+    Attributes
+    ----------
+    systems
+        Each system's best operating point and summaries, by its name.
+    ranking
+        The systems' names from best to worst.
+    ranked_by
+        The name of the functional by which they are ranked.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.evaluate("truth", "examples/sonar.csv", positive="mine", folds=0)
+    >>> round(result.systems["low"].auc, 3)
+    0.802
     """
 
     systems: dict[str, SystemResult]

@@ -14,7 +14,19 @@ from rocfold.storage.json_fields import Document, finite_or_none
 
 @dataclass(frozen=True)
 class RuleResult:
-    """The best that one rule reaches; NaN if it cannot meet the limits."""
+    """The best that one fusion rule reaches, on the events that tuned it.
+
+    Attributes
+    ----------
+    rule
+        The rule's name.
+    value
+        Its best value, or NaN if it cannot meet the limits.
+    optimal
+        Whether no policy under this rule is better, by proof.
+    rank_value
+        With `rank_by`, the rule's value by that functional.
+    """
 
     rule: str
     value: float
@@ -37,13 +49,35 @@ class RuleResult:
 class Fusion(Evaluation):
     """Each system alone, the best fusion, and whether it helps.
 
-    `gain` is the held-out improvement on the best single system, and the `verdict` ("better",
-    "not-shown" or "worse") rests on it. A smooth fit is "better" only if it also beats that system
-    fitted smoothly. `in_sample_gain` ≥ 0 is Oxley's own test of a fusion; it holds by construction
-    whenever the rules can reproduce each system, except for a smooth fit.
+    Attributes
+    ----------
+    rule
+        The name of the best fusion's rule.
+    rules
+        What each rule that was searched reaches, from best to worst.
+    gain
+        The held-out improvement on the best single system, or None without held-out events.
+    in_sample_gain
+        The same on the tuning events. That it is 0 or more is Oxley's own test of a fusion, which
+        holds by construction whenever the rules can reproduce each system, except for a smooth fit.
+    verdict
+        "better", "not-shown" or "worse", by the held-out gain. A smooth fit is "better" only if it
+        also beats the best system fitted smoothly.
+    fused_family
+        Every fused policy.
+    contributions
+        The held-out gain that each system adds, or None without folds.
+    score_level
+        The held-out figures of a linear discriminant of all the scores, if that was affordable.
+    dependence
+        How far the systems' labels depend on each other within the classes.
 
-    `fused_family` holds every fused policy, `contributions` is the held-out gain that each system
-    adds, and `score_level` is the held-out result of a linear discriminant of all the scores.
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.fuse("truth", "examples/sonar.csv", positive="mine", folds=0)
+    >>> result.in_sample_gain >= 0, result.verdict
+    (True, 'not-shown')
     """
 
     _fused: OperatingPoint = field(repr=False)

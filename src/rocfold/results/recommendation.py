@@ -16,24 +16,52 @@ from rocfold.storage.json_fields import Document
 class Recommendation(Result):
     """What to deploy, and the evidence for it. `print(result)` gives the command's summary.
 
-    `candidates` are operating points by name: first the one that is recommended, whose `name` this
-    is, and then the others from best to worst. `rival` names the best candidate that reads one
-    system. The held-out figures of those two repeat, in each fold, the choice that led to them.
+    Whatever needs held-out events is None without them.
 
-    `gain` is the held-out improvement on the rival, and the `verdict` ("better", "not-shown" or
-    "worse") rests on it; all three are None with one system. `simplest` names the simplest
-    candidate that is not shown to be worse than the recommended one. `contributions` is what the
-    fusion of scores gains from each system, and `cost_of_labels` what it gains on the fusion of
-    labels, unless the better of the two goes further beyond a limit. Whatever needs held-out events
-    is None without them.
+    Attributes
+    ----------
+    name
+        The name of the recommended candidate.
+    candidates
+        The operating points by name: first the recommended one, and then the others from best to
+        worst.
+    rival
+        The name of the best candidate that reads one system, or None if there is only one system.
+        Its held-out figures, like those of the recommended one, repeat in each fold the choice that
+        led to it.
+    gain
+        The held-out improvement on the rival, or None if there is none to compare with.
+    verdict
+        "better", "not-shown" or "worse", by that gain. None with one system.
+    simplest
+        The name of the simplest candidate that is not shown to be worse than the recommended one.
+    contributions
+        What the fusion of scores gains from each system.
+    cost_of_labels
+        What the fusion of scores gains on that of labels. None if the better of the two goes
+        further beyond a limit.
+    columns
+        The columns that were read for each system.
+    dropped
+        The number of rows left out, by class. The key None is a missing truth.
+    notes
+        Sentences on what was not tried, and why.
+    condition_gain
+        With `by`, the held-out improvement of a policy by condition on the shared one.
+    condition_verdict
+        With `by`, the verdict that rests on that gain.
+    price_curve
+        With prices, the cascade's held-out value at several mean prices. If the prices add to the
+        costs, `gain` counts them too.
+    by_looks
+        With `looks`, the held-out value with at most so many of each object's looks.
 
-    `columns` are those read for each system, and `dropped` counts the rows left out, by class; its
-    key None is a missing truth. `notes` say what was not tried, and why.
-
-    With `by`, `condition_gain` is the held-out improvement of a policy by condition on the shared
-    one, and `condition_verdict` rests on it. With prices, `price_curve` has the cascade's held-out
-    value at several mean prices; if they add to the costs, `gain` counts them too. With `looks`,
-    `by_looks` has the held-out value with at most so many of each object's looks.
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> result = rf.recommend(*rf.GaussianModel([0, 2]).draw(200), folds=2)
+    >>> list(result.candidates)
+    ['scores recalibrated', 'scores']
     """
 
     name: str
@@ -60,7 +88,23 @@ class Recommendation(Result):
     def manifold(
         self, size: int = 2000, *, exact: bool | None = None, rng: SeedLike = 0
     ) -> Manifold:
-        """Return the trade-offs among the errors that the recommended candidate can make."""
+        """Return the trade-offs among the errors that the recommended candidate can make.
+
+        Parameters
+        ----------
+        size
+            The most policies to sample, if the manifold is not exact.
+        exact
+            True to insist on every best trade-off, and False to sample. By default it is exact
+            where that is affordable.
+        rng
+            The seed of the sample, or a NumPy generator.
+
+        Returns
+        -------
+        Manifold
+            The policies that no other beats in every error, with their rates.
+        """
         return origin_of(self).families[self.name].manifold(size, exact=exact, rng=rng)
 
     def details(self) -> str:
