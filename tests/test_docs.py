@@ -89,12 +89,19 @@ def anchors_of(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+def leads_somewhere(page, target, anchor):
+    path = page.parent / target if target else page
+    return path.exists() and (not anchor or anchor in anchors_of(path))
+
+
 def test_the_links_lead_somewhere():
-    for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text()):
-            path = page.parent / target if target else page
-            assert path.exists(), f"{page.name}: {target}"
-            assert not anchor or anchor in anchors_of(path), f"{page.name}: {target}#{anchor}"
+    broken = [
+        f"{page.name}: {target}#{anchor}"
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text())
+        if not leads_somewhere(page, target, anchor)
+    ]
+    assert not broken, "\n".join(broken)
 
 
 def test_the_reference_lists_every_public_name_and_flag():
