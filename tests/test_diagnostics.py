@@ -203,6 +203,22 @@ def test_a_bad_prevalence_is_refused(file, options, message):
         rf.evaluate("truth", frame(file), "balanced-accuracy", **options)
 
 
+def test_a_prior_for_a_class_without_events_is_refused():
+    with pytest.raises(rf.InputError, match="gives weight to 2, which has no events"):
+        rf.evaluate([0, 1], [0, 1], "balanced-accuracy", labels=[0, 1, 2], priors=[0.5, 0.3, 0.2])
+
+
+@allows(ABANDONS)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_constant_policy_has_sound_intervals_with_weights_and_groups(seed):
+    rng = np.random.default_rng(seed)
+    options = {"weights": rng.lognormal(size=100), "group": rng.integers(20, size=100)}
+    figures = of_table([[70, 0], [30, 0]], **options).tuned[1]
+    assert figures.lr_negative.interval[0] < 1 < figures.lr_negative.interval[1] < 2
+    figures = of_table([[0, 70], [0, 30]], **options).tuned[1]
+    assert figures.lr_positive.interval[0] < 1 < figures.lr_positive.interval[1] < 2
+
+
 def test_a_comparison_still_refuses_priors_that_change_nothing():
     with pytest.raises(rf.InputError, match="would change nothing"):
         rf.compare("truth", frame("sonar.csv"), "youden", positive="mine", prevalence=0.1)
@@ -237,11 +253,11 @@ def test_without_a_positive_class_both_have_figures():
     assert diagnostics.net_benefit is None and diagnostics.equal_error_rate < 0.3
 
 
+@allows(ABANDONS)
 def test_a_mixture_has_its_own_figures(tmp_path):
     truth = np.repeat([0, 1, 0, 1], [80, 30, 20, 70])
     options = {"limits": {"fpr": 0.1}, "mixture": True, "save": tmp_path / "p.json", "folds": 0}
-    with pytest.warns(rf.RocfoldWarning):
-        result = rf.evaluate(truth, np.repeat([0.1, 0.9], [110, 90]), **options)
+    result = rf.evaluate(truth, np.repeat([0.1, 0.9], [110, 90]), **options)
     figures = result.best.mixture.diagnostics.tuned[1]
     assert (figures.sensitivity.value, figures.specificity.value) == pytest.approx((0.35, 0.9))
     assert "the mixture of" in diagnostic_parts(result)[0]
@@ -289,4 +305,4 @@ def test_many_classes_print_only_the_worst_found():
 def test_the_asah_table():
     result = rf.evaluate("truth", frame("asah.csv"), "youden", positive="Poor")
     (line,) = [line for line in str(result).splitlines() if line.startswith("specificity")]
-    assert line.split() == "specificity 83.3% (72.7–91.1%) 60/72 70.8% (56.2–82.9%) 51/72".split()
+    assert " ".join(line.split()[1:]) == "83.3% (72.7–91.1%) 60/72 70.8% (56.2–82.9%) 51/72"

@@ -67,15 +67,16 @@ def _in_groups(
     # What a part's events take from the squares of whole groups, when they are left out of them.
     taken = shares * in_group + weights * group_shares - squares
     total_squares = (shares * in_group).sum() - _sums(part, taken, count)
-    # Rounding must not leave less than the cases have, or than independent events would.
+    # Rounding must not leave less than the cases or independent events have, or any for no events.
     least = np.maximum(case_squares, outside.total_squares if events.worth is None else 0.0)
+    total_squares = np.where(outside.total > 0, np.maximum(total_squares, least), 0.0)
     return (
         replace(
             inside,
             case_squares=_sums(part, squares * is_own, count),
             total_squares=_sums(part, squares, count),
         ),
-        replace(outside, case_squares=case_squares, total_squares=np.maximum(total_squares, least)),
+        replace(outside, case_squares=case_squares, total_squares=total_squares),
     )
 
 

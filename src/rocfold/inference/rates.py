@@ -104,11 +104,10 @@ class Tally:
 
     def of_the_rest(self) -> "Tally":
         """Return the tally whose cases are the events that are no cases here."""
-        return replace(
-            self,
-            cases=np.maximum(self.total - self.cases, 0),
-            case_squares=np.maximum(self.total_squares - self.case_squares, 0),
-        )
+        cases = np.maximum(self.total - self.cases, 0)
+        # Rounding may leave some squares where it leaves no cases.
+        squares = np.maximum(self.total_squares - self.case_squares, 0) * (cases > 0)
+        return replace(self, cases=cases, case_squares=squares)
 
     def lower_bound(self, risk: float) -> Floats:
         """Return a bound that the true rate is below with a chance of at most `risk`."""

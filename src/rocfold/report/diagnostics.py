@@ -14,7 +14,10 @@ _RATIOS = ("lr_positive", "lr_negative")
 _HEADINGS = {Basis.TUNING: "as tuned", Basis.FOLDS: "held out", Basis.TEST: "on new events"}
 _MEANINGS = {
     Basis.TUNING: '"As tuned" is this very policy on the events that chose it, which flatter it.',
-    Basis.FOLDS: '"Held out" pools the policies that the folds tuned: expect this on new events.',
+    Basis.FOLDS: (
+        '"Held out" is what to expect on new events. It pools the policies that the folds tuned, '
+        "and its intervals allow for that."
+    ),
     Basis.TEST: "The new events played no part in the tuning.",
 }
 _MOST_CLASSES_LISTED = 10
@@ -119,6 +122,8 @@ def _ratio(value: float) -> str:
         return "undefined"
     if math.isinf(value):
         return "∞"
+    if value >= 1e5:
+        return f"{value:.1e}"
     if value >= 99.95:
         return f"{value:,.0f}"
     if value >= 1:

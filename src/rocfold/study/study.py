@@ -25,6 +25,7 @@ from rocfold.manifold.functionals import RocFunctional
 from rocfold.study.new_events import NewEvents
 from rocfold.study.recipe import Recipe
 from rocfold.study.settings import Settings
+from rocfold.study.stated_priors import is_of_rates_alone
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +104,9 @@ class Study:
         names = " with ".join(repr(system.source.name) for system in systems)
         events.require_two_classes(f"In the rows that can be used for {names}, the truth")
         Objective(self.goal, events).checked()
+        if self.goal.priors is not None and is_of_rates_alone(self.goal):
+            # The objective ignores these priors, but predictive values need every class's rates.
+            self.goal.priors.require_events(events.axes.labels, events.totals)
         has_gaps = keeps_gaps and any(system.missing.any() for system in systems)
         families = [self._family_of(in_best_way(system, events), events) for system in systems]
         return Dataset(events, families, has_gaps=has_gaps)
