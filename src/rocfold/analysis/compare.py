@@ -183,6 +183,7 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
     learners = {name: study.learner_alone(name, data) for name in data.families}
     validation = cross_validate(BestOf(learners), data, goal, splits)
     decided = []
+    flattered = {}
     for name in learners:
         system = validation.candidate(name)
         if goal.limits and not all(Objective.has_value(fold.merit) for fold in system.folds):
@@ -194,8 +195,11 @@ def _held_out_estimates(study: Study, data: Dataset) -> JointEstimates:
             figures = held_out(data.events, system.decided, Objective(goal, data.events), goal.seed)
             broken = breaches(figures.limits)
             if broken:
-                warn(f"{name}: on held-out events the policy breaks {broken}, which flatters it.")
+                flattered[name] = (
+                    f"{name}: on held-out events the policy breaks {broken}, which flatters it."
+                )
         decided.append(system.decided)
+    _warn_once(flattered)
     return joint_estimates(data.events, decided, goal.functional.bind(data.events.axes), study.seed)
 
 
@@ -217,14 +221,23 @@ def _warn_about_systems(study: Study, together: JointEstimates, measure: str) ->
     if not together.freedom:
         warn("a class has only one event or group, so nothing can be tested. Add more of it.")
     if measure == AUC:
-        for system, value in zip(study.systems, together.values):
-            note = warning_signs.direction_note(system.source, Summary(value, chance=0.5))
-            if note is not None:
-                warn(note)
+        areas = [Summary(value, chance=0.5) for value in together.values]
+        sources = [system.source for system in study.systems]
+        for note in warning_signs.about_directions(zip(sources, areas)):
+            warn(note)
+    dropped = {}
     for system in study.systems:
         losses = [
             f"{count} of {'no class' if label is None else label}"
             for label, count in study.dropped([system]).items()
         ]
         if losses:
-            warn(f"{system.source.name}: rows dropped for missing values: {', '.join(losses)}.")
+            name = system.source.name
+            dropped[name] = f"{name}: rows dropped for missing values: {', '.join(losses)}."
+    _warn_once(dropped)
+
+
+def _warn_once(notes: dict[str, str]) -> None:
+    note = warning_signs.merged(notes)
+    if note is not None:
+        warn(note)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from rocfold import kernels
 from rocfold.cli.progress import progress_on_stderr
-from rocfold.core.errors import RocfoldWarning
+from rocfold.core.errors import InfeasibleError, RocfoldWarning
 from rocfold.report.words import with_flags
 from rocfold.results.base import Result
 from rocfold.results.check import AnyCheck
@@ -40,15 +40,25 @@ def reporting_to_stderr(*, prints_rows: bool = False) -> Iterator[None]:
             tell(_COMPILING)
 
     kernels.compile_listeners.append(announce)
+    caught: list[warnings.WarningMessage] = []
     try:
         progress = nullcontext() if prints_rows and sys.stdout.isatty() else progress_on_stderr()
         with warnings.catch_warnings(record=True) as caught, progress:
             warnings.simplefilter("always", RocfoldWarning)
             yield
+    except InfeasibleError:
+        # A misread input may be the very reason that no policy meets the limits.
+        _tell_warnings(caught)
+        raise
     finally:
         kernels.compile_listeners.remove(announce)
-    for warning in caught:
-        tell(f"Warning: {warning.message}")
+    _tell_warnings(caught)
+
+
+def _tell_warnings(caught: list[warnings.WarningMessage]) -> None:
+    # A reader warns for each file that it opens, and test events for each policy that they judge.
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        tell(f"Warning: {message}")
 
 
 @dataclass(frozen=True)

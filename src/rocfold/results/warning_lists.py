@@ -10,12 +10,14 @@ from rocfold.learning.dataset import Dataset
 from rocfold.manifold.summaries import Summary
 from rocfold.points.figures import HeldOut
 from rocfold.results import warning_signs
+from rocfold.results.answer_signs import about_answer
 from rocfold.results.base import Result
+from rocfold.results.deployment import advice_for, as_asked
 from rocfold.results.evaluation import Evaluation
 from rocfold.results.findings import Findings, main_area
-from rocfold.results.fusion import Fusion
 from rocfold.results.leakage import leakage_notes, shortfall_of
 from rocfold.results.recommendation import Recommendation
+from rocfold.results.systems import SystemResult
 from rocfold.study.study import Study
 
 Finished = TypeVar("Finished", bound=Result)
@@ -30,11 +32,15 @@ def warned_evaluation(result: Evaluated, study: Study, findings: Findings) -> Ev
     }
     notes = [*study.doubts, *leakage_notes(shortfalls, findings.events, findings.size)]
     notes += warning_signs.about_goal(study.goal, findings.events)
-    notes += [splits.shortfall for splits in findings.splits if splits.shortfall]
-    for name, system in findings.systems.items():
-        notes += warning_signs.about_system(system.family, result.systems[name])
-    if isinstance(result, Fusion):
-        notes += warning_signs.about_point("fusion", result.best)
+    # Systems with gaps have different events, but one such warning says enough.
+    notes += [splits.shortfall for splits in findings.splits if splits.shortfall][:1]
+    families = {name: system.family for name, system in findings.systems.items()}
+    notes += warning_signs.about_columns(families, findings.events.axes)
+    notes += warning_signs.about_directions(
+        (family.source, _directed_area(result.systems[name])) for name, family in families.items()
+    )
+    advice = advice_for(result)
+    notes += about_answer(result, advice.name, advice.point, advice.single)
     return _announced(result, notes)
 
 
@@ -60,13 +66,13 @@ def warned_recommendation(
     notes += warning_signs.about_gaps(
         [family.system for family in data.families.values()], data.events
     )
-    for name, family in families.items():
-        notes += warning_signs.about_columns(family, data.events.axes, area=None)
-        backwards = warning_signs.direction_note(family.source, areas.get(name))
-        if backwards is not None:
-            notes.append(f"{backwards} Only a recalibration or a fusion of scores learns it.")
+    notes += warning_signs.about_columns(families, data.events.axes)
+    backwards = warning_signs.about_directions(
+        (family.source, areas.get(name)) for name, family in families.items()
+    )
+    notes += [f"{note} Only a recalibration or a fusion of scores learns it." for note in backwards]
     best = result.best
-    notes += warning_signs.about_point(result.name, best)
+    notes += about_answer(result, result.name, as_asked(result, best), best)
     if best.held_out is not None and _is_far(drift, best.held_out):
         notes.append(
             "the guaranteed policy varies widely with the events, and this one's value lies "
@@ -74,6 +80,10 @@ def warned_recommendation(
             "folds' policies. Go by the interval, which allows for that; more events would help."
         )
     return _announced(result, notes)
+
+
+def _directed_area(system: SystemResult) -> Summary | None:
+    return system.vus if system.auc is None else system.auc
 
 
 def _is_far(drift: float, figures: HeldOut) -> bool:

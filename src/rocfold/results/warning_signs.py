@@ -3,13 +3,12 @@
 Each `_note` function returns a warning, or None if it has nothing to say.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, divide
 from rocfold.core.axes import Axes
-from rocfold.core.confusion import axes_of
 from rocfold.core.errors import listing
 from rocfold.core.events import Events
 from rocfold.core.labels import is_number
@@ -17,12 +16,10 @@ from rocfold.core.systems import CLASS_SCORES, LABELS, Source, System, are_proba
 from rocfold.families.system import AnySystemFamily
 from rocfold.functionals.base import BareFunctional
 from rocfold.goals.goal import Goal
+from rocfold.goals.limits import Limit
 from rocfold.manifold.summaries import Summary
-from rocfold.points.figures import breaches
-from rocfold.points.operating_point import OperatingPoint
-from rocfold.results.systems import SystemResult
 
-_ABANDONED_BELOW = 0.05
+_MOST_NAMED = 8
 # In mean recall: how much better another reading of the columns must fit.
 _FAR_BETTER = 0.2
 
@@ -34,25 +31,51 @@ def about_goal(goal: Goal, events: Events) -> list[str]:
     )
 
 
-def about_system(family: AnySystemFamily, result: SystemResult) -> list[str]:
-    """Return the warnings about one system's columns, and about its best policy."""
-    name = family.source.name
-    area = result.vus if result.auc is None else result.auc
-    notes = about_columns(family, axes_of(result.confusion), area)
-    return notes + _present(_abandoned_note(name, result), _broken_limit_note(name, result))
-
-
-def about_columns(family: AnySystemFamily, axes: Axes, area: Summary | None) -> list[str]:
-    """Return the warnings that one system's columns may be misread. `area` is its AUC or VUS."""
-    system = family.system
-    source = system.source
-    gives_decisions = family.decisions == axes.decisions
+def about_columns(families: Mapping[str, AnySystemFamily], axes: Axes) -> list[str]:
+    """Return the warnings that systems' columns may be misread, one for each kind."""
+    systems = [family.system for family in families.values()]
+    deciding = [family for family in families.values() if family.decisions == axes.decisions]
     return _present(
-        _numbered_columns_note(system),
-        _leak_note(system),
-        column_order_note(family.events, system) if gives_decisions else None,
-        direction_note(source, area) if source.form != LABELS else None,
+        merged({system.source.name: _numbered_columns_note(system) for system in systems}),
+        merged({system.source.name: _leak_note(system) for system in systems}),
+        merged(
+            {
+                family.source.name: column_order_note(family.events, family.system)
+                for family in deciding
+            }
+        ),
     )
+
+
+def about_directions(areas: Iterable[tuple[Source, Summary | None]]) -> list[str]:
+    """Return the warnings of scores that do worse than guessing, as if they ran the other way.
+
+    Each system comes with its AUC or VUS.
+    """
+    backwards: dict[tuple[float, bool], dict[str, Summary]] = {}
+    for source, area in areas:
+        if area is not None and source.form != LABELS and area < area.chance - 1e-9:
+            backwards.setdefault((area.chance, source.lower), {})[source.name] = area
+    return [
+        _direction_note(by_name, chance, is_lower)
+        for (chance, is_lower), by_name in backwards.items()
+    ]
+
+
+def merged(notes: Mapping[str, str | None]) -> str | None:
+    """Return one warning for several of one kind, each of which begins with its system's name."""
+    findings = {name: note.removeprefix(f"{name}: ") for name, note in notes.items() if note}
+    if not findings:
+        return None
+    first, *others = findings
+    if len(set(findings.values())) == 1:
+        return f"{_few(list(findings))}: {findings[first]}"
+    return f"{first}: {findings[first]} Likewise for {_few(others)}."
+
+
+def _few(texts: Sequence[str]) -> str:
+    rest = f" and {len(texts) - _MOST_NAMED} more" if len(texts) > _MOST_NAMED else ""
+    return ", ".join(texts[:_MOST_NAMED]) + rest
 
 
 def about_gaps(systems: Sequence[System], events: Events) -> list[str]:
@@ -69,11 +92,6 @@ def about_gaps(systems: Sequence[System], events: Events) -> list[str]:
         "decided from what they have. Frequent gaps count as evidence, so they must arise in the "
         "same way on new events. To leave such rows out, add `drop_missing=`."
     ]
-
-
-def about_point(name: str, point: OperatingPoint) -> list[str]:
-    """Return the warnings about a fused or recommended policy."""
-    return _present(_broken_limit_note(name, point), _abandoned_note(name, point))
 
 
 def _present(*notes: str | None) -> list[str]:
@@ -98,22 +116,25 @@ def column_order_note(events: Events, system: System) -> str | None:
     fit = by_largest.trace() / present
     # With few events, some order will fit better by chance.
     wanted = fit + max(_FAR_BETTER, 1.5 * np.sqrt(np.log(library + 1) / len(events)))
-    runs_backwards = library > 2 and by_smallest.trace() / present >= wanted
-    if runs_backwards and not are_probabilities(system.values):
-        return (
+    backwards_note = None
+    backwards_fit = by_smallest.trace() / present
+    if library > 2 and backwards_fit >= wanted and not are_probabilities(system.values):
+        backwards_note = (
             f"{source.name}: the truth goes with the smallest score more often than with the "
             "largest. If the scores run that way, say so with `lower=`."
         )
+        # Columns out of order also favour the smallest score, so the better reading is named.
+        wanted = backwards_fit + _FAR_BETTER
     # No order beats each row's best column, or each column's best row. That spares loading SciPy.
     upper_bound = min(by_largest.max(axis=axis).sum() for axis in (0, 1)) / present
     if upper_bound < wanted:
-        return None
+        return backwards_note
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = linear_sum_assignment(by_largest, maximize=True)
     best_fit = by_largest[rows, columns].sum() / present
     if best_fit < wanted:
-        return None
+        return backwards_note
     reordered = [source.classes[row] for row in np.argsort(columns)]
     return (
         f"{source.name}: read as {listing(source.classes)}, the score columns get {fit:.0%} of "
@@ -122,15 +143,20 @@ def column_order_note(events: Events, system: System) -> str | None:
     )
 
 
-def direction_note(source: Source, area: Summary | None) -> str | None:
-    """Warn if a score does worse than guessing, as one that runs the other way would."""
-    if area is None or area >= area.chance - 1e-9:
-        return None
-    measure = "AUC" if area.chance == 0.5 else "VUS"
-    way_out = "take it out of `lower=`" if source.lower else "name it in `lower=`"
+def _direction_note(areas: Mapping[str, Summary], chance: float, is_lower: bool) -> str:
+    is_auc = chance == 0.5
+    # With many classes, even guessing has a VUS of a few thousandths.
+    values = _few([f"{area:.3f}" if is_auc else f"{area:.2g}" for area in areas.values()])
+    finding = f"the AUC is {values}, below guessing"
+    if not is_auc:
+        finding = f"the VUS is {values}, below guessing ({chance:.2g})"
+    whose, them = ("its", "it") if len(areas) == 1 else ("their", "each")
+    way_out = f"take {them} out of `lower=`" if is_lower else f"name {them} in `lower=`"
+    if not is_auc:
+        way_out += ", and check `order=`"
     return (
-        f"{source.name}: the {measure} is {area:.3f}, below guessing. "
-        f"The direction is never guessed: if its scores run the other way, {way_out}."
+        f"{_few(list(areas))}: {finding}. "
+        f"The direction is never guessed: if {whose} scores run the other way, {way_out}."
     )
 
 
@@ -181,7 +207,10 @@ def _cost_note(functional: BareFunctional, axes: Axes) -> str | None:
 def _useless_reject_note(goal: Goal, axes: Axes) -> str | None:
     """Warn if rejecting is allowed, but nothing in the goal could ever favour it."""
     has_even_costs = goal.functional.takes_costs and goal.functional.costs is None
-    if not has_even_costs or not axes.extra or not axes.in_library.all() or goal.limits:
+    if not has_even_costs or not axes.extra or not axes.in_library.all():
+        return None
+    # A budget for rejecting allows it, but gives no reason for it.
+    if not all(_caps_only_rejections(limit, axes) for limit in goal.limits):
         return None
     return (
         "rejecting costs as much as an error here, so it never pays. Give it a lower cost in "
@@ -189,25 +218,9 @@ def _useless_reject_note(goal: Goal, axes: Axes) -> str | None:
     )
 
 
-def _broken_limit_note(name: str, point: OperatingPoint) -> str | None:
-    """Warn if a limit that is met on the tuning events is broken on the held-out ones."""
-    if point.held_out is None or not point.feasible:
-        return None
-    broken = breaches(point.held_out.limits)
-    if not broken:
-        return None
-    return f"{name}: on held-out events the policy breaks {broken}. Tighten the limit."
-
-
-def _abandoned_note(name: str, point: OperatingPoint) -> str | None:
-    """Warn if a feasible policy hardly ever decides some class rightly."""
-    axes = axes_of(point.confusion)
-    recalls = point.confusion.rates[np.arange(len(axes.labels)), axes.right]
-    lost = [axes.labels[code] for code in np.flatnonzero(recalls < _ABANDONED_BELOW)]
-    if not lost or not point.feasible:
-        return None
-    return (
-        f"{name}: the best policy all but abandons {listing(lost)}, "
-        f"with under {_ABANDONED_BELOW:.0%} decided rightly. If that matters, give those errors "
-        "more weight in `costs=` or `priors=`."
-    )
+def _caps_only_rejections(limit: Limit, axes: Axes) -> bool:
+    cells = limit.functional.bind(axes).share_cells()
+    if cells is None or limit.functional.direction != "min":
+        return False
+    counted, _ = cells
+    return not counted[:, : len(axes.library)].any()
