@@ -103,6 +103,8 @@ def errors_in_words(
         for truth, decision in commonest_errors(confusion, 2 if is_brief else _ERRORS_NAMED)
     ]
     lines = [_expectation(result, point, words, with_interval=is_brief)]
+    if is_brief:
+        lines += _about_mixing(result, point, words)
     declarations = figures.declarations
     if is_brief and declarations is not None:
         lines.append(
@@ -133,34 +135,64 @@ def _expectation(result: Result, point: OperatingPoint, words: Wording, with_int
     when = "If new events were just like these" if point.held_out is None else "On new events"
     if with_interval and point.held_out is not None:
         return f"{when}, expect {figure}, with a 95% interval of {words.interval(point.held_out)}."
-    if with_interval:
+    if with_interval and _single_behind(result, point).held_out is None:
         return f"Nothing was held out, so it is optimistic to expect {figure}."
     text = f"{when}, expect {figure}."
     constant = result.constant
     unaided = _constant_beside(result, point)
-    if constant.feasible and not np.isnan(unaided):
+    if constant.feasible and not np.isnan(unaided) and not with_interval:
         text += f" With no classifier at all ({constant.name}) it would be {words.value(unaided)}."
     return text
 
 
+def _single_behind(result: Result, point: OperatingPoint) -> OperatingPoint:
+    """Return the best single policy of which the point is the mixture, or else the point itself."""
+    singles = [result.best, *(result.systems.values() if isinstance(result, Evaluation) else ())]
+    return next((single for single in singles if single.mixture is point), point)
+
+
+def _about_mixing(result: Result, point: OperatingPoint, words: Wording) -> list[str]:
+    """Return, if a mixture was asked for, how it stands to the best single policy."""
+    single = _single_behind(result, point)
+    if single is point:
+        is_declined = words.wants_mixture and point.mixture is not None
+        return [sections.NO_BETTER_MIXTURE] if is_declined else []
+    if not single.feasible:
+        return ["No single policy was found that meets the limits, but the mixture does."]
+    text = f"As tuned, the best single policy's {words.measure} is {words.value(single.value)}"
+    if single.held_out is not None:
+        text += f", and held out it is {words.value(single.held_out.value)}"
+        text += f" ({words.interval(single.held_out)})"
+    return [f"{text}."]
+
+
 def certainty(result: Result, point: OperatingPoint, words: Wording) -> list[str]:
     """Return the sentences on how the point's figures were measured, and what is proven."""
-    if point.held_out is None:
-        lines = [
-            "Nothing was held out, so these figures come from the events used for tuning. New "
-            "events are likely to do worse."
-        ]
-    else:
-        how = "on test events that played no part in the tuning"
-        if not result.tested:
-            how = (
-                f"by repeating the whole tuning {result.folds} times, each without the events "
-                "that it was then judged on"
-            )
+    single = _single_behind(result, point)
+    how = "on test events that played no part in the tuning"
+    if not result.tested:
+        how = (
+            f"by repeating the whole tuning {result.folds} times, each without the events "
+            "that it was then judged on"
+        )
+    if point.held_out is not None:
         lines = [
             f"The 95% interval of the {words.measure} is {words.interval(point.held_out)}. It was "
             f"measured {how}, and holds as long as new events are like these."
         ]
+    elif single.held_out is not None:
+        lines = [
+            "The mixture's figures come from the events used for tuning, and new events are likely "
+            f"to do worse. Every held-out figure is for a single policy, and was measured {how}."
+        ]
+    else:
+        lines = [
+            "Nothing was held out, so these figures come from the events used for tuning. New "
+            "events are likely to do worse."
+        ]
+    # A recommendation says this with its errors, where the summary shows it too.
+    if not isinstance(result, Recommendation):
+        lines += _about_mixing(result, point, words)
     if point.feasible and isinstance(result, Recommendation) and not result.best.optimal:
         lines.append("It is meant to do well on new events, and is not proven the best on these.")
     elif point.optimal:

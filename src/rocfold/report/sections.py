@@ -25,6 +25,8 @@ _MOST_SYSTEMS_LISTED = 40
 _MOST_COLUMNS_LISTED = 6
 _MOST_FUSED_LISTED = 32
 
+NO_BETTER_MIXTURE = "No random mixture does better, so the single policy is saved."
+
 
 def setting(result: Result, words: Wording, with_columns: bool = True) -> list[str]:
     """Return the lines that say what was read, and what was asked."""
@@ -197,6 +199,11 @@ def systems_note(result: Evaluation, words: Wording) -> str:
         )
     else:
         notes.append("Tuned figures are optimistic: they come from the events used for tuning.")
+    if isinstance(result, Fusion) and result.folds and result.gain is not None:
+        notes.append(
+            f"The fusion's gain is on the best single system: {result.ranking[0]} on all the "
+            "events, and chosen again in each fold."
+        )
     if origin.close_winner is not None:
         notes.append(
             f"For {origin.close_winner} it also allows for the choice of the best system, since "
@@ -309,15 +316,20 @@ def guarantee_of(point: OperatingPoint) -> str | None:
 
 
 def mixture_notes(point: OperatingPoint, words: Wording) -> list[str]:
-    """Return a note on a random mixture, with its own confusion, if it differs from the point."""
+    """Return a note on a random mixture, with its own confusion, if it does better."""
     mixture = point.mixture
-    if mixture is None or (point.feasible and abs(mixture.value - point.value) <= 1e-9):
-        return []
+    if mixture is None or not words.shows_mixture(point):
+        return [NO_BETTER_MIXTURE] if words.wants_mixture and mixture is not None else []
     value = f"{words.value(mixture.value)} ({words.search(mixture)})"
-    return [
-        f"A random mixture meets the limits at {value}: {mixture.policy}\n"
-        f"Its expected confusion on these events:\n{confusion_table(mixture.confusion)}"
+    lines = [
+        f"A random mixture meets the limits at {value}: {mixture.policy}",
+        f"Its expected confusion on these events:\n{confusion_table(mixture.confusion)}",
     ]
+    if point.held_out is not None:
+        lines.append("The mixture's figures are as tuned. Held-out ones are for the single policy.")
+    if words.wants_mixture:
+        lines.append("The mixture is the policy that is saved.")
+    return ["\n".join(lines)]
 
 
 def confusions(point: OperatingPoint, is_tested: bool | None) -> dict[str, Confusion]:

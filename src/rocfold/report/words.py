@@ -12,8 +12,13 @@ from rocfold.inference.held_out import keeps_limits
 from rocfold.points.figures import Estimate
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.results.base import Result, origin_of
+from rocfold.results.deployment import mixture_does_better
 from rocfold.results.fusion import Fusion
 from rocfold.study.options import flag_of
+
+# As a share of the way from a value to the nearer end of its range. The dents that chance leaves
+# in a curve often give a mixture half as much.
+_NOTABLE_GAIN = 0.1
 
 
 def with_flags(message: str) -> str:
@@ -38,6 +43,8 @@ class Wording:
         self.is_error_rate = functional.is_error_rate
         self.measure = _measure_name(functional)
         self.goal = _goal_text(functional, result)
+        self.wants_mixture = origin_of(result).wants_mixture
+        self._functional = functional
 
     def value(self, value: float) -> str:
         """Return a value of the functional. An error rate is a percentage."""
@@ -71,6 +78,18 @@ class Wording:
         if point.bound is None:
             return "best found"
         return f"none beats {self.value(point.bound)}"
+
+    def shows_mixture(self, point: OperatingPoint) -> bool:
+        """Return whether the point's random mixture does better by enough to be worth reading.
+
+        Any gain is enough if the user asked for the mixture, since that is then the answer.
+        """
+        if self.wants_mixture:
+            return mixture_does_better(point, self._functional.sign)
+        # A point of sensitivity counts for more at 99%, or at 5%, than at 50%.
+        room = min(abs(point.value - end) for end in self._functional.value_range)
+        room = room if math.isfinite(room) else abs(point.value)
+        return mixture_does_better(point, self._functional.sign, by=_NOTABLE_GAIN * room)
 
     def verdict(self, result: Fusion) -> str:
         """Return whether fusion helps, as a sentence without its capital letter."""

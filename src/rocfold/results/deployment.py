@@ -17,6 +17,9 @@ from rocfold.results.fusion import Fusion, best_family, fusion_name
 from rocfold.results.recommendation import Recommendation
 from rocfold.study.settings import Outputs
 
+# A mixture that gains no more than this has gained nothing.
+_SOLVER_ERROR = 1e-9
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -95,10 +98,19 @@ def point_to_save(result: Result) -> OperatingPoint:
 
 
 def as_asked(result: Result, point: OperatingPoint) -> OperatingPoint:
-    """Return the point's best random mixture if the user asked for that and there is one."""
-    if origin_of(result).wants_mixture and point.mixture is not None:
-        return point.mixture
+    """Return the point's best random mixture if the user asked for that and it does better."""
+    origin = origin_of(result)
+    if origin.wants_mixture and mixture_does_better(point, origin.goal.functional.sign):
+        return point.mixture or point
     return point
+
+
+def mixture_does_better(point: OperatingPoint, sign: float, by: float = 0.0) -> bool:
+    """Return whether a mixture meets limits that the point breaks, or gains more than `by`."""
+    if point.mixture is None:
+        return False
+    gain = sign * (point.value - point.mixture.value)
+    return not point.feasible or gain > by + _SOLVER_ERROR
 
 
 def check_deliverable(datasets: Iterable[Dataset], outputs: Outputs) -> None:

@@ -28,13 +28,19 @@ def candidates_table(result: Detections, words: MarkWording, most: int) -> TextT
     """Return each candidate's value, held out and as tuned."""
     is_held_out = result.best.held_out is not None
     rows = []
-    for name, point in result.candidates.items():
+    # The verdict names the rival, so its row must not be cut off.
+    leading = sorted(result.candidates, key=lambda name: name not in (result.name, result.rival))
+    shown_first = set(leading[:most])
+    for name in sorted(result.candidates, key=lambda name: name not in shown_first):
+        point = result.candidates[name]
         unseen = point.held_out
         of_unseen = (
             ["", ""] if unseen is None else [words.value(unseen.value), words.interval(unseen)]
         )
         alarms = rate_text((unseen or point).overall.false_alarm_rate.value)
-        rows.append([name, *of_unseen, alarms, words.value(point.value), _search(point)])
+        remarks = ["best single detector" if name == result.rival else "", _search(point)]
+        remark = ", ".join(filter(None, remarks))
+        rows.append([name, *of_unseen, alarms, words.value(point.value), remark])
     tuned = "as tuned" if is_held_out else f"{words.measure} as tuned"
     header = ["candidate", words.measure, "95% interval", "false alarms", tuned, ""]
     return _cut_short(header, rows, most, (0, 5))

@@ -146,15 +146,16 @@ def verdict(result: Detections, words: MarkWording) -> str:
     amount = f"{words.amount(gain)} in held-out {words.measure}"
     if result.name != FUSION:
         return f"fusion did worse than {result.name} when the two were tried, so keep that alone."
+    rival = f"the best single detector, {result.rival}"
     if result.verdict == "better":
-        return f"fusion improves on the best single detector by {amount}."
+        return f"fusion improves on {rival}, by {amount}."
     if result.verdict == "worse":
-        return f"held out, fusion did worse than the best single detector: it gains {amount}."
+        return f"held out, fusion did worse than {rival}: it gains {amount}."
     if gain.interval[0] > 0:
-        return f"fusion gains {amount}, but by breaking the limit."
+        return f"fusion gains {amount} on {rival}, but by breaking the limit."
     return (
-        f"fusion gains {amount} on the best single detector, which may be luck. It is recommended "
-        f"because it usually wins; if one detector is enough, take {result.rival}."
+        f"fusion gains {amount} on {rival}, which may be luck. It is recommended because it "
+        "usually wins; if one detector is enough, take that one."
     )
 
 
@@ -176,7 +177,16 @@ def about_candidates(result: Detections) -> list[str]:
         meanings.append('"recalibrated" ones follow the smoothed odds of a hit')
     if shared_name(detectors[0]) in result.candidates:
         meanings.append('"one threshold" is the best that all the classes share')
-    return [f"{'; '.join(meanings)}."] if len(result.candidates) > 1 else []
+    lines = [f"{'; '.join(meanings)}."] if len(result.candidates) > 1 else []
+    if result.rival is not None:
+        about_rival = f"The best single detector, {result.rival}, is the rival of the fusion."
+        if result.folds:
+            about_rival += (
+                " Its held-out figures repeat the choice among the detectors in each fold, so they "
+                "may partly be another's."
+            )
+        lines.append(about_rival)
+    return lines
 
 
 def setting(result: Detections, words: MarkWording) -> list[str]:
