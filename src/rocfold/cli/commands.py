@@ -1,5 +1,6 @@
 """The commands by name, as Typer parses and calls them."""
 
+import inspect
 from importlib import metadata
 from typing import Annotated, Any
 
@@ -8,6 +9,16 @@ from typer.core import TyperCommand
 
 from rocfold.cli import analyses, detections, policies
 from rocfold.cli.wildcards import expand_wildcards
+from rocfold.functionals.registry import SYNONYMS
+
+_ABOUT_GOALS = (
+    f"--functional and --limit also take {', '.join(SYNONYMS)}, in any letter case."
+    "\n\n"
+    "Both take a rate, written truth:decision with + between several classes: "
+    "--functional t72+bmp:t72+bmp --limit car:t72+bmp=0.01."
+    "\n\n"
+    "A review budget is a limit on a share of all events: --reject --limit any:reject=0.1."
+)
 
 _COMMANDS: dict[str, Any] = {
     "recommend": analyses.recommend_command,
@@ -60,4 +71,5 @@ def _global_options(
 
 
 for name, function in _COMMANDS.items():
-    app.command(name, cls=_Command)(function)
+    takes_a_goal = "functional" in inspect.signature(function).parameters
+    app.command(name, cls=_Command, epilog=_ABOUT_GOALS if takes_a_goal else None)(function)

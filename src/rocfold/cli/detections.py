@@ -70,7 +70,8 @@ def detections_command(
             "--limit",
             "false-alarms=RATE",
             Topic.GOAL.value,
-            "Find the most targets within this rate. With no limit or costs, the goal is F1.",
+            "Find the most targets (the highest recall, or Pd) within this rate per image. With no "
+            "limit or costs, the goal is F1.",
         ),
     ] = None,
     costs: Annotated[

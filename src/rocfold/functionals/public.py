@@ -15,10 +15,29 @@ from rocfold.inputs.matrices import read_matrix
 
 
 class Functional:
-    """A number from a confusion. `direction` is "min" or "max": the way in which it is better.
+    """A goal: a number that is computed from a confusion, and the way in which it is better.
 
-    It is computed from the mass `prior[truth] × rate[truth, decision]`. Without stated priors
-    the counts themselves are that mass, up to a factor. Make one with `rf.functional`.
+    Make one with `rf.functional` or `rf.BayesCost`, and not directly. Pass it wherever a
+    functional's name is taken, or call it on a `Confusion`.
+
+    The value is computed from the mass `prior[truth] × rate[truth, decision]`. Without stated
+    priors, the counts themselves are that mass, up to a factor.
+
+    Attributes
+    ----------
+    name : str
+        What results call it.
+    direction : str
+        "min" if a lower value is better, and "max" if a higher one is.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> sensitivity = rf.functional("sensitivity")
+    >>> sensitivity.name, sensitivity.direction
+    ('sensitivity', 'max')
+    >>> sensitivity(rf.Confusion.from_counts([[90, 10], [5, 15]]))
+    0.75
     """
 
     def __init__(self, bare: BareFunctional) -> None:
@@ -27,7 +46,24 @@ class Functional:
         self.direction = bare.direction
 
     def __call__(self, confusion: Confusion) -> float:
-        """Return the confusion's value, or NaN where it is undefined."""
+        """Return the value of a confusion.
+
+        Parameters
+        ----------
+        confusion : Confusion
+            Counts of truth against decision.
+
+        Returns
+        -------
+        float
+            The value, or NaN where it is undefined, as precision is without any alarm.
+
+        Raises
+        ------
+        InputError
+            If the functional does not fit the confusion's classes, or its priors give weight to a
+            class that has no events.
+        """
         if not isinstance(confusion, Confusion):
             raise InputError(
                 f"{self.name} is called on a confusion; got {type(confusion).__name__}. "
@@ -46,13 +82,45 @@ class Functional:
 
 
 class BayesCost(Functional):
-    """The expected cost of one event: Σ prior[t] × rate[t, d] × costs[t, d]. Minimised.
+    """The expected cost of one event, from a cost matrix and the classes' shares in use.
 
-    `costs[truth, decision]` is an array, a nested dict or a frame; by default every error costs 1.
-    `priors` is "equal", a list or a dict; by default the sample's weighted shares.
+    The value is Σ prior[t] × rate[t, d] × costs[t, d] over true classes t and decisions d, and
+    lower is better.
 
+    Parameters
+    ----------
+    costs : array, nested dict or frame, optional
+        The cost of each outcome, with the truth down and the decisions across. In a dict, a right
+        decision may be left out, and then costs nothing. A column that is no class, such as
+        "review", adds that decision. By default every error costs 1.
+    priors : "equal", list or dict, optional
+        Each class's share in use. By default they are the sample's weighted shares.
+
+    Attributes
+    ----------
+    name : str
+        "bayes-cost".
+    direction : str
+        "min".
+
+    Raises
+    ------
+    InputError
+        If a cost is negative or not a number, or the priors do not add up to 1.
+
+    Notes
+    -----
     Oxley's Example 13 maximises this and its matrix form weights the decision. Here it is
     minimised, with the priors on the truth, as the example's double sum has them.
+
+    Examples
+    --------
+    A miss costs ten times as much as a false alarm, and 1% of the events in use are positive.
+
+    >>> import rocfold as rf
+    >>> cost = rf.BayesCost([[0, 1], [10, 0]], priors=[0.99, 0.01])
+    >>> round(cost(rf.Confusion.from_counts([[90, 10], [5, 15]])), 4)
+    0.124
     """
 
     name = BAYES_COST.name
@@ -75,12 +143,60 @@ def functional(
     name: str | None = None,
     monotone: bool = False,
 ) -> Functional:
-    """Return a functional by name, or from your own function.
+    """Return a goal by its name, as a rate, or from your own function.
 
-    A function of two arguments is called as g(fpr, tpr); a function of one, on a `Confusion`.
-    It needs a `direction`, "min" or "max". Where it is undefined it returns NaN or None, or
-    divides by zero. `monotone` is your promise that it never worsens as TPR rises or FPR falls,
-    which lets a fusion of two scores be proven best.
+    Parameters
+    ----------
+    what : str, tuple or callable
+        A name such as "f1", "sensitivity" or "fmr", in any letter case. Or a rate, written as
+        "truth:decision" with + between several, as "any:decision" for a share of all events, or as
+        a pair (truths, decisions). Or your own function: one of two arguments is called as
+        g(fpr, tpr), and one of one argument is called on a `Confusion`. Where yours is undefined it
+        returns NaN or None, or divides by zero.
+    priors : "equal", list or dict, optional
+        Each class's share in use. By default they are the sample's weighted shares.
+    direction : {"min", "max"}, optional
+        The way in which your own function is better. It is required for one.
+    name : str, optional
+        What results call your own function. By default that is the function's name.
+    monotone : bool, default False
+        Your promise that your function never worsens as TPR rises or FPR falls, which lets a
+        fusion of two scores be proven best.
+
+    Returns
+    -------
+    Functional
+        The goal. A rate is maximised if it counts right decisions, and minimised otherwise. Its
+        `direction` here goes by the names alone; once the classes are known, the rate at which a
+        confuser is rejected counts as a right one too.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, if your own function lacks a direction, or if priors are given for
+        a functional that they cannot change, such as "tpr".
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> confusion = rf.Confusion.from_counts([[90, 10], [5, 15]])
+    >>> rf.functional("precision")(confusion)
+    0.6
+    >>> round(rf.functional("precision", priors=[0.99, 0.01])(confusion), 3)
+    0.07
+
+    A rate may pool classes. This one is the share of targets that are taken for some target.
+
+    >>> counts = [[8, 1, 1], [2, 5, 3], [0, 4, 6]]
+    >>> vehicles = rf.Confusion.from_counts(counts, labels=["car", "bmp", "t72"])
+    >>> rf.functional("t72+bmp:t72+bmp")(vehicles)
+    0.9
+
+    Your own function needs a direction.
+
+    >>> corner = rf.functional(lambda fpr, tpr: fpr**2 + (1 - tpr) ** 2, direction="min")
+    >>> round(corner(confusion), 4)
+    0.0725
     """
     bare: BareFunctional
     if callable(what) and not isinstance(what, Functional):

@@ -17,8 +17,39 @@ def empirical_risk(
 ) -> float:
     """Return the share of events decided wrongly, from a confusion or a point of a ROC curve.
 
-    `equation` picks Vaughn's form. "2.3" counts the errors. "2.6" and "2.7" are for two classes,
-    and "2.7" holds only when half of the decisions are positive.
+    This is Vaughn's empirical risk. It means little when the classes are unbalanced, so compare it
+    with the share of the rarer classes, which always deciding the commonest one would get wrong.
+
+    Parameters
+    ----------
+    confusion : Confusion, optional
+        Counts of truth against decision. Give this, or else all of the next three.
+    tpr, fpr : float, optional
+        The true and the false positive rate of a point on a ROC curve, each from 0 to 1.
+    prevalence : float, optional
+        The share of events that are positive, from 0 to 1.
+    equation : {"2.3", "2.6", "2.7"}, default "2.3"
+        Which of Vaughn's forms to compute. "2.3" counts the errors. "2.6" and "2.7" are for two
+        classes, and "2.7" holds only when half of the decisions are positive.
+
+    Returns
+    -------
+    float
+        The share of errors, from 0 to 1.
+
+    Raises
+    ------
+    InputError
+        If both a confusion and a point are given, or neither, or if the equation does not hold for
+        the confusion.
+
+    Examples
+    --------
+    >>> import rocfold as rf
+    >>> rf.empirical_risk(rf.Confusion.from_counts([[90, 10], [5, 15]]))
+    0.125
+    >>> round(rf.empirical_risk(tpr=0.8, fpr=0.1, prevalence=0.3), 4)
+    0.13
     """
     equation = one_of("`equation=`", str(equation), ("2.3", "2.6", "2.7"))
     given = [value is not None for value in (tpr, fpr, prevalence)]
