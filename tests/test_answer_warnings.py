@@ -148,3 +148,9 @@ def test_the_verdict_on_detections_names_its_rival():
     (row,) = [line for line in str(result).splitlines() if line.endswith("best single detector")]
     assert row.startswith(result.rival)
     assert "repeat the choice among the detectors" in text
+
+
+def test_detections_warn_of_a_class_that_is_hardly_found():
+    no_boats = [mark for mark in survey("optical") if mark["category_id"] != 3]
+    result = rf.detections(survey("truth"), {"optical": no_boats}, folds=0)
+    assert about(result, "all but abandons 'boat', and finds 0% of such targets")

@@ -6,7 +6,7 @@ from pytest import approx
 
 import rocfold as rf
 from rocfold.functionals.registry import FUNCTIONALS
-from samples import frame
+from samples import ABANDONS, allows, frame
 
 SONAR = frame("sonar.csv")
 TRUTH = (SONAR.truth == "mine").astype(int)
@@ -89,6 +89,7 @@ def test_a_function_called_auc_is_compared_held_out():
     assert "held-out auc" in str(rf.compare(TRUTH, SONAR[["low", "high"]], auc))
 
 
+@allows(ABANDONS)
 def test_a_result_holds_the_functional_that_it_was_given():
     cost = rf.BayesCost(MISSES_DEAR)
     assert rf.evaluate(TRUTH, SONAR.low, cost, folds=0).functional == cost

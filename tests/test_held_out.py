@@ -79,8 +79,9 @@ def test_detectors_of_different_targets_fuse_and_a_bad_rule_is_worse():
     for functional in ("bayes-cost", "accuracy"):
         fusion = rf.fuse(truth, systems, functional)
         assert (fusion.rule, fusion.verdict) == ("or", "better") and fusion.gain.value > 0.1
-    with pytest.warns(rf.RocfoldWarning, match="fusion: .* abandons 1"):
-        assert rf.fuse(truth, systems, rules="never").verdict == "worse"
+    # It abandons a class, but is not what the result advises.
+    idle = rf.fuse(truth, systems, rules="never")
+    assert (idle.verdict, idle.warnings) == ("worse", ())
 
 
 def test_landsat_bands_fuse():

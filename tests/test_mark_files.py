@@ -10,7 +10,7 @@ import pytest
 
 import rocfold as rf
 from mark_samples import LIMIT, SURVEY, as_rows, point_survey, survey, write_yolo
-from samples import quiet
+from samples import ABANDONS, allows, quiet
 
 NAMES = ["car", "truck", "boat"]
 
@@ -277,6 +277,7 @@ def test_detectors_with_no_marks_only_hits_or_one_score(goal, truth, marks, tmp_
     assert best.held_out.overall.misses == 0
 
 
+@allows(ABANDONS)
 def test_two_swapped_classes_among_right_ones_are_noticed(truth, marks):
     swapped = [mark | {"category_id": [1, 3, 2][mark["category_id"] - 1]} for mark in marks]
     with pytest.raises(rf.InputError, match="would be 'boat' lie on 'truck'"):
@@ -285,6 +286,7 @@ def test_two_swapped_classes_among_right_ones_are_noticed(truth, marks):
         outcomes(truth, swapped, names="1:car,2:truck,3:boat")
 
 
+@allows(ABANDONS)
 def test_a_class_that_is_mostly_mistaken_for_a_right_one_is_no_renumbering(truth, marks):
     cars = [mark for mark in marks if mark["category_id"] == 1]
     poor = [mark | {"category_id": 3} for mark in cars[::2]]
