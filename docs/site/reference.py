@@ -106,6 +106,11 @@ def _entry(name: str, value: Any) -> str:
     attributes = api.attributes(value)
     methods = api.methods(value)
     parts = [_described(value, {*attributes, *methods})]
+    base = value.__base__
+    if name in api.returned_classes() and base in api.public_names().values():
+        parts.append(_linked(f"Its other attributes and methods are those of `{base.__name__}`."))
+        attributes = _without(attributes, api.attributes(base))
+        methods = _without(methods, api.methods(base))
     if attributes:
         parts.append(".. rubric:: Attributes")
     for attribute, entry in attributes.items():
@@ -124,6 +129,10 @@ def _entry(name: str, value: Any) -> str:
     role = "exception" if issubclass(value, Exception) else "class"
     signature = _signature(value) if api.is_called_directly(value) else ""
     return _directive(f"py:{role}:: {name}{signature}", *parts)
+
+
+def _without(members: dict[str, Any], inherited: dict[str, Any]) -> dict[str, Any]:
+    return {name: member for name, member in members.items() if member != inherited.get(name)}
 
 
 def _signature(function: Callable[..., object]) -> str:
