@@ -131,7 +131,9 @@ def auc_interval(
         For "bootstrap" only, the number of resamples. The default is 1,000.
     rng
         The seed of the resamples, or a NumPy generator.
-    labels, positive, weights, repeats, group
+    positive
+        As in `rf.confusion`. It applies only if there are two classes.
+    labels, weights, repeats, group
         As in `evaluate`.
 
     Returns

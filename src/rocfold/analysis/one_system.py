@@ -67,7 +67,9 @@ def family(
         numbers.
     lower
         Whether the scores fall as their class becomes more likely.
-    labels, positive, weights, reject, confusers, repeats, group, renormalise
+    positive
+        As in `rf.confusion`. It applies only if there are two classes.
+    labels, weights, reject, confusers, repeats, group, renormalise
         As in `evaluate`.
 
     Returns
@@ -138,7 +140,9 @@ def roc(
         One score for each event, or a score for each of the two classes.
     lower
         Whether low scores point to the positive class.
-    labels, positive, weights, repeats, group
+    positive
+        As in `rf.confusion`. It applies only if there are two classes.
+    labels, weights, repeats, group
         As in `evaluate`.
 
     Returns
@@ -184,7 +188,9 @@ def auc(
     ----------
     truth, scores, lower
         As in `roc`.
-    labels, positive, weights
+    positive
+        As in `rf.confusion`. It applies only if there are two classes.
+    labels, weights
         As in `evaluate`.
 
     Returns

@@ -286,7 +286,9 @@ class Family:
         decisions
             A dict that has the decisions at each setting, or a frame or an array with a column for
             each setting.
-        labels, positive, weights, reject, confusers
+        positive
+            As in `rf.confusion`. It applies only if there are two classes.
+        labels, weights, reject, confusers
             As in `evaluate`.
 
         Returns
@@ -345,7 +347,9 @@ class Family:
             A function, of which `decide(scores, setting)` returns a decision for each event.
         grid
             A list of settings, or a dict of lists, each of whose combinations is passed as a dict.
-        labels, positive, weights, reject, confusers
+        positive
+            As in `rf.confusion`. It applies only if there are two classes.
+        labels, weights, reject, confusers
             As in `evaluate`.
 
         Returns
