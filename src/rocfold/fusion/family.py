@@ -177,7 +177,7 @@ class FusedFamily(EventFamily[FusedPolicy]):
     def minimise(
         self, losses: Losses, start: FusedPolicy | None = None
     ) -> SearchResult[FusedPolicy]:
-        if start is not None and self._has_every_system(start):
+        if start is not None and self._can_step_from(start):
             refitted = self._fused(start.parts, losses, self._best_single(start))
             return SearchResult(self._alternate(refitted, losses).policy)
         singles = single_policies(self.ensemble, losses)
@@ -245,6 +245,13 @@ class FusedFamily(EventFamily[FusedPolicy]):
     def _has_every_system(self, policy: FusedPolicy) -> bool:
         """Return whether the policy has a part for each system. The default table may drop some."""
         return len(policy.parts) == len(self.parts)
+
+    def _can_step_from(self, policy: FusedPolicy) -> bool:
+        """Return whether every part is of its family's kind. A smooth fit may give other kinds."""
+        return self._has_every_system(policy) and all(
+            isinstance(policy.parts[index], self.parts[index].policy_type)
+            for index in self._tunable_systems(policy)
+        )
 
     def _tunable_systems(self, policy: FusedPolicy) -> list[int]:
         """Return the indices of the systems that the rule reads and that have something to tune."""
