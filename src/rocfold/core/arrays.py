@@ -29,6 +29,16 @@ def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
         return np.asarray(np.true_divide(numerator, denominator), dtype=np.float64)
 
 
+def to_digits(values: Floats, digits: int) -> Floats:
+    """Return values of 0 or more with so many significant digits, so that their texts are short.
+
+    Whole numbers keep all their digits, and anything under 10⁻³⁰ becomes 0.
+    """
+    exponents = np.floor(np.log10(np.where(values > 1e-30, values, 1)))
+    powers = 10.0 ** np.maximum(digits - 1 - exponents, 0)
+    return np.asarray(np.round(values * powers) / powers)
+
+
 def scaled(values: Floats, divisor: float) -> Floats:
     """Return `values / divisor`, computed on every core.
 

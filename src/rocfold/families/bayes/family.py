@@ -57,7 +57,7 @@ class BayesFamily(SystemFamily[BayesPolicy]):
     @classmethod
     def check(cls, events: Events, system: System) -> None:
         super().check(events, system)
-        if not _gives_probabilities(system):
+        if not gives_probabilities(system):
             raise InputError(
                 f"The bayes family needs probabilities or their logarithms, but the rows of "
                 f"{system.source.name!r} do not add up to 1. Use `family=` offsets."
@@ -101,6 +101,15 @@ class BayesFamily(SystemFamily[BayesPolicy]):
             return fitting.Calibration(power=1.0, class_weights=np.ones(len(axes.library)))
         truth = axes.right[codes[in_library]]
         return fitting.calibrate(sample.logs[in_library], truth, weights[in_library])
+
+    def calibrated(self) -> tuple[BayesPolicy, Floats]:
+        """Return a rule with the calibrated power, and a factor for each class that it reads.
+
+        The least-cost rule for any losses per count is that rule, with those losses times the
+        factors for its matrix.
+        """
+        power, class_weights = self._calibration
+        return self._rounded_policy(power, self._most_probable.matrix), class_weights
 
     def _rounded_policy(self, power: float, matrix: Floats) -> BayesPolicy:
         """Return the policy with this power and matrix, rounded so that a person can read it."""
@@ -189,7 +198,7 @@ def _with_scaled_columns(policy: BayesPolicy, space: OffsetSpace, offsets: Float
     return replace(policy, matrix=policy.matrix * factors)
 
 
-def _gives_probabilities(system: System) -> bool:
+def gives_probabilities(system: System) -> bool:
     """Return whether the system's scores are probabilities of the classes, or their logarithms."""
     if system.source.form != CLASS_SCORES:
         return False
@@ -216,7 +225,7 @@ def least_cost_rule_serves(goal: Goal, events: Events, system: System) -> bool:
     possible_errors = axes.wrong & (events.totals > 0)[:, None]
     regrets = _regrets(losses)[possible_errors]
     is_uneven = regrets.max() > _UNEVEN_RATIO * regrets.min()
-    return bool(is_uneven) and _gives_probabilities(system)
+    return bool(is_uneven) and gives_probabilities(system)
 
 
 def least_cost_decisions(goal: Goal, events: Events, system: System) -> Ints | None:
@@ -224,7 +233,7 @@ def least_cost_decisions(goal: Goal, events: Events, system: System) -> Ints | N
 
     The goal must be a Bayes cost. It is None if the system gives no probabilities.
     """
-    if not _gives_probabilities(system):
+    if not gives_probabilities(system):
         return None
     losses = Objective(goal, events).linear
     assert losses is not None

@@ -51,6 +51,9 @@ class LeastCostFamily(BayesFamily):
         regrets = losses - losses.min(axis=1, keepdims=True)
         return np.asarray(regrets * (self.events.totals / self._shares)[:, None])
 
+    def calibrated(self) -> tuple[BayesPolicy, Floats]:
+        return self._most_probable, self.events.totals / self._shares
+
     def _fitted(self, losses: Losses, may_tune: bool) -> BayesPolicy:
         return self.least_cost_rule(losses.table)
 
