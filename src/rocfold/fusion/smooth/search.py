@@ -42,16 +42,16 @@ class SmoothSearch:
 
     def __init__(self, ensemble: Ensemble) -> None:
         self._ensemble = ensemble
-        self._truth = SoftTruth.of(ensemble)
-        self._tuners = [tuner_for(part, self._truth) for part in ensemble.parts]
+        self.truth = SoftTruth.of(ensemble)
+        self._tuners = [tuner_for(part, self.truth) for part in ensemble.parts]
 
     def cheapest(self, losses: Floats) -> FusedPolicy:
         """Return the fusion for these losses per count, by class and decision."""
-        fitting = _Fitting(self._ensemble, self._tuners, self._truth, scaled_regrets(losses))
+        fitting = _Fitting(self._ensemble, self._tuners, self.truth, scaled_regrets(losses))
         trial = fitting.tuned(fitting.best_start())
         if len(self._tuners) > 2:
             trial = fitting.without_useless_systems(trial)
-        return _with_short_table(trial.policy)
+        return with_short_table(trial.policy)
 
 
 class _Fitting:
@@ -125,7 +125,7 @@ class _Fitting:
         return smaller if smaller.loss <= trial.loss else trial
 
 
-def _with_short_table(policy: FusedPolicy) -> FusedPolicy:
+def with_short_table(policy: FusedPolicy) -> FusedPolicy:
     """Return the policy, with a sparse table cut down to the cells that overrule its evidence."""
     rule = TableRule.expect(policy.rule)
     if rule.name == TABLE.name:

@@ -29,10 +29,24 @@ class PooledTable:
     left_out_decisions: Ints
 
 
-def pooled_table(
-    name: str, labels: Ints, widths: Sequence[int], truth: SoftTruth, costs: Floats
-) -> PooledTable:
-    """Return the table for these labels, of which each system has `widths` different ones."""
+@dataclass(frozen=True, eq=False)
+class PooledCells:
+    """The `tuples` of labels that occur, and each one's `shrunk` weight of each class.
+
+    `blended` is what each event adds to the weights of its cell.
+    """
+
+    tuples: Ints
+    cell_of_event: Ints
+    shrunk: Floats
+    blended: Floats
+    evidence: Evidence
+
+
+def pooled_cells(
+    labels: Ints, widths: Sequence[int], truth: SoftTruth, costs: Floats
+) -> PooledCells:
+    """Return the cells of these labels. The costs only go into the evidence."""
     cell_of_event, examples = group_rows(labels)
     tuples = labels[examples]
     cell_weights = summed_by(cell_of_event, truth.weights, len(tuples))
@@ -44,10 +58,18 @@ def pooled_table(
     blended = truth.weights + trust[cell_of_event] * (truth.observed - truth.weights)
     shrunk = summed_by(cell_of_event, blended, len(tuples))
     shrunk += _STRENGTH * probabilities_from(evidence.log_odds(tuples))
-    decided = first_cheapest(np.einsum("ct,td->cd", shrunk, costs))
-    without_event = np.maximum(shrunk[cell_of_event] - blended, 0)
+    return PooledCells(tuples, cell_of_event, shrunk, blended, evidence)
+
+
+def pooled_table(
+    name: str, labels: Ints, widths: Sequence[int], truth: SoftTruth, costs: Floats
+) -> PooledTable:
+    """Return the table for these labels, of which each system has `widths` different ones."""
+    cells = pooled_cells(labels, widths, truth, costs)
+    decided = first_cheapest(np.einsum("ct,td->cd", cells.shrunk, costs))
+    without_event = np.maximum(cells.shrunk[cells.cell_of_event] - cells.blended, 0)
     left_out_decisions = np.einsum("et,td->ed", without_event, costs).argmin(axis=1)
-    return PooledTable(TableRule(name, tuples, decided, evidence), left_out_decisions)
+    return PooledTable(TableRule(name, cells.tuples, decided, cells.evidence), left_out_decisions)
 
 
 def _pooled_evidence(
