@@ -7,6 +7,7 @@ import numpy as np
 
 from rocfold.core.arrays import Floats, Ints, Mask
 from rocfold.core.labels import Label
+from rocfold.core.outline import MOST_ROWS, Outline, RuleTable, remainder
 from rocfold.core.systems import CLASS_SCORES, Source
 from rocfold.families.argmax.dial import OffsetsDial
 from rocfold.ordering.cuts import cuts_between
@@ -18,6 +19,9 @@ from rocfold.storage.json_fields import Document, Fields
 
 _FEW_COLUMNS = 5
 _SCORES_AT_ONCE = 1 << 16
+# On a page, more terms than the first are a table, and more than the second a tall one.
+_MOST_TERMS_IN_A_LINE = 4
+_MOST_TERMS_IN_A_ROW = 12
 
 
 def first_largest(scores: Floats, terms: Floats, combine: np.ufunc) -> Ints:
@@ -63,18 +67,39 @@ class OffsetsPolicy(SystemPolicy):
         return {"offsets": dict(zip(self.decisions, self.as_offsets().tolist()))}
 
     def __str__(self) -> str:
-        name = f"−{self.source.name}" if self.source.lower else self.source.name
         class_count = len(self.source.classes)
-        pairs = list(zip(self.decisions, self.terms))
-        words = f"the largest of {name}"
+        words = f"the largest of {self._signed_name}"
         if not (self.terms[:class_count] == self.neutral).all():
-            terms = [f"{label} {self._show_term(term)}" for label, term in pairs[:class_count]]
+            pairs = zip(self.decisions, self.terms[:class_count])
+            terms = [f"{label} {self._show_term(term)}" for label, term in pairs]
             words += f": {', '.join(terms)}"
-        if len(pairs) > class_count:
-            # Of the decisions that are no class, only the one with the highest bar can win.
-            decision, bar = max(pairs[class_count:], key=lambda pair: pair[1])
-            words += f"; but {decision} if it is under {show_number(bar)}"
-        return words
+        return words + self._rejecting
+
+    def outline(self) -> Outline:
+        class_count = len(self.source.classes)
+        if class_count <= _MOST_TERMS_IN_A_LINE or (self.terms[:class_count] == self.neutral).all():
+            return [str(self)]
+        labels = list(map(str, self.decisions[:class_count]))
+        terms = list(map(self._show_term, self.terms[:class_count]))
+        table = RuleTable(["class", *labels], [["term", *terms]])
+        if class_count > _MOST_TERMS_IN_A_ROW:
+            table = RuleTable(["class", "term"], list(zip(labels, terms))[:MOST_ROWS])
+        heading = f"the largest of {self._signed_name}, after each class's term{self._rejecting}"
+        return [heading, table, *remainder(class_count)]
+
+    @property
+    def _signed_name(self) -> str:
+        return f"−{self.source.name}" if self.source.lower else self.source.name
+
+    @property
+    def _rejecting(self) -> str:
+        """The words on the decisions that are no class, or nothing."""
+        pairs = list(zip(self.decisions, self.terms))[len(self.source.classes) :]
+        if not pairs:
+            return ""
+        # Of these, only the one with the highest bar can win.
+        decision, bar = max(pairs, key=lambda pair: pair[1])
+        return f"; but {decision} if it is under {show_number(bar)}"
 
     def _show_term(self, term: float) -> str:
         sign = "−" if term < 0 else "+"
