@@ -3,7 +3,7 @@
 import io
 import itertools
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rocfold.core.aliases import PlotAxes
@@ -18,12 +18,17 @@ BLUE = "#0072b2"
 VERMILION = "#d55e00"
 INK = "#1b1f24"
 GREY = "#6b7480"
+AS_TUNED = "the policy, as tuned"
 _COLOURS = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", GREY)
 _DASHES = ("-", "--", "-.", ":")
 _PAGE_STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "rocfold",
     "font.size": 10,
+    "figure.facecolor": "none",
+    "axes.facecolor": "none",
+    "legend.facecolor": "white",
+    "legend.edgecolor": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
@@ -89,6 +94,28 @@ def mark(ax: PlotAxes, *place: float, label: str) -> None:
         markersize=15,
         color=VERMILION,
         markeredgecolor="white",
+    )
+
+
+def mark_held_out(
+    ax: PlotAxes, *place: float, intervals: Sequence[tuple[float, float]] | None = None
+) -> None:
+    """Draw a diamond where a policy came out on new events, with each coordinate's interval."""
+    if intervals is not None:
+        x, y = place
+        ax.plot(intervals[0], [y, y], color=VERMILION, linewidth=1.2, zorder=8)
+        ax.plot([x, x], intervals[1], color=VERMILION, linewidth=1.2, zorder=8)
+    ax.plot(
+        *([coordinate] for coordinate in place),
+        linestyle="",
+        label="the policy, held out",
+        zorder=10,
+        clip_on=False,
+        marker="D",
+        markersize=5.5,
+        markerfacecolor="white",
+        markeredgecolor=VERMILION,
+        markeredgewidth=1.6,
     )
 
 

@@ -28,6 +28,7 @@ from rocfold.results.fusion import Fusion, fusion_name
 from rocfold.results.recommendation import Recommendation
 
 MOST_CURVES = 5
+EQUAL_COST = "equal cost"
 MOST_RANKED = 20
 _LONGEST_ROW_NAME = 26
 _STEPS_DRAWN = 600
@@ -170,10 +171,13 @@ def plot_curves(
     slope = _equal_cost_slope(result, positive)
     if slope is not None:
         heights = tpr + slope * (across - fpr)
-        ax.plot(across, heights, color=VERMILION, linewidth=1, label="equal cost")
+        ax.plot(across, heights, color=VERMILION, linewidth=1, label=EQUAL_COST)
     _draw_limits(result, ax, chosen)
     ax.plot(across, across, color=GREY, linewidth=0.5, zorder=0)
-    drawing.mark(ax, fpr, tpr, label="operating point")
+    drawing.mark(ax, fpr, tpr, label=drawing.AS_TUNED)
+    if chosen.held_out is not None:
+        unseen = _roc_point(chosen.held_out.confusion, positive)
+        drawing.mark_held_out(ax, *unseen, intervals=_held_out_intervals(result, chosen))
     ax.set(xlim=_RATE_LIMITS, ylim=_RATE_LIMITS)
     # The axes have no labels yet if every system was a single point.
     if not ax.get_xlabel():
@@ -185,6 +189,22 @@ def plot_curves(
     in_percent(ax.xaxis, ax.yaxis)
     ax.legend(loc="lower right", fontsize="small")
     return ax
+
+
+def _held_out_intervals(result: Result, point: OperatingPoint) -> list[tuple[float, float]] | None:
+    """Return the intervals of the held-out false alarms and detections, if they are known."""
+    if point.held_out is None or point.diagnostics is None or point.diagnostics.held_out is None:
+        return None
+    positive = axes_of(point.confusion).sides_or_order("A ROC curve")[1]
+    figures = point.diagnostics.held_out[positive]
+    least, most = figures.specificity.interval
+    by_axis = {"x": (1 - most, 1 - least), "y": figures.sensitivity.interval}
+    # A limit has an interval of its own, which the page gives elsewhere too.
+    for limit, outcome in zip(origin_of(result).goal.limits, point.held_out.limits):
+        axis = limit.functional.roc_axis
+        if axis is not None and outcome.interval is not None and outcome.condition is None:
+            by_axis[axis] = outcome.interval
+    return list(by_axis.values())
 
 
 def _roc_point(confusion: Confusion, positive: int) -> tuple[float, float]:
@@ -243,10 +263,16 @@ def _equal_cost_slope(result: Result, positive: int) -> float | None:
     return float(regrets[1 - positive] / regrets[positive])
 
 
-def _caveat(point: OperatingPoint) -> str:
+def caveat_of(point: OperatingPoint) -> str:
+    """Return why a point's value is not to be taken as it stands, or nothing."""
     if not is_affordable(point):
-        return " (over budget)"
-    return "" if keeps_limits(point) else " (breaks a limit)"
+        return "over budget"
+    return "" if keeps_limits(point) else "breaks a limit"
+
+
+def _row_name(name: str, point: OperatingPoint) -> str:
+    caveat = caveat_of(point)
+    return plain(name, _LONGEST_ROW_NAME) + (f" ({caveat})" if caveat else "")
 
 
 def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
@@ -263,9 +289,7 @@ def plot_ranking(result: Result, ax: PlotAxes | None) -> PlotAxes:
         ax.plot(values, rows, "o", color=BLUE, label="held out, with its 95% interval")
     tuned = [point.value for point in points.values()]
     ax.plot(tuned, rows, "x", color=INK, label="on the events used for tuning")
-    ax.set_yticks(
-        rows, [plain(name, _LONGEST_ROW_NAME) + _caveat(point) for name, point in points.items()]
-    )
+    ax.set_yticks(rows, [_row_name(name, point) for name, point in points.items()])
     better = "lower" if result.functional.direction == "min" else "higher"
     ax.set(ylim=(len(points) - 0.5, -0.5), xlabel=f"{plain(words.measure)} ({better} is better)")
     if words.is_error_rate:

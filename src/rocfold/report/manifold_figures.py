@@ -11,12 +11,20 @@ import numpy as np
 from rocfold.core.aliases import PlotAxes
 from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
-from rocfold.core.confusion import Confusion
 from rocfold.core.errors import InputError
 from rocfold.core.labels import NameIndex
 from rocfold.manifold.bare_manifold import BareManifold
 from rocfold.manifold.frontier import non_dominated
-from rocfold.report.drawing import BLUE, axes_or_new, in_percent, mark, plain
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.report.drawing import (
+    AS_TUNED,
+    BLUE,
+    axes_or_new,
+    in_percent,
+    mark,
+    mark_held_out,
+    plain,
+)
 
 # The indices of a truth and a decision.
 Cell = tuple[int, int]
@@ -85,9 +93,9 @@ def plot_trade_off(
     manifold: BareManifold,
     ax: PlotAxes | None,
     cells: Sequence[Cell],
-    chosen: Confusion | None = None,
+    chosen: OperatingPoint | None = None,
 ) -> PlotAxes:
-    """Draw the errors in two cells against each other, and a star at any `chosen` confusion."""
+    """Draw the errors in two cells against each other, and mark any `chosen` point."""
     ax = axes_or_new(ax)
     axes = manifold.axes
     points = np.column_stack([manifold.errors[:, truth, decision] for truth, decision in cells])
@@ -97,9 +105,13 @@ def plot_trade_off(
         other_errors = (manifold.errors.sum(axis=(1, 2)) - points.sum(axis=1)) / len(axes.labels)
         _draw_dots(ax, points, other_errors)
     if chosen is not None:
-        place = np.array([chosen.rates[cell] for cell in cells])
-        mark(ax, *place, label="operating point")
-        reach = min(1, max(np.quantile(points, _SHARE_IN_SCALE), 1.5 * place.max(), 1e-6))
+        place = [chosen.confusion.rates[cell] for cell in cells]
+        mark(ax, *place, label=AS_TUNED)
+        unseen = [(chosen.held_out or chosen).confusion.rates[cell] for cell in cells]
+        if chosen.held_out is not None:
+            mark_held_out(ax, *unseen)
+        farthest = np.nanmax([*place, *unseen])
+        reach = min(1, max(np.quantile(points, _SHARE_IN_SCALE), 1.5 * farthest, 1e-6))
         limits = (-0.03 * reach, reach)
         ax.set(xlim=limits, ylim=limits)
     ax.locator_params(nbins=5)
@@ -132,7 +144,7 @@ def _draw_dots(ax: PlotAxes, points: Floats, other_errors: Floats) -> None:
 
 
 def plot_surface(
-    manifold: BareManifold, ax: PlotAxes | None, chosen: Confusion | None = None
+    manifold: BareManifold, ax: PlotAxes | None, chosen: OperatingPoint | None = None
 ) -> PlotAxes:
     """Draw the most of the third class that can be right, with at least so much of the other two.
 
@@ -156,16 +168,19 @@ def plot_surface(
     in_percent(ax.xaxis, ax.yaxis)
     if chosen is not None:
         dimensions = 3 if in_relief else 2
-        mark(ax, *chosen.rates.diagonal()[:dimensions], label="operating point")
+        mark(ax, *chosen.confusion.rates.diagonal()[:dimensions], label=AS_TUNED)
+        if chosen.held_out is not None:
+            mark_held_out(ax, *chosen.held_out.confusion.rates.diagonal()[:dimensions])
     return ax
 
 
-def _lowest_rate_shown(right_rates: Floats, chosen: Confusion | None) -> float:
+def _lowest_rate_shown(right_rates: Floats, chosen: OperatingPoint | None) -> float:
     """Return where the axes start. A good system's surface bends only near the corner."""
     if chosen is None:
         worst_error = 1 - right_rates.min(axis=1).max()
     else:
-        worst_error = 1 - chosen.rates.diagonal().min()
+        confusions = [chosen.confusion, (chosen.held_out or chosen).confusion]
+        worst_error = 1 - np.nanmin([confusion.rates.diagonal() for confusion in confusions])
     return next((rate for rate in _LOWEST_RATES if 1 - rate >= 2 * worst_error), 0.0)
 
 

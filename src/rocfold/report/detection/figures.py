@@ -24,11 +24,24 @@ def plot_result(result: Detections, ax: PlotAxes | None) -> PlotAxes:
     ax = plot_curves(result.curves, f"false alarms {words.per}", ax)
     if words.goal.limit:
         ax.axvline(words.goal.limit, color=drawing.VERMILION, linewidth=1, label="limit")
-    counts = (result.best.held_out or result.best).overall
     # A logarithmic axis has no place for a rate of zero.
-    rate = max(counts.false_alarm_rate.value, ax.get_xlim()[0])
-    drawing.mark(ax, rate, counts.found.value, label="operating point")
+    least, most = ax.get_xlim()
+    tuned = result.best.overall
+    rate = max(tuned.false_alarm_rate.value, least)
+    drawing.mark(ax, rate, tuned.found.value, label=drawing.AS_TUNED)
+    if result.best.held_out is not None:
+        unseen = result.best.held_out.overall
+        alarms = unseen.false_alarm_rate
+        rate, low, high = np.clip([alarms.value, *alarms.interval], least, most)
+        intervals = [(low, high), unseen.found.interval]
+        drawing.mark_held_out(ax, rate, unseen.found.value, intervals=intervals)
     ax.legend(loc="lower right", fontsize="small")
+    return ax
+
+
+def plot_named_curves(curves: Mapping[str, FrocCurve], across: str, ax: PlotAxes) -> PlotAxes:
+    """Draw curves with a legend."""
+    plot_curves(curves, across, ax).legend(loc="lower right", fontsize="small")
     return ax
 
 
