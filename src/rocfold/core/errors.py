@@ -12,6 +12,8 @@ _PACKAGE_FOLDER = str(Path(__file__).parents[1]) + os.sep
 _CONTROL = re.compile(
     r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# An escaped backslash is matched too, so that what follows it is not taken for an escape.
+_ESCAPE = re.compile(r"\\\\|\\(x[0-9a-f]{2}|u[0-9a-f]{4})")
 
 # The kind of result that the failed call would have returned, or None. Higher layers define those.
 _NearestResult = Any
@@ -94,3 +96,14 @@ def printable(text: str) -> str:
     joiners of Persian or Hindi are part of ordinary writing, and stay.
     """
     return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
+
+
+def as_written(text: str) -> str:
+    """Return text that quotes names by `repr`, without the escapes that `printable` would spare."""
+
+    def restored(escape: re.Match[str]) -> str:
+        if escape[1] is None:
+            return escape[0]
+        return printable(chr(int(escape[1][1:], 16)))
+
+    return _ESCAPE.sub(restored, text)

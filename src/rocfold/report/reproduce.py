@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from rocfold.core.errors import as_written, printable
 from rocfold.inputs.files.score_files import named_files
 from rocfold.report.quoting import as_typed
 from rocfold.study.options import OPTIONS, Spelling, flag_of, option_named
@@ -26,7 +27,7 @@ def python_call(recipe: Recipe) -> str:
     line = f"result = rf.{recipe.caller}({', '.join(arguments)})"
     if len(line) > _WIDTH:
         line = f"result = rf.{recipe.caller}(\n    " + ",\n    ".join(arguments) + ",\n)"
-    return f"import rocfold as rf\n\n{line}"
+    return f"import rocfold as rf\n\n{as_written(line)}"
 
 
 def command(recipe: Recipe) -> str | None:
@@ -40,7 +41,7 @@ def command(recipe: Recipe) -> str | None:
     except _NotOnCommandLine:
         return None
     paths = [str(path) if label is None else f"{label}={path}" for label, path in files]
-    return as_typed([["rocfold", recipe.caller, *paths], *flags], _WIDTH)
+    return _typed([["rocfold", recipe.caller, *paths], *flags])
 
 
 def spelt(words: list[str], flags: Iterable[tuple[str, Spelling, object]]) -> str | None:
@@ -49,7 +50,13 @@ def spelt(words: list[str], flags: Iterable[tuple[str, Spelling, object]]) -> st
         uses = [[flag, text] for flag, spelling, value in flags for text in _texts(spelling, value)]
     except _NotOnCommandLine:
         return None
-    return as_typed([words, *uses], _WIDTH)
+    return _typed([words, *uses])
+
+
+def _typed(phrases: list[list[str]]) -> str | None:
+    """Return the command, unless a page would have to show part of it as an escape."""
+    text = as_typed(phrases, _WIDTH)
+    return text if text is not None and printable(text) == text else None
 
 
 def fingerprints(recipe: Recipe) -> dict[str, str]:
@@ -87,7 +94,7 @@ def _texts(spelling: Spelling, value: object) -> list[str]:
     if isinstance(value, Mapping):
         pairs = [f"{_text(key)}={_comma_list(item)}" for key, item in value.items()]
         if spelling is Spelling.SHARES:
-            return [",".join(pairs)]
+            return [_comma_list(pairs)]
         if spelling in (Spelling.REPEATED_VALUES, Spelling.REPEATED_LISTS):
             return pairs
     if isinstance(value, list | tuple):

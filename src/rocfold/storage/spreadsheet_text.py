@@ -68,7 +68,7 @@ def _column_as_written(cells: Sequence[Any]) -> Iterable[str]:
     """Return the cells' texts. A column of one type is spared the questions about each cell."""
     types = set(map(type, cells))
     if types == {str}:
-        return map(_text_as_written, cells)
+        return map(cell_as_written, cells)
     if types <= {float, int, bool} and not any(map(math.isnan, cells)):
         return map(repr, cells)
     return map(_as_written, cells)
@@ -79,10 +79,11 @@ def _as_written(value: object) -> str:
         return ""
     if isinstance(value, float | int):
         return str(value)
-    return _text_as_written(str(value))
+    return cell_as_written(str(value))
 
 
-def _text_as_written(text: str) -> str:
+def cell_as_written(text: str) -> str:
+    """Return text as a cell of a CSV file: guarded, and quoted if it must be."""
     text = guarded(text)
     if '"' in text or "," in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'

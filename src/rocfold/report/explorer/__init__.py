@@ -1,0 +1,1 @@
+"""The page's cost explorer: policies for other costs and priors, found before it is written."""
