@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -45,3 +46,43 @@ def write(tmp_path):
         return path
 
     return file
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ["chromium", "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip("Chromium is not installed, so the report is not driven in a browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Open a report at a phone's width. A console message, error, dialog or request fails."""
+    context = browser.new_context(offline=True, viewport={"width": 375, "height": 700})
+    trouble = []
+
+    def note_request(request):
+        if not request.url.startswith(("file:", "data:", "blob:")):
+            trouble.append(request)
+
+    def open_page(result):
+        result.report(tmp_path / "report.html")
+        page = context.new_page()
+        for event in ("console", "pageerror"):
+            page.on(event, trouble.append)
+        page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
+        page.on("request", note_request)
+        page.goto((tmp_path / "report.html").as_uri())
+        if page.locator("#exploring").count():
+            page.wait_for_selector("#exploring")
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        return page
+
+    yield open_page
+    context.close()
+    assert trouble == []

@@ -1,125 +1,17 @@
+"""The report, apart from its cost explorer."""
+
 import html
 import json
 import re
-import shlex
-import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import rocfold as rf
 from mark_samples import LIMIT, SURVEY, survey, survey_marks
-from rocfold.families.public import bare_family
-from rocfold.report.explorer import manifold_for_page
+from pages import HOSTILE, arguments_of, block, download, policy_file, scored
 from rocfold.report.recommendation import headline
-from samples import (
-    ABANDONS,
-    BELOW_GUESSING,
-    EXAMPLES,
-    allows,
-    frame,
-    noisy_probabilities,
-    quiet,
-    uneven_costs,
-)
-
-HOSTILE = ["<script>alert(1)</script>", "</script><img src=x onerror=alert(2)>", "$\\frac{$ & \"'"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if path is None:
-        pytest.skip("Chromium is not installed, so the report is not driven in a browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Any console message, error, dialog or request fails the test."""
-    context, trouble = browser.new_context(offline=True, viewport={"width": 375, "height": 700}), []
-
-    def open_page(result):
-        result.report(tmp_path / "report.html")
-        page = context.new_page()
-        for event in ("console", "pageerror"):
-            page.on(event, trouble.append)
-        page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
-        page.on(
-            "request", lambda own: own.url.startswith(("file:", "data:")) or trouble.append(own)
-        )
-        page.goto((tmp_path / "report.html").as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") == 375
-        return page
-
-    yield open_page
-    context.close()
-    assert trouble == []
-
-
-def explore(page, costs, first_prior):
-    for box, cost in zip(page.locator("#costs input").all(), costs.flat, strict=True):
-        box.fill(str(cost))
-    page.locator("#priors input[type=range]").first.fill(str(first_prior))
-    cells = page.locator("#explored tbody td").all_inner_texts()
-    rates = np.reshape([float(cell.rstrip("%")) / 100 for cell in cells], costs.shape)
-    return float(page.get_attribute("#outcome", "data-cost")), rates
-
-
-def priors_with_first(share, truth):
-    counts = np.unique(truth, return_counts=True)[1]
-    return [share, *(1 - share) * counts[1:] / counts[1:].sum()]
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_explorer_chooses_as_python_does(classes, open_report):
-    rng = np.random.default_rng(classes)
-    truth = rng.integers(0, classes, 150)
-    scores, order = truth + rng.normal(size=150), list(range(classes))
-    page = open_report(rf.evaluate(truth, scores, order=order))
-    assert "report's policy is the cheapest" in page.inner_text("#outcome")
-    seen = set()
-    for share in (0.07, 0.31, 0.83):
-        costs = uneven_costs(rng, classes) * rng.uniform(1, 1.2, (classes, classes))
-        cost = rf.BayesCost(costs, priors_with_first(share, truth))
-        best, (value, rates) = rf.family(truth, scores).best(cost), explore(page, costs, share)
-        assert value == pytest.approx(best.value, abs=1e-9)
-        assert rates == pytest.approx(best.confusion.rates, abs=6e-4)
-        seen.add(page.inner_text("#explored-policy"))
-    assert len(seen) > 1
-    page.locator("#costs input").first.fill("-1")
-    assert "0 or more" in page.inner_text("#outcome")
-    page.click("#reset")
-    assert "report's policy is the cheapest" in page.inner_text("#outcome")
-
-
-@pytest.mark.parametrize("classes", [2, 3, 10])
-def test_names_stay_text_in_a_fusion(classes, open_report):
-    rng = np.random.default_rng(0)
-    labels = [*HOSTILE, *(f"a_very_long_name_of_a_class_without_a_space_{n}" for n in range(7))]
-    truth, labels = np.arange(900) % classes, labels[:classes]
-    systems = {name: noisy_probabilities(rng, truth, classes) for name in HOSTILE[:2]}
-    result = rf.fuse(np.array(labels)[truth], systems, labels=labels, folds=2)
-    page = open_report(result)
-    assert page.locator("script").count() == 2 and page.locator("img").count() == 0
-    assert page.locator("#explored tbody th").all_inner_texts() == labels
-    assert HOSTILE[0] in page.inner_text("h1") + page.inner_text("header")
-    assert page.locator("#surface svg").count() == 2 * (classes == 3)
-    assert page.locator("#curves svg").count() == (classes == 2)
-
-    point = result.best if result.verdict == "better" else result.systems[result.ranking[0]]
-    family = bare_family(result.fused_family if point is result.best else point._family)
-    costs, priors = uneven_costs(rng, classes), np.array(priors_with_first(0.4, truth))
-    least = (manifold_for_page(family, point, 0).errors * costs * priors[:, None]).sum(axis=(1, 2))
-    assert explore(page, costs, 0.4)[0] == pytest.approx(least.min(), abs=1e-9)
-
-
-def block(page, name):
-    return html.unescape(re.search(f'<pre id="{name}">(.*?)</pre>', page, re.DOTALL)[1])
+from samples import ABANDONS, BELOW_GUESSING, EXAMPLES, allows, frame, quiet
 
 
 def test_the_page_reproduces_its_result(run, write, tmp_path):
@@ -129,13 +21,13 @@ def test_the_page_reproduces_its_result(run, write, tmp_path):
     path = tmp_path / "report.html"
     first = run("fuse", EXAMPLES / "sonar.csv", *options, "--json", "--report", path).json
     page, names = path.read_text(), {}
-    assert run(*shlex.split(block(page, "command").replace("\\\n", ""))[1:], "--json").json == first
+    assert run(*arguments_of(block(page, "command")), "--json").json == first
     exec(block(page, "call"), names)
     assert names["result"].to_dict()["fusion"] == first["fusion"]
     deployed = (
         first["fusion"] if first["fusion"]["verdict"] == "better" else first["systems"]["low"]
     )
-    assert json.loads(block(page, "policy-file")) == deployed["policy"]
+    assert json.loads(policy_file(page)) == deployed["policy"]
     assert "equal cost" in page and not re.search(r'(src|href)="(?!#|data:)', page)
 
 
@@ -185,14 +77,8 @@ def test_the_headline_is_honest_about_noise_and_mixtures(tmp_path):
     saved = tmp_path / "policy.json"
     options = {"limits": {"fpr": 0.1}, "mixture": True, "save": saved, "report": path}
     rf.evaluate(truth, truth + rng.integers(0, 3, 300) * 0.7, **options)
-    assert json.loads(block(path.read_text(), "policy-file")) == json.loads(saved.read_text())
+    assert json.loads(policy_file(path.read_text())) == json.loads(saved.read_text())
     assert "as a random mixture</h1>" in path.read_text()
-
-
-def scored(classes, names="ab", size=240, seed=0):
-    rng = np.random.default_rng(seed)
-    truth = np.arange(size) % classes
-    return truth, {name: noisy_probabilities(rng, truth, classes) for name in names}
 
 
 def test_a_recommendation_in_the_browser(open_report):
@@ -200,14 +86,23 @@ def test_a_recommendation_in_the_browser(open_report):
     result = rf.recommend(truth, systems, folds=2)
     page = open_report(result)
     assert page.inner_text("h1") == headline(result)
-    assert page.locator("script").count() == 2 and page.locator("img").count() == 0
-    assert page.locator("#ranking td:first-child").all_inner_texts() == list(result.candidates)
+    assert page.locator("script").count() == 3 and page.locator("img").count() == 0
+    assert page.locator("#ranking .name").all_inner_texts() == list(result.candidates)
     assert "What each system adds" in page.inner_text("#ranking")
     assert "Sending only labels" in page.inner_text("#ranking")
     assert f"{result.name} (AUC" in page.text_content("#curves svg")
-    costs = np.array([[0, 1], [7, 0]])
-    least = (result.manifold().errors * costs * [[0.4], [0.6]]).sum(axis=(1, 2)).min()
-    assert explore(page, costs, 0.4)[0] == pytest.approx(least, abs=1e-9)
+    held_out = result.best.held_out
+    large = page.locator(".key-figures .large").all_inner_texts()
+    assert large[:2] == [f"{held_out.value:.2%}", f"{100 * result.gain.value:.2f} points"]
+    # The first row's dot lies within its bar, and left of the dot of the worst candidate.
+    bar, dot = (page.locator(f"#ranking .track .{part}").first for part in ("bar", "dot"))
+    last_dot = page.locator("#ranking .track .dot").last
+    bar, dot, last_dot = (part.bounding_box() for part in (bar, dot, last_dot))
+    assert bar["x"] < dot["x"] + dot["width"] / 2 < bar["x"] + bar["width"]
+    assert dot["x"] < last_dot["x"]
+    for section in ("accuracy", "benefit"):
+        assert page.locator(f"#{section} table").count() > 0
+    assert page.locator("#benefit svg").count() == 3
 
 
 @quiet
@@ -233,8 +128,8 @@ def test_the_page_shows_the_recommended_policy_that_is_saved(
     truth, systems = scored(classes, names)
     rf.recommend(truth, systems, save=saved, report=path, **options)
     page = path.read_text()
-    assert json.loads(block(page, "policy-file")) == json.loads(saved.read_text())
-    assert f"<pre>{rf.load_policy(saved)}</pre>" in html.unescape(page)
+    assert json.loads(policy_file(page)) == json.loads(saved.read_text())
+    assert str(rf.load_policy(saved)).splitlines()[0] in html.unescape(page)
     assert words in page
 
 
@@ -244,7 +139,7 @@ def test_the_page_of_a_nearest_miss_has_no_policy_file(tmp_path):
     with pytest.raises(rf.InfeasibleError):
         rf.recommend(*scored(2), limits={"fpr": 0, "tpr": 1}, folds=0, report=path)
     page = path.read_text()
-    assert "comes nearest</h1>" in page and 'id="policy-file"' not in page
+    assert "comes nearest</h1>" in page and policy_file(page) is None
 
 
 @allows("scores are missing")
@@ -262,34 +157,22 @@ def test_the_page_reproduces_a_recommendation(run, tmp_path):
     path = tmp_path / "report.html"
     options = ["--positive", "mine", "--system", "low", "--folds", 2, "--json", "--report", path]
     first = run("recommend", EXAMPLES / "sonar.csv", *options).json
-    command = shlex.split(block(path.read_text(), "command").replace("\\\n", ""))
-    assert run(*command[1:], "--json").json == first
+    assert run(*arguments_of(block(path.read_text(), "command")), "--json").json == first
 
 
-def test_a_fitted_explorer_is_near_the_least_cost_rule_and_holds_no_events(tmp_path):
-    path = tmp_path / "report.html"
-    truth, systems = scored(6, "a", size=3000)
-    result = rf.recommend(truth, systems, folds=0, report=path)
-    page = path.read_text()
-    rates = np.array(json.loads(re.search('id="points">(.*?)</script>', page)[1])["rates"])
-    probabilities = result.best.policy.probabilities(systems)
-    for place, factor in [(0, 4), (3, 20), (5, 0.2), ((1, 2), 8), ((4, 0), 50)]:
-        costs = 1 - np.eye(6)
-        costs[place] *= factor
-        plain = costs[truth, (probabilities @ costs).argmin(axis=1)].mean()
-        assert (rates * costs / 6).sum(axis=(1, 2)).min() == pytest.approx(plain, rel=0.04)
-    for values in (systems["a"], probabilities):
-        assert not any(f"{value:.13f}"[:-2] in page for value in values[:50].flat)
-
-
-def test_the_page_about_detectors_keeps_names_as_text(open_report):
+def test_the_page_about_detectors_keeps_names_as_text(open_report, tmp_path):
     truth, marks = survey("truth"), survey_marks()
     odd = "<img src=x onerror=alert(1)> $\\frac$"
     truth["categories"][0]["name"] = odd
     for image in truth["images"]:
         image["light"] += odd
     marks[odd] = marks.pop("optical")
-    page = open_report(rf.detections(truth, marks, limits=LIMIT, by="light", folds=2))
+    result = rf.detections(truth, marks, limits=LIMIT, by="light", folds=2)
+    page = open_report(result)
+    assert rf.load_policy(download(page, "#download-policy", tmp_path)) == result.best.policy
+    found = result.best.held_out.overall.found.value
+    assert page.locator(".key-figures .large").first.inner_text() == f"{found:.1%}"
+    assert page.locator("#policy table tbody tr").count() == len(result.labels)
     assert page.inner_text("h1") == f"Deploy the fusion of infrared and {odd}"
     for section in ("confusions", "conditions", "curves", "ranking"):
         assert odd in page.inner_text(f"#{section}")
@@ -302,8 +185,87 @@ def test_the_page_about_detectors_reproduces_its_result(run, tmp_path):
     files = [SURVEY / "truth.json", f"eye={SURVEY / 'optical.json'}"]
     first = run("detections", *files, *options, "--json", "--report", tmp_path / "r.html").json
     page = (tmp_path / "r.html").read_text()
-    assert run(*shlex.split(block(page, "command").replace("\\\n", ""))[1:], "--json").json == first
+    assert run(*arguments_of(block(page, "command")), "--json").json == first
     names = {}
     exec(block(page, "call"), names)
     assert names["result"].to_dict() == first
-    assert json.loads(block(page, "policy-file")) == first["best"]["policy"]
+    assert json.loads(policy_file(page)) == first["best"]["policy"]
+
+
+@quiet
+def test_the_held_out_point_is_drawn_with_its_intervals():
+    options = {"positive": "mine", "limits": {"fpr": 0.1}, "system": "high"}
+    result = rf.evaluate("truth", EXAMPLES / "sonar.csv", **options)
+    held_out = result.best.held_out
+    ax = result.plot()
+    drawn = [line.get_xydata().tolist() for line in ax.lines]
+    ax.figure.clear()
+    tpr, fpr = held_out.confusion.rates[:, 0]
+    assert [[fpr, tpr]] in drawn
+    assert [result.best.confusion.rates[::-1, 0].tolist()] in drawn
+    assert [[end, tpr] for end in held_out.limits[0].interval] in drawn
+
+
+@quiet
+@pytest.mark.parametrize("systems", ["ab", "abc"])
+def test_a_rule_of_many_cells_is_a_table_that_decides_as_the_policy_does(systems, open_report):
+    rng = np.random.default_rng(1)
+    names = np.array(["x", "y", "z"])
+    truth = np.arange(900) % 3
+    said = {
+        name: names[np.where(rng.random(900) < 0.6, truth, rng.integers(0, 3, 900))]
+        for name in systems
+    }
+    result = rf.fuse(names[truth], said, rules="table", folds=2)
+    page = open_report(result)
+    if result.verdict != "better":
+        page.get_by_text("The same for fusion").click()
+    table = page.locator("table.rule").first
+    header, *rows = [row.split("\t") for row in table.locator("tr").all_inner_texts()]
+    cells = {tuple(row[:-1]): row[-1] for row in rows}
+    if len(systems) == 2:
+        cells = {(row[0], b): cell for row in rows for b, cell in zip(header[1:], row[1:])}
+    assert len(cells) == 3 ** len(systems)
+    for labels, decision in cells.items():
+        assert result.best.policy.predict(dict(zip(systems, labels))) == decision
+
+
+def test_names_that_run_from_right_to_left_keep_their_places(open_report):
+    labels = ["אבג 2", "سيارة", "דהו"]
+    truth, systems = scored(3, "a")
+    page = open_report(rf.evaluate(np.array(labels)[truth], systems, labels=labels, folds=0))
+    page.set_viewport_size({"width": 1200, "height": 700})
+    names = page.locator("header p.quiet").first.locator("bdi")
+    assert names.all_inner_texts() == labels
+    lefts = [name.bounding_box()["x"] for name in names.all()]
+    assert lefts == sorted(lefts)
+
+
+def brightness(page, selector, style):
+    colour = page.locator(selector).first.evaluate(f"part => getComputedStyle(part).{style}")
+    return np.mean([float(part) for part in re.findall(r"[\d.]+", colour)[:3]])
+
+
+def test_the_drawings_follow_the_dark_scheme_but_print_dark_on_white(open_report):
+    page = open_report(rf.evaluate(*scored(2), folds=2))
+    for scheme, media in [("light", "screen"), ("dark", "screen"), ("dark", "print")]:
+        page.emulate_media(color_scheme=scheme, media=media)
+        paper = brightness(page, "html", "backgroundColor")
+        assert (paper < 60) == (scheme == "dark" and media == "screen")
+        assert abs(brightness(page, "h1", "color") - paper) > 150
+        assert abs(brightness(page, "#curves svg text", "fill") - paper) > 150
+
+
+@quiet
+def test_nothing_of_ten_classes_is_cut_off_in_print(open_report):
+    labels = [f"the_class_numbered_{number}" for number in range(10)]
+    truth, systems = scored(10, "a", size=600)
+    costs = np.random.default_rng(0).integers(1, 10_000, (10, 10)) * (1 - np.eye(10))
+    result = rf.evaluate(np.array(labels)[truth], systems, labels=labels, costs=costs, folds=2)
+    page = open_report(result)
+    # The width inside the margins of A4.
+    page.set_viewport_size({"width": 700, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.locator("#policy td").count() == 100
+    assert page.evaluate("document.documentElement.scrollWidth") == 700
+    assert page.locator("#policy").evaluate("part => part.scrollHeight <= part.clientHeight")

@@ -22,9 +22,14 @@ def save_policy(policy: Policy, path: PathLike, inputs: Iterable[PathLike]) -> N
     """Write the policy as JSON, unless `path` is one of the `inputs`."""
     check_output(path, inputs)
     require_known_kinds(saved_policy(policy))
-    text = json.dumps(policy.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
+    text = policy_text(policy)
     with replacing(path) as draft:
-        draft.write_text(text + "\n", encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
+
+
+def policy_text(policy: Policy) -> str:
+    """Return the content of the policy's file."""
+    return json.dumps(policy.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def load_policy(path: PathLike) -> Policy:

@@ -1,76 +1,77 @@
-"""The report: one HTML page that needs no network."""
-
-import functools
+"""The report of `recommend`, `evaluate` or `fuse`: the answer, and then the evidence."""
 
 from rocfold.core.aliases import PathLike
-from rocfold.core.conditions import in_words
 from rocfold.core.confusion import axes_of
-from rocfold.functionals.public import bare_functional
-from rocfold.inputs.conditions import MAX_CONDITIONS
-from rocfold.points.operating_point import OperatingPoint
-from rocfold.report import recommendation, reproduce, sections, use
+from rocfold.policies.public import saved_policy
+from rocfold.report import common, evidence, recommendation, reproduce, sections, use
 from rocfold.report.answer import Answer, answer_to, capitalised, certainty, errors_in_words
-from rocfold.report.conditions import condition_parts, conditions_of
-from rocfold.report.pictures import price_picture, ranking_picture, trade_offs_of
-from rocfold.report.rendering import reproducing, write_page
-from rocfold.report.words import Wording, with_flags
+from rocfold.report.conditions import conditions_of
+from rocfold.report.key_figures import key_figures
+from rocfold.report.layout.blocks import Page
+from rocfold.report.layout.isolation import Isolator
+from rocfold.report.layout.rendering import write_page
+from rocfold.report.pictures import pictured_sections
+from rocfold.report.words import Wording
 from rocfold.results.base import Result, origin_of
-from rocfold.results.deployment import as_asked, leading_points
+from rocfold.results.deployment import as_asked
 from rocfold.results.evaluation import Evaluation
-from rocfold.results.fusion import Fusion
 from rocfold.results.recommendation import Recommendation
 from rocfold.runtime.threads import activity
 from rocfold.storage.atomic import check_output
-
-_MOST_CONFUSIONS = 6
-_MOST_CONDITION_CONFUSIONS = 60
 
 
 @activity("Writing the report")
 def save_report(result: Result, path: PathLike) -> None:
     """Write the page, unless `path` is one of the result's inputs."""
     check_output(path, axes_of(result.best.confusion).input_files)
-    write_page("page.html", _content(result), path)
+    isolated = Isolator(_users_names(result))
+    write_page(_page(result, isolated), isolated, path)
 
 
-def _content(result: Result) -> dict[str, object]:
-    """Return every variable of the page's template."""
+def _users_names(result: Result) -> list[object]:
+    axes = axes_of(result.best.confusion)
+    conditions = [value for each in conditions_of(result.best) for value in each.condition.values()]
+    return [*axes.labels, *axes.decisions, *origin_of(result).family_types, *conditions]
+
+
+def _page(result: Result, isolated: Isolator) -> Page:
     words = Wording(result)
     if isinstance(result, Recommendation):
         answer = _recommended(result, words)
-        evidence = _candidates(result, words)
     else:
         assert isinstance(result, Evaluation)
         answer = answer_to(result, words)
-        evidence = _systems(result, words)
-    point = answer.point
     recipe = origin_of(result).recipe
     command = reproduce.command(recipe)
-    declarations = None
-    if point.declarations is not None:
-        declarations = sections.declarations(point, point.declarations)
-    return {
-        "answer": answer,
-        "setting": sections.setting(result, words),
-        "warnings": list(map(with_flags, result.warnings)) if command else result.warnings,
-        "others": _other_points(result, answer),
-        "limits_of": sections.limits,
-        "mixture_notes": sections.mixture_notes(point, words),
-        "confusions_of": functools.partial(sections.confusions, is_tested=result.tested),
-        "costed": bare_functional(result.functional).takes_costs,
-        "declarations": declarations,
-        **evidence,
-        "has_candidates": isinstance(result, Recommendation),
-        "fusion": _fusion(result, words) if isinstance(result, Fusion) else None,
-        "conditions": condition_parts(answer.single, words.measure, words.value, MAX_CONDITIONS),
-        "condition_confusions": {
-            in_words(each.condition): each.confusion
-            for each in conditions_of(answer.single)[:_MOST_CONDITION_CONFUSIONS]
+    events, *others = sections.setting(result, words)
+    goal = f"Goal: {words.goal}"
+    *pictures, explorer = pictured_sections(result, answer, words, isolated)
+    return Page(
+        headline=answer.headline,
+        setting=[events, goal],
+        key_figures=key_figures(result, answer, words),
+        answers={
+            "Errors to expect": answer.errors,
+            "Does fusion help?": [answer.fusion] if answer.fusion else [],
+            "How sure is that?": answer.certainty,
         },
-        "ranking": ranking_picture(result, words),
-        **reproducing(recipe, command, answer.name, point),
-        **vars(trade_offs_of(result, answer)),
-    }
+        warnings=common.warnings_shown(result.warnings, has_command=command is not None),
+        policy=saved_policy(answer.point.policy).outline(),
+        policy_file=common.policy_file_of(answer.point),
+        deploying="rocfold apply policy.json new.csv -o decisions.csv",
+        sections=[
+            evidence.ranking(result, answer, words),
+            evidence.confusions(result, answer, words),
+            evidence.accuracy(result),
+            evidence.conditions(result, answer, words),
+            evidence.prices(result, words),
+            evidence.looks(result, words),
+            *pictures,
+            evidence.field_curves(result),
+            explorer,
+            common.reproducing(recipe, command, [line for line in others if line != goal]),
+        ],
+    )
 
 
 def _recommended(result: Recommendation, words: Wording) -> Answer:
@@ -88,44 +89,3 @@ def _recommended(result: Recommendation, words: Wording) -> Answer:
         fusion=fusion,
         certainty=certainty(result, point, words),
     )
-
-
-def _candidates(result: Recommendation, words: Wording) -> dict[str, object]:
-    """Return the table of all the candidates, its note, and the findings that follow it."""
-    everything = len(result.candidates)
-    return {
-        "ranked": recommendation.candidates_table(result, words, everything, with_tuned=True),
-        "ranked_note": recommendation.table_note(result),
-        "findings": [*recommendation.findings(result, words, with_intervals=True), *result.notes],
-        "condition_verdict": use.condition_verdict(result, words),
-        "prices": [*use.price_list(result), *use.price_parts(result, words)],
-        "price_picture": price_picture(result, words),
-        "looks": use.looks_parts(result, words),
-    }
-
-
-def _systems(result: Evaluation, words: Wording) -> dict[str, object]:
-    """Return the same for the systems."""
-    return {
-        "ranked": sections.systems(result, words),
-        "ranked_note": sections.systems_note(result, words),
-        "findings": [],
-        "condition_verdict": [],
-        "prices": [],
-        "price_picture": None,
-        "looks": [],
-    }
-
-
-def _other_points(result: Result, answer: Answer) -> dict[str, OperatingPoint]:
-    """Return the leading points, but for the one that is recommended."""
-    points = leading_points(result, _MOST_CONFUSIONS)
-    return {name: point for name, point in points.items() if name != answer.name}
-
-
-def _fusion(result: Fusion, words: Wording) -> dict[str, object]:
-    return {
-        "rules": sections.rules(result, words),
-        "notes": sections.fusion_notes(result, words),
-        "policy": result.best.policy,
-    }

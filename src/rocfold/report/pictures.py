@@ -1,93 +1,76 @@
-"""The page's pictures, and the data of its cost explorer."""
+"""The sections of a page that show the advised policy among all those of its family."""
 
 import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
-from rocfold.core.confusion import Confusion
 from rocfold.families.public import bare_family
 from rocfold.manifold.bare_curve import BareCurve
 from rocfold.manifold.bare_manifold import BareManifold
 from rocfold.manifold.manifold_curve import curve_of
-from rocfold.report import explorer, figures, manifold_figures
+from rocfold.points.operating_point import OperatingPoint
+from rocfold.report import figures, manifold_figures
 from rocfold.report.answer import Answer
 from rocfold.report.drawing import as_svg
-from rocfold.report.price_figure import plot_prices
+from rocfold.report.explorer.section import TITLE, explored
+from rocfold.report.layout.blocks import Abreast, Block, Note, Picture, Section
+from rocfold.report.layout.isolation import Isolator
+from rocfold.report.page_manifold import manifold_for_page
+from rocfold.report.text_table import MOST_CLASSES_IN_A_GRID
 from rocfold.report.words import Wording
 from rocfold.results.base import Result, origin_of
 from rocfold.results.deployment import family_of_best
-from rocfold.results.evaluation import Evaluation
+from rocfold.results.fusion import Fusion
 from rocfold.results.recommendation import Recommendation
 
 _MOST_TRADE_OFFS = 3
 # Widths and heights in inches.
 _CURVES_SIZE = (5, 4.4)
-_PRICES_SIZE = (5, 3.6)
 _SURFACE_SIZE = (4.6, 3.9)
 _TRADE_OFF_SIZE = (3.6, 3.9)
+_MARKS = "The star is the policy on these events, and the diamond is its held-out result."
 
 
-@dataclass(frozen=True)
-class Picture:
-    """An inline drawing, and what a screen reader says of it."""
-
-    svg: str
-    description: str
-
-
-@dataclass(frozen=True)
-class TradeOffs:
-    """What the page shows of the recommended family. It is empty if there are too many classes."""
-
-    explorer: Mapping[str, object] | None = None
-    # Whether the pictures and the explorer hold every policy worth having, and not a sample.
-    exact: bool = False
-    curves: Picture | None = None
-    surface: Sequence[Picture] = ()
-    trade_offs: Sequence[Picture] = ()
-
-
-def ranking_picture(result: Result, words: Wording) -> Picture:
-    """Return the chart of each system's or candidate's value, which grows with their number."""
-    if isinstance(result, Recommendation):
-        rows = len(result.candidates)
-        what = "candidate"
-    else:
-        assert isinstance(result, Evaluation)
-        rows = len(result.systems) + 1
-        what = "system"
-    height = 1.4 + 0.3 * min(rows, figures.MOST_RANKED)
-    svg = as_svg(functools.partial(figures.plot_ranking, result), (5, height))
-    return Picture(svg, f"The {words.measure} of each {what}")
-
-
-def price_picture(result: Recommendation, words: Wording) -> Picture | None:
-    """Return the chart of held-out value against price, if there is a cascade to draw."""
-    if not result.price_curve:
-        return None
-    svg = as_svg(functools.partial(plot_prices, result), _PRICES_SIZE)
-    return Picture(svg, f"The {words.measure} against the mean price")
-
-
-def trade_offs_of(result: Result, answer: Answer) -> TradeOffs:
-    """Return the explorer and the pictures for the family of the recommended policy."""
+def pictured_sections(
+    result: Result, answer: Answer, words: Wording, shown: Isolator
+) -> list[Section]:
+    """Return the curves or the trade-offs, and then the explorer."""
     origin = origin_of(result)
     # Only the fusion from `fuse` is not among these families.
     family = bare_family(origin.families.get(answer.name) or family_of_best(result))
-    if len(family.labels) > explorer.MOST_CLASSES or not family.events.totals.all():
-        return TradeOffs()
-    point = answer.single
-    manifold = explorer.manifold_for_page(family, point, origin.goal.seed, origin.goal)
-    shown = TradeOffs(explorer.explorer_data(manifold, point, origin.goal), manifold.exact)
-    if not figures.has_curves(result):
-        return replace(
-            shown,
-            surface=_surfaces(manifold, point.confusion),
-            trade_offs=_pairs_of_errors(manifold, point.confusion),
+    if len(family.labels) > MOST_CLASSES_IN_A_GRID or not family.events.totals.all():
+        note = (
+            "The trade-offs and the explorer need events of every class, and at most "
+            f"{MOST_CLASSES_IN_A_GRID} classes."
         )
+        return [Section("explorer", TITLE, [Note(note)])]
+    explorer, manifold = explored(result, answer, family, words, shown)
+    if figures.has_curves(result):
+        return [_curves(result, answer.point, manifold), explorer]
+    return [_surfaces(manifold, answer.point), _trade_offs(manifold, answer), explorer]
+
+
+def _curves(result: Result, chosen: OperatingPoint, manifold: BareManifold) -> Section:
     bold = _bold_curve(result, manifold)
-    draw = functools.partial(figures.plot_curves, result, chosen=point, bold=bold)
-    return replace(shown, curves=Picture(as_svg(draw, _CURVES_SIZE), "ROC curves"))
+    draw = functools.partial(figures.plot_curves, result, chosen=chosen, bold=bold)
+    svg = as_svg(draw, _CURVES_SIZE)
+    sentences = [
+        "Each ROC curve holds all the settings of one system, on these events; the top left is "
+        "perfect. A system's true curve lies within its shaded band with 95% confidence."
+    ]
+    if isinstance(result, Fusion):
+        sentences.append("The fused curve is tuned on these events, so it flatters.")
+    elif isinstance(result, Recommendation):
+        sentences.append(
+            "A fused or recalibrated curve is fitted to these events, so it flatters and has no "
+            "band."
+        )
+    if chosen.held_out is not None:
+        sentences.append(f"{_MARKS} The bars are its 95% intervals.")
+    if figures.EQUAL_COST in svg:
+        sentences.append(
+            "Points on the line of equal cost are as good as the star, and those above are better."
+        )
+    blocks: list[Block] = [Note(" ".join(sentences)), Picture(svg, "ROC curves")]
+    return Section("curves", "Detections against false alarms", blocks)
 
 
 def _bold_curve(result: Result, explored: BareManifold) -> BareCurve | None:
@@ -97,25 +80,43 @@ def _bold_curve(result: Result, explored: BareManifold) -> BareCurve | None:
     family = family_of_best(result)
     if bare_family(family) is explored.family:
         return figures.fitted_curve(family) or curve_of(explored)
-    seed = origin_of(result).goal.seed
-    return curve_of(explorer.manifold_for_page(bare_family(family), result.best, seed))
+    return curve_of(manifold_for_page(bare_family(family), result.best, origin_of(result).goal))
 
 
-def _surfaces(manifold: BareManifold, chosen: Confusion) -> list[Picture]:
+def _marks_note(chosen: OperatingPoint) -> str:
+    return "The star is the policy." if chosen.held_out is None else _MARKS
+
+
+def _surfaces(manifold: BareManifold, chosen: OperatingPoint) -> Section:
     """Return the surface of three classes, in relief and flat."""
-    if not manifold_figures.has_surface(manifold.axes):
-        return []
-    draw = functools.partial(manifold_figures.plot_surface, manifold, chosen=chosen)
-    return [
-        Picture(as_svg(draw, _SURFACE_SIZE, in_relief), "The surface of right decisions")
-        for in_relief in (True, False)
-    ]
+    blocks: list[Block] = []
+    if manifold_figures.has_surface(manifold.axes):
+        draw = functools.partial(manifold_figures.plot_surface, manifold, chosen=chosen)
+        pictures = [
+            Picture(as_svg(draw, _SURFACE_SIZE, in_relief), "The surface of right decisions")
+            for in_relief in (True, False)
+        ]
+        note = (
+            "The surface shows how much of the third class can be decided rightly while keeping so "
+            f"much of the other two. A perfect system fills the cube. {_marks_note(chosen)}"
+        )
+        blocks = [Note(note), Abreast(pictures)]
+    return Section("surface", "All three classes at once", blocks)
 
 
-def _pairs_of_errors(manifold: BareManifold, chosen: Confusion) -> list[Picture]:
+def _trade_offs(manifold: BareManifold, answer: Answer) -> Section:
     """Return the trade-offs between the pairs of errors that matter most."""
+    chosen = answer.point
     draw = functools.partial(manifold_figures.plot_trade_off, manifold, chosen=chosen)
-    return [
+    pairs = manifold_figures.contested(chosen.confusion.errors, manifold.axes)[:_MOST_TRADE_OFFS]
+    pictures = [
         Picture(as_svg(functools.partial(draw, cells=cells), _TRADE_OFF_SIZE), "Two errors")
-        for cells in manifold_figures.contested(chosen.errors, manifold.axes)[:_MOST_TRADE_OFFS]
+        for cells in pairs
     ]
+    others = "no other" if manifold.exact else "no other in a sample"
+    note = (
+        f"Each dot is a policy for {answer.name} that {others} beats on every error at once, on "
+        "these events. Together they are the ROC manifold. These are the pairs of errors that "
+        f"matter most, and the blue dots have the fewest other errors. {_marks_note(chosen)}"
+    )
+    return Section("trade-offs", "What each error costs in others", [Note(note), Abreast(pictures)])

@@ -1,0 +1,1 @@
+"""What a page is made of, and its writing as HTML. Nothing here knows a kind of result."""
