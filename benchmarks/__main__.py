@@ -25,6 +25,7 @@ NAMES = [
     "fusion",
     "fusion_error",
     "uncertainty",
+    "explorer",
 ]
 
 if __name__ == "__main__":

@@ -46,22 +46,6 @@ def explorer_data(text):
     return json.loads(explorer_text(text))
 
 
-def type_in(page, costs, priors=None):
-    """Fill in the explorer's boxes one by one, and return the cost that it then shows."""
-    values = [*np.ravel(costs), *([] if priors is None else priors)]
-    page.evaluate(
-        """values => {
-            const boxes = document.querySelectorAll("#inputs input[type=number]");
-            values.forEach((value, at) => {
-                boxes[at].value = value;
-                boxes[at].dispatchEvent(new Event("input", { bubbles: true }));
-            });
-        }""",
-        list(map(float, values)),
-    )
-    return float(page.get_attribute("#outcome", "data-cost"))
-
-
 def shown_counts(page):
     rows = page.evaluate(
         """[...document.querySelectorAll("#explored tbody tr")].map((row) =>

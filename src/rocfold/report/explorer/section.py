@@ -19,6 +19,7 @@ from rocfold.search.family import AnyFamily
 TITLE = "Try other costs and priors"
 # At other costs a new run may prefer another system, so the next best are offered too.
 _MOST_OTHER_SYSTEMS = 2
+_SHARE_OF_OTHERS = 0.25
 
 
 def explored(
@@ -28,20 +29,19 @@ def explored(
     origin = origin_of(result)
     goal = origin.goal
     keeps_family = not origin.recipe.arguments.keys().isdisjoint(("family", "effort", "rules"))
-    others = _other_systems(result, answer)
-    share = 1 / (1 + len(others))
     policy = bare_policy(answer.single.policy)
-    offers = offers_for_new_events(family, policy, goal, keeps_family, share)
+    offers = offers_for_new_events(family, policy, goal, keeps_family, share=1)
     if offers is not None and offers.fitted is not None and offers.rules is not None:
         manifold = manifold_of_rules(offers.fitted, offers.rules)
     else:
         manifold = manifold_for_page(family, answer.single, goal)
     by_name: dict[str, Offers] = {answer.name: offers or manifold_offers(manifold, goal)}
-    for name in others:
+    for name in _other_systems(result, answer):
         assert isinstance(result, Evaluation)
         other = bare_family(origin.families[name])
         point = result.systems[name]
-        offers = offers_for_new_events(other, bare_policy(point.policy), goal, keeps_family, share)
+        policy = bare_policy(point.policy)
+        offers = offers_for_new_events(other, policy, goal, keeps_family, _SHARE_OF_OTHERS)
         # Any other family would take many searches.
         if offers is None and other.as_thresholds() is not None:
             offers = manifold_offers(manifold_for_page(other, point, goal), goal)
