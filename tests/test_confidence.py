@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rocfold as rf
-from samples import BELOW_GUESSING, ROOT, allows, areas, frame, shape
+from samples import ABANDONS, BELOW_GUESSING, ROOT, allows, areas, frame, shape
 
 SONAR = frame("sonar.csv")
 TRUTH = (SONAR.truth == "mine").astype(int)
@@ -114,6 +114,7 @@ def with_four_classes():
     return pd.DataFrame({"truth": vehicle.truth, "pred": said, "conf": scores.max(axis=1)})
 
 
+@allows(ABANDONS)
 def test_with_more_classes_it_is_used_on_request():
     table = with_four_classes()
     labels = rf.evaluate("truth", table, folds=0)

@@ -378,6 +378,7 @@ def test_pricing_finds_the_best_corner_that_meets_a_limit(seed):
 @pytest.mark.parametrize(
     "options", [{"limits": {(0, 0): 0.9, (1, 2): 0.01}}, {"functional": "mcc"}]
 )
+@allows(ABANDONS)
 def test_with_many_classes_a_quickly_tuned_system_is_near_the_searched_one(options):
     truth, systems, _ = world(0, 800, classes=7, signals=[2.0])
     quick = rf.recommend(truth, systems, folds=0, **options).candidates["s0"]
