@@ -358,3 +358,27 @@ def test_faults_in_the_test_events(client):
     assert best.held_out.confusion == best.confusion
     with pytest.raises(rf.InputError, match="must be a pair"):
         rd.evaluate(truth, scores, test=scores, scheduler=client)
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "subject"}, {"weights": "weight"}])
+def test_the_diagnostics_are_those_that_memory_gives(options, client):
+    table, test = (
+        with_subjects(events(seed)).assign(weight=lambda rows: 1.0 + rows.index % 4)
+        for seed in (0, 1)
+    )
+    goal = {"system": "b", "prevalence": 0.05, **options}
+    theirs = rf.evaluate("truth", table, "youden", test=test, **goal).best.diagnostics
+    ours = rd.evaluate(
+        "truth", in_parts(table, 900), "youden", test=in_parts(test, 700), scheduler=client, **goal
+    ).best.diagnostics
+    for name in ("sensitivity", "specificity", "ppv", "lr_negative"):
+        found, expected = (getattr(each.held_out[1], name) for each in (ours, theirs))
+        assert found.value == pytest.approx(expected.value)
+        # Groups are counted in bundles, which only estimate how many there are.
+        slack = 0.15 if "group" in options else 0.01
+        assert np.ptp(found.interval) == pytest.approx(np.ptp(expected.interval), rel=slack)
+    tuned = ours.tuned[1].ppv
+    assert tuned.value == pytest.approx(theirs.tuned[1].ppv.value)
+    expected = (np.nan, np.nan) if options else theirs.tuned[1].ppv.interval
+    assert tuned.interval == pytest.approx(expected, nan_ok=True)
+    assert ("no intervals as tuned" in str(ours)) == bool(options)

@@ -214,9 +214,12 @@ def test_a_constant_policy_has_sound_intervals_with_weights_and_groups(seed):
     rng = np.random.default_rng(seed)
     options = {"weights": rng.lognormal(size=100), "group": rng.integers(20, size=100)}
     figures = of_table([[70, 0], [30, 0]], **options).tuned[1]
-    assert figures.lr_negative.interval[0] < 1 < figures.lr_negative.interval[1] < 2
+    # Both shares in the ratio are 1, so each end comes from one of them alone.
+    ends = 1 - figures.sensitivity.interval[1], 1 / figures.specificity.interval[0]
+    assert figures.lr_negative.interval == pytest.approx(ends) and 0 < ends[0] < 1 < ends[1]
     figures = of_table([[0, 70], [0, 30]], **options).tuned[1]
-    assert figures.lr_positive.interval[0] < 1 < figures.lr_positive.interval[1] < 2
+    ends = figures.sensitivity.interval[0], 1 / (1 - figures.specificity.interval[1])
+    assert figures.lr_positive.interval == pytest.approx(ends) and 0 < ends[0] < 1 < ends[1]
 
 
 def test_a_comparison_still_refuses_priors_that_change_nothing():

@@ -28,25 +28,26 @@ _LEAST_DISTANCE = 1e-10
 def accuracy_parts(diagnostics: Diagnostics, name: str | None, is_whole: bool = True) -> Parts:
     """Return the tables of each class's figures, under a title and above their notes.
 
-    `name` is the policy's. Unless they are `is_whole`, several classes have only those to expect.
+    `name` is the policy's. For several classes, the tuned figures are left out unless `is_whole`,
+    or there are no others.
     """
     tables = by_basis(diagnostics)
     subject = "Diagnostic accuracy" if name is None else f"Diagnostic accuracy of {name}"
     first, *others = next(iter(tables.values()))
+    if not others:
+        title = f"{subject} for {first}, with 95% intervals:"
+        notes = _notes(diagnostics, list(tables))
+        return [title, _of_one_class(diagnostics, first), " ".join(notes)]
+    if not is_whole:
+        tables = dict([tables.popitem()])
+    notes = _notes(diagnostics, list(tables))
     parts: Parts = []
-    notes = _notes(diagnostics, list(tables) if is_whole or not others else list(tables)[-1:])
-    if diagnostics.tuned is None and others:
-        # A check has one kind of events, which leaves its title room for the first note.
-        title = f"{subject} of each class against the rest. {notes.pop(0)}"
-        parts += [title, *_of_each_class(diagnostics, tables[Basis.TEST])]
-    elif not others:
-        parts += [f"{subject} for {first}, with 95% intervals:", _of_one_class(diagnostics, first)]
-    else:
-        if not is_whole:
-            tables = dict([tables.popitem()])
-        for basis, by_class in tables.items():
-            parts.append(f"{subject}, {_HEADINGS[basis]}, of each class against the rest:")
-            parts += _of_each_class(diagnostics, by_class)
+    for basis, by_class in tables.items():
+        title = f"{subject}, {_HEADINGS[basis]}, of each class against the rest:"
+        if diagnostics.tuned is None:
+            # A check has one kind of events, which leaves its title room for the first note.
+            title = f"{subject} of each class against the rest. {notes.pop(0)}"
+        parts += [title, *_of_each_class(diagnostics, by_class)]
     return [*parts, " ".join(notes)] if notes else parts
 
 
