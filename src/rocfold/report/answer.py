@@ -79,10 +79,10 @@ def _headline(result: Evaluation, advice: Advice) -> str:
 def is_no_better_than_constant(result: Result, point: OperatingPoint, value: float) -> bool:
     """Return whether one decision for every event is allowed, and reaches a value of the point."""
     sign = bare_functional(result.functional).sign
-    return result.constant.feasible and sign * (value - _constant_beside(result, point)) >= -1e-12
+    return result.constant.feasible and sign * (value - constant_beside(result, point)) >= -1e-12
 
 
-def _constant_beside(result: Result, point: OperatingPoint) -> float:
+def constant_beside(result: Result, point: OperatingPoint) -> float:
     """Return the constant decision's value on the events that judged the point."""
     if not result.tested or point.held_out is None:
         return result.constant.value
@@ -139,7 +139,7 @@ def _expectation(result: Result, point: OperatingPoint, words: Wording, with_int
         return f"Nothing was held out, so it is optimistic to expect {figure}."
     text = f"{when}, expect {figure}."
     constant = result.constant
-    unaided = _constant_beside(result, point)
+    unaided = constant_beside(result, point)
     if constant.feasible and not np.isnan(unaided) and not with_interval:
         text += f" With no classifier at all ({constant.name}) it would be {words.value(unaided)}."
     return text

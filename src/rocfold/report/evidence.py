@@ -116,7 +116,7 @@ def confusions(result: Result, answer: Answer, words: Wording) -> Section:
     blocks: list[Block] = [Note(note), *_errors_of(point, result.tested)]
     if point.declarations is not None:
         blocks.append(sections.declarations(point, point.declarations))
-    if point.mixture is not None and sections.mixture_notes(point, words):
+    if point.mixture is not None and words.shows_mixture(point):
         blocks.append(_mixture(point.mixture, words))
     for name, other in leading_points(result, _MOST_CONFUSIONS).items():
         if name != answer.name:

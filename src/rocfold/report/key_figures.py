@@ -5,7 +5,7 @@ import math
 from rocfold.core.conditions import in_words
 from rocfold.points.figures import BROKEN, MET, LimitResult
 from rocfold.points.operating_point import OperatingPoint, has_budget
-from rocfold.report.answer import Answer, _constant_beside, capitalised
+from rocfold.report.answer import Answer, capitalised, constant_beside
 from rocfold.report.layout.blocks import KeyFigure
 from rocfold.report.use import price_text
 from rocfold.report.words import Wording
@@ -106,7 +106,7 @@ def _gain(result: Result, answer: Answer, words: Wording) -> list[KeyFigure]:
 
 
 def _without_classifier(result: Result, point: OperatingPoint, words: Wording) -> list[KeyFigure]:
-    value = _constant_beside(result, point)
+    value = constant_beside(result, point)
     if not result.constant.feasible or math.isnan(value) or value == 0:
         return []
     return [KeyFigure("With no classifier", words.value(value), f"deciding {result.constant.name}")]
