@@ -163,6 +163,19 @@ def test_the_tuned_and_the_held_out_figures_are_told_apart(youden):
     assert np.ptp(figures.sensitivity.interval) > 1.1 * np.ptp(exact(int(hits), 111))
 
 
+def test_the_held_out_interval_covers_a_policy_whose_cut_is_not_the_folds():
+    """Few positives let the cut wander, while many negatives measure its specificity closely."""
+    truth = np.repeat([0, 1], [4000, 40])
+    covered = 0
+    for seed in range(40):
+        scores = 1.5 * truth + np.random.default_rng(seed).normal(size=len(truth))
+        best = rf.evaluate(truth, scores, "youden").best
+        low, high = best.diagnostics.held_out[1].specificity.interval
+        covered += low <= norm.cdf(best.policy.threshold) <= high
+    # An interval for the folds' own policies covers about half of the time.
+    assert covered >= 35
+
+
 @pytest.mark.parametrize("analysis", [rf.evaluate, rf.recommend])
 def test_a_prevalence_changes_only_the_predictive_values_of_a_goal_of_rates(analysis):
     sonar = frame("sonar.csv")
@@ -308,4 +321,4 @@ def test_many_classes_print_only_the_worst_found():
 def test_the_asah_table():
     result = rf.evaluate("truth", frame("asah.csv"), "youden", positive="Poor")
     (line,) = [line for line in str(result).splitlines() if line.startswith("specificity")]
-    assert " ".join(line.split()[1:]) == "83.3% (72.7–91.1%) 60/72 70.8% (56.2–82.9%) 51/72"
+    assert " ".join(line.split()[1:]) == "83.3% (72.7–91.1%) 60/72 70.8% (56.2–88.1%) 51/72"

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 import rocfold as rf
-from validation.crossing import LEAST_COVERAGE, crossed, folds_for, true_confusion
+from validation.crossing import LEAST_COVERAGE, crossed, folds_for
 from validation.promise import covers
-from validation.worlds import COMBINED_WORLDS, HARD_WORLDS
+from validation.worlds import COMBINED_WORLDS, HARD_WORLDS, World
 
 STATED_PREVALENCE = 0.05
 WORLDS = COMBINED_WORLDS + [
@@ -16,11 +16,19 @@ WORLDS = COMBINED_WORLDS + [
     for world in HARD_WORLDS
     if world.name in ("10 and 1,000, AUC 0.95", "5 groups and 5", "200 and 200, stratified")
 ]
+# With many events a rate is measured closely, so the gap between the policy's cut and the
+# folds' cuts matters.
+HELD_OUT_WORLDS = [
+    *COMBINED_WORLDS,
+    World("50 and 3,000, AUC 0.85", 50, 3000, 0.85),
+    World("2,000 and 2,000, AUC 0.85", 2000, 2000, 0.85),
+]
 
 
 def true_figure(figure, rates, prevalence):
-    (specificity, fpr), (_, sensitivity) = rates
-    positives = prevalence * sensitivity + (1 - prevalence) * fpr
+    specificity, fnr = rates
+    sensitivity = 1 - fnr
+    positives = prevalence * sensitivity + (1 - prevalence) * (1 - specificity)
     with np.errstate(divide="ignore", invalid="ignore"):
         return {
             "sensitivity": sensitivity,
@@ -31,12 +39,29 @@ def true_figure(figure, rates, prevalence):
 
 
 @functools.cache
-def fixed_cut(world):
-    """Return a threshold halfway between the classes' means, and its true rates."""
+def sorted_classes(world):
+    """Return each class's scores in rising order, and the share of its weight below each."""
     population = world.population()
-    scores, truth, weights = population.scores, population.truth, population.weights
-    cut = np.average(scores, weights=weights)
-    return cut, rf.confusion(truth, (scores >= cut).astype(int), weights=weights).rates
+    weights = np.ones(len(population.truth)) if population.weights is None else population.weights
+    classes = []
+    for code in (0, 1):
+        rows = np.flatnonzero(population.truth == code)
+        rows = rows[np.argsort(population.scores[rows])]
+        below = np.r_[0, np.cumsum(weights[rows])]
+        classes.append((population.scores[rows], below / below[-1]))
+    return classes
+
+
+def true_rates(world, cut):
+    """Return the share of each class below a threshold: the specificity, and the miss rate."""
+    return [below[np.searchsorted(scores, cut)] for scores, below in sorted_classes(world)]
+
+
+@functools.cache
+def fixed_cut(world):
+    """Return a threshold halfway between the classes' means."""
+    population = world.population()
+    return np.average(population.scores, weights=population.weights)
 
 
 def outcome(by_class, figure, rates, world, prevalence):
@@ -46,11 +71,11 @@ def outcome(by_class, figure, rates, world, prevalence):
 
 def of_fixed_policy_covered(figure, prevalence, world, rng):
     sample = world.draw(rng)
-    cut, rates = fixed_cut(world)
+    cut = fixed_cut(world)
     decided = (sample.scores >= cut).astype(int)
     options = {"family": "labels", "prevalence": prevalence, "folds": 0, **sample.options}
     best = rf.evaluate(sample.truth, decided, "youden", **options).best
-    return outcome(best.diagnostics.tuned, figure, rates, world, prevalence)
+    return outcome(best.diagnostics.tuned, figure, true_rates(world, cut), world, prevalence)
 
 
 def held_out_covered(figure, prevalence, world, rng):
@@ -58,7 +83,7 @@ def held_out_covered(figure, prevalence, world, rng):
     sample = world.draw(rng)
     options = {"prevalence": prevalence, "folds": folds_for(world), "rng": rng, **sample.options}
     best = rf.evaluate(sample.truth, sample.systems, "youden", **options).best
-    rates = true_confusion(world, best.policy).rates
+    rates = true_rates(world, best.policy.threshold)
     return outcome(best.diagnostics.held_out, figure, rates, world, prevalence)
 
 
@@ -82,5 +107,5 @@ def _checks(kind, trial):
 
 PROMISES = [
     *crossed(_checks("a fixed", of_fixed_policy_covered), WORLDS, LEAST_COVERAGE, 1),
-    *crossed(_checks("held out, a", held_out_covered), COMBINED_WORLDS, LEAST_COVERAGE, 1),
+    *crossed(_checks("held out, a", held_out_covered), HELD_OUT_WORLDS, LEAST_COVERAGE, 1),
 ]

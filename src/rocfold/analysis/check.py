@@ -44,7 +44,7 @@ from rocfold.monitoring.gaps import about_gaps
 from rocfold.monitoring.with_truth import drift_with_truth
 from rocfold.monitoring.without_truth import drift_without_truth
 from rocfold.points.diagnostics import Basis
-from rocfold.points.figures import LimitResult
+from rocfold.points.figures import LimitResult, accuracy_of
 from rocfold.policies.base import looks_column
 from rocfold.policies.public import Policy, bare_policy
 from rocfold.policies.system import read_input
@@ -299,7 +299,7 @@ def checked(
         figures = replace(figures, limits=_limits_of(policy, tuning.saved.goal, of_limits, seed))
     diagnostics = diagnostics_of(
         None,
-        figures,
+        accuracy_of(figures).by_class,
         goal,
         axes,
         basis=Basis.TEST,

@@ -164,7 +164,7 @@ def evaluate(
     >>> result.best.held_out
     <0.3817, 95% interval 0.229 to 0.5251>
     >>> result.best.diagnostics.held_out["mine"].sensitivity
-    <0.7838, 95% interval 0.6737 to 0.8705>
+    <0.7838, 95% interval 0.6737 to 0.899>
     """
     study = prepare("evaluate", truth, systems, functional, read_settings(options, "evaluate"))
     datasets = {system.source.name: study.dataset([system]) for system in study.systems}

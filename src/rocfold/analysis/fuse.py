@@ -138,6 +138,7 @@ def _fusion_findings(
         fit=fused.whole,
         rival=best_system.whole.ranking[0],
         held_out=held_out_figures(fused, data, goal),
+        tuned_in_folds=fused.tuned_in_folds,
         unseen_confusers=unseen_confusers(learner, data, goal),
     )
     if not fused.folds:

@@ -62,7 +62,7 @@ def choice_among(
         events = events.take(rows)
         decided = np.where(decided >= 0, decided, by_winner)[rows]
     figures = held_out(events, decided, Objective(study.goal, events), study.seed, widening)
-    return Choice(winner=winner, held_out=figures)
+    return Choice(winner=winner, held_out=figures, tuned_in_folds=validation.tuned_in_folds)
 
 
 def _widening(
@@ -101,6 +101,7 @@ def system_findings(
         dropped=dropped,
         summaries=summaries_of(family) if data.gives_decisions(learner.name) else Summaries(),
         held_out=figures,
+        tuned_in_folds=validation.tuned_in_folds,
         unseen_confusers=unseen_confusers(learner, data.only(learner.name), goal),
     )
 

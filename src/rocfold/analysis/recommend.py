@@ -10,6 +10,7 @@ from rocfold.analysis.candidates import candidates_for
 from rocfold.analysis.curves_of_use import by_number_of_looks, price_curve
 from rocfold.analysis.judging import trial_of, unseen_confusers
 from rocfold.core.aliases import ColumnLike, SystemsLike
+from rocfold.core.arrays import Floats
 from rocfold.core.errors import InputError
 from rocfold.core.systems import SCORE
 from rocfold.functionals.public import FunctionalLike
@@ -134,7 +135,18 @@ def _findings(study: Study, data: Dataset) -> RecommendFindings:
         price_curve=curve,
         by_looks=by_looks,
         evidence=_evidence_in_folds(validation, data, study.goal),
+        tuned_in_folds=_tuned_in_folds(validation),
     )
+
+
+def _tuned_in_folds(validation: CrossValidation) -> dict[str, Floats | None]:
+    """Return the folds' tuned confusions for each candidate, or for the choice that led to it."""
+    whole = validation.whole
+    by_name = {name: validation.candidate(name) for name in whole.candidates}
+    if whole.rival is not None:
+        by_name[whole.rival.ranking[0]] = validation.rival()
+    by_name[whole.ranking[0]] = validation
+    return {name: of_candidate.tuned_in_folds for name, of_candidate in by_name.items()}
 
 
 def _evidence_in_folds(

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Floats, Ints, divide
+from rocfold.core.arrays import Floats, Ints, divide, rates_of
 from rocfold.core.axes import Axes
+from rocfold.core.confusion import Confusion, axes_of
 from rocfold.core.events import Events, Worth
 from rocfold.core.labels import Label
 from rocfold.core.priors import Priors
 from rocfold.inference.part_tallies import tallies_by_part
 from rocfold.inference.rates import Tally
 from rocfold.inference.sizes import heavy_weight
-from rocfold.points.figures import CLASS_FIGURES, ClassFigures, Estimate
+from rocfold.points.figures import CLASS_FIGURES, Accuracy, ClassFigures, Estimate
 
 # The chance beyond each end of a 95% interval, and the normal deviate that leaves it.
 _TAIL = 0.025
@@ -44,7 +45,7 @@ class _Figure:
 
 def class_figures(
     events: Events, decided: Ints, priors: Priors | None, widening: float = 1.0
-) -> dict[Label, ClassFigures]:
+) -> Accuracy:
     """Return each class's figures for these decisions, at the priors or else the sample's shares.
 
     The intervals are about `widening` times as wide as those of one fixed policy.
@@ -56,12 +57,52 @@ def class_figures(
 
 def figures_of_counts(
     counts: Floats, axes: Axes, priors: Priors | None, widening: float = 1.0
-) -> dict[Label, ClassFigures]:
+) -> Accuracy:
     """Return the same for a confusion of equal, independent events."""
+    return _figures(*_as_events(counts, axes, np.ones(len(counts))), priors, widening)
+
+
+def _as_events(counts: Floats, axes: Axes, unit_weights: Floats) -> tuple[Events, Ints]:
+    """Return a row for each cell of a confusion that has events, and the rows' decisions."""
     codes, decided = np.nonzero(counts > 0)
-    sizes = counts[codes, decided]
-    cells = Events(axes, codes, sizes, worth=Worth(events=sizes, groups=np.ones(len(sizes))))
-    return _figures(cells, decided, priors, widening)
+    weights = counts[codes, decided]
+    worth = Worth(events=weights / unit_weights[codes], groups=np.ones(len(weights)))
+    return Events(axes, codes, weights, worth=worth), decided
+
+
+def for_final_policy(
+    accuracy: Accuracy,
+    held_out: Confusion,
+    tuned: Confusion,
+    tuned_in_folds: Floats,
+    priors: Priors | None,
+) -> dict[Label, ClassFigures]:
+    """Return the folds' held-out figures, with intervals that also hold for the final policy.
+
+    Its cut may lie well away from theirs along the ROC curve, which hardly changes the goal's value
+    but trades one rate for another. How far shows in the rates on the events that tuned each, which
+    flatter them alike. Each interval is stretched to hold that of the held-out rates moved so far.
+    """
+    shift = rates_of(tuned.counts) - rates_of(tuned_in_folds)
+    rates = rates_of(np.maximum(rates_of(held_out.counts) + shift, 0))
+    counts = rates * held_out.counts.sum(axis=1, keepdims=True)
+    moved = _figures(*_as_events(counts, axes_of(held_out), accuracy.unit_weights), priors, 1.0)
+    return {
+        label: _holding(figures, moved.by_class[label])
+        for label, figures in accuracy.by_class.items()
+    }
+
+
+def _holding(figures: ClassFigures, others: ClassFigures) -> ClassFigures:
+    """Return the figures, with each defined interval stretched to hold that of the others."""
+    stretched = {}
+    for name in CLASS_FIGURES:
+        estimate = getattr(figures, name)
+        low, high = estimate.interval
+        other_low, other_high = getattr(others, name).interval
+        # Both functions return their first argument if either is NaN.
+        stretched[name] = Estimate(estimate.value, (min(low, other_low), max(high, other_high)))
+    return replace(figures, **stretched)  # type: ignore[arg-type]
 
 
 def without_intervals(by_class: dict[Label, ClassFigures]) -> dict[Label, ClassFigures]:
@@ -94,9 +135,7 @@ def at_priors(events: Events, priors: Priors | None) -> Events:
     return replace(events, weights=events.weights_or_ones * factors[events.codes])
 
 
-def _figures(
-    events: Events, decided: Ints, priors: Priors | None, widening: float
-) -> dict[Label, ClassFigures]:
+def _figures(events: Events, decided: Ints, priors: Priors | None, widening: float) -> Accuracy:
     axes = events.axes
     # In these codes a class is its right decision, so all the confusers are one.
     truth = axes.right[events.codes]
@@ -126,7 +165,7 @@ def _figures(
     specificity = _share(false_alarms).complement()
     npv = missed.complement()
     of_class, of_rest = counted
-    return {
+    by_class = {
         axes.library[code]: ClassFigures(
             prevalence=float(prevalence[code]),
             sensitivity=sensitivity.estimate(code),
@@ -142,6 +181,8 @@ def _figures(
         )
         for code in _classes_shown(axes)
     }
+    unit_weights = divide(of_class.total_squares, of_class.total) * widening**2
+    return Accuracy(by_class, unit_weights[axes.right])
 
 
 def _classes_shown(axes: Axes) -> list[int]:

@@ -42,7 +42,7 @@ def held_out(
     """
     pooled = replace(
         _pooled_figures(events, decided, objective, seed, widening),
-        _class_figures=class_figures(events, decided, objective.goal.priors, widening),
+        _accuracy=class_figures(events, decided, objective.goal.priors, widening),
     )
     if events.conditions is None:
         return pooled

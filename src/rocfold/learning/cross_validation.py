@@ -22,6 +22,7 @@ class FoldFit:
     policy: BarePolicy
     # On the training events.
     merit: float
+    tuned_counts: Floats
     decided: Ints
     candidates: Mapping[str, "FoldFit"]
     # The candidate that it is, if it was chosen from them.
@@ -50,6 +51,11 @@ class CrossValidation:
     def decided(self) -> Ints:
         """Each event's decision by the fit that had not seen it."""
         return self.splits.pool([fold.decided for fold in self.folds])
+
+    @property
+    def tuned_in_folds(self) -> Floats | None:
+        """The sum of the folds' policies' confusions on the events that tuned them, if any."""
+        return np.sum([fold.tuned_counts for fold in self.folds], axis=0) if self.folds else None
 
     @property
     def paid(self) -> Floats:
@@ -116,6 +122,7 @@ def _applied(fit: Fit, unseen: Dataset, goal: Goal) -> FoldFit:
     return FoldFit(
         policy=fit.policy,
         merit=fit.merit,
+        tuned_counts=fit.tuned_counts,
         decided=unseen.decided_by(fit.policy) if chosen is None else candidates[chosen].decided,
         candidates=candidates,
         chosen=chosen,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Floats, Ints
 from rocfold.goals.by_condition import merit_in_each
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import INFEASIBLE, Objective
@@ -45,12 +45,19 @@ class Fit:
     price: float | None = None
     # For a fit by condition: whether the events clearly show that the conditions matter.
     has_evidence: bool = False
+    # The policy's confusion on the events that it was fitted to, if that has been counted.
+    counts: Floats | None = None
 
     @property
     def policy(self) -> BarePolicy:
         """The policy that was found."""
         policy: BarePolicy = self.result.policy
         return policy
+
+    @property
+    def tuned_counts(self) -> Floats:
+        """The policy's confusion on the events that it was fitted to."""
+        return self.family.counts(self.policy) if self.counts is None else self.counts
 
     @property
     def standing(self) -> float:
@@ -80,10 +87,14 @@ def tune(family: AnyEventFamily, goal: Goal) -> Fit:
 
 def judged(family: AnyEventFamily, result: SearchResult[Any], goal: Goal) -> Fit:
     """Return a search's result with its merit on the family's events."""
-    merit = merit_of(result.policy, family, Objective(goal, family.events))
+    objective = Objective(goal, family.events)
+    counts = family.counts(result.policy)
+    merit = (
+        merit_of(result.policy, family, objective) if goal.in_each_of else objective.merit(counts)
+    )
     if result.guaranteed is False:
         merit = max(merit, INFEASIBLE)
-    return Fit(result, merit, family)
+    return Fit(result, merit, family, counts=counts)
 
 
 def merit_of(policy: BarePolicy, family: AnyEventFamily, objective: Objective) -> float:

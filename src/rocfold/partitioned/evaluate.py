@@ -1,6 +1,7 @@
 """Each system alone, on Dask."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -12,11 +13,13 @@ from rocfold.partitioned.choosing import Judged, tuned_and_judged
 from rocfold.partitioned.cluster import added, connected
 from rocfold.partitioned.narrowing import totals_as_events
 from rocfold.partitioned.plans import Plan, Query, asked, both
-from rocfold.partitioned.question import Fits, Question
+from rocfold.partitioned.question import Fits, Question, tuned_in_folds
 from rocfold.partitioned.survey import survey
 from rocfold.partitioned.systems import (
     EVENTS_ON_THE_CLUSTER,
     Counted,
+    as_chosen,
+    choices_among,
     counted_systems,
     summarised,
 )
@@ -116,6 +119,10 @@ def findings_of(
     size: int,
 ) -> Findings:
     """Return the findings for a result, on `size` events with these class totals."""
+    choice = judged.choice
+    if choice is not None:
+        chosen = as_chosen(fits, choices_among({name: fits[name] for name in judged.figures}))
+        choice = replace(choice, tuned_in_folds=tuned_in_folds(chosen))
     return Findings(
         events=totals_as_events(next(iter(systems.values())).family.events.axes, totals),
         size=size,
@@ -123,7 +130,7 @@ def findings_of(
             name: system.findings(fits[name], summaries[name], judged.figures.get(name))
             for name, system in systems.items()
         },
-        choice=judged.choice,
+        choice=choice,
         splits=list(judged.splits.values()),
         absent=EVENTS_ON_THE_CLUSTER,
         test=judged.test,

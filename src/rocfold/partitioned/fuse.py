@@ -19,7 +19,7 @@ from rocfold.partitioned.choosing import BEST_SYSTEM, Judged, judged_from
 from rocfold.partitioned.cluster import connected
 from rocfold.partitioned.evaluate import findings_of
 from rocfold.partitioned.plans import Plan, both
-from rocfold.partitioned.question import Fits, Question, folds_of
+from rocfold.partitioned.question import Fits, Question, folds_of, tuned_in_folds
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.partitioned.survey import survey
 from rocfold.partitioned.systems import (
@@ -131,7 +131,9 @@ def _judged(
     first, second = question.names
     fused = yield from best_rules(question, specs, of_pairs, singles)
     choices = choices_among(singles)
-    findings = FusionFindings(fit=fused[None], rival=choices[None])
+    findings = FusionFindings(
+        fit=fused[None], rival=choices[None], tuned_in_folds=tuned_in_folds(fused)
+    )
     splits_by_name = dict.fromkeys(singles, splits)
     if not question.can_judge(splits):
         return Judged(splits_by_name), findings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocfold.core.arrays import Ints
+from rocfold.core.arrays import Floats, Ints
 from rocfold.core.errors import InputError, listing, warn
 from rocfold.core.events import Events
 from rocfold.goals.objective import Objective
@@ -123,6 +123,12 @@ class Question:
         return gain(
             events, decided.by[name][rows], decided.by[on][rows], measure, seed, self.widening
         )
+
+
+def tuned_in_folds(fits: Fits) -> Floats | None:
+    """Return the sum of the folds' policies' confusions on the events that tuned them, if any."""
+    counts = [fit.tuned_counts for fold, fit in fits.items() if fold is not None]
+    return np.sum(counts, axis=0) if counts else None
 
 
 def folds_of(splits: Splits) -> list[Fold]:

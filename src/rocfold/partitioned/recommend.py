@@ -20,7 +20,7 @@ from rocfold.partitioned.choosing import BEST_SYSTEM
 from rocfold.partitioned.cluster import connected
 from rocfold.partitioned.narrowing import totals_as_events
 from rocfold.partitioned.plans import Plan, both
-from rocfold.partitioned.question import Fits, Question
+from rocfold.partitioned.question import Fits, Question, tuned_in_folds
 from rocfold.partitioned.score_fusion import fused_scores
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.partitioned.survey import survey
@@ -133,6 +133,8 @@ def _findings(question: Question) -> Plan[RecommendFindings]:
         }
         splits, trial = yield from _trial(question, splits, fits, chosen)
     families = [family_of(on_all[name]) for name in names]
+    judged = fits | {rival: as_chosen(fits, best_systems)} if len(names) > 1 else fits
+    judged = judged | {winner: as_chosen(fits, choices)}
     return RecommendFindings(
         data=Dataset(
             totals_as_events(first.family.events.axes, first.folded.whole.totals), families
@@ -152,6 +154,7 @@ def _findings(question: Question) -> Plan[RecommendFindings]:
             if family.source.form == SCORE
         },
         notes=_notes(names, first, fused.sample_sizes),
+        tuned_in_folds={name: tuned_in_folds(own) for name, own in judged.items()},
         absent=AbsentData(EVENTS_ON_THE_CLUSTER, first.size, first.dropped),
     )
 

@@ -25,7 +25,7 @@ from rocfold.partitioned.blocks import View
 from rocfold.partitioned.grids import Fold, FoldedGrid, first_edges
 from rocfold.partitioned.narrowing import Narrowed, ReducedEvents, stand_ins
 from rocfold.partitioned.plans import Plan, together
-from rocfold.partitioned.question import Fits, Question, folds_of
+from rocfold.partitioned.question import Fits, Question, folds_of, tuned_in_folds
 from rocfold.partitioned.streams import not_on_dask
 from rocfold.points.figures import HeldOut
 from rocfold.results.findings import Summaries, SystemFindings
@@ -62,6 +62,7 @@ class Counted:
             dropped=self.dropped,
             summaries=summaries,
             held_out=figures,
+            tuned_in_folds=tuned_in_folds(fits),
         )
 
 

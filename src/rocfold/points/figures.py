@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
 from rocfold.core.axes import Axes
 from rocfold.core.conditions import in_words
 from rocfold.core.confusion import Confusion, axes_of
@@ -241,6 +242,14 @@ class ClassFigures:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """Each class's figures, and what one independent unit of each true class weighed in them."""
+
+    by_class: dict[Label, ClassFigures]
+    unit_weights: Floats
+
+
 def counts_behind(
     figures: ClassFigures, axes: Axes, has_stated_priors: bool
 ) -> dict[str, tuple[float, float]]:
@@ -347,8 +356,8 @@ class HeldOut(Estimate):
     worst_condition: ConditionFigures | None = field(default=None, hash=False)
     difference: Difference | None = field(default=None, hash=False)
     price: float | None = None
-    # Users find these in the point's `diagnostics`, beside the tuned ones.
-    _class_figures: dict[Label, ClassFigures] | None = field(default=None, compare=False)
+    # Users find its figures in the point's `diagnostics`, beside the tuned ones.
+    _accuracy: Accuracy | None = field(default=None, compare=False)
 
     def to_dict(self) -> Document:
         document = super().to_dict()
@@ -363,9 +372,11 @@ class HeldOut(Estimate):
         return document
 
 
-def class_figures_of(held_out: HeldOut) -> dict[Label, ClassFigures] | None:
+def accuracy_of(held_out: HeldOut) -> Accuracy:
     """Return each class's held-out figures, which users find elsewhere."""
-    return held_out._class_figures  # noqa: SLF001
+    accuracy = held_out._accuracy  # noqa: SLF001
+    assert accuracy is not None, "marks have no true negatives"
+    return accuracy
 
 
 def outcome_fields(

@@ -34,10 +34,10 @@ _PART_WORDS = {
 
 def check_text(result: Check) -> str:
     """Return what the command prints for `check`."""
-    return f"{_as_text(check_parts(result))}\n\n{printable(parts_text(accuracy_of(result)))}"
+    return f"{_as_text(check_parts(result))}\n\n{printable(parts_text(field_parts(result)))}"
 
 
-def accuracy_of(result: Check) -> list[str | TextTable]:
+def field_parts(result: Check) -> list[str | TextTable]:
     """Return the tables of sensitivity and its kin, and the sentence on any detection costs."""
     costs = cost_sentence(result.diagnostics)
     return [*accuracy_parts(result.diagnostics, None), *([costs] if costs else [])]

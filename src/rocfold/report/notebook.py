@@ -8,7 +8,7 @@ from rocfold.core.tabular import Columns
 from rocfold.points.diagnostics import Diagnostics
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.report import recommendation, sections
-from rocfold.report.check import Part, accuracy_of, check_parts, parts_without_truth
+from rocfold.report.check import Part, check_parts, field_parts, parts_without_truth
 from rocfold.report.conditions import condition_parts
 from rocfold.report.diagnostics import accuracy_parts, cost_parts
 from rocfold.report.text_table import TextTable, confusion_table
@@ -79,7 +79,7 @@ def _advised_html(result: Result) -> str:
 def check_html(result: Check | CheckWithoutTruth) -> str:
     """Return the summary of `check`."""
     if isinstance(result, Check):
-        return "".join(map(part_html, [*check_parts(result), *accuracy_of(result)]))
+        return "".join(map(part_html, [*check_parts(result), *field_parts(result)]))
     return "".join(map(part_html, parts_without_truth(result)))
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.families.public import Family
 from rocfold.functionals.public import public_functional
@@ -48,7 +49,7 @@ def build_fusion(study: Study, findings: Findings, fusion: FusionFindings) -> Fu
     objective = Objective(study.goal, fit.family.events)
     best = _point(study, findings, fit, objective, fusion.held_out)
     best = replace(best, unseen_confusers=fusion.unseen_confusers)
-    best = _diagnosed(best, study, findings, fit)
+    best = _diagnosed(best, study, findings, fit, fusion.tuned_in_folds)
     rival = alone.systems[fusion.rival]
     gained = fusion.gain
     if study.test is not None:
@@ -104,7 +105,10 @@ def _evaluation(study: Study, findings: Findings) -> Evaluation:
             _provenance(study, findings, fit),
         )
     for name, system in findings.systems.items():
-        systems[name] = _diagnosed(systems[name], study, findings, system.fit)
+        judged = choice if choice is not None and name == choice.winner else system
+        systems[name] = _diagnosed(
+            systems[name], study, findings, system.fit, judged.tuned_in_folds
+        )
     origin = Origin(
         goal=goal,
         recipe=study.recipe,
@@ -136,10 +140,19 @@ def _is_tested(study: Study, findings: Findings) -> bool:
     return study.test is not None or findings.test is not None
 
 
-def _diagnosed(point: Point, study: Study, findings: Findings, fit: Fit) -> Point:
+def _diagnosed(
+    point: Point, study: Study, findings: Findings, fit: Fit, tuned_in_folds: Floats | None
+) -> Point:
     of_real_events = fit if findings.absent is None else None
     evidence = evidence_for(point, study, of_real_events)
-    return diagnosed(point, study, of_real_events, evidence, is_tested=_is_tested(study, findings))
+    return diagnosed(
+        point,
+        study,
+        of_real_events,
+        evidence,
+        tuned_in_folds=tuned_in_folds,
+        is_tested=_is_tested(study, findings),
+    )
 
 
 def _ranking(systems: Mapping[str, SystemResult], direction: str) -> tuple[str, ...]:

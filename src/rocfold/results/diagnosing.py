@@ -16,6 +16,7 @@ from rocfold.inference.class_figures import (
     at_priors,
     class_figures,
     figures_of_counts,
+    for_final_policy,
     without_intervals,
 )
 from rocfold.learning.forecasts import Forecasts
@@ -32,7 +33,7 @@ from rocfold.manifold.net_benefit import (
 from rocfold.ordering.sweeps import Sweep
 from rocfold.points.curves import DetCurve
 from rocfold.points.diagnostics import Basis, Diagnostics, Footing
-from rocfold.points.figures import ClassFigures, HeldOut, class_figures_of
+from rocfold.points.figures import ClassFigures, accuracy_of
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.public import bare_policy
 from rocfold.results.score_evidence import (
@@ -64,28 +65,50 @@ def evidence_for(point: OperatingPoint, study: Study, fit: Fit | None) -> ScoreE
 
 
 def diagnosed(
-    point: Point, study: Study, fit: Fit | None, evidence: ScoreEvidence | None, *, is_tested: bool
+    point: Point,
+    study: Study,
+    fit: Fit | None,
+    evidence: ScoreEvidence | None,
+    *,
+    tuned_in_folds: Floats | None,
+    is_tested: bool,
 ) -> Point:
     """Return the point, and any mixture of it, with their diagnostics.
 
     Without the `fit` that holds the real events, only a confusion of plain counts has intervals.
+    `tuned_in_folds` sums the confusions of any folds' policies on the events that tuned them.
     """
     goal = study.goal
     is_plain = are_plain(study.settings.events)
     axes = axes_of(point.confusion)
     if fit is not None and not is_plain:
-        tuned = class_figures(fit.family.events, fit.family.decide(fit.policy), goal.priors)
+        tuned = class_figures(
+            fit.family.events, fit.family.decide(fit.policy), goal.priors
+        ).by_class
     else:
-        tuned = figures_of_counts(point.confusion.counts, axes, goal.priors)
+        tuned = figures_of_counts(point.confusion.counts, axes, goal.priors).by_class
         tuned = tuned if is_plain else without_intervals(tuned)
     basis = Basis.TUNING if point.held_out is None else Basis.TEST if is_tested else Basis.FOLDS
+    unseen = _held_out_figures(point, None if is_tested else tuned_in_folds, goal)
     diagnostics = diagnostics_of(
-        tuned, point.held_out, goal, axes, basis=basis, evidence=evidence, is_plain=is_plain
+        tuned, unseen, goal, axes, basis=basis, evidence=evidence, is_plain=is_plain
     )
     mixture = point.mixture
     if mixture is not None:
-        mixture = diagnosed(mixture, study, None, None, is_tested=False)
+        mixture = diagnosed(mixture, study, None, None, tuned_in_folds=None, is_tested=False)
     return replace(point, diagnostics=diagnostics, mixture=mixture)
+
+
+def _held_out_figures(
+    point: OperatingPoint, tuned_in_folds: Floats | None, goal: Goal
+) -> dict[Label, ClassFigures] | None:
+    if point.held_out is None:
+        return None
+    accuracy = accuracy_of(point.held_out)
+    if tuned_in_folds is None:
+        return accuracy.by_class
+    held_out = point.held_out.confusion
+    return for_final_policy(accuracy, held_out, point.confusion, tuned_in_folds, goal.priors)
 
 
 def are_plain(options: EventOptions) -> bool:
@@ -95,7 +118,7 @@ def are_plain(options: EventOptions) -> bool:
 
 def diagnostics_of(
     tuned: dict[Label, ClassFigures] | None,
-    held_out: HeldOut | None,
+    held_out: dict[Label, ClassFigures] | None,
     goal: Goal,
     axes: Axes,
     *,
@@ -104,10 +127,9 @@ def diagnostics_of(
     is_plain: bool,
 ) -> Diagnostics:
     """Return the diagnostics of a policy whose decisions are judged on the events of `basis`."""
-    unseen = None if held_out is None else class_figures_of(held_out)
     diagnostics = Diagnostics(
         tuned=tuned,
-        held_out=unseen,
+        held_out=held_out,
         _footing=Footing(
             axes=axes,
             decisions=basis,
@@ -124,7 +146,7 @@ def diagnostics_of(
         diagnostics = replace(diagnostics, calibration=curve)
     if len(axes.labels) > 2 or len(axes.library) < 2:
         return diagnostics
-    by_class = unseen or tuned
+    by_class = held_out or tuned
     assert by_class is not None
     figures = by_class[axes.sides_or_order("Diagnostics")[1]]
     stakes = _stakes(goal, axes, figures.prevalence)

@@ -7,6 +7,7 @@ search was narrowed to, and the defaults stand for what is not computed there.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rocfold.core.arrays import Floats
 from rocfold.core.events import Events
 from rocfold.core.labels import Label
 from rocfold.families.public import AbsentEvents
@@ -48,6 +49,8 @@ class SystemFindings:
     dropped: dict[Label | None, int]
     summaries: Summaries
     held_out: HeldOut | None = None
+    # The sum of the folds' policies' confusions on the events that tuned them.
+    tuned_in_folds: Floats | None = None
     unseen_confusers: dict[Label, float] | None = None
 
 
@@ -58,6 +61,7 @@ class FusionFindings:
     fit: Fit
     rival: str
     held_out: HeldOut | None = None
+    tuned_in_folds: Floats | None = None
     unseen_confusers: dict[Label, float] | None = None
     gain: Estimate | None = None
     contributions: dict[str, Estimate] | None = None
@@ -72,6 +76,7 @@ class Choice:
 
     winner: str
     held_out: HeldOut
+    tuned_in_folds: Floats | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

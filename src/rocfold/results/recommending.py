@@ -1,10 +1,11 @@
 """The builder of what `recommend` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rocfold.core.arrays import Floats
 from rocfold.core.labels import Label
 from rocfold.core.systems import LABELS
 from rocfold.families.public import AbsentEvents, Family
@@ -67,6 +68,8 @@ class RecommendFindings:
     by_looks: dict[int, Estimate] | None = None
     # The probabilities that the winner's fits in the folds gave, if they give any.
     evidence: ScoreEvidence | None = None
+    # By candidate: the sum of the folds' policies' confusions on the events that tuned them.
+    tuned_in_folds: Mapping[str, Floats | None] = field(default_factory=dict)
     # Set on Dask, where the data and the fits hold only stand-ins.
     absent: AbsentData | None = None
 
@@ -192,7 +195,15 @@ def _points(study: Study, findings: RecommendFindings) -> dict[str, OperatingPoi
         evidence = None
         if name == winner:
             evidence = findings.evidence or evidence_for(point, study, of_real_events)
-        return diagnosed(point, study, of_real_events, evidence, is_tested=test is not None)
+        in_folds = findings.tuned_in_folds.get(name)
+        return diagnosed(
+            point,
+            study,
+            of_real_events,
+            evidence,
+            tuned_in_folds=in_folds,
+            is_tested=test is not None,
+        )
 
     points = dict(zip(findings.candidates, run_each(point_of, list(findings.candidates))))
     values = {name: _standing(point, goal) for name, point in points.items()}
