@@ -15,7 +15,6 @@ SECTIONS = {
         "docs/guides/sensors",
         "docs/guides/biometrics",
         "docs/guides/clinical",
-        "docs/guides/*",
     ],
     "Finding a policy": [
         "docs/recommend",
