@@ -69,6 +69,7 @@ def test_a_synonym_has_the_same_guarantee_and_line_on_the_plot():
         for name in ("fmr", "fpr")
     )
     assert own.best.guaranteed and own.best.confusion == usual.best.confusion
+    assert (own.functional.name, usual.functional.name) == ("fnmr", "tpr")
     assert "fmr ≤ 0.1" in [line.get_label() for line in own.plot().lines]
 
 

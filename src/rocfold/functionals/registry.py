@@ -37,6 +37,9 @@ SYNONYMS: dict[str, BareFunctional] = {
         "fnmr": "fnr",
     }.items()
 }
+# The goal under such a limit alone is the same too, in the words of the same field.
+SYNONYMS["pfa"] = replace(SYNONYMS["pfa"], usual_goal="pd")
+SYNONYMS["fmr"] = replace(SYNONYMS["fmr"], usual_goal="fnmr")
 
 
 def functional_named(name: object) -> BareFunctional | None:

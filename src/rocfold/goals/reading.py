@@ -4,7 +4,7 @@ from rocfold.core.arguments import float_or_none
 from rocfold.core.errors import InputError
 from rocfold.functionals.base import BareFunctional
 from rocfold.functionals.costs import BAYES_COST
-from rocfold.functionals.registry import FUNCTIONALS
+from rocfold.functionals.registry import FUNCTIONALS, SYNONYMS
 from rocfold.goals.goal import Goal
 from rocfold.goals.limits import Limit, StatedLimits
 from rocfold.inputs.matrices import CostMatrix
@@ -52,7 +52,7 @@ def read_goal(
 
 def _default_functional(limits: tuple[Limit, ...], costs: CostMatrix | None) -> BareFunctional:
     if costs is None and len(limits) == 1 and limits[0].functional.usual_goal is not None:
-        return FUNCTIONALS[limits[0].functional.usual_goal]
+        return (FUNCTIONALS | SYNONYMS)[limits[0].functional.usual_goal]
     return BAYES_COST
 
 

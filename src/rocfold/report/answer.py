@@ -107,8 +107,9 @@ def errors_in_words(
         lines += _about_mixing(result, point, words)
     declarations = figures.declarations
     if is_brief and declarations is not None:
+        among = "the library's events" if declarations.confuser_acceptance else "the events"
         lines.append(
-            f"It declares {percent(declarations.declaration_rate)} of the library's events, and "
+            f"It declares {percent(declarations.declaration_rate)} of {among}, and "
             f"{percent(declarations.correct_given_declared)} of those rightly."
         )
     if commonest:

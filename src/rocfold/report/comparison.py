@@ -31,7 +31,8 @@ def _overall_test(result: Comparison, is_from_pairs: bool) -> str:
             "A class has too few events or groups to test so many systems at once."
         )
     chi_square = _figure(result.chi_square, ".2f")
-    return f"χ² {chi_square} on {result.degrees_of_freedom} degrees of freedom, p {p}."
+    degrees = "degree" if result.degrees_of_freedom == 1 else "degrees"
+    return f"χ² {chi_square} on {result.degrees_of_freedom} {degrees} of freedom, p {p}."
 
 
 def _pair_row(pair: PairTest) -> list[str]:

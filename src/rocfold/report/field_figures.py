@@ -8,7 +8,7 @@ from rocfold.core.aliases import PlotAxes
 from rocfold.points.curves import DecisionCurve, DetCurve
 from rocfold.points.diagnostics import Basis, Diagnostics, by_basis, footing_of
 from rocfold.report.diagnostics import accuracy_parts, cost_parts
-from rocfold.report.drawing import mark
+from rocfold.report.drawing import AS_TUNED, mark, mark_held_out
 from rocfold.report.text_table import TextTable, percent
 from rocfold.results.base import Result
 from rocfold.results.deployment import advised_diagnostics
@@ -74,13 +74,13 @@ def _decision_plot(diagnostics: Diagnostics) -> FieldPlot | None:
         label = "treat by probability"
         caption += "The line treats each event whose probability reaches the threshold. "
         caption += _PROBABILITIES[footing.scores]
-    star = None
+    place = None
     threshold = diagnostics.risk_threshold
     benefit = diagnostics.net_benefit
     if threshold is not None and benefit is not None and _is_in_view(curve, threshold, benefit):
-        star = (threshold, benefit)
-        caption += f" The star is the policy, at the threshold of its goal, {percent(threshold)}."
-    draw = functools.partial(_draw_decision_curve, curve, label, star)
+        place = (threshold, benefit)
+        caption += f" The mark is the policy, at the threshold of its goal, {percent(threshold)}."
+    draw = functools.partial(_draw_decision_curve, curve, label, place, footing.decisions)
     return FieldPlot("decision-curve", "Decision curve", caption, draw)
 
 
@@ -89,12 +89,20 @@ def _is_in_view(curve: DecisionCurve, threshold: float, benefit: float) -> bool:
 
 
 def _draw_decision_curve(
-    curve: DecisionCurve, label: str, star: tuple[float, float] | None, ax: PlotAxes
+    curve: DecisionCurve, label: str, place: tuple[float, float] | None, basis: Basis, ax: PlotAxes
 ) -> None:
     curve.plot(ax, label=label)
-    if star is not None:
-        mark(ax, *star, label="the policy")
-        ax.legend(loc="best", fontsize="small")
+    if place is not None:
+        _mark_policy(ax, place, basis)
+
+
+def _mark_policy(ax: PlotAxes, place: tuple[float, float], basis: Basis) -> None:
+    """Mark the policy as every picture does: by a star as tuned, and by a diamond held out."""
+    if basis is Basis.TUNING:
+        mark(ax, *place, label=AS_TUNED)
+    else:
+        mark_held_out(ax, *place)
+    ax.legend(loc="best", fontsize="small")
 
 
 def _calibration_plot(diagnostics: Diagnostics) -> FieldPlot | None:
@@ -124,24 +132,27 @@ def _det_plot(diagnostics: Diagnostics) -> FieldPlot | None:
         "normal scores a straight line. Lower and further left is better, and it crosses the "
         f"diagonal at the equal error rate. {rests_on[footing.scores]}"
     )
-    star = None
+    place = None
     if footing.axes.shape == (2, 2):
         _, by_class = by_basis(diagnostics).popitem()
         *_, figures = by_class.values()
         rates = (1 - figures.specificity.value, 1 - figures.sensitivity.value)
         # These scales have no place for a rate of 0 or 1.
         if all(0 < rate < 1 for rate in rates):
-            star = rates
-            caption += f" The star marks {_DECISIONS[footing.decisions]}."
-    return FieldPlot("det", "DET curve", caption, functools.partial(_draw_det, curve, star))
+            place = rates
+            caption += f" The mark is for {_DECISIONS[footing.decisions]}."
+    return FieldPlot(
+        "det", "DET curve", caption, functools.partial(_draw_det, curve, place, footing.decisions)
+    )
 
 
-def _draw_det(curve: DetCurve, star: tuple[float, float] | None, ax: PlotAxes) -> None:
+def _draw_det(
+    curve: DetCurve, place: tuple[float, float] | None, basis: Basis, ax: PlotAxes
+) -> None:
     curve.plot(ax, label="every threshold")
-    if star is None:
+    if place is None:
         return
     low, high = ax.get_xlim()
-    limits = (min(low, min(star) / 2), max(high, (1 + max(star)) / 2))
+    limits = (min(low, min(place) / 2), max(high, (1 + max(place)) / 2))
     ax.set(xlim=limits, ylim=limits)
-    mark(ax, *star, label="the policy")
-    ax.legend(loc="best", fontsize="small")
+    _mark_policy(ax, place, basis)

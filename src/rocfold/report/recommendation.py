@@ -212,6 +212,11 @@ def table_note(result: Recommendation) -> str:
             f" Held out, each candidate is tuned again in each of {result.folds} folds. For the "
             "recommended one, and for any best single system, the choice is made again too."
         )
+    if result.folds and result.rival is not None:
+        note += (
+            " The best single system is the one that would be chosen alone, so its held-out figure "
+            "may partly be another's."
+        )
     if origin_of(result).goes_by_tuned_value:
         return f"{note} On Dask, the candidate with the best tuned value is recommended."
     if origin_of(result).goal.prices is not None:

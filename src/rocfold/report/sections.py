@@ -285,7 +285,10 @@ def limits(point: OperatingPoint) -> TextTable:
 def declarations(point: OperatingPoint, tuned: Declarations) -> TextTable:
     """Return the table of what a policy that may reject declares."""
     confusers = list(tuned.confuser_acceptance)
-    names = ["declared, of library events", "correct, of those declared"]
+    names = [
+        f"declared, of {'library' if confusers else 'all'} events",
+        "correct, of those declared",
+    ]
     names += [f"confuser {label} accepted" for label in confusers]
     held_out = [""] * len(names)
     if point.held_out is not None and point.held_out.declarations is not None:

@@ -28,6 +28,7 @@ from rocfold.results import baselines
 from rocfold.results.base import Origin
 from rocfold.results.candidate_figures import figures_by_name, stretched
 from rocfold.results.condition_verdict import judge_conditions
+from rocfold.results.deployment import mixture_does_better
 from rocfold.results.diagnosing import diagnosed, evidence_for
 from rocfold.results.provenance import provenance_of, provenance_of_totals
 from rocfold.results.recommendation import Recommendation
@@ -137,7 +138,7 @@ def build_recommendation(study: Study, findings: RecommendFindings) -> Recommend
         cost_of_labels=None if trial is None else _cost_of_labels(findings, trial, points),
         columns={system.source.name: system.source.columns for system in study.systems},
         dropped=_dropped(study, findings),
-        notes=_notes(findings, best),
+        notes=_notes(findings, best, goal.functional.sign),
         condition_gain=of_conditions.gain,
         condition_verdict=of_conditions.verdict,
         price_curve=findings.price_curve,
@@ -231,7 +232,7 @@ def _verdict(
     return verdict(gained, points[findings.winner], points[findings.rival])
 
 
-def _notes(findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]:
+def _notes(findings: RecommendFindings, best: OperatingPoint, sign: float) -> tuple[str, ...]:
     """Return the sentences on what was not tried, and on whose figures these are."""
     fitted = [*findings.named(Method.SCORE_FUSION), *findings.named(Method.RECALIBRATED)]
     notes = [*findings.notes, size_note(findings.fit.candidates[fitted[0]].policy)]
@@ -247,7 +248,12 @@ def _notes(findings: RecommendFindings, best: OperatingPoint) -> tuple[str, ...]
             f"{others} of the {folds} folds chose another candidate, whose price is part of the "
             "recommended one's held-out price."
         )
-    if best.mixture is not None:
+    elif others and (findings.by_looks or best.conditions):
+        notes.append(
+            f"{others} of the {folds} folds chose another candidate. The recommended one's "
+            "held-out figures include that, but no gain by condition or value by looks does."
+        )
+    if mixture_does_better(best, sign):
         notes.append(
             "The mixture is tuned right up to the limits, and nothing is held out for it. The "
             "table and the verdict are for the single policy."

@@ -111,13 +111,11 @@ def _ranking(result: Detections, words: MarkWording) -> Section:
         alarms = rate_text((point.held_out or point).overall.false_alarm_rate.value)
         is_chosen = name == result.name
         role = "recommended" if is_chosen and point.feasible else ""
-        if name == result.rival and not is_chosen:
-            role = "best single detector"
         row = ChartRow(
             name=name,
             estimate=point.held_out,
             tuned=point.value,
-            remark=", ".join(dict.fromkeys(filter(None, [role, remarks[name]]))),
+            remark=", ".join(filter(None, [role, remarks[name]])),
             aside=f"{alarms} false alarms",
             is_chosen=is_chosen,
         )

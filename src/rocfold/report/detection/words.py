@@ -133,7 +133,7 @@ def about_the_limit(best: MarkPoint, words: MarkWording) -> list[str]:
     if goal.risk is not None:
         return [f"The limit holds on new images, with a confidence of about {1 - goal.risk:.4g}."]
     return [
-        "The limit holds on these images. On new ones it may be passed, unless you ask for a "
+        "The limit holds on these images. On new ones it may be exceeded, unless you ask for a "
         "guarantee."
     ]
 
