@@ -53,7 +53,10 @@ def test_a_synonym_is_the_usual_functional_under_its_own_name(name, usual, tmp_p
     for goal in (None, "f1"):
         own = family.best(goal, limits={name.upper(): worst})
         expected = family.best(goal, limits={usual: worst})
-        assert (own.value, own.confusion, own.optimal) == (expected.value, expected.confusion, True)
+        assert (own.confusion, own.optimal) == (expected.confusion, True)
+        # Under fmr alone the goal is the share missed, and not the share found.
+        is_of_misses = name == "fmr" and goal is None
+        assert own.value == pytest.approx(1 - expected.value if is_of_misses else expected.value)
         assert own.limits[0].name == name
     point = pickle.loads(pickle.dumps(family.best(name.title(), limits={"accuracy": 0.7})))
     assert point.value == family.best(usual, limits={"accuracy": 0.7}).value
