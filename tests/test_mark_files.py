@@ -277,6 +277,11 @@ def test_detectors_with_no_marks_only_hits_or_one_score(goal, truth, marks, tmp_
     assert best.held_out.overall.misses == 0
 
 
+def test_a_detector_without_marks_is_named_among_others(truth, marks):
+    with pytest.warns(rf.RocfoldWarning, match="has no marks, so it adds nothing"):
+        rf.detections(truth, {"none": [], "eye": marks}, folds=0)
+
+
 @allows(ABANDONS)
 def test_two_swapped_classes_among_right_ones_are_noticed(truth, marks):
     swapped = [mark | {"category_id": [1, 3, 2][mark["category_id"] - 1]} for mark in marks]

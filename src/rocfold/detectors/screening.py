@@ -31,6 +31,10 @@ def screen(joined: Joined, iou: float) -> list[str]:
     with_targets = np.unique(counted.images)
     for name, detector in joined.detectors.items():
         marks = detector.marks
+        if not len(marks) and len(joined.detectors) > 1:
+            warnings.append(
+                f"{detector.file.where} has no marks, so it adds nothing. Leave it out."
+            )
         count = min(len(marks), len(counted), _MOST_MARKS)
         if count < _FEWEST_MARKS:
             continue
