@@ -77,9 +77,19 @@ def _headline(result: Evaluation, advice: Advice) -> str:
 
 
 def is_no_better_than_constant(result: Result, point: OperatingPoint, value: float) -> bool:
-    """Return whether one decision for every event is allowed, and reaches a value of the point."""
+    """Return whether one decision for every event is allowed, and reaches a value of the point.
+
+    It asks no system, so any price that adds to the costs counts against the point.
+    """
     sign = bare_functional(result.functional).sign
+    value += added_price(result, point)
     return result.constant.feasible and sign * (value - constant_beside(result, point)) >= -1e-12
+
+
+def added_price(result: Result, point: OperatingPoint) -> float:
+    """Return what the point pays for an event, if that adds to the costs, or else 0."""
+    prices = origin_of(result).goal.prices
+    return (point.price or 0.0) if prices is not None and prices.add_to_costs else 0.0
 
 
 def constant_beside(result: Result, point: OperatingPoint) -> float:

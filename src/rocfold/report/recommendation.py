@@ -9,7 +9,12 @@ from rocfold.points.figures import Estimate, breaches
 from rocfold.points.operating_point import has_budget, is_affordable
 from rocfold.policies.public import bare_policy
 from rocfold.report import sections, use
-from rocfold.report.answer import certainty, errors_in_words, is_no_better_than_constant
+from rocfold.report.answer import (
+    added_price,
+    certainty,
+    errors_in_words,
+    is_no_better_than_constant,
+)
 from rocfold.report.conditions import MOST_IN_BRIEF, condition_parts, conditions_of
 from rocfold.report.diagnostics import brief_sentence
 from rocfold.report.summary import confusions_text, diagnostics_text, parts_text, wrapped
@@ -90,12 +95,15 @@ def headline(result: Recommendation) -> str:
     point = as_asked(result, best)
     if not point.feasible:
         return f"No policy was found that meets the limits; {what} comes nearest"
+    constant = result.constant.name
+    if added_price(result, point):
+        constant += ", once its price is counted"
     if is_no_better_than_constant(result, point, (point.held_out or point).value):
-        return f"Even {what} does no better than deciding {result.constant.name}"
+        return f"Even {what} does no better than deciding {constant}"
     if point.held_out is not None and any(
         is_no_better_than_constant(result, point, end) for end in point.held_out.interval
     ):
-        return f"Deploy {what}, though it is not shown to beat deciding {result.constant.name}"
+        return f"Deploy {what}, though it is not shown to beat deciding {constant}"
     return f"Deploy {what}" if point is best else f"Deploy {what}, as a random mixture"
 
 
