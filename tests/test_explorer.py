@@ -250,3 +250,38 @@ def test_many_rules_at_once_have_the_counts_of_each_alone(weighted):
     assert len(np.unique(rules.counts.round(6), axis=0)) > 20
     rates = rules.counts / rules.counts.sum(axis=2, keepdims=True)
     assert np.abs(rules.expected - rates).mean() < 0.02
+
+
+@quiet
+def test_the_price_follows_the_priors(open_report, run, tracks, tmp_path):
+    options = OF_TRACKS | {"prices": {"camera": 1}, "budget": 0.3, "folds": 0}
+    page = open_report(rf.recommend("truth", tracks, **options))
+    for priors in ([0.9, 0.1], [0.1, 0.9]):
+        type_in(page, [[0, 1], [3, 0]], priors)
+        checked = run("check", download(page, "#take-policy", tmp_path), tracks, "--json")
+        price = json.loads(checked.out)["price"]
+        side = "over" if price > 0.3 else "within"
+        assert f"pays {price:.4g} for its systems, which is {side}" in page.inner_text("#outcome")
+
+
+@quiet
+def test_a_price_that_adds_counts_against_the_constant(open_report):
+    prices = {"a": 0.5, "b": 0.5}
+    result = rf.recommend(*scored(2), prices=prices, folds=0)
+    assert result.best.value < result.constant.value < result.best.value + result.best.price
+    page = open_report(result)
+    assert "no better than deciding always 0, once its price is counted" in page.inner_text("h1")
+    assert type_in(page, [[0, 1], [1, 0]], [0.7, 0.3]) == pytest.approx(0.3)
+    assert "always deciding 0" in page.inner_text("#outcome")
+
+
+def test_the_reports_policy_for_other_costs_records_those(open_report, tmp_path):
+    truth, systems = scored(2, "a")
+    result = rf.evaluate(truth, systems, folds=0)
+    page = open_report(result)
+    cost = type_in(page, [[0, 0.1], [0.1, 0]])
+    assert "also suits" in page.inner_text("#outcome")
+    policy = rf.load_policy(download(page, "#take-policy", tmp_path))
+    assert policy == result.best.policy
+    assert rf.check(policy, truth, systems).value == pytest.approx(cost)
+    assert cost == pytest.approx(0.1 * result.best.value)

@@ -46,8 +46,9 @@ def notes_on(
         )
     if baseline.lacks_profiles:
         notes.append(
-            "The policy's record has no profile of the scores, as after tuning on Dask. So they "
-            "are not tested, and a drift in them can pass for one in the class mix."
+            "The policy's record has no profile of the scores, as after tuning on Dask or in a "
+            "report's explorer. So they are not tested, and a drift in them can pass for one in "
+            "the class mix."
         )
     unread = {profile.source.name for profile in baseline.profiles} - set(values)
     if unread:

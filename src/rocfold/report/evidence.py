@@ -37,6 +37,10 @@ _MOST_CONDITION_CONFUSIONS = 60
 # Widths and heights in inches.
 _FIELD_PLOT_SIZE = (4, 3.6)
 _PRICES_SIZE = (5, 3.6)
+_WIDER_INTERVALS = (
+    "A held-out interval here can be wider than that of the same rate above. It also allows for "
+    "this very policy's cut lying some way from those of the folds."
+)
 
 
 def _chart(
@@ -150,6 +154,8 @@ def accuracy(result: Result) -> Section:
     """Return the advised policy's figures as a clinical paper has them."""
     parts = field_figures.diagnostic_parts(result)
     blocks = [Note(part) if isinstance(part, str) else part for part in parts]
+    if result.folds and not result.tested:
+        blocks.append(Note(_WIDER_INTERVALS))
     return Section("accuracy", "Sensitivity, specificity and predictive values", blocks)
 
 

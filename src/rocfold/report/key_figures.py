@@ -102,7 +102,7 @@ def _gain(result: Result, answer: Answer, words: Wording) -> list[KeyFigure]:
     low, high = map(words.change, gain.interval)
     detail = f"{VERDICTS[str(verdict)]}; 95% interval {low} to {high}"
     value = f"{words.change(gain.value)}{unit}"
-    return [KeyFigure("Gain on one system alone", value, detail, verdict == "worse")]
+    return [KeyFigure("Gain from fusing the systems", value, detail, verdict == "worse")]
 
 
 def _without_classifier(result: Result, point: OperatingPoint, words: Wording) -> list[KeyFigure]:

@@ -31,7 +31,7 @@ def key_figures(result: Detections, words: MarkWording) -> list[KeyFigure]:
         gain, _, interval = words.amount(result.gain).removesuffix(")").partition(" (")
         detail = f"{VERDICTS[str(result.verdict)]}; {_detail(interval)}"
         is_worse = result.verdict == "worse"
-        figures.append(KeyFigure("Gain on one detector alone", gain, detail, is_worse))
+        figures.append(KeyFigure("Gain from fusing the detectors", gain, detail, is_worse))
     return figures
 
 

@@ -13,15 +13,16 @@ from rocfold.core.axes import Axes
 from rocfold.core.confusion import axes_of
 from rocfold.core.outline import Outline, introduced
 from rocfold.families.bayes.many_rules import ManyRules
-from rocfold.goals.goal import Goal
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.base import FORMAT
+from rocfold.policies.public import bare_policy
 from rocfold.report.explorer import takeaways
 from rocfold.report.explorer.likely_costs import first_costs
 from rocfold.report.explorer.offers import Offers
+from rocfold.report.explorer.paying import Paying
 from rocfold.report.layout.isolation import Isolator
+from rocfold.results.base import Origin
 from rocfold.storage.json_fields import Document
-from rocfold.study.recipe import Recipe
 
 # In characters, before packing. The less useful policies are left out beyond it.
 _MOST_POLICY_TEXT = 4_000_000
@@ -42,12 +43,18 @@ class Explorer:
 
 
 def explorer_of(
-    groups: Sequence[Offers], chosen: OperatingPoint, goal: Goal, recipe: Recipe, shown: Isolator
+    groups: Sequence[Offers],
+    chosen: OperatingPoint,
+    origin: Origin,
+    paying: Paying | None,
+    shown: Isolator,
 ) -> Explorer:
     """Return the explorer that starts at the chosen point, with the offers of some families."""
+    goal = origin.goal
+    policy = bare_policy(chosen.policy)
     axes = axes_of(chosen.confusion)
     totals = chosen.confusion.counts.sum(axis=1)
-    documents = [_group(offers, shown) for offers in groups]
+    documents = [_group(offers, paying, shown) for offers in groups]
     data = {
         **_names(axes, shown),
         "costs": first_costs(goal, axes).tolist(),
@@ -55,13 +62,15 @@ def explorer_of(
         "arePriorsStated": goal.priors is not None,
         "first": {
             "counts": chosen.confusion.counts.ravel().tolist(),
-            "feasible": chosen.feasible,
+            "paid": None if paying is None else paying.by_class(policy),
+            "policy": takeaways.as_json(policy.document()) if chosen.feasible else None,
         },
+        "budget": None if paying is None else paying.prices.budget,
         "groups": documents,
         "format": FORMAT,
         "record": takeaways.record_opening(chosen, goal),
         "costFile": takeaways.cost_file_frame(axes),
-        "newRun": takeaways.new_run_frames(recipe, axes, shown),
+        "newRun": takeaways.new_run_frames(origin.recipe, axes, shown),
     }
     text = json.dumps(data, separators=(",", ":"), allow_nan=False)
     packed = base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
@@ -71,7 +80,7 @@ def explorer_of(
     return Explorer(packed, size, complete, len(axes.decisions) > _MOST_LEVEL_HEADINGS)
 
 
-def _group(offers: Offers, shown: Isolator) -> Document:
+def _group(offers: Offers, paying: Paying | None, shown: Isolator) -> Document:
     """Return one family's policies, with their counts."""
     if offers.rules is None:
         policies = _listed(offers, shown)
@@ -83,6 +92,7 @@ def _group(offers: Offers, shown: Isolator) -> Document:
     return {
         "counts": _rows(offers.points.counts[:size], _COUNT_DIGITS),
         "expected": None if expected is None else _rows(expected[:size], _EXPECTED_DIGITS),
+        "paid": None if paying is None else paying.of_offers(offers, size),
         "sayOfCounts": offers.say_of_counts,
         "policyFrame": takeaways.policy_frame(offers),
         **policies,

@@ -55,6 +55,11 @@ class Offers:
     rules: ManyRules | None = None
     fitted: FittedFamily | None = None
 
+    def deployable(self, index: int) -> BarePolicy:
+        """Return one of the policies, with any transform that it follows."""
+        rule: BarePolicy = self.points.policy_at(index)
+        return rule if self.fitted is None else self.fitted.followed_by(rule)
+
     @property
     def say_of_counts(self) -> float:
         """How far the choice goes by the counted cost, and not by the expected one.

@@ -1,5 +1,7 @@
 """The explorer's section of a page: whose policies it offers, and what is said of them."""
 
+from typing import cast
+
 from rocfold.families.public import bare_family
 from rocfold.functionals.public import bare_functional
 from rocfold.manifold.bare_manifold import BareManifold
@@ -8,12 +10,14 @@ from rocfold.policies.public import bare_policy
 from rocfold.report.answer import Answer
 from rocfold.report.explorer.data import Explorer, explorer_of
 from rocfold.report.explorer.offers import Offers, manifold_offers, offers_for_new_events
+from rocfold.report.explorer.paying import Paying
 from rocfold.report.layout.blocks import Note, Section
 from rocfold.report.layout.isolation import Isolator
 from rocfold.report.page_manifold import manifold_for_page, manifold_of_rules
 from rocfold.report.words import Wording, few
 from rocfold.results.base import Result, origin_of
 from rocfold.results.evaluation import Evaluation
+from rocfold.search.event_family import AnyEventFamily
 from rocfold.search.family import AnyFamily
 
 TITLE = "Try other costs and priors"
@@ -47,7 +51,8 @@ def explored(
             offers = manifold_offers(manifold_for_page(other, point, goal), goal)
         if offers is not None:
             by_name[name] = offers
-    explorer = explorer_of(list(by_name.values()), answer.point, goal, origin.recipe, shown)
+    paying = None if goal.prices is None else Paying(goal.prices, cast(AnyEventFamily, family))
+    explorer = explorer_of(list(by_name.values()), answer.point, origin, paying, shown)
     note = Note(_note(result, answer, list(by_name), explorer, words))
     return Section("explorer", TITLE, [note, explorer]), manifold
 
@@ -76,7 +81,7 @@ def _note(
     if len(point.limits) > has_budget(point):
         sentences.append("A policy for other costs ignores the limits, and may break them.")
     if point.price is not None:
-        sentences.append("Each asks the same systems as the report's, and so pays the same.")
+        sentences.append("Only a new run chooses again which systems to ask, and when.")
     sentences.append(
         "The figures here are on the events used for tuning, as the tuned ones above are, and so "
         "are optimistic."

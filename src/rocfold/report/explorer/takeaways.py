@@ -51,9 +51,8 @@ def policy_frame(offers: Offers) -> list[str]:
     """Return the text of a policy, around the places where one of these offers goes."""
     if offers.fitted is None:
         return ["", ""]
-    rule = offers.points.policy_at(0)
-    whole = offers.fitted.followed_by(rule).document()
-    saved = rule.document()
+    whole = offers.deployable(0).document()
+    saved = offers.points.policy_at(0).document()
     return around_slots({name: SLOT if field == saved else field for name, field in whole.items()})
 
 

@@ -31,9 +31,16 @@ function costing({ costs, priors }) {
   return (rates) => rates.reduce((total, rate, cell) => total + rate * prices[cell], 0);
 }
 
-// Returns the report's own policy, with its counts and its cost.
+// Returns the mean price per event, from what each class pays, or 0 if there are no prices.
+const meanPrice = (paid, goal) => (paid ? sum(paid.map((price, truth) => price * goal.priors[truth])) : 0);
+// Without a budget, prices add to the costs.
+const addedPrice = (choice) => (data.budget === null ? choice.price : 0);
+const outlay = (choice) => choice.cost + addedPrice(choice);
+
+// Returns the report's own policy, with its counts, its cost and its price.
 function reportsChoice(goal) {
-  return { counts: data.first.counts, cost: costing(goal)(ratesOf(data.first.counts)), isReports: true };
+  const { counts, paid } = data.first;
+  return { counts, cost: costing(goal)(ratesOf(counts)), price: meanPrice(paid, goal), isReports: true };
 }
 
 // Returns the policy for the goal: an `offer`, a `constant` decision, or the report's.
@@ -42,18 +49,25 @@ function choose(goal) {
   const constantCosts = data.decisions.map((_, decision) => costOf(ratesOf(constantCounts(decision))));
   const ceiling = Math.min(...constantCosts);
   const constant = constantCosts.indexOf(ceiling);
-  let best = { counts: constantCounts(constant), cost: ceiling, constant };
+  let best = { counts: constantCounts(constant), cost: ceiling, price: 0, constant };
   let leastMerit = Infinity;
   for (const offer of offers) {
-    const { expected, sayOfCounts } = offer.group;
-    const cost = costOf(offer.rates);
-    const predicted = expected ? costOf(expected[offer.index]) : cost;
-    const merit = sayOfCounts * cost + (1 - sayOfCounts) * predicted;
-    if (isWithin(cost, ceiling) && merit < leastMerit) {
-      best = { counts: offer.counts, cost, offer };
+    const { expected, paid, sayOfCounts } = offer.group;
+    const price = meanPrice(paid?.[offer.index], goal);
+    const choice = { counts: offer.counts, cost: costOf(offer.rates), price, offer };
+    const predicted = expected ? costOf(expected[offer.index]) : choice.cost;
+    const merit = sayOfCounts * choice.cost + (1 - sayOfCounts) * predicted + addedPrice(choice);
+    if (isWithin(outlay(choice), ceiling) && isAffordable(choice, goal) && merit < leastMerit) {
+      best = choice;
       leastMerit = merit;
     }
   }
   const reports = reportsChoice(goal);
-  return data.first.feasible && isWithin(reports.cost, best.cost) ? reports : best;
+  return data.first.policy && isWithin(outlay(reports), outlay(best)) ? reports : best;
+}
+
+// Other priors can take even the report's policy over its budget, and then as much is allowed.
+function isAffordable(choice, goal) {
+  if (data.budget === null) return true;
+  return isWithin(choice.price, Math.max(data.budget, meanPrice(data.first.paid, goal)));
 }

@@ -9,9 +9,14 @@ function byName(flat) {
 // Returns the text of one JSON object with the fields of all of these.
 const merged = (...objects) => `{${objects.map((text) => text.slice(1, -1)).join(", ")}}`;
 
-function policyFile(choice, goal) {
+function policyText(choice) {
+  if (choice.isReports) return data.first.policy;
   const { group, index } = choice.offer;
   const rule = group.rules?.[index] ?? group.ruleFrame.join(JSON.stringify(byName(group.matrices[index])));
+  return group.policyFrame.join(rule);
+}
+
+function policyFile(choice, goal) {
   const rates = byName(ratesOf(choice.counts));
   const record = {
     costs: byName(goal.costs),
@@ -21,7 +26,7 @@ function policyFile(choice, goal) {
   };
   const tunedFor = merged(data.record.fixed, JSON.stringify(record));
   const format = JSON.stringify({ format: data.format });
-  return `${merged(format, group.policyFrame.join(rule), `{"tuned_for": ${tunedFor}}`)}\n`;
+  return `${merged(format, policyText(choice), `{"tuned_for": ${tunedFor}}`)}\n`;
 }
 
 function costFile(goal) {

@@ -78,9 +78,18 @@ function outcomeText(choice, goal) {
     return `This is the report's own policy, which costs ${cost}. Change a cost or a prior to find another.`;
   }
   if (choice.isReports) return `The report's own policy also suits these costs and priors. It costs ${cost}.`;
-  const before = `The report's policy would cost ${shown(reportsChoice(goal).cost)}.`;
+  const reports = reportsChoice(goal);
+  const paid = addedPrice(reports) ? `, and pay ${shown(reports.price)}` : "";
+  const before = `The report's policy would cost ${shown(reports.cost)}${paid}.`;
   if (choice.offer) return `This policy costs ${cost}. ${before}`;
   return `No policy here beats always deciding ${data.decisions[choice.constant]}, which costs ${cost}. ${before}`;
+}
+
+function priceText({ price }) {
+  if (!price) return "";
+  if (data.budget === null) return ` The policy shown also pays ${shown(price)} for its systems.`;
+  const side = price > data.budget * (1 + 1e-9) ? "over" : "within";
+  return ` The policy shown pays ${shown(price)} for its systems, which is ${side} the budget of ${data.budget}.`;
 }
 
 function showConfusion(counts) {
@@ -141,9 +150,9 @@ function showCommand(command) {
 
 function offerFiles(choice, goal) {
   const reportsFile = byId("download-policy");
-  byId("take-policy").disabled = choice.isReports ? !reportsFile : !choice.offer;
+  byId("take-policy").disabled = goal.isUntouched ? !reportsFile : !choice.offer && !choice.isReports;
   byId("take-policy").onclick = () =>
-    choice.isReports ? reportsFile.click() : download("policy.json", policyFile(choice, goal), "application/json");
+    goal.isUntouched ? reportsFile.click() : download("policy.json", policyFile(choice, goal), "application/json");
   byId("take-costs").onclick = () => download(data.costFile.name, costFile(goal), "text/csv");
   showCommand(newRun(goal));
 }
@@ -159,7 +168,7 @@ function update() {
   }
   const choice = goal.isUntouched ? reportsChoice(goal) : choose(goal);
   byId("outcome").dataset.cost = choice.cost;
-  byId("outcome").textContent = outcomeText(choice, goal);
+  byId("outcome").textContent = outcomeText(choice, goal) + priceText(choice);
   showPriors(goal);
   showConfusion(choice.counts);
   byId("explored-policy").replaceChildren(stepsOf(choice));
