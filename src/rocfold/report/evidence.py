@@ -77,6 +77,8 @@ def ranking(result: Result, answer: Answer, words: Wording) -> Section:
         sections.systems(result, words),
         Note(sections.systems_note(result, words)),
     ]
+    if answer.point is not answer.single:
+        blocks.insert(0, Note("These figures are for single policies, and not for the mixture."))
     if isinstance(result, Fusion):
         blocks += [Heading("Fusion rules"), sections.rules(result, words)]
         blocks += sections.fusion_notes(result, words)
@@ -150,11 +152,11 @@ def _mixture(mixture: OperatingPoint, words: Wording) -> Folded:
     )
 
 
-def accuracy(result: Result) -> Section:
+def accuracy(result: Result, answer: Answer) -> Section:
     """Return the advised policy's figures as a clinical paper has them."""
     parts = field_figures.diagnostic_parts(result)
     blocks = [Note(part) if isinstance(part, str) else part for part in parts]
-    if result.folds and not result.tested:
+    if answer.point.held_out is not None and not result.tested:
         blocks.append(Note(_WIDER_INTERVALS))
     return Section("accuracy", "Sensitivity, specificity and predictive values", blocks)
 

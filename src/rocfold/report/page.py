@@ -62,7 +62,7 @@ def _page(result: Result, isolated: Isolator) -> Page:
         sections=[
             evidence.ranking(result, answer, words),
             evidence.confusions(result, answer, words),
-            evidence.accuracy(result),
+            evidence.accuracy(result, answer),
             evidence.conditions(result, answer, words),
             evidence.prices(result, words),
             evidence.looks(result, words),
