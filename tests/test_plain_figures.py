@@ -67,7 +67,8 @@ def test_held_out_values_name_the_limit_that_they_break():
 
 def test_a_printed_policy_comes_with_its_own_confusion(tmp_path):
     result = rf.evaluate("truth", data_file("asah.csv"), "youden", positive="Poor", system="wfns")
-    own, pooled = str(result).split("This policy's own confusion")[1].split("Held-out confusion")
+    tables = str(result).split("This policy's own confusion")[1].split("Diagnostic accuracy")[0]
+    own, pooled = tables.split("Held-out confusion")
     assert "63.4%" in own and "83.3%" in own
     assert "pooling the policies that were tuned in the folds" in pooled and "63.4%" not in pooled
     result.report(tmp_path / "report.html")
