@@ -57,6 +57,13 @@ def cases_of(kind):
         yield Case(kind, functional, sorted({first, second}))
 
 
+# The middle class overlaps both its neighbours, so these goals leave it only a sliver of the score.
+NARROW_MIDDLE_BAND = (
+    "cutpoints, costs, weights+priors+group+limits+reject",
+    "cutpoints, mcc, priors+weights",
+)
+
+
 def with_its_warnings(case):
     """Return the case as a parameter that allows the warning which it rightly draws, if any."""
     marks = []
@@ -65,6 +72,8 @@ def with_its_warnings(case):
     if case.rejects and case.functional == "costs" and case.kind == "boolean":
         # These scores are weak, and rejecting is much cheaper than an error.
         marks.append(allows(ABANDONS))
+    if str(case) in NARROW_MIDDLE_BAND:
+        marks.append(allows(f"{ABANDONS} 1,"))
     return pytest.param(case, marks=marks)
 
 
@@ -99,6 +108,7 @@ def test_each_kind_functional_and_option_is_in_a_case_that_works():
     assert {option for case in WORKING for option in case.options} == set(OPTIONS)
 
 
+@allows(f"{ABANDONS} 1,")
 def test_each_registered_family_and_rule_is_used_by_a_case():
     """The results say what was used, since a kind's name is no proof of it."""
     families = set()
