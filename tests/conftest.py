@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -13,6 +14,43 @@ os.environ["MPLBACKEND"] = "agg"
 os.environ["ROCFOLD_PROGRESS"] = "0"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Compiling and parsing make millions of objects, which Python would search after every 700.
+gc.set_threshold(50_000, 20, 20)
+
+# Dask's own monitors would wake a hundred times a second, on the cores that the tests need.
+QUIET_CLUSTER = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
+# These start first, so that the processes end together on short tests.
+LONGEST_GROUPS = ("cluster", "test_validation", "test_docs", "test_sklearn", "test_recommend")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give all the tests that share some work to one process, so that it is done once.
+
+    A file's tests share fixtures and compile the same kernels. Those on Dask share the cluster.
+    """
+    for item in items:
+        if item.get_closest_marker("xdist_group") is None:
+            group = "cluster" if "client" in item.fixturenames else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=place_in_queue)
+
+
+def place_in_queue(item):
+    (group,) = item.get_closest_marker("xdist_group").args
+    places = (place for place, start in enumerate(LONGEST_GROUPS) if group.startswith(start))
+    return next(places, len(LONGEST_GROUPS))
+
+
+def pytest_collection_finish():
+    """Spare the collector from searching all the imported libraries again and again."""
+    gc.freeze()
 
 
 @dataclass
@@ -46,6 +84,22 @@ def write(tmp_path):
         return path
 
     return file
+
+
+@pytest.fixture(scope="session")
+def client():
+    """The client of a Dask cluster of two processes."""
+    import dask
+    from distributed import Client, LocalCluster
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set(QUIET_CLUSTER),
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as own,
+    ):
+        own.run(gc.set_threshold, *gc.get_threshold())
+        yield own
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,6 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from pyarrow import parquet
 
 import rocfold as rf
@@ -15,18 +14,6 @@ import rocfold.dask as rd
 from rocfold.partitioned import cuts, grids, pairs, ranges, sampling
 from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows, uneven_costs
 from test_column_types import AUC, COMPOSED, DECOMPOSED, LEFT, SCORES, TRUTH, mixed_frame
-
-pytestmark = pytest.mark.xdist_group("cluster")
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, **options) as cluster,
-        Client(cluster, set_as_default=False) as own,
-    ):
-        yield own
 
 
 @pytest.fixture(autouse=True)

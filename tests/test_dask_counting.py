@@ -7,10 +7,8 @@ import rocfold.dask as rd
 from rocfold.partitioned.grids import strips_of
 from rocfold.partitioned.streams import Stream
 from rocfold.partitioned.sums import Sums, added_sums
-from test_dask import client  # noqa: F401
 from test_dask_held_out import in_parts, two_sensors
 
-pytestmark = pytest.mark.xdist_group("cluster")
 EXTREMES = [-np.inf, -1e308, -5e-324, -0.0, 0.0, 5e-324, 1e308, np.inf]
 
 

@@ -14,9 +14,7 @@ from rocfold.partitioned import boolean_fusion, grids, pairs
 from rocfold.partitioned.hashing import Dealer, group_keys
 from rocfold.partitioned.partitions import Partition
 from samples import ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, LEAKAGE, allows
-from test_dask import GOALS, client, coarse_grids, events, saved_in_parts  # noqa: F401
-
-pytestmark = pytest.mark.xdist_group("cluster")
+from test_dask import GOALS, coarse_grids, events, saved_in_parts  # noqa: F401
 
 
 def in_parts(table, *ends):

@@ -14,10 +14,8 @@ from rocfold.partitioned.log_odds import FusedView, TabulatedPolicy
 from rocfold.policies.public import bare_policy
 from rocfold.policies.transformed import TransformedPolicy
 from samples import ABANDONS, BELOW_GUESSING, BREAKS_HELD_OUT, allows
-from test_dask import GOALS, client, coarse_grids, saved_in_parts  # noqa: F401
+from test_dask import GOALS, coarse_grids, saved_in_parts  # noqa: F401
 from test_dask_held_out import folds_of, in_parts, two_sensors, with_subjects
-
-pytestmark = pytest.mark.xdist_group("cluster")
 
 
 @pytest.fixture(autouse=True)

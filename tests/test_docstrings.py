@@ -143,7 +143,6 @@ def workplace(name, request, tmp_path, monkeypatch):
         yield
 
 
-@pytest.mark.xdist_group("docstrings")
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_the_example_prints_what_it_shows(name, workplace):
     example = doctest.DocTestParser().get_doctest(api.docstring(EVERYTHING[name]), {}, name, "", 0)

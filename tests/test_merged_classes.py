@@ -10,7 +10,6 @@ import pytest
 import rocfold as rf
 import rocfold.dask as rd
 from samples import ROOT, areas, frame, shape
-from test_dask import client  # noqa: F401
 
 VEHICLE = frame("vehicle.csv")[::3].reset_index(drop=True)
 LABELS = ["bus", "opel", "saab", "van"]
@@ -113,7 +112,7 @@ def test_a_new_label_joins_the_rest_and_no_other_class():
         rf.evaluate("truth", VEHICLE, classes=CARS, test=new)
 
 
-def test_on_dask(client):  # noqa: F811
+def test_on_dask(client):
     table = VEHICLE[["truth", "shape.saab", "said"]]
     lazy = dd.from_pandas(table, 3)
     in_memory = rf.evaluate("truth", table, positive="opel,saab", folds=0)

@@ -139,19 +139,21 @@ def test_the_thresholds_in_a_fusion(dtype, options, rule):
 
 
 @pytest.fixture
-def client():
+def threaded_client():
     loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=1, processes=False, set_as_default=False, **loopback) as started:
         yield started
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-def test_dask_gives_the_same_threshold(dtype, client):
+def test_dask_gives_the_same_threshold(dtype, threaded_client):
     for seed in range(4):
         truth, scores = crowded(seed, dtype)
         # A cut goes by the scores' values, whatever type their column has.
         table = pd.DataFrame({"truth": truth, "score": scores.astype(np.float32)})
-        result = rd.evaluate("truth", dd.from_pandas(table, npartitions=3), scheduler=client)
+        result = rd.evaluate(
+            "truth", dd.from_pandas(table, npartitions=3), scheduler=threaded_client
+        )
         threshold = result.best.policy.threshold
         assert threshold == rf.evaluate(truth, scores, folds=0).best.policy.threshold
         assert_cuts_hold_in_the_scores_type([threshold], scores)

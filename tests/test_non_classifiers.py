@@ -8,7 +8,6 @@ import pytest
 import rocfold as rf
 import rocfold.dask as rd
 from samples import ABANDONS, BELOW_GUESSING, LEAKAGE, allows, areas, noisy_probabilities, shape
-from test_dask import client  # noqa: F401
 
 SIZE = 120
 ROWS = np.arange(SIZE)
@@ -69,7 +68,7 @@ def test_it_is_left_with_the_reason(kind, place):
 
 
 @pytest.mark.parametrize("kind", ["in tens", "the opposite", "right", "a log loss", "seconds"])
-def test_files_and_dask_leave_the_same(kind, tmp_path, client):  # noqa: F811
+def test_files_and_dask_leave_the_same(kind, tmp_path, client):
     name, values, reason = NO_CLASSIFIERS[kind]
     table = TABLE.assign(**{name: values})
     table.to_csv(tmp_path / "a.csv", index=False)
