@@ -117,29 +117,33 @@ def offset_decisions(scores):
     """
     width = len(scores[0])
 
-    def possible(labelling):
-        lead = {}
-        for row, k in zip(scores, labelling):
-            if all(score is None for score in row):
-                if k != 0:
-                    return False
-            elif row[k] is None:
-                return False
-            else:
-                for j in range(width):
-                    if j != k and row[j] is not None:
-                        lead[k, j] = min(lead.get((k, j), row[k] - row[j]), row[k] - row[j])
-        for length in range(2, width + 1):
-            for cycle in itertools.permutations(range(width), length):
-                steps = [lead.get(step) for step in zip(cycle, cycle[1:] + cycle[:1])]
+    def leads_after(leads, row, k):
+        """The least lead of each decision over each other, once this row is decided k too."""
+        if row[k] is None:
+            return leads if k == 0 and all(score is None for score in row) else None
+        leads = dict(leads)
+        for j in range(width):
+            if j != k and row[j] is not None:
+                lead = row[k] - row[j]
+                leads[k, j] = min(leads.get((k, j), lead), lead)
+        # Only the steps from k have changed, so only a cycle through k can have closed.
+        others = [j for j in range(width) if j != k]
+        for length in range(1, width):
+            for path in itertools.permutations(others, length):
+                steps = [leads.get(step) for step in zip((k, *path), (*path, k))]
                 if None not in steps and not steps[0] - steps[0] < sum(steps[1:], steps[0]):
-                    return False
-        return True
+                    return None
+        return leads
 
-    labellings = [()]
-    for _ in scores:
-        labellings = [(*own, k) for own in labellings for k in range(width) if possible((*own, k))]
-    return labellings
+    possible = {(): {}}
+    for row in scores:
+        longer = {
+            (*labelling, k): leads_after(leads, row, k)
+            for labelling, leads in possible.items()
+            for k in range(width)
+        }
+        possible = {labelling: leads for labelling, leads in longer.items() if leads is not None}
+    return list(possible)
 
 
 @dataclass(frozen=True, order=True)

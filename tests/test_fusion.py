@@ -32,15 +32,18 @@ def test_the_boolean_search_equals_brute_force(seed):
         systems, cost = {"a": first, "b": second}, rf.BayesCost(costs, priors)
         options = {"weights": weights, "positive": positive, "folds": 0}
         fusion = rf.fuse(truth, systems, cost, rules="all", **options)
-        least = {
-            name: min(
-                oracles.bayes_cost(
-                    oracles.counts(truth, rule(a, b) == positive, (2, 2), weights), costs, priors
-                )
-                for a, b in itertools.product(oracles.alarms(first), oracles.alarms(second))
-            )
+        pairs = list(itertools.product(oracles.alarms(first), oracles.alarms(second)))
+        by_rule = {
+            name: {tuple((rule(a, b) == positive).tolist()) for a, b in pairs}
             for name, rule in oracles.BOOLEAN.items()
         }
+        cost_of = {
+            decided: oracles.bayes_cost(
+                oracles.counts(truth, decided, (2, 2), weights), costs, priors
+            )
+            for decided in set().union(*by_rule.values())
+        }
+        least = {name: min(map(cost_of.get, decisions)) for name, decisions in by_rule.items()}
         assert {each.rule: each.value for each in fusion.rules} == approx(least)
         assert fusion.best.optimal and all(each.optimal for each in fusion.rules)
         decided = fusion.best.policy.predict(systems)
