@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import rocfold as rf
-from validation.promise import Outcome, Promise, covers
+from validation.promise import Outcome, Promise, covers, shared
 from validation.worlds import COMBINED_WORLDS, HARD_WORLDS, World
 
 LEAST_COVERAGE = 0.93
@@ -117,15 +117,20 @@ def limit_covered(world, rng):
     return covers(limit.interval, true_confusion(world, best.policy).rates[1, 1])
 
 
-def equal_systems_differ(measure, world, rng):
-    """With many systems, a finding is the overall test's."""
+@shared
+def compared(measure, world, rng):
     sample = world.draw(rng)
     options = sample.options
     if measure == "vus":
         options["order"] = [0, 1, 2]
     if measure == "held-out":
         options |= {"priors": "equal", "folds": folds_for(world), "rng": rng}
-    result = rf.compare(sample.truth, sample.systems, measure=measure, **options)
+    return rf.compare(sample.truth, sample.systems, measure=measure, **options)
+
+
+def equal_systems_differ(measure, world, rng):
+    """With many systems, a finding is the overall test's."""
+    result = compared(measure, world, rng)
     if np.isnan(result.p):
         return Outcome(None)
     low, high = result.pairs[0].interval
@@ -133,9 +138,7 @@ def equal_systems_differ(measure, world, rng):
 
 
 def some_pair_differs(world, rng):
-    sample = world.draw(rng)
-    pairs = rf.compare(sample.truth, sample.systems, **sample.options).pairs
-    return any(pair.p_holm < 0.05 for pair in pairs)
+    return any(pair.p_holm < 0.05 for pair in compared("auc", world, rng).pairs)
 
 
 def noisy_copy_is_better(analysis, world, rng):

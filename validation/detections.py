@@ -12,7 +12,7 @@ from rocfold.detectors.matching import matched
 from rocfold.detectors.thresholds import is_kept
 from rocfold.marks.joining import Reading, join
 from rocfold.results.detection.curve import FrocCurve
-from validation.promise import Outcome, Promise, covers
+from validation.promise import Outcome, Promise, covers, shared
 from validation.scenes import CLUSTERED, RARE_CLASSES, SCENE_WORLDS, SEQUENCES
 
 _LIMIT = 0.3
@@ -62,6 +62,11 @@ def _true_curve(world):
 
 
 def tuned(world, rng, **options):
+    return _tuned(world, options, rng)
+
+
+@shared
+def _tuned(world, options, rng):
     survey = world.draw(rng)
     return rf.detections(
         survey.truth,

@@ -7,7 +7,7 @@ import numpy as np
 
 import rocfold as rf
 from validation.crossing import LEAST_COVERAGE, crossed, folds_for
-from validation.promise import covers
+from validation.promise import covers, shared
 from validation.worlds import COMBINED_WORLDS, HARD_WORLDS, World
 
 STATED_PREVALENCE = 0.05
@@ -64,27 +64,30 @@ def fixed_cut(world):
     return np.average(population.scores, weights=population.weights)
 
 
-def outcome(by_class, figure, rates, world, prevalence):
+def figure_is_covered(analysis, figure, prevalence, world, rng):
+    by_class, rates = analysis(prevalence, world, rng)
     share = prevalence or world.rare / (world.rare + world.common)
     return covers(getattr(by_class[1], figure).interval, true_figure(figure, rates, share))
 
 
-def of_fixed_policy_covered(figure, prevalence, world, rng):
+@shared
+def of_fixed_policy(prevalence, world, rng):
+    """Return each class's figures, and the policy's true rates."""
     sample = world.draw(rng)
     cut = fixed_cut(world)
     decided = (sample.scores >= cut).astype(int)
     options = {"family": "labels", "prevalence": prevalence, "folds": 0, **sample.options}
     best = rf.evaluate(sample.truth, decided, "youden", **options).best
-    return outcome(best.diagnostics.tuned, figure, true_rates(world, cut), world, prevalence)
+    return best.diagnostics.tuned, true_rates(world, cut)
 
 
-def held_out_covered(figure, prevalence, world, rng):
+@shared
+def held_out(prevalence, world, rng):
     """The truth is that of the policy which was tuned on the whole sample."""
     sample = world.draw(rng)
     options = {"prevalence": prevalence, "folds": folds_for(world), "rng": rng, **sample.options}
     best = rf.evaluate(sample.truth, sample.systems, "youden", **options).best
-    rates = true_rates(world, best.policy.threshold)
-    return outcome(best.diagnostics.held_out, figure, rates, world, prevalence)
+    return best.diagnostics.held_out, true_rates(world, best.policy.threshold)
 
 
 # At a stated prevalence, the intervals of PPV and NPV cover just when those of LR+ and LR− do.
@@ -98,14 +101,14 @@ FIGURES = [
 ]
 
 
-def _checks(kind, trial):
+def _checks(kind, analysis):
     return [
-        (f"{kind} policy's {name}", partial(trial, figure, prevalence), {})
+        (f"{kind} policy's {name}", partial(figure_is_covered, analysis, figure, prevalence), {})
         for name, figure, prevalence in FIGURES
     ]
 
 
 PROMISES = [
-    *crossed(_checks("a fixed", of_fixed_policy_covered), WORLDS, LEAST_COVERAGE, 1),
-    *crossed(_checks("held out, a", held_out_covered), HELD_OUT_WORLDS, LEAST_COVERAGE, 1),
+    *crossed(_checks("a fixed", of_fixed_policy), WORLDS, LEAST_COVERAGE, 1),
+    *crossed(_checks("held out, a", held_out), HELD_OUT_WORLDS, LEAST_COVERAGE, 1),
 ]

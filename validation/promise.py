@@ -1,7 +1,8 @@
 """A statistical promise, and what its trials show."""
 
+import pickle
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial, wraps
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,27 @@ def outcomes(promise, seeds):
     """Return the outcome of the trial with each seed."""
     found = [promise.trial(np.random.default_rng([7, seed])) for seed in seeds]
     return [one if isinstance(one, Outcome) else Outcome(bool(one)) for one in found]
+
+
+def shared(step):
+    """Let promises that begin with the same step and the same seeds run it once.
+
+    The step's last argument is the generator, which is left as the step would leave it.
+    """
+
+    # Enough for the trials of the quick slice in the tests.
+    @lru_cache(maxsize=200)
+    def run(pickled):
+        *arguments, rng = pickle.loads(pickled)
+        return step(*arguments, rng), rng.bit_generator.state
+
+    @wraps(step)
+    def remembered(*arguments):
+        result, state = run(pickle.dumps(arguments))
+        arguments[-1].bit_generator.state = state
+        return result
+
+    return remembered
 
 
 def covers(interval, value):
