@@ -4,9 +4,11 @@ Events that share a truth and decisions form a pool, whose total weight is drawn
 gamma law with its mean and its variance. So the cost does not grow with the events.
 """
 
-from collections.abc import Sequence
+import functools
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -63,13 +65,9 @@ class _Pools:
         shapes = self.gamma_shapes
         if self.in_groups is None:
             return rng.gamma(shapes, 1 / shapes, (draws, len(shapes))) * self.weights
-        if len(shapes) <= _FEW_GROUPS:
-            factors = rng.gamma(shapes, 1 / shapes, (draws, len(shapes))).T
-        else:
-            # Groups all have one law, and picking from a stock of its values is ten times as quick.
-            stock = rng.gamma(shapes[0], size=_STOCK_SIZE)
-            picks = rng.integers(_STOCK_SIZE, size=(len(shapes), draws), dtype=np.uint16)
-            factors = (stock / stock.mean()).take(picks)
+        start = json.dumps(rng.bit_generator.state)
+        factors, end = _factors_of_groups(float(shapes[0]), len(shapes), draws, start)
+        rng.bit_generator.state = end
         return np.asarray((self.in_groups @ factors).T)
 
     def confusions(self, weights: Floats, decided: Ints, shape: tuple[int, int]) -> Floats:
@@ -80,6 +78,27 @@ class _Pools:
         cells = first_cells + self.truth * decisions + decided[self.examples]
         counts = np.bincount(cells.ravel(), weights.ravel(), draws * classes * decisions)
         return counts.astype(np.float64).reshape(draws, classes, decisions)
+
+
+@functools.lru_cache(maxsize=2)
+def _factors_of_groups(
+    shape: float, groups: int, draws: int, start: str
+) -> tuple[Floats, Mapping[str, Any]]:
+    """Return each group's (down) factor in each draw (across), and the generator's next state.
+
+    `start` is its state, as JSON. Each figure of an analysis starts from the same one, and drawing
+    is most of an interval's cost, so the latest factors are kept.
+    """
+    rng = np.random.default_rng()
+    rng.bit_generator.state = json.loads(start)
+    if groups <= _FEW_GROUPS:
+        factors = np.ascontiguousarray(rng.gamma(shape, 1 / shape, (draws, groups)).T)
+    else:
+        # Groups all have one law, and picking from a stock of its values is ten times as quick.
+        stock = rng.gamma(shape, size=_STOCK_SIZE)
+        picks = rng.integers(_STOCK_SIZE, size=(groups, draws), dtype=np.uint16)
+        factors = (stock / stock.mean()).take(picks)
+    return factors, rng.bit_generator.state
 
 
 def plausible_values(
