@@ -151,8 +151,8 @@ def _figures(events: Events, decided: Ints, priors: Priors | None, widening: flo
     hits = replace(hits, heavy=own_heavy).widened(widening)
     false_alarms = replace(false_alarms, heavy=other_heavy).widened(widening)
     is_plain = events.groups is None and _are_equal(weighted)
-    lr_positive = _ratio(hits, false_alarms, is_plain)
-    lr_negative = _ratio(hits.of_the_rest(), false_alarms.of_the_rest(), is_plain)
+    sensitivity, fpr, lr_positive = _shares_and_ratio(hits, false_alarms, is_plain)
+    *_, lr_negative = _shares_and_ratio(hits.of_the_rest(), false_alarms.of_the_rest(), is_plain)
     prevalence = np.bincount(axes.right, shares_in_use(events, priors), count).astype(np.float64)
     if priors is None:
         declared, undeclared = tallies_by_part(events, decided, truth, count)
@@ -161,8 +161,7 @@ def _figures(events: Events, decided: Ints, priors: Priors | None, widening: flo
     else:
         ppv = _posterior(lr_positive, prevalence)
         missed = _posterior(lr_negative, prevalence)
-    sensitivity = _share(hits)
-    specificity = _share(false_alarms).complement()
+    specificity = fpr.complement()
     npv = missed.complement()
     of_class, of_rest = counted
     by_class = {
@@ -223,13 +222,16 @@ def _share_of_class(tally: Tally, own_heavy: Floats, other_heavy: Floats) -> _Fi
 
     An unseen event that would raise it is of the class, and one that would lower it is of the rest.
     """
-    raised = _share(replace(tally, heavy=own_heavy))
-    lowered = _share(replace(tally, heavy=other_heavy))
-    return replace(raised, low=lowered.low)
+    value = divide(tally.cases, tally.total)
+    low = replace(tally, heavy=other_heavy).lower_bound(_TAIL)
+    high = replace(tally, heavy=own_heavy).upper_bound(_TAIL)
+    return _Figure(value, np.minimum(low, value), np.maximum(high, value))
 
 
-def _ratio(above: Tally, below: Tally, is_plain: bool) -> _Figure:
-    """Return the ratio of two shares, with the log method's interval where that is sound.
+def _shares_and_ratio(
+    above: Tally, below: Tally, is_plain: bool
+) -> tuple[_Figure, _Figure, _Figure]:
+    """Return two shares, and their ratio with the log method's interval where that is sound.
 
     It is not at an empty cell, whose variance it takes for infinite or for none, nor for a few
     groups or heavy events. The interval is then put together from those of the two shares.
@@ -243,11 +245,12 @@ def _ratio(above: Tally, below: Tally, is_plain: bool) -> _Figure:
     suits_log_method = is_plain & ((shares > 0) & (shares < 1)).all(axis=0)
     variance = np.where(suits_log_method, _log_variance(above) + _log_variance(below), 0.0)
     factor = np.exp(_DEVIATE * np.sqrt(np.minimum(variance, 1e4)))
-    return _Figure(
+    ratio = _Figure(
         value,
         np.where(suits_log_method, value / factor, low),
         np.where(suits_log_method, value * factor, high),
     )
+    return numerator, denominator, ratio
 
 
 def _log_variance(tally: Tally) -> Floats:
