@@ -73,3 +73,6 @@ def _global_options(
 for name, function in _COMMANDS.items():
     takes_a_goal = "functional" in inspect.signature(function).parameters
     app.command(name, cls=_Command, epilog=_ABOUT_GOALS if takes_a_goal else None)(function)
+
+# Calling `app` itself would build the parsers of all the commands anew each time.
+run_command = typer.main.get_command(app)

@@ -50,12 +50,12 @@ def run() -> None:
 
 def main(arguments: list[str]) -> int:
     """Run a command and return its exit status. An error that nothing expects is raised."""
-    from rocfold.cli.commands import app
+    from rocfold.cli.commands import run_command
     from rocfold.cli.terminal import tell
 
     try:
         try:
-            app(arguments, prog_name="rocfold")
+            run_command(arguments, prog_name="rocfold")
         finally:
             # A short output is first written here, and may fail.
             sys.stdout.flush()
