@@ -12,6 +12,7 @@ from rocfold.report.backend import load_matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; in print, the dashes do.
 BLUE = "#0072b2"
@@ -34,6 +35,7 @@ _PAGE_STYLE: dict[Any, object] = {
 }
 # Left, bottom, width and height, as shares of the figure. It leaves room for the axes' labels.
 _RELIEF_BOX = (0, 0.06, 0.92, 0.94)
+_POINTS_PER_INCH = 72
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -139,8 +141,21 @@ def as_svg(
             draw(figure.add_axes(_RELIEF_BOX, projection="3d"))
         else:
             draw(figure.add_subplot())
+            _settle_layout(figure)
         no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(stream, format="svg", metadata=no_metadata)
     # The XML prologue has no place inside a page.
     _, opening, rest = stream.getvalue().partition("<svg")
     return opening + rest
+
+
+def _settle_layout(figure: "Figure") -> None:
+    """Lay a figure out for SVG, and fix it so. Saving would draw it all twice to do the same."""
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
+    FigureCanvasSVG(figure)
+    figure.set_dpi(_POINTS_PER_INCH)
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    engine.execute(figure)
+    figure.set_layout_engine(None)
