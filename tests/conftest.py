@@ -80,6 +80,8 @@ def run(capsys):
 def write(tmp_path):
     def file(text, name="scores.csv"):
         path = tmp_path / name
+        # Some file systems wait for the disk when a file is written over.
+        path.unlink(missing_ok=True)
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 

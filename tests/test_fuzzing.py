@@ -185,13 +185,12 @@ CONVERTED = {
 
 
 @pytest.mark.parametrize("kind", [*KINDS, *CONVERTED])
-def test_policies(kind, tmp_path):
+def test_policies(kind, tmp_path, write):
     text, rng = (ROOT / "tests" / "policies" / f"{kind}.json").read_text(), random.Random(kind)
     table = CONVERTED[kind] if kind in CONVERTED else pd.read_csv(scores_for(kind, tmp_path))[::40]
-    path = tmp_path / "p.json"
     refused = 0
     for own in [*mutants(text, 5), *(changed(json.loads(text), rng) for _ in range(15 * EFFORT))]:
-        path.write_text(own, encoding="utf-8")
+        path = write(own, "p.json")
         try:
             policy = rf.load_policy(path)
             policy.export(tmp_path / "predict.py"), policy.save(tmp_path / "again.json")

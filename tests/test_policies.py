@@ -205,11 +205,11 @@ def _damaged(document):
 
 
 @pytest.mark.parametrize("kind", [*KINDS, *OWN_SCORES])
-def test_a_damaged_policy_gives_a_clear_error_or_still_works(kind, tmp_path):
-    path, refused = tmp_path / "damaged.json", 0
+def test_a_damaged_policy_gives_a_clear_error_or_still_works(kind, tmp_path, write):
+    refused = 0
     table = pd.read_csv(OWN_SCORES.get(kind) or scores_for(kind, tmp_path)).head(3)
     for document in _damaged(json.loads((FIXTURES / f"{kind}.json").read_text())):
-        path.write_text(json.dumps(document))
+        path = write(json.dumps(document), "damaged.json")
         try:
             policy = rf.load_policy(path)
             assert set(policy.predict(table)) <= set(policy.decisions) and str(policy)
