@@ -8,8 +8,10 @@ demo: $(VENV)/.installed
 	$(BIN)/rocfold recommend examples/landsat3_bands.csv --report report.html
 
 # The two test processes fill two cores already; tests of threading set their own count.
+# Without bytecode on disk, each process that a test starts would compile all the source again.
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 ROCFOLD_THREADS=1 $(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 ROCFOLD_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest -q -n 2
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
