@@ -5,6 +5,7 @@ down onto the score under it lets that score pass. Scores reach this module as f
 type that can hold them exactly is allowed for, and a cut depends on nothing but their values.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,10 +43,24 @@ class NarrowFloat:
 _FLOAT32 = NarrowFloat(bits=24, least_exponent=-125, most_exponent=128)
 _FLOAT16 = NarrowFloat(bits=11, least_exponent=-13, most_exponent=16)
 _BFLOAT16 = NarrowFloat(bits=8, least_exponent=-125, most_exponent=128)
+# Up to this many, the cost is all in NumPy's calls, and the cuts are worth remembering.
+_FEW_CUTS = 8
 
 
 def separating_cuts(lower: Floats, upper: Floats) -> Floats:
     """Return `cuts_between` the scores, raised where a type that holds both would lose the cut."""
+    if len(lower) > _FEW_CUTS or not lower.dtype == upper.dtype == np.float64:
+        return _separating_cuts(lower, upper)
+    return _remembered_cuts(lower.tobytes(), upper.tobytes()).copy()
+
+
+@functools.lru_cache(maxsize=1024)
+def _remembered_cuts(lower: bytes, upper: bytes) -> Floats:
+    """Return the cuts for these scores. A search comes back to the same few again and again."""
+    return _separating_cuts(np.frombuffer(lower), np.frombuffer(upper))
+
+
+def _separating_cuts(lower: Floats, upper: Floats) -> Floats:
     cuts = cuts_between(lower, upper)
     # Float32 holds every number of the other two types, so most float64 scores stop here.
     with np.errstate(over="ignore"):
