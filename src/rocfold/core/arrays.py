@@ -64,5 +64,7 @@ def rates_of(counts: Floats) -> Floats:
 
     An empty row stays zero, and does not become NaN, so that sums over cells remain defined.
     """
-    totals = counts.sum(axis=-1, keepdims=True)
+    # NumPy's own sum is slow along so short a row.
+    is_pair = counts.shape[-1] == 2 and counts.dtype == np.float64
+    totals = counts[..., :1] + counts[..., 1:] if is_pair else counts.sum(axis=-1, keepdims=True)
     return np.asarray(counts / np.where(totals > 0, totals, 1.0))
