@@ -41,7 +41,7 @@ def held_out(
     `decided` has a decision for each event, from a policy that was tuned without it.
     """
     pooled = replace(
-        _pooled_figures(events, decided, objective, seed, widening),
+        pooled_figures(events, decided, objective, seed, widening),
         _accuracy=class_figures(events, decided, objective.goal.priors, widening),
     )
     if events.conditions is None:
@@ -49,9 +49,10 @@ def held_out(
     return with_conditions(pooled, events, decided, objective, seed, widening)
 
 
-def _pooled_figures(
+def pooled_figures(
     events: Events, decided: Ints, objective: Objective, seed: int, widening: float
 ) -> HeldOut:
+    """Return the same over all the events alone, and without each class's figures."""
     confusion = Confusion(events.count(decided), events.axes)
     measures = [objective.measure, *(measure for _, measure in objective.limits)]
     values = [float(measure.values(confusion.counts)) for measure in measures]
@@ -77,7 +78,7 @@ def breaks_a_limit(events: Events, decided: Ints, objective: Objective, seed: in
     """Return whether these held-out decisions are shown to break one of the goal's limits."""
     if not objective.limits:
         return False
-    figures = held_out if objective.goal.in_each_of else _pooled_figures
+    figures = held_out if objective.goal.in_each_of else pooled_figures
     limits = figures(events, decided, objective, seed, WIDENING).limits
     return any(limit.status == BROKEN for limit in limits)
 

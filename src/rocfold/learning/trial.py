@@ -7,7 +7,7 @@ from rocfold.core.arrays import Floats, Ints
 from rocfold.core.events import Events
 from rocfold.goals.goal import Goal
 from rocfold.goals.objective import Objective
-from rocfold.inference.held_out import gain, held_out
+from rocfold.inference.held_out import gain, held_out, pooled_figures
 from rocfold.inference.prices import less_further_price, with_mean_price
 from rocfold.points.figures import Estimate, HeldOut
 
@@ -61,7 +61,7 @@ class Trial:
         """Return just the value of these decisions, with its interval."""
         events = replace(self.events, conditions=None)
         objective = Objective(self.goal, events).without_limits()
-        figures = held_out(events, decided, objective, self.goal.seed, self.widening)
+        figures = pooled_figures(events, decided, objective, self.goal.seed, self.widening)
         return Estimate(figures.value, figures.interval)
 
     def gain(self, decided: Ints, on: Ints) -> Estimate:
