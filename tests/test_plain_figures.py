@@ -73,8 +73,11 @@ def test_a_printed_policy_comes_with_its_own_confusion(tmp_path):
     assert "pooling the policies that were tuned in the folds" in pooled and "63.4%" not in pooled
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    for shown in (page, result._repr_html_()):
-        assert "own confusion" in shown and "63.4%" in shown
+    for shown, title in (
+        (page, "this policy on these events"),
+        (result._repr_html_(), "own confusion"),
+    ):
+        assert "63.4%" in shown.partition(title)[2].partition("</table>")[0]
 
 
 def test_the_rival_is_a_row_of_the_table():
