@@ -37,6 +37,8 @@ def pair():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 # One check gives a class no weight, and naive Bayes then takes the logarithm of its prior.
 @pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn.naive_bayes")
+# In scikit-learn 1.6, one check has fewer events of a class than its splitter has folds.
+@pytest.mark.filterwarnings("ignore:The least populated class in y:UserWarning")
 @pytest.mark.parametrize(
     "estimator",
     [
