@@ -150,8 +150,10 @@ def test_predict_proba_exists_only_where_the_policy_has_probabilities():
 def test_a_classifier_may_be_named_recommend():
     X, y = events(2)
     model = FusedClassifier([("recommend", RidgeClassifier()), ("naive", GaussianNB())])
-    model.set_params(recommend=LogisticRegression(), recommend__C=3)
+    model.set_params(recommend=LogisticRegression(), recommend__max_iter=300)
     model = clone(model.set_params(**model.get_params())).fit(X, y)
-    assert model.named_estimators_["recommend"].C == 3 and model.policy_.kind == "fusion"
-    model = clone(model.set_params(recommend=True, recommend__C=5)).fit(X, y)
-    assert model.named_estimators_["recommend"].C == 5 and model.result_.name == "score fusion"
+    assert model.named_estimators_["recommend"].max_iter == 300
+    assert model.policy_.kind == "fusion"
+    model = clone(model.set_params(recommend=True, recommend__max_iter=500)).fit(X, y)
+    assert model.named_estimators_["recommend"].max_iter == 500
+    assert model.result_.name == "score fusion"

@@ -275,8 +275,9 @@ def test_routing_sends_weights_to_the_classifiers_that_ask(wrap, routing):
     assert fitted_classifier(by_alias).class_count_.sum() == approx(weights.sum())
     assert by_alias.result_.best.confusion.counts.sum() == len(y)
 
+    # From scikit-learn 1.10, a classifier that says nothing asks for the weights.
     with pytest.raises(UnsetMetadataPassedError, match="GaussianNB"):
-        wrap(GaussianNB()).fit(X, y, sample_weight=weights)
+        wrap(GaussianNB().set_fit_request(sample_weight=None)).fit(X, y, sample_weight=weights)
     with pytest.raises(TypeError, match="misspelt"):
         asking.fit(X, y, misspelt=weights)
 
@@ -311,7 +312,7 @@ def test_routed_groups_reach_the_inner_folds_unasked(wrap, routing, cv):
 
 def test_routed_groups_reach_a_search_inside(routing):
     X, y = events()
-    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    search = GridSearchCV(LogisticRegression(), {"max_iter": [100]}, cv=GroupKFold(2))
     model = TunedClassifier(search, cv=3).fit(X, y, groups=np.arange(len(y)) // 5)
     assert model.score(X, y) > 0.7
 
