@@ -22,10 +22,13 @@ _NEARBY_POINTS = 400
 _RULES_SIFTED = 1500
 
 
-def manifold_for_page(family: AnyFamily, chosen: OperatingPoint, goal: Goal) -> BareManifold:
+def manifold_for_page(
+    family: AnyFamily, chosen: OperatingPoint, goal: Goal, is_explored: bool = False
+) -> BareManifold:
     """Return the family's manifold; for thresholds, only their hull.
 
-    If it must be a sample, the chosen point is always among the points seen.
+    If it must be a sample, the chosen point is always among the points seen. A sample that
+    `is_explored` is also where the explorer finds its policies.
     """
     thresholds = family.as_thresholds()
     if thresholds is not None:
@@ -38,11 +41,11 @@ def manifold_for_page(family: AnyFamily, chosen: OperatingPoint, goal: Goal) -> 
     searches = _SLOW_SEARCHES if family.is_slow_to_search else _SEARCHES
     policy = bare_policy(chosen.policy)
     best = cheapest_policies(family, searches // 2, rng, start=policy)
-    # The other half of the searches are for costs near the goal's own.
-    axes = family.events.axes
-    likely = likely_prices(goal, axes, family.events.totals, len(best), rng)
-    start = best[0]
-    best += run_each(lambda prices: family.cheapest(prices, start).policy, list(likely))
+    if is_explored:
+        # As many searches again are for costs near the goal's own.
+        likely = likely_prices(goal, family.events.axes, family.events.totals, len(best), rng)
+        start = best[0]
+        best += run_each(lambda prices: family.cheapest(prices, start).policy, list(likely))
     points = Points(chosen.confusion.counts[None], [policy].__getitem__)
     points = points.joined(family.applied(best))
     return BareManifold(

@@ -38,7 +38,7 @@ def explored(
     if offers is not None and offers.fitted is not None and offers.rules is not None:
         manifold = manifold_of_rules(offers.fitted, offers.rules)
     else:
-        manifold = manifold_for_page(family, answer.single, goal)
+        manifold = manifold_for_page(family, answer.single, goal, is_explored=offers is None)
     by_name: dict[str, Offers] = {answer.name: offers or manifold_offers(manifold, goal)}
     for name in _other_systems(result, answer):
         assert isinstance(result, Evaluation)
