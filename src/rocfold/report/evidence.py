@@ -3,7 +3,6 @@
 import functools
 
 from rocfold.core.conditions import in_words
-from rocfold.functionals.public import bare_functional
 from rocfold.inputs.conditions import MAX_CONDITIONS
 from rocfold.points.operating_point import OperatingPoint
 from rocfold.policies.public import saved_policy
@@ -46,13 +45,11 @@ _WIDER_INTERVALS = (
 def _chart(
     result: Result, words: Wording, rows: list[ChartRow], reference: tuple[float, str] | None = None
 ) -> IntervalChart:
-    functional = bare_functional(result.functional)
-    is_minimised = functional.direction == "min"
     return IntervalChart(
-        measure=f"{words.measure} ({'lower' if is_minimised else 'higher'} is better)",
+        measure=words.measure,
         rows=rows,
         write=words.value,
-        from_zero=is_minimised,
+        lower_is_better=result.functional.direction == "min",
         reference=reference,
     )
 

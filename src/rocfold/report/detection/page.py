@@ -93,12 +93,11 @@ def _certainty(result: Detections) -> str:
 def _chart(
     words: MarkWording, rows: list[ChartRow], reference: tuple[float, str] | None = None
 ) -> IntervalChart:
-    is_cost = words.goal.costs is not None
     return IntervalChart(
-        measure=f"{words.measure} ({'lower' if is_cost else 'higher'} is better)",
+        measure=words.measure,
         rows=rows,
         write=words.value,
-        from_zero=is_cost,
+        lower_is_better=words.goal.costs is not None,
         reference=reference,
     )
 

@@ -28,10 +28,10 @@ def likely_prices(
 ) -> Floats:
     """Return `count` matrices of prior × cost: the explorer's first, and then random edits."""
     shares = goal.shares(axes, totals)[:, None]
-    first = first_costs(goal, axes) * shares
+    costs = first_costs(goal, axes)
+    first = costs * shares
     # A reader may give weight to a class, or a cost to an error, that now has none.
     shares = np.where(shares > 0, shares, (totals / totals.sum())[:, None])
-    costs = first_costs(goal, axes)
     regrets = costs - costs.min(axis=1, keepdims=True)
     usual_regret = regrets[regrets > 0].mean() if regrets.any() else 1.0
     even = axes.zero_one * usual_regret * shares

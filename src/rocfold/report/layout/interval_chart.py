@@ -32,14 +32,19 @@ class IntervalChart:
     measure: str
     rows: Sequence[ChartRow]
     write: Callable[[float], str]
-    # Whether the scale starts at zero, as one of errors or costs should.
-    from_zero: bool = False
+    # Such a scale, as of errors or costs, starts at zero.
+    lower_is_better: bool
     # A value to be set against, such as that over all the conditions, and its name.
     reference: tuple[float, str] | None = None
 
+    @property
+    def title(self) -> str:
+        """The words under the scale."""
+        return f"{self.measure} ({'lower' if self.lower_is_better else 'higher'} is better)"
+
     def scale(self) -> "Scale":
         """Return the scale that holds every finite figure."""
-        figures = [0.0] if self.from_zero else []
+        figures = [0.0] if self.lower_is_better else []
         if self.reference is not None:
             figures.append(self.reference[0])
         for row in self.rows:
@@ -50,7 +55,7 @@ class IntervalChart:
         finite = list(filter(math.isfinite, figures)) or [0.0]
         low, high = min(finite), max(finite)
         margin = _MARGIN * ((high - low) or abs(high) or 1)
-        return Scale(low if self.from_zero and low == 0 else low - margin, high + margin)
+        return Scale(low if self.lower_is_better and low == 0 else low - margin, high + margin)
 
     def tick_text(self, value: float) -> str:
         """Return a round value without the zeros that `write` pads it with."""
